@@ -1,0 +1,18 @@
+from .._typing import Array
+
+def vector_paths() -> list[str]: ...
+
+class Neighborhoods:
+    def __init__(
+        self,
+        ranks: Array,
+        queries: Array,
+        sizes: Array,
+        chain_size: int,
+        n_dims: int,
+        narrow: bool,
+        path: int,
+    ) -> None: ...
+    def place(self, points: Array, sketch: Array, noise: Array) -> None: ...
+    def count(self, first: int, stop: int, counts: Array, residues: Array) -> None: ...
+    def count_each(self, embeddings: Array, noise: Array, counts: Array) -> None: ...

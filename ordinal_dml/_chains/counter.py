@@ -1,0 +1,200 @@
+"""Prepare a labelled sample once, then count its chains under any number of maps."""
+
+import math
+import os
+
+import numpy as np
+
+from .._threads import ThreadTeam
+from .._typing import Array
+from ._copies import find_copies
+from ._count import Neighborhoods, vector_paths
+
+PATH_VARIABLE = "ORDINAL_DML_SIMD"
+_ROUNDING = 16 * np.finfo(np.float64).eps
+_MAX_RANK = 2**18
+# Multiply-adds in one uninterruptible call, were nothing pruned: about 0.2 s.
+_CALL_BUDGET = 4e9
+_BATCH_VALUES = 2**16
+
+
+def chosen_path() -> int:
+    """Return the index of the vector path to use: the fastest, unless one is forced."""
+    paths = vector_paths()
+    name = os.environ.get(PATH_VARIABLE) or paths[0]
+    if name not in paths:
+        raise ValueError(f"{PATH_VARIABLE}={name!r}, but this machine offers {paths}.")
+    return paths.index(name)
+
+
+def exact_total(counts: Array) -> int | float:
+    """Sum counts: an int while the sum fits 63 bits, a float beyond."""
+    approximate = float(counts.sum(dtype=np.float64))
+    if counts.dtype.kind == "f" or approximate > 1.5 * 2**63:
+        return approximate
+    total = int(counts.sum(dtype=np.uint64))
+    return total if total < 2**63 else approximate
+
+
+class ChainCounter:
+    """Counts the chains of a fixed sample.
+
+    Parameters
+    ----------
+    X : ndarray of shape (n_samples, n_features)
+        Finite, C-ordered float64 values.
+    ranks : ndarray of shape (n_samples,)
+        Non-negative ranks.
+    chain_size : int
+        Chain length; shrinks to the number of samples.
+    sizes : int or ndarray of shape (n_samples,)
+        Neighbourhood sizes; they shrink likewise.
+    """
+
+    def __init__(self, X: Array, ranks: Array, chain_size: int, sizes: int | Array):
+        self.n_samples = len(X)
+        self.chain_size = min(chain_size, len(X))
+        self.sizes = np.empty(len(X), dtype=np.int32)
+        self.sizes[:] = np.minimum(sizes, len(X))
+        largest = int(self.sizes.max())
+        self._most_chains = math.comb(largest, self.chain_size)
+        if self._most_chains > 1e290:
+            raise ValueError(
+                f"Chains of {self.chain_size} among {largest} neighbours can outnumber "
+                "what a float holds. Lower chain_size or neighborhood_size."
+            )
+        if ranks.max() >= _MAX_RANK:
+            raise ValueError(
+                f"Chains are counted for at most {_MAX_RANK:,} classes; got "
+                f"{ranks.max() + 1:,}. Bin the target with equal_frequency_labels."
+            )
+
+        # Copies of a row share one query, and no neighbourhood holds more than
+        # `largest` of them.
+        ranks = ranks.astype(np.int32)
+        twins, n_earlier = find_copies(X, ranks, self.sizes)
+        kept = n_earlier < largest
+        self._point_of_sample, self._point_sizes = twins, self.sizes
+        self._X, self._ranks = X, ranks
+        if not kept.all():
+            self._point_of_sample = (np.cumsum(kept) - 1)[twins]
+            self._point_sizes = self.sizes[kept]
+            self._X, self._ranks = X[kept], ranks[kept]
+
+        # Medians of a few rows: an outlier must not cost the others their precision.
+        probe = np.sort(self._X[:: len(self._X) // 32 + 1], axis=0)
+        quarter, centre = len(probe) // 4, probe[len(probe) // 2]
+        typical = np.abs(centre) + (probe[-1 - quarter] - probe[quarter])
+        self._typical = np.where(probe[-1] > probe[0], typical, 0.0)
+        self._centred = self._X - centre
+        self._covariance: Array | None = None
+
+    def per_sample(
+        self, team: ThreadTeam, L: Array | None = None, anchors: Array | None = None
+    ) -> Array:
+        """Count exactly around each anchor (default: all) after mapping by ``L``."""
+        queries, query_of_anchor, _ = self._queries(anchors)
+        if L is None:
+            points, sketch = self._X, self._centred
+            if self._rotation_pays(points.shape[1], len(queries)):
+                sketch = sketch @ np.linalg.eigh(self._spread())[1][:, ::-1]
+            noise = self._noise(queries, np.ones((1, points.shape[1])))[0]
+        else:
+            points = sketch = self._embed(L[np.newaxis], len(queries))[0]
+            noise = self._noise(queries, np.linalg.norm(L, axis=0)[np.newaxis])[0]
+
+        neighborhoods = self._neighborhoods(queries, points.shape[1])
+        neighborhoods.place(points, sketch, noise)
+        counts = np.empty(len(queries))
+        residues = np.zeros(len(queries), dtype=np.uint64)
+        step = _CALL_BUDGET / self._query_cost(points.shape[1])
+        if team.n_threads > 1:
+            step = min(step, len(queries) / (4 * team.n_threads))
+        step = 16 * math.ceil(step / 16)
+        team.map(
+            lambda first: neighborhoods.count(
+                first, min(first + step, len(queries)), counts, residues
+            ),
+            range(0, len(queries), step),
+        )
+        if self._most_chains < 2**53:
+            counts = counts.astype(np.int64)
+        elif counts.max() < 1.5 * 2**63 and residues.max() < 2**63:
+            counts = residues.astype(np.int64)
+        return counts[query_of_anchor]
+
+    def totals(
+        self, team: ThreadTeam, maps: Array, anchors: Array | None = None
+    ) -> Array:
+        """Return the total count, as a float, under each map of a stack."""
+        queries, _, repeats = self._queries(anchors)
+        n_dims = maps.shape[1]
+        maps_per_call = _CALL_BUDGET / (len(queries) * self._query_cost(n_dims))
+        if maps_per_call < 1:
+            counts = (self.per_sample(team, L, anchors) for L in maps)
+            return np.array([each.sum(dtype=np.float64) for each in counts])
+
+        def count_batch(batch: Array) -> Array:
+            counts = np.empty((len(batch), len(queries)))
+            self._neighborhoods(queries, n_dims).count_each(
+                self._embed(batch, len(queries)),
+                self._noise(queries, np.linalg.norm(batch, axis=1)),
+                counts,
+            )
+            return (counts * repeats).sum(axis=1)
+
+        batch_size = min(maps_per_call, _BATCH_VALUES / (len(self._X) * n_dims))
+        n_batches = team.n_threads * math.ceil(len(maps) / batch_size / team.n_threads)
+        batches = np.array_split(maps, min(n_batches, len(maps)))
+        return np.concatenate(team.map(count_batch, batches))
+
+    def _queries(self, anchors: Array | None) -> tuple[Array, Array, Array]:
+        """Return the distinct points to query, each anchor's query, and the repeats."""
+        points = self._point_of_sample
+        if anchors is not None:
+            points = points[anchors]
+        repeats = np.bincount(points)
+        queries = np.flatnonzero(repeats)
+        return queries, (np.cumsum(repeats > 0) - 1)[points], repeats[queries]
+
+    def _neighborhoods(self, queries: Array, n_dims: int) -> Neighborhoods:
+        return Neighborhoods(
+            self._ranks,
+            queries,
+            self._point_sizes[queries],
+            self.chain_size,
+            n_dims,
+            self._most_chains < 2**31 and self.sizes.max() <= 128,
+            chosen_path(),
+        )
+
+    def _query_cost(self, n_dims: int) -> float:
+        largest = float(self.sizes.max())
+        return len(self._X) * (n_dims + 2.0) + 20 * largest * max(largest, 200)
+
+    def _noise(self, queries: Array, column_weights: Array) -> Array:
+        """Bound the distance that rounding can put between a query and its equal."""
+        magnitudes = np.abs(self._centred[queries])
+        magnitudes += self._typical
+        return _ROUNDING * column_weights @ magnitudes.T
+
+    def _rotation_pays(self, n_dims: int, n_queries: int) -> bool:
+        """Principal axes tighten the tree's boxes, but cost an eigendecomposition."""
+        return n_dims > 1 and len(self._X) * n_queries > (400 + 40 * n_dims) ** 2
+
+    def _spread(self) -> Array:
+        if self._covariance is None:
+            probe = self._centred[:: len(self._centred) // 1024 + 1]
+            probe = probe / (np.abs(probe).max() or 1.0)
+            self._covariance = probe.T @ probe
+        return self._covariance
+
+    def _embed(self, maps: Array, n_queries: int) -> Array:
+        columns = maps.transpose(0, 2, 1)
+        if self._rotation_pays(maps.shape[1], n_queries):
+            axes = np.linalg.eigh(maps @ self._spread() @ columns)[1]
+            columns = columns @ axes[:, :, ::-1]
+        embeddings = self._centred @ columns
+        if not np.isfinite(embeddings).all():
+            raise ValueError("The map overflows float64 on these rows. Rescale X.")
+        return embeddings

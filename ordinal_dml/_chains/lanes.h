@@ -1,0 +1,168 @@
+/* Vector primitives of the chain count, chosen at run time. Valid C99 and C++.
+ *
+ * A vector holds one query per lane, so no primitive needs a shuffle. This file
+ * defines a dozen operations per instruction set; lanes_body.h builds the
+ * primitives from them.
+ *
+ * A key is a float32 squared distance whose lowest bits are replaced by the
+ * neighbour's rank. Keys are never negative, so they order like integers.
+ */
+#ifndef ORDINAL_DML_LANES_H
+#define ORDINAL_DML_LANES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define LEAF_SIZE 16
+#define MAX_LANES 16
+#define MERGE_BATCH 4
+#define FAR_KEY 0x7f800000 /* +infinity */
+
+typedef struct {
+    const char *name;
+    int width;
+    int (*reaches_box)(const float *, const float *, int, int32_t, const int32_t *);
+    int (*collect_keys)(const float *, const float *, const int32_t *, int, int32_t,
+                        const int32_t *, int32_t *);
+    void (*merge_keys)(int32_t *, int, const int32_t *);
+    void (*mark_within)(const float *, const float *, int, const int32_t *, uint32_t *);
+    void (*find_close_calls)(const int32_t *, int, const int32_t *, int32_t, float,
+                             const float *, int32_t *);
+    void (*count_chains)(const int32_t *, int, const int32_t *, const int32_t *,
+                         int32_t, int, int32_t *, int32_t *);
+} LanePath;
+
+#define portable_add_squared_gap(s, a, b) ((s) + ((a) - (b)) * ((a) - (b)))
+#define portable_clamp(x, low, high) \
+    portable_min(portable_max(x, portable_fill(low)), portable_fill(high))
+
+/* Portable: generic vectors, which become SSE2 or NEON, or else a single lane. */
+#if defined(__GNUC__) && defined(__cplusplus)
+#define WIDTH 4
+typedef float PortableReals __attribute__((vector_size(16)));
+typedef int32_t PortableInts __attribute__((vector_size(16)));
+#define all_ones_if(condition) (condition)
+#else
+#define WIDTH 1
+typedef float PortableReals;
+typedef int32_t PortableInts;
+#define all_ones_if(condition) (-(int32_t)(condition))
+#endif
+
+#define portable_add_if_between(s, x, low, v, high) \
+    ((s) + ((x) & ~all_ones_if(((low) > (v)) | ((v) > (high)))))
+
+static inline PortableReals portable_load(const float *p) {
+    PortableReals x;
+    memcpy(&x, p, sizeof x);
+    return x;
+}
+static inline PortableInts portable_iload(const void *p) {
+    PortableInts x;
+    memcpy(&x, p, sizeof x);
+    return x;
+}
+static inline void portable_istore(void *p, PortableInts x) { memcpy(p, &x, sizeof x); }
+static inline PortableReals portable_fill(float x) {
+    PortableReals zero = {0};
+    return x - zero;
+}
+static inline PortableInts portable_ifill(int32_t x) {
+    PortableInts zero = {0};
+    return x - zero;
+}
+static inline PortableReals portable_min(PortableReals a, PortableReals b) { return a < b ? a : b; }
+static inline PortableReals portable_max(PortableReals a, PortableReals b) { return a > b ? a : b; }
+static inline PortableInts portable_imin(PortableInts a, PortableInts b) { return a < b ? a : b; }
+static inline PortableInts portable_imax(PortableInts a, PortableInts b) { return a < b ? b : a; }
+static inline PortableInts portable_key(PortableReals x, int32_t mask, int32_t rank) {
+    return (portable_iload(&x) & ~mask) | rank;
+}
+static inline uint32_t portable_below(PortableInts a, PortableInts b) {
+    int32_t below[WIDTH];
+    uint32_t lanes = 0;
+    portable_istore(below, all_ones_if(a < b));
+    for (int i = 0; i < WIDTH; i++) lanes |= below[i] & (1 << i);
+    return lanes;
+}
+
+#define OP(name) portable_##name
+#define PATH_NAME "portable"
+#define TARGET
+#define Reals PortableReals
+#define Ints PortableInts
+#include "lanes_body.h"
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#define HAVE_X86_PATHS
+#ifndef __clang__ /* GCC 12 warns about its own AVX-512 header. */
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+
+#define avx2_load _mm256_loadu_ps
+#define avx2_fill _mm256_set1_ps
+#define avx2_add_squared_gap(s, a, b) \
+    _mm256_fmadd_ps(_mm256_sub_ps(a, b), _mm256_sub_ps(a, b), s)
+#define avx2_clamp(x, low, high) \
+    _mm256_min_ps(_mm256_max_ps(x, avx2_fill(low)), avx2_fill(high))
+#define avx2_iload(p) _mm256_loadu_si256((const __m256i *)(p))
+#define avx2_istore(p, x) _mm256_storeu_si256((__m256i *)(p), x)
+#define avx2_ifill _mm256_set1_epi32
+#define avx2_imin _mm256_min_epi32
+#define avx2_imax _mm256_max_epi32
+#define avx2_key(x, mask, rank) \
+    ((_mm256_castps_si256(x) & avx2_ifill(~(mask))) | avx2_ifill(rank))
+#define avx2_below(a, b) \
+    (uint32_t) _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(b, a)))
+#define avx2_add_if_between(s, x, low, v, high) \
+    _mm256_add_epi32(s, (x) & ~(_mm256_cmpgt_epi32(low, v) | _mm256_cmpgt_epi32(v, high)))
+
+#define OP(name) avx2_##name
+#define PATH_NAME "avx2"
+#define TARGET __attribute__((target("avx2,fma")))
+#define WIDTH 8
+#define Reals __m256
+#define Ints __m256i
+#include "lanes_body.h"
+
+#define avx512_load _mm512_loadu_ps
+#define avx512_fill _mm512_set1_ps
+#define avx512_add_squared_gap(s, a, b) \
+    _mm512_fmadd_ps(_mm512_sub_ps(a, b), _mm512_sub_ps(a, b), s)
+#define avx512_clamp(x, low, high) \
+    _mm512_min_ps(_mm512_max_ps(x, avx512_fill(low)), avx512_fill(high))
+#define avx512_iload _mm512_loadu_si512
+#define avx512_istore _mm512_storeu_si512
+#define avx512_ifill _mm512_set1_epi32
+#define avx512_imin _mm512_min_epi32
+#define avx512_imax _mm512_max_epi32
+#define avx512_key(x, mask, rank) \
+    ((_mm512_castps_si512(x) & avx512_ifill(~(mask))) | avx512_ifill(rank))
+#define avx512_below(a, b) (uint32_t) _mm512_cmplt_epi32_mask(a, b)
+#define avx512_add_if_between(s, x, low, v, high) \
+    _mm512_mask_add_epi32(s, _mm512_mask_cmple_epi32_mask(_mm512_cmple_epi32_mask(low, v), v, high), s, x)
+
+#define OP(name) avx512_##name
+#define PATH_NAME "avx512"
+#define TARGET __attribute__((target("avx512f")))
+#define WIDTH 16
+#define Reals __m512
+#define Ints __m512i
+#include "lanes_body.h"
+#endif
+
+/* Write the paths that this processor can run, fastest first; return how many. */
+static inline int find_lane_paths(const LanePath **paths) {
+    int found = 0;
+#ifdef HAVE_X86_PATHS
+    if (__builtin_cpu_supports("avx512f")) paths[found++] = &avx512_path;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        paths[found++] = &avx2_path;
+#endif
+    paths[found++] = &portable_path;
+    return found;
+}
+
+#endif

@@ -1,0 +1,137 @@
+/* The primitives of one instruction set; lanes.h includes this once for each.
+ * Arrays of vectors are stored as [row][lane], and a leaf as [axis][point]. */
+
+/* Eight running sums hide the latency of the multiply-add and still fit AVX2's registers. */
+TARGET static inline void OP(eight_distances)(const float *queries, const float *points,
+                                              int n_dims, Reals *sums) {
+    for (int p = 0; p < 8; p++) sums[p] = OP(fill)(0.0f);
+    for (ptrdiff_t axis = 0; axis < n_dims; axis++) {
+        Reals query = OP(load)(queries + axis * WIDTH);
+        for (int p = 0; p < 8; p++)
+            sums[p] = OP(add_squared_gap)(sums[p], query, OP(fill)(points[axis * LEAF_SIZE + p]));
+    }
+}
+
+/* Could a point in the box (all lows, then all highs) have a key below a lane's limit? */
+TARGET static int OP(reaches_box)(const float *queries, const float *box, int n_dims,
+                                  int32_t rank_mask, const int32_t *limits) {
+    Reals sum = OP(fill)(0.0f);
+    const float *low = box, *high = box + n_dims;
+    for (ptrdiff_t axis = 0; axis < n_dims; axis++) {
+        Reals query = OP(load)(queries + axis * WIDTH);
+        Reals closest = OP(clamp)(query, low[axis], high[axis]);
+        sum = OP(add_squared_gap)(sum, query, closest);
+    }
+    return OP(below)(OP(key)(sum, rank_mask, 0), OP(iload)(limits)) != 0;
+}
+
+/* Append the keys of the leaf's points that beat some lane's limit; return how many. */
+TARGET static int OP(collect_keys)(const float *queries, const float *leaf,
+                                   const int32_t *ranks, int n_dims, int32_t rank_mask,
+                                   const int32_t *limits, int32_t *keys) {
+    Ints limit = OP(iload)(limits);
+    ptrdiff_t found = 0;
+    for (int first = 0; first < LEAF_SIZE; first += 8) {
+        Reals sums[8];
+        OP(eight_distances)(queries, leaf + first, n_dims, sums);
+        for (int p = 0; p < 8; p++) {
+            Ints key = OP(key)(sums[p], rank_mask, ranks[first + p]);
+            OP(istore)(keys + found * WIDTH, key);
+            found += OP(below)(key, limit) != 0;
+        }
+    }
+    return (int)found;
+}
+
+/* Insert MERGE_BATCH keys into each lane's sorted list, dropping the largest. */
+TARGET static void OP(merge_keys)(int32_t *nearest, int n_kept, const int32_t *keys) {
+    Ints carried[MERGE_BATCH];
+    for (int j = 0; j < MERGE_BATCH; j++) carried[j] = OP(iload)(keys + j * WIDTH);
+    for (ptrdiff_t place = 0; place < n_kept; place++) {
+        Ints kept = OP(iload)(nearest + place * WIDTH);
+        for (int j = 0; j < MERGE_BATCH; j++) {
+            Ints smaller = OP(imin)(kept, carried[j]);
+            carried[j] = OP(imax)(kept, carried[j]);
+            kept = smaller;
+        }
+        OP(istore)(nearest + place * WIDTH, kept);
+    }
+}
+
+/* For each point of the leaf, set one bit per lane whose limit it beats. */
+TARGET static void OP(mark_within)(const float *queries, const float *leaf, int n_dims,
+                                   const int32_t *limits, uint32_t *lanes) {
+    Ints limit = OP(iload)(limits);
+    for (int first = 0; first < LEAF_SIZE; first += 8) {
+        Reals sums[8];
+        OP(eight_distances)(queries, leaf + first, n_dims, sums);
+        for (int p = 0; p < 8; p++) lanes[first + p] = OP(below)(OP(key)(sums[p], 0, 0), limit);
+    }
+}
+
+/* Flag the lanes whose order float32 cannot vouch for. A distance r is off by at most
+ * relative * r + absolute, so two squares a <= b are surely apart when
+ * b - a > 4 relative b + 4 absolute sqrt(b). Equal ranks may swap freely, except
+ * across the edge of the neighbourhood, where a third point could be hiding. */
+TARGET static void OP(find_close_calls)(const int32_t *nearest, int largest_size,
+                                        const int32_t *sizes, int32_t rank_mask, float relative,
+                                        const float *absolute, int32_t *flags) {
+    int32_t found[WIDTH] = {0};
+    for (int place = 1; place <= largest_size; place++) {
+        const int32_t *near = nearest + (ptrdiff_t)(place - 1) * WIDTH, *far = near + WIDTH;
+        for (int lane = 0; lane < WIDTH; lane++) {
+            int32_t near_bits = near[lane] & ~rank_mask, far_bits = far[lane] & ~rank_mask;
+            float a, b;
+            memcpy(&a, &near_bits, sizeof a);
+            memcpy(&b, &far_bits, sizeof b);
+            float gap = b - a - 4 * relative * b;
+            int apart = (gap > 0) & (gap * gap > 16 * absolute[lane] * absolute[lane] * b + 1e-30f);
+            int differ = ((near[lane] ^ far[lane]) & rank_mask) != 0;
+            found[lane] |= (apart ^ 1) & ((place == sizes[lane]) | ((place < sizes[lane]) & differ));
+        }
+    }
+    memcpy(flags, found, sizeof found);
+}
+
+/* Count each lane's chains; the counts must fit 31 bits. A neighbour extends a chain
+ * whose last rank lies between the query's and its own, which covers rising, falling
+ * and constant chains once each. `work` holds 2 * largest_size vectors. */
+TARGET static void OP(count_chains)(const int32_t *nearest, int largest_size,
+                                    const int32_t *sizes, const int32_t *own_ranks,
+                                    int32_t rank_mask, int chain_size, int32_t *work,
+                                    int32_t *counts) {
+    int32_t *ranks = work, *ending = work + (ptrdiff_t)largest_size * WIDTH;
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)largest_size * WIDTH; i++) {
+        ranks[i] = nearest[i] & rank_mask;
+        ending[i] = 1;
+    }
+    Ints own = OP(iload)(own_ranks);
+    for (int length = 2; length <= chain_size; length++) {
+        /* Backwards, so that earlier places still hold the shorter chains. */
+        for (ptrdiff_t last = largest_size - chain_size + length - 1; last >= length - 1; last--) {
+            Ints rank = OP(iload)(ranks + last * WIDTH), sum = OP(ifill)(0);
+            Ints low = OP(imin)(own, rank), high = OP(imax)(own, rank);
+            for (ptrdiff_t before = length - 2; before < last; before++)
+                sum = OP(add_if_between)(sum, OP(iload)(ending + before * WIDTH), low,
+                                         OP(iload)(ranks + before * WIDTH), high);
+            OP(istore)(ending + last * WIDTH, sum);
+        }
+    }
+    Ints total = OP(ifill)(0), size = OP(iload)(sizes);
+    for (int last = chain_size - 1; last < largest_size; last++)
+        total = OP(add_if_between)(total, OP(iload)(ending + (ptrdiff_t)last * WIDTH),
+                                   OP(ifill)(0), OP(ifill)(last + 1), size);
+    OP(istore)(counts, total);
+}
+
+static const LanePath OP(path) = {
+    PATH_NAME, WIDTH, OP(reaches_box), OP(collect_keys), OP(merge_keys),
+    OP(mark_within), OP(find_close_calls), OP(count_chains),
+};
+
+#undef OP
+#undef PATH_NAME
+#undef TARGET
+#undef WIDTH
+#undef Reals
+#undef Ints
