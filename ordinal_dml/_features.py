@@ -1,0 +1,94 @@
+"""Turn any accepted X into a float64 array, and say which column is at fault."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
+
+from ._typing import Array, Data
+
+# Squared distances, and the sums of their squares, must stay inside float64.
+_LARGEST_VALUE = 1e70
+
+
+def check_features(
+    X: Data, estimator: Any = None, *, reset: bool = False, copy: bool = False
+) -> Array:
+    """Return X as finite, C-ordered float64; with an estimator, check its columns too."""
+    if isinstance(X, pd.DataFrame):
+        _refuse_dates(X)
+    options = {
+        "dtype": np.float64,
+        "order": "C",
+        "copy": copy,
+        "ensure_all_finite": False,
+    }
+    try:
+        if estimator is None:
+            values = check_array(X, input_name="X", **options)
+        else:
+            values = validate_data(estimator, X, reset=reset, **options)
+    except (ValueError, TypeError) as error:
+        if "convert" in str(error) or "cast" in str(error) or "NAType" in str(error):
+            _refuse_non_numbers(X)
+        raise
+
+    if not -_LARGEST_VALUE < values.min() <= values.max() < _LARGEST_VALUE:
+        row, column = np.argwhere(~(np.abs(values) < _LARGEST_VALUE))[0]
+        value = values[row, column]
+        if np.isfinite(value):
+            problem, remedy = f"{value:g}, too large to square,", "Rescale it."
+        else:
+            problem = "NaN" if np.isnan(value) else "infinity"
+            remedy = "Impute or drop it."
+        name = X.columns[column] if isinstance(X, pd.DataFrame) else int(column)
+        raise ValueError(
+            f"X contains {problem} in column {name!r}, row {row}. {remedy}"
+        )
+    return values
+
+
+def _refuse_dates(X: pd.DataFrame) -> None:
+    for name, dtype in X.dtypes.items():
+        if dtype.kind in "mM":
+            raise ValueError(
+                f"Column {name!r} of X holds {dtype}. Encode it as numbers."
+            )
+
+
+def _refuse_non_numbers(X: Data) -> None:
+    if np.ndim(X) != 2:
+        return
+    for name, column in pd.DataFrame(X).items():
+        if column.isna().any():
+            raise ValueError(f"X contains NaN in column {name!r}. Impute or drop it.")
+        text = column[pd.to_numeric(column.astype(object), errors="coerce").isna()]
+        if len(text):
+            raise ValueError(
+                f"Column {name!r} of X holds text, such as {text.iloc[0]!r}. Encode it "
+                "as numbers, for instance with OneHotEncoder."
+            )
+
+
+def with_feature_names(X: Array, estimator: Any) -> Data:
+    """Give an array back the column names that the estimator was fitted with."""
+    names = getattr(estimator, "feature_names_in_", None)
+    return X if names is None else pd.DataFrame(X, columns=names)
+
+
+def feature_names(estimator: Any) -> list[str]:
+    """Return the fitted column names, or scikit-learn's x0, x1, ... without them."""
+    if hasattr(estimator, "feature_names_in_"):
+        return list(estimator.feature_names_in_)
+    return [f"x{column}" for column in range(estimator.n_features_in_)]
+
+
+def row_labels(X: Data) -> Array | None:
+    """Return a DataFrame's index as a plain array; None for rows known by position."""
+    return (
+        X.index.to_flat_index().to_numpy(copy=True)
+        if isinstance(X, pd.DataFrame)
+        else None
+    )

@@ -1,0 +1,159 @@
+"""Kernels against training rows, landmarks, and Nystrom features."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
+
+from ._limits import require_memory
+from ._linalg import descending_eigh, sample_rows
+from ._params import CALLABLE, MAPPING, NONE, integer, one_of, real
+from ._threads import check_cancelled
+from ._typing import Array
+
+KernelName = str | Callable[..., float]
+
+KERNEL_RULES = {
+    "kernel": one_of(*sorted(kernel_metrics()), "precomputed") | CALLABLE,
+    "gamma": real(0) | NONE,
+    "degree": real(0, closed="left"),
+    "coef0": real(-np.inf),
+    "kernel_params": MAPPING | NONE,
+    "n_landmarks": integer(1) | one_of("auto") | NONE,
+}
+_BLOCK_VALUES = 2**18
+_NEGLIGIBLE_EIGENVALUE = 1e-10
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel, with pydml's meanings, whose columns are rows of ``training``."""
+
+    training: Array
+    name: KernelName
+    gamma: float
+    degree: float
+    coef0: float
+    params: dict[str, Any] | None
+
+    def against(self, columns: Array) -> Callable[[Array], Array]:
+        """Return the function from samples to their kernel values on these columns."""
+        if self.name == "precomputed":
+            return lambda X: X[:, columns]
+        basis = self.training[columns]
+        if self.name == "rbf":
+            return _rbf_against(basis, self.gamma)
+        if callable(self.name):
+            options = dict(self.params or {})
+        else:
+            options = {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}
+
+        def evaluate(X: Array) -> Array:
+            with np.errstate(over="ignore", invalid="ignore"):
+                # The chi-squared kernels reject read-only input.
+                values = pairwise_kernels(
+                    X.copy(), basis, metric=self.name, filter_params=True, **options
+                )
+            if not np.isfinite(values).all():
+                raise ValueError(
+                    f"The kernel {self.name!r} gave NaN or infinity. Rescale X or "
+                    "change the kernel's parameters."
+                )
+            return values
+
+        return evaluate
+
+    def blocks(self, X: Array, columns: Array) -> Iterator[tuple[slice, Array]]:
+        """Yield the kernel matrix a few rows at a time."""
+        evaluate = self.against(columns)
+        step = max(_BLOCK_VALUES // len(columns), 8)
+        for first in range(0, len(X), step):
+            check_cancelled()
+            rows = slice(first, first + step)
+            yield rows, evaluate(X[rows])
+
+    def apply(
+        self, X: Array, columns: Array, coefficients: Array | None = None
+    ) -> Array:
+        """Return ``K(X, columns) @ coefficients``, or that kernel matrix itself."""
+        width = len(columns) if coefficients is None else coefficients.shape[1]
+        require_memory(
+            len(X) * float(width),
+            f"A {len(X):,} x {width:,} kernel matrix",
+            "Set n_landmarks to a smaller number.",
+        )
+        result = np.empty((len(X), width))
+        for rows, block in self.blocks(X, columns):
+            result[rows] = block if coefficients is None else block @ coefficients
+        return result
+
+    def nystrom_basis(self, landmarks: Array) -> Array:
+        """Return B, such that ``K(X, landmarks) @ B`` are the kernel's features.
+
+        Directions in which an indefinite kernel is negative are dropped.
+        """
+        require_exact_kernel(len(landmarks), 6)
+        gram = self.apply(self.training[landmarks], landmarks)
+        values, vectors = descending_eigh(gram)
+        kept = values > _NEGLIGIBLE_EIGENVALUE * np.abs(values).max()
+        if not kept.any():
+            return np.zeros((len(landmarks), 1))
+        return vectors[:, kept] / np.sqrt(values[kept])
+
+
+def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
+    """Evaluate in one product and one exp; centring saves the precision of X + 1e6."""
+    centre, root = basis.mean(axis=0), np.sqrt(gamma)
+    basis = (basis - centre) * root
+    right = np.vstack([2 * basis.T, -np.ones(len(basis)), -(basis**2).sum(axis=1)])
+
+    def evaluate(X: Array) -> Array:
+        left = np.ones((len(X), len(right)))
+        left[:, :-2] = (X - centre) * root
+        left[:, -2] = (left[:, :-2] ** 2).sum(axis=1)
+        exponents = left @ right
+        # The lower bound spares exp its slow path and later sums their denormals.
+        return np.exp(exponents.clip(-300.0, 0.0, out=exponents), out=exponents)
+
+    return evaluate
+
+
+def default_gamma(name: KernelName, X: Array, weights: Array | None = None) -> float:
+    """Return the gamma at which the kernel's argument is about 1 on this data."""
+    if name in ("poly", "polynomial", "sigmoid"):
+        spread = np.average((X**2).sum(axis=1), weights=weights)
+    elif name in ("rbf", "laplacian", "chi2"):
+        mean = np.average(X, axis=0, weights=weights)
+        variances = np.average((X - mean) ** 2, axis=0, weights=weights)
+        if name == "laplacian":
+            variances = np.sqrt(variances)
+        elif name == "chi2":
+            variances = variances[mean > 0] / mean[mean > 0]
+        spread = variances.sum()
+    else:
+        return 1.0
+    return float(1 / spread) if spread > 1e-300 else 1.0
+
+
+def choose_landmarks(
+    candidates: Array,
+    n_landmarks: int | str | None,
+    rng: np.random.Generator,
+    exact_up_to: int,
+    n_auto: int,
+) -> Array:
+    """Draw landmarks from the candidate rows; all of them make the kernel exact."""
+    if isinstance(n_landmarks, str):
+        n_landmarks = None if len(candidates) <= exact_up_to else n_auto
+    return candidates[sample_rows(len(candidates), n_landmarks, rng)]
+
+
+def require_exact_kernel(n_rows: int, n_copies: float) -> None:
+    """Refuse a kernel whose square matrices cannot fit."""
+    require_memory(
+        n_copies * float(n_rows) ** 2,
+        f"An exact kernel on {n_rows:,} rows",
+        "Set n_landmarks to a number such as 500.",
+    )

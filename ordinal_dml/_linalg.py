@@ -1,0 +1,85 @@
+"""Small pieces of linear algebra that several learners share."""
+
+import numpy as np
+
+from ._limits import require_memory
+from ._typing import Array
+
+_PROBE_ROWS = 20_000
+
+
+def spaced_rows(n_rows: int, at_most: int = _PROBE_ROWS) -> slice:
+    """Select evenly spaced rows, for statistics that a sample gives well enough."""
+    return slice(None, None, -(-n_rows // at_most))
+
+
+def sample_rows(n_rows: int, at_most: int | None, rng: np.random.Generator) -> Array:
+    """Draw sorted row numbers; all of them if there are few enough."""
+    if at_most is None or n_rows <= at_most:
+        return np.arange(n_rows)
+    return np.sort(rng.choice(n_rows, at_most, replace=False))
+
+
+def descending_eigh(matrix: Array) -> tuple[Array, Array]:
+    """Return eigenvalues, largest first, and their vectors in columns."""
+    values, vectors = np.linalg.eigh(matrix)
+    return values[::-1], vectors[:, ::-1]
+
+
+def covariance(X: Array, weights: Array | None = None) -> Array:
+    """Return the (weighted) population covariance of the columns."""
+    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    centred = X - X[0]  # makes a constant column exactly zero
+    centred -= shares @ centred
+    centred *= np.sqrt(shares)[:, np.newaxis]
+    return centred.T @ centred
+
+
+def principal_axes(spread: Array) -> Array:
+    """Return a covariance's orthonormal axes in rows, widest first.
+
+    Signs, and the axes without variance, are fixed by the covariance alone.
+    """
+    values, vectors = descending_eigh(spread)
+    flat = values <= 1e-12 * max(values[0], 0.0)
+    reference = np.sin(np.arange(1.0, len(values) + 1) ** 2)
+    if flat.sum() > 1:
+        generic = np.random.default_rng(0).standard_normal((len(values), flat.sum()))
+        null = vectors[:, flat]
+        vectors[:, flat] = null @ np.linalg.qr(null.T @ generic)[0]
+    return (vectors * np.where(reference @ vectors < 0, -1.0, 1.0)).T
+
+
+def importance_rotation(Z: Array, ranks: Array) -> Array:
+    """Return the rotation that sorts columns by variance, each rising with the ranks."""
+    axes = principal_axes(covariance(Z))
+    trend = axes @ ((ranks - ranks.mean()) @ (Z - Z[0]))
+    return axes * np.where(trend < 0, -1.0, 1.0)[:, np.newaxis]
+
+
+def with_rows(L: Array, n_rows: int) -> Array:
+    """Cut a map to this many rows, or pad it with zero rows."""
+    resized = np.zeros((n_rows, L.shape[1]))
+    resized[: len(L)] = L[:n_rows]
+    return resized
+
+
+def output_dims(num_dims: float | None, X: Array) -> int:
+    """Resolve ``num_dims`` for this data: a count, a share of variance, or all."""
+    n_features = X.shape[1]
+    if num_dims is None:
+        return n_features
+    if num_dims >= 1:
+        return min(int(num_dims), n_features)
+    probe = X[spaced_rows(len(X))]
+    held = np.cumsum(np.linalg.svd(probe - probe.mean(axis=0), compute_uv=False) ** 2)
+    return int(np.searchsorted(held, num_dims * held[-1])) + 1
+
+
+def require_square_matrices(width: int, how_many: int) -> None:
+    """Refuse data so wide that matrices over its columns cannot fit."""
+    require_memory(
+        how_many * float(width) ** 2,
+        f"A metric on {width:,} features",
+        "Reduce the features first, for instance with PCA.",
+    )

@@ -1,0 +1,88 @@
+"""Declarative parameter checks, with one message form."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A set of allowed values and its description; ``|`` joins two."""
+
+    description: str
+    allows: Callable[[Any], bool]
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(
+            f"{self.description} or {other.description}",
+            lambda value: self.allows(value) or other.allows(value),
+        )
+
+
+def _is(value: Any, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def integer(lowest: int) -> Rule:
+    """Allow integers from ``lowest`` up."""
+    return Rule(f"an integer >= {lowest}", lambda v: _is(v, Integral) and v >= lowest)
+
+
+def real(low: float, high: float = math.inf, closed: str = "") -> Rule:
+    """Allow an interval, closed on the "left", the "right", "both" or neither side."""
+    left, right = closed in ("left", "both"), closed in ("right", "both")
+    return Rule(
+        f"a number in {'[' if left else '('}{low}, {high}{']' if right else ')'}",
+        lambda v: (
+            _is(v, Real)
+            and (low < v < high or (left and v == low) or (right and v == high))
+        ),
+    )
+
+
+def one_of(*options: str) -> Rule:
+    """Allow these strings."""
+    return Rule(
+        " or ".join(map(repr, options)), lambda v: isinstance(v, str) and v in options
+    )
+
+
+def having(description: str, *methods: str) -> Rule:
+    """Allow instances with these methods."""
+    return Rule(
+        description,
+        lambda v: not isinstance(v, type) and all(hasattr(v, name) for name in methods),
+    )
+
+
+NONE = Rule("None", lambda v: v is None)
+CALLABLE = Rule("a callable", callable)
+MAPPING = Rule("a dict", lambda v: isinstance(v, Mapping))
+MATRIX = Rule("a matrix", lambda v: hasattr(v, "shape") or isinstance(v, list | tuple))
+LEARNER = having("a learner with fit and transform", "fit", "transform")
+N_JOBS = Rule("a non-zero integer", lambda v: _is(v, Integral) and v != 0) | NONE
+NUM_DIMS = (
+    integer(1)
+    | Rule("a fraction in (0, 1)", lambda v: _is(v, Real) and 0 < v < 1)
+    | NONE
+)
+RANDOM_STATE = (
+    integer(0)
+    | Rule("a RandomState", lambda v: isinstance(v, np.random.RandomState))
+    | NONE
+)
+RUN_RULES = {
+    "n_jobs": N_JOBS,
+    "random_state": RANDOM_STATE,
+    "verbose": Rule("a bool", lambda v: isinstance(v, Integral | np.bool_)),
+}
+
+
+def check_value(name: str, value: Any, rule: Rule) -> None:
+    """Raise a ValueError that names the parameter, what it allows and what it got."""
+    if not rule.allows(value):
+        raise ValueError(f"{name} must be {rule.description}; got {value!r}.")

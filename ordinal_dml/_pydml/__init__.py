@@ -1,0 +1,1 @@
+"""The only code that touches pydml: loading it, registering with it, repairing it."""

@@ -1,0 +1,1 @@
+"""Neighbour queries and the votes they cast. Arrays in, arrays out."""

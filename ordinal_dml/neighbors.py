@@ -1,0 +1,212 @@
+"""Nearest-neighbour classification for ordered labels."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils import check_array
+
+from ._cases import CaseBasedClassifier
+from ._estimator import OrdinalEstimator, fitting
+from ._features import row_labels, with_feature_names
+from ._labels import Labels
+from ._nested import fresh_copy, hides_parameters
+from ._params import LEARNER, MATRIX, N_JOBS, NONE, Rule, check_value, integer, one_of
+from ._threads import thread_count
+from ._typing import Array, Data
+from ._voting.index import NeighborIndex
+from ._voting.votes import CANDIDATE_SIZES, best_size, vote_weights
+
+
+class OrdinalKNN(CaseBasedClassifier):
+    """Ordinal k-nearest neighbours, under a learned or the Euclidean distance.
+
+    Predicts the class with the least expected penalty over the neighbours' votes,
+    by default their median.
+
+    Parameters
+    ----------
+    n_neighbors : int or "auto", default=7
+        How many training rows vote; at most all. "auto" picks from 3 to 50 by
+        leave-one-out error.
+    dml_algorithm : learner, default=None
+        Anything with ``fit`` and ``transform``, pydml's own learners included.
+        ``fit`` fits a copy, which inherits the label order; wrap a fitted learner in
+        :class:`~sklearn.frozen.FrozenEstimator` to use it as it is. None is Euclidean.
+    weights : {"uniform", "distance", "kernel"}, default="uniform"
+        A vote weighs 1, 1 / distance, or 1 - (distance / (1.05 * last distance))².
+    penalty : {"l1", "zero_one"} or array-like, default="l1"
+        The cost of an error: its size in ranks (the median), 1 (the majority), or
+        ``penalty[true, predicted]`` from a square matrix in rank order.
+    n_jobs : int, default=None
+        Threads for neighbour queries.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted; the columns of ``predict_proba``.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+    dml_algorithm_ : learner or None
+        The fitted learner.
+    n_neighbors_ : int
+        The number of neighbours in use.
+
+    Notes
+    -----
+    No prediction depends on the order of the rows. Among equally cheap classes, the
+    one nearest the mean vote wins, then the lower one. When more rows tie for the
+    last places than fit, those places go to an even sample of the tied classes.
+
+    Examples
+    --------
+    >>> from ordinal_dml import CMOML
+    >>> from ordinal_dml.datasets import load_balance
+    >>> X, y = load_balance(return_X_y=True)
+    >>> model = OrdinalKNN(7, CMOML(random_state=0)).fit(X, y)
+    >>> model.predict([[5, 4, 1, 2], [1, 2, 4, 4]])
+    array([0, 2])
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_neighbors": integer(1) | one_of("auto"),
+        "dml_algorithm": LEARNER | NONE,
+        "weights": one_of("uniform", "distance", "kernel"),
+        "penalty": one_of("l1", "zero_one") | MATRIX,
+        "n_jobs": N_JOBS,
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int | str = 7,
+        dml_algorithm: Any = None,
+        *,
+        weights: str = "uniform",
+        penalty: Data = "l1",
+        n_jobs: int | None = None,
+        label_order: Data = None,
+    ):
+        self.n_neighbors = n_neighbors
+        self.dml_algorithm = dml_algorithm
+        self.weights = weights
+        self.penalty = penalty
+        self.n_jobs = n_jobs
+        self.label_order = label_order
+
+    @fitting
+    def fit(self, X: Data, y: Data) -> Self:
+        """Fit a copy of the learner, and index the training rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        self.row_labels_ = row_labels(X)
+        X, labels = self._take_training_data(X, y)
+        self._costs()
+        self.dml_algorithm_ = self._fit_learner(X, labels)
+        self.embedding_ = self._embed(X)
+        self._index = NeighborIndex(self.embedding_, self.codes_)
+        if isinstance(self.n_neighbors, str):
+            distances, rows = self._neighbors(None, max(CANDIDATE_SIZES))
+            self.n_neighbors_ = best_size(
+                distances, self.codes_[rows], self.codes_, self.weights
+            )
+        else:
+            self.n_neighbors_ = min(int(self.n_neighbors), len(X))
+        return self
+
+    def kneighbors(
+        self,
+        X: Data = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+    ) -> tuple[Array, Array] | Array:
+        """Find the nearest training rows under the learned distance.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, none its own neighbour.
+        n_neighbors : int, default=None
+            How many to find; by default ``n_neighbors_``.
+        return_distance : bool, default=True
+            Whether to return the distances too.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries, n_neighbors)
+            Ascending distances, if asked for.
+        indices : ndarray of shape (n_queries, n_neighbors)
+            Positions in the training set.
+        """
+        check_value("n_neighbors", n_neighbors, integer(1) | NONE)
+        distances, rows = self._neighbors(self._queries(X), n_neighbors)
+        return (distances, rows) if return_distance else rows
+
+    def _fit_learner(self, X: Array, labels: Labels) -> Any:
+        if self.dml_algorithm is None:
+            return None
+        learner = fresh_copy(self.dml_algorithm)
+        if isinstance(learner, OrdinalEstimator):
+            learner.fit(with_feature_names(X, self), labels.categorical())  # type: ignore[attr-defined]
+        elif hides_parameters(learner):
+            learner.fit(X.copy(), labels.codes.copy())
+        else:
+            learner.fit(with_feature_names(X.copy(), self), labels.codes.copy())
+        return learner
+
+    def _embed(self, X: Array) -> Array:
+        learner = self.dml_algorithm_
+        if learner is None:
+            return X
+        X = X.copy()  # a foreign learner may work in place
+        if hasattr(learner, "feature_names_in_"):
+            X = with_feature_names(X, self)
+        return check_array(
+            learner.transform(X),
+            dtype=np.float64,
+            order="C",
+            input_name="the learner's output",
+        )
+
+    def _neighbors(self, X: Array | None, k: int | None = None) -> tuple[Array, Array]:
+        queries = None if X is None else self._embed(X)
+        return self._index.query(
+            queries, k or self.n_neighbors_, thread_count(self.n_jobs)
+        )
+
+    def _votes(self, X: Array | None) -> tuple[Array, Array]:
+        distances, rows = self._neighbors(X)
+        return rows, vote_weights(distances, self.weights)
+
+    def _costs(self) -> Array | None:
+        n_classes, n_declared = len(self.classes_), len(self.label_scale_)
+        if isinstance(self.penalty, str):
+            return None if self.penalty == "l1" else 1 - np.eye(n_classes)
+        costs = check_array(self.penalty, dtype=np.float64, input_name="penalty")
+        if costs.shape == (n_declared, n_declared):
+            return costs[np.ix_(self.label_ranks_, self.label_ranks_)]
+        if costs.shape != (n_classes, n_classes):
+            raise ValueError(
+                f"penalty must be {n_declared} x {n_declared}, one row and column per "
+                f"class; got shape {costs.shape}."
+            )
+        return costs
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in super().__getstate__().items() if k != "_index"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "embedding_" in state:
+            self._index = NeighborIndex(self.embedding_, self.codes_)
