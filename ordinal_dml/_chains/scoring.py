@@ -1,0 +1,62 @@
+"""Score a generation of maps on this machine's threads, or on a Dask cluster."""
+
+import uuid
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from joblib.parallel import get_active_backend
+
+from .._threads import ThreadTeam
+from .._typing import Array
+from .counter import ChainCounter
+
+# score(maps, anchors) gives the total count under each map.
+Score = Callable[[Array, Array | None], Array]
+
+
+@contextmanager
+def generation_scorer(
+    counter: ChainCounter, team: ThreadTeam, n_jobs: int | None
+) -> Iterator[Score]:
+    """Yield a scorer that uses the cluster of joblib's Dask backend, if that is active."""
+    backend = get_active_backend()[0]
+    client = getattr(backend, "client", None)
+    # A fit that is itself a task on the cluster stays on its worker.
+    if client is None or backend.nesting_level or n_jobs == 1:
+        yield partial(counter.totals, team)
+        return
+
+    # joblib would scatter the data anew for each generation, and scattered data dies
+    # with its worker. As a task's result it is sent once, and the scheduler can
+    # restore it.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        remote = client.submit(_keep, counter, key=f"chain-counter-{uuid.uuid4().hex}")
+    try:
+        yield partial(_score_on_cluster, client, remote)
+    finally:
+        remote.cancel()
+
+
+def _keep(counter: ChainCounter) -> ChainCounter:
+    return counter
+
+
+def _score_batch(counter: ChainCounter, maps: Array, anchors: Array | None) -> Array:
+    with ThreadTeam() as team:
+        return counter.totals(team, maps, anchors)
+
+
+def _score_on_cluster(
+    client: Any, remote: Any, maps: Array, anchors: Array | None
+) -> Array:
+    n_batches = min(max(sum(client.nthreads().values()), 1), len(maps))
+    futures = [
+        client.submit(_score_batch, remote, batch, anchors, pure=False)
+        for batch in np.array_split(maps, n_batches)
+    ]
+    return np.concatenate(client.gather(futures))

@@ -1,0 +1,43 @@
+"""Neighbourhood sizes: checked as given, or derived from one common radius."""
+
+import numpy as np
+
+from .._typing import Array, Data
+from .._voting.index import NeighborIndex
+
+MEDIAN_SIZE = 20
+_LARGEST_SIZE = 60
+
+
+def checked_sizes(sizes: Data, n_samples: int) -> Array:
+    """Return one positive size per sample, none above the number of samples."""
+    values = np.asarray(sizes)
+    if values.ndim and values.shape != (n_samples,):
+        raise ValueError(
+            f"neighborhood_size must have one entry per sample, {n_samples}; "
+            f"got shape {values.shape}."
+        )
+    if (
+        values.dtype.kind not in "iuf"
+        or not ((values >= 1) & (np.floor(values) == values)).all()
+    ):
+        raise ValueError(f"neighborhood_size must hold integers >= 1; got {sizes!r}.")
+    return np.full(n_samples, np.minimum(values, float(n_samples)), dtype=np.int32)
+
+
+def check_room_for_chains(sizes: Array, chain_size: int) -> None:
+    """Refuse neighbourhoods that are all too small to hold a chain."""
+    if sizes.max() < min(chain_size, len(sizes)):
+        raise ValueError(
+            f"chain_size={chain_size} exceeds neighborhood_size={sizes.max()}, "
+            "so no chain can exist."
+        )
+
+
+def radius_sizes(X: Array, chain_size: int, n_threads: int) -> Array:
+    """Count the rows within the radius that holds 20 around the median row."""
+    largest = max(_LARGEST_SIZE, chain_size)
+    index = NeighborIndex(X, np.zeros(len(X), dtype=np.intp))
+    distances = index.query(X, largest, n_threads)[0]
+    radius = np.median(distances[:, min(MEDIAN_SIZE, len(X)) - 1])
+    return (distances <= radius * (1 + 1e-9)).sum(axis=1).clip(chain_size, largest)

@@ -1,0 +1,65 @@
+"""The chain count as a plain function."""
+
+from ._chains.counter import ChainCounter, exact_total
+from ._chains.sizes import checked_sizes
+from ._features import check_features
+from ._labels import encode_target
+from ._params import N_JOBS, check_value, integer
+from ._threads import ThreadTeam
+from ._typing import Array, Data
+
+
+def count_chains(
+    X: Data,
+    y: Data,
+    chain_size: int = 7,
+    neighborhood_size: Data = 20,
+    *,
+    per_sample: bool = False,
+    label_order: Data = None,
+    n_jobs: int | None = None,
+) -> int | float | Array:
+    """Count the ordered chains around every sample, which is what CMOML maximises.
+
+    Sort a sample's nearest samples, itself included, by Euclidean distance. A chain
+    is a choice of ``chain_size`` of them whose labels, in that order, only rise or
+    only fall from the sample's own. At equal distance (within a relative 1e-9 in
+    the square) the class farther in rank goes first, then the lower one.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The samples, for instance a learner's ``transform()``.
+    y : array-like of shape (n_samples,)
+        Their ordered labels.
+    chain_size : int, default=7
+        Length of a chain; at most the number of samples is used.
+    neighborhood_size : int or array-like of shape (n_samples,), default=20
+        How many nearest samples to look at; at most all are used.
+    per_sample : bool, default=False
+        Whether to return each sample's count instead of their sum.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+    n_jobs : int, default=None
+        Number of threads.
+
+    Returns
+    -------
+    int, float or ndarray of shape (n_samples,)
+        Exact integers while they fit in 63 bits, and floats beyond.
+
+    Examples
+    --------
+    >>> count_chains([[0], [1], [3], [7]], [0, 1, 2, 1], chain_size=3, per_sample=True)
+    array([2, 0, 4, 0])
+    """
+    check_value("chain_size", chain_size, integer(1))
+    check_value("n_jobs", n_jobs, N_JOBS)
+    X = check_features(X)
+    ranks = encode_target(y, label_order, len(X)).ranks
+    counter = ChainCounter(
+        X, ranks, chain_size, checked_sizes(neighborhood_size, len(X))
+    )
+    with ThreadTeam(n_jobs) as team:
+        counts = counter.per_sample(team)
+    return counts if per_sample else exact_total(counts)

@@ -1,0 +1,337 @@
+"""Chain maximizing ordinal metric learning, linear and kernel."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ._base import KernelLearner
+from ._chain_learner import ChainLearner, SearchSpace
+from ._chains.components import choose_gamma, score_and_components
+from ._chains.differential import check_population
+from ._chains.progress import Progress, SearchRecord
+from ._chains.search import Search
+from ._kernels import KERNEL_RULES, KernelName, require_exact_kernel
+from ._linalg import spaced_rows
+from ._params import Rule
+from ._typing import Array, Data, Seed
+
+_AUTO_LANDMARKS = 1000
+_KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")
+
+
+class CMOML(ChainLearner):
+    """Chain Maximizing Ordinal Metric Learning (CMOML).
+
+    Learns a linear map under which labels drift steadily up or steadily down as one
+    walks away from any sample, by maximising :func:`count_chains`.
+
+    Parameters
+    ----------
+    num_dims : int, float or None, default=None
+        Rows of the map. A fraction asks for as many as there are principal components
+        holding that share of the variance. None is one per feature, of which the
+        default solver fills at most 20.
+    chain_size : int, default=7
+        Length of a chain.
+    neighborhood_size : int or "radius", default=20
+        Samples per neighbourhood. "radius" takes those within one common Euclidean
+        radius: 20 for the median sample, and from ``chain_size`` to 60 for any.
+    solver : {"es", "de"}, default="es"
+        "es" climbs from a supervised start with an evolution strategy. "de" is the
+        paper's differential evolution, which needs features on one scale.
+    initial_transform : array-like or fitted learner, default=None
+        A map to start from, or a pydml learner whose ``transformer()`` is one.
+    popsize : int, default=None
+        Maps per generation; by default 20 for "es" and 100 for "de".
+    max_iter : int, default=None
+        Generations; by default 24 for "es" and 150 for "de". 0 keeps the start.
+    max_time : float, default=None
+        Seconds after which no further generation begins.
+    max_anchors : int, "auto" or None, default="auto"
+        With more rows than this, chains are counted around a random subset of that
+        size, and the search sees ten times as many rows, or 20,000 if that is more.
+        "auto" is 2,000; None always counts everything.
+    callback : callable, default=None
+        Called after each generation with a :class:`SearchRecord`. Returning True
+        ends the search.
+    n_jobs : int, default=None
+        Number of threads; it does not change the result. Under joblib's Dask
+        backend, generations are scored on the cluster unless this is 1.
+    random_state : int or RandomState, default=None
+        Seed of the search.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    L_ : ndarray of shape (num_dims, n_features)
+        The learned map.
+    history_ : ndarray of shape (n_iter_,)
+        The count after each generation, among the rows that the search sees.
+    n_iter_ : int
+        Generations run.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    The result has at least as many chains as its start and, at full ``num_dims``, as
+    the Euclidean distance. ``metadata()`` gives the three counts as
+    ``final_objective``, ``initial_objective`` and ``euclidean_objective``, all
+    around the same ``num_anchors`` rows, with ``objective_share`` (of the most
+    chains possible) and the map's ``rank``.
+
+    References
+    ----------
+    J. L. Suárez, S. García, F. Herrera. "Ordinal regression with explainable distance
+    metric learning based on ordered sequences". Machine Learning 110 (2021), 2729-2762.
+
+    Examples
+    --------
+    >>> from ordinal_dml.datasets import load_balance
+    >>> X, y = load_balance(return_X_y=True)
+    >>> CMOML(num_dims=2, random_state=0).fit_transform(X, y).shape
+    (625, 2)
+    """
+
+    def __init__(
+        self,
+        num_dims: float | None = None,
+        chain_size: int = 7,
+        neighborhood_size: int | str = 20,
+        *,
+        solver: str = "es",
+        initial_transform: Any = None,
+        popsize: int | None = None,
+        max_iter: int | None = None,
+        max_time: float | None = None,
+        max_anchors: int | str | None = "auto",
+        callback: Callable[[SearchRecord], object] | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: bool = False,
+        label_order: Data = None,
+    ):
+        self.num_dims = num_dims
+        self.chain_size = chain_size
+        self.neighborhood_size = neighborhood_size
+        self.solver = solver
+        self.initial_transform = initial_transform
+        self.popsize = popsize
+        self.max_iter = max_iter
+        self.max_time = max_time
+        self.max_anchors = max_anchors
+        self.callback = callback
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+        self.label_order = label_order
+
+    def _search_space(
+        self,
+        rows: Array,
+        ranks: Array,
+        n_dims: int,
+        given: Array | None,
+        progress: Progress,
+        rng: np.random.Generator,
+    ) -> SearchSpace:
+        if self.solver == "de":
+            check_population((n_dims, self.n_features_in_), self._budget()[0])
+        return SearchSpace(
+            self.X_[rows], lambda L: L, given, Search.by_strategy_on_features
+        )
+
+    def _can_be_euclidean(self, n_dims: int) -> bool:
+        return n_dims == self.n_features_in_
+
+
+class KCMOML(ChainLearner, KernelLearner):
+    """Kernel Chain Maximizing Ordinal Metric Learning (KCMOML).
+
+    :class:`CMOML` on kernel values: ``transform(X)`` is ``K(X, X_) @ L_.T``.
+
+    Parameters
+    ----------
+    num_dims : int, float or None, default=None
+        Rows of the map; by default as many as X has columns, and at least two.
+    chain_size : int, default=7
+        Length of a chain.
+    neighborhood_size : int or "radius", default=20
+        As in :class:`CMOML`.
+    solver : {"es", "de"}, default="es"
+        "es" works on a kernel ridge score and the leading kernel principal
+        components. "de", the paper's search, works on every landmark's column.
+    initial_transform : array-like or fitted learner, default=None
+        A map on the kernel against these training rows. The rows that it uses are
+        added to the landmarks.
+    popsize, max_iter : int, default=None
+        As in :class:`CMOML`.
+    max_time : float, default=None
+        Seconds after which no further generation begins.
+    max_anchors : int, "auto" or None, default="auto"
+        As in :class:`CMOML`.
+    callback : callable, default=None
+        As in :class:`CMOML`.
+    kernel : str or callable, default="rbf"
+        Any of scikit-learn's pairwise kernels, "precomputed", or a function of two
+        rows. "es" ignores the negative part of an indefinite kernel.
+    gamma : float, default=None
+        The kernel's coefficient. By default it follows the spread of the data; for
+        "rbf", "laplacian" and "chi2", leave-one-out error then picks among five
+        multiples of that.
+    degree : float, default=3
+        Degree of the polynomial kernel.
+    coef0 : float, default=1
+        Constant of the polynomial and sigmoid kernels.
+    kernel_params : dict, default=None
+        Keyword arguments for a callable kernel.
+    n_landmarks : int, "auto" or None, default="auto"
+        None is exact, and a number is the Nystrom approximation on that many random
+        rows. "auto" is 1,000, and so exact up to that many rows.
+    n_jobs : int, default=None
+        As in :class:`CMOML`.
+    random_state : int or RandomState, default=None
+        Seed of the landmarks and the search.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    L_ : ndarray of shape (num_dims, n_samples)
+        The learned map; zero outside the landmarks.
+    X_ : ndarray of shape (n_samples, n_features)
+        All training rows.
+    landmark_indices_ : ndarray
+        The training rows whose kernel columns the map uses.
+    gamma_ : float
+        The coefficient in use.
+    history_ : ndarray of shape (n_iter_,)
+        The count after each generation.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    ``metadata()`` is as in :class:`CMOML`. The result has at least as many chains as
+    its start; the Euclidean distance is not among the maps that it can fall back on.
+
+    References
+    ----------
+    J. L. Suárez, S. García, F. Herrera. "Ordinal regression with explainable distance
+    metric learning based on ordered sequences". Machine Learning 110 (2021), 2729-2762.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {**ChainLearner._rules, **KERNEL_RULES}
+
+    def __init__(
+        self,
+        num_dims: float | None = None,
+        chain_size: int = 7,
+        neighborhood_size: int | str = 20,
+        *,
+        solver: str = "es",
+        initial_transform: Any = None,
+        popsize: int | None = None,
+        max_iter: int | None = None,
+        max_time: float | None = None,
+        max_anchors: int | str | None = "auto",
+        callback: Callable[[SearchRecord], object] | None = None,
+        kernel: KernelName = "rbf",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        n_landmarks: int | str | None = "auto",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: bool = False,
+        label_order: Data = None,
+    ):
+        self.num_dims = num_dims
+        self.chain_size = chain_size
+        self.neighborhood_size = neighborhood_size
+        self.solver = solver
+        self.initial_transform = initial_transform
+        self.popsize = popsize
+        self.max_iter = max_iter
+        self.max_time = max_time
+        self.max_anchors = max_anchors
+        self.callback = callback
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.n_landmarks = n_landmarks
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+        self.label_order = label_order
+
+    def _search_space(
+        self,
+        rows: Array,
+        ranks: Array,
+        n_dims: int,
+        given: Array | None,
+        progress: Progress,
+        rng: np.random.Generator,
+    ) -> SearchSpace:
+        landmarks = self._choose_landmarks(
+            np.arange(len(ranks)), rng, _AUTO_LANDMARKS, _AUTO_LANDMARKS
+        )
+        if given is not None:
+            landmarks = np.union1d(landmarks, np.flatnonzero(given.any(axis=0)))
+            self.landmark_indices_, given = landmarks, given[:, landmarks]
+        require_exact_kernel(len(landmarks), 6)
+        if self.solver == "de":
+            check_population((n_dims, len(landmarks)), self._budget()[0])
+
+        kernel = self._fit_kernel()
+        if self.gamma is None and self.kernel in _KERNELS_WITH_A_WIDTH:
+            self.gamma_ = getattr(
+                self.initial_transform, "gamma_", None
+            ) or choose_gamma(kernel, ranks, progress, rng)
+            kernel = self._kernel()
+        if self.solver == "de":
+            features = kernel.apply(self.X_[rows], landmarks)
+            return SearchSpace(
+                features,
+                self._spread_over_rows,
+                given,
+                Search.by_strategy_on_components,
+            )
+
+        basis = score_and_components(
+            kernel, rows, landmarks, ranks, self._searched_dims(n_dims)
+        )
+        if given is not None:
+            # Its outputs become features too, so that the climb starts exactly there.
+            spread = np.sqrt(
+                kernel.apply(self.X_[rows], landmarks, given.T).var(axis=0).sum()
+            )
+            basis = np.vstack([given / (spread or 1.0), basis])
+            given = np.eye(len(given), len(basis))
+        return SearchSpace(
+            kernel.apply(self.X_[rows], landmarks, basis.T),
+            lambda A: self._spread_over_rows(A @ basis),
+            given,
+            Search.by_strategy_on_components,
+        )
+
+    def _input_space(self) -> Array:
+        if self.kernel != "precomputed":
+            return self.X_
+        kernel, landmarks = self._kernel(), self.landmark_indices_
+        landmarks = landmarks[spaced_rows(len(landmarks), _AUTO_LANDMARKS)]
+        return kernel.apply(self.X_, landmarks, kernel.nystrom_basis(landmarks))
