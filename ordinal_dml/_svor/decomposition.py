@@ -1,0 +1,125 @@
+"""Plain kernel SVOR in the dual: SMO on one shrunken working set after another."""
+
+import numpy as np
+
+from .._threads import check_cancelled
+from .._typing import Array
+from ._smo import optimize_terms
+from .gram import Gram
+from .problem import Hinges
+
+_WORKING_SET = 256
+_LARGEST_WORKING_SET = 2000
+_STEPS_PER_CALL = 20_000
+
+
+class DualSolver:
+    """Holds the multipliers, so that a changed problem is solved from where it was.
+
+    ``scores`` are always current for all rows, and the caller may add to them.
+    """
+
+    def __init__(self, gram: Gram, hinges: Hinges):
+        self._gram, self._hinges = gram, hinges
+        self._rows, self._thresholds, self._signs = hinges.describe(
+            np.arange(hinges.n_terms)
+        )
+        bounds = self._signs * hinges.costs[self._rows]
+        self._lower, self._upper = np.minimum(bounds, 0.0), np.maximum(bounds, 0.0)
+        self._multipliers = np.zeros(hinges.n_terms)
+        self._order = np.zeros(hinges.n_thresholds)
+        self.scores = np.zeros(gram.size)
+        self.n_steps = 0
+
+    def coefficients(self) -> Array:
+        """Return each row's sum of signed multipliers."""
+        return np.bincount(self._rows, self._multipliers, self._gram.size)
+
+    def multiplier_sum(self) -> float:
+        """Return the linear part of the dual objective."""
+        return float(self._signs @ self._multipliers)
+
+    def solve(self, tol: float, max_steps: int) -> None:
+        """Continue until every term is within ``tol``, or the steps are used up."""
+        while self.n_steps < max_steps:
+            check_cancelled()
+            gradients = self.scores[self._rows] - self._signs
+            can_rise = self._multipliers < self._upper
+            can_fall = self._multipliers > self._lower
+            as_taker, as_giver = self._violations(gradients, can_rise, can_fall)
+            worst = as_taker.max()
+            if not worst > tol:
+                return
+            terms = self._working_set(as_taker, as_giver, can_rise & can_fall)
+            n_steps = self._optimize(
+                terms,
+                gradients[terms],
+                max(tol, 0.1 * worst),
+                min(_STEPS_PER_CALL, max_steps - self.n_steps),
+            )
+            if not n_steps:
+                return
+            self.n_steps += n_steps
+
+    def _violations(
+        self, gradients: Array, can_rise: Array, can_fall: Array
+    ) -> tuple[Array, Array]:
+        """Return how badly each term violates with its best partner, in both roles."""
+        rising = np.where(can_rise, gradients, np.inf)
+        falling = np.where(can_fall, gradients, -np.inf)
+        starts = self._hinges.offsets[:-1]
+        lowest = np.minimum.reduceat(rising, starts)
+        highest = np.maximum.reduceat(falling, starts)
+        if self._hinges.explicit:
+            # A threshold may take from any lower one, and from those tied to it.
+            block = np.concatenate([[0], np.cumsum(self._order[:-1] <= 0)])
+            last = np.searchsorted(block, block, side="right") - 1
+            highest = np.maximum.accumulate(highest)[last]
+            lowest = np.minimum.accumulate(lowest[::-1])[::-1][
+                np.searchsorted(block, block)
+            ]
+        return highest[self._thresholds] - rising, falling - lowest[self._thresholds]
+
+    def _working_set(self, as_taker: Array, as_giver: Array, free: Array) -> Array:
+        """Shrink to the free terms and each threshold's worst violators."""
+        if len(free) <= _WORKING_SET:
+            return np.arange(len(free))
+        chosen = np.zeros(len(free), dtype=bool)
+        free_terms = np.flatnonzero(free)
+        if len(free_terms) > _LARGEST_WORKING_SET:
+            urgency = np.maximum(as_taker, as_giver)[free_terms]
+            free_terms = free_terms[np.argsort(urgency)[-_LARGEST_WORKING_SET // 4 :]]
+        chosen[free_terms] = True
+        quota = (
+            max(_WORKING_SET, len(free_terms) // 2) // (2 * self._hinges.n_thresholds)
+            + 1
+        )
+        offsets = self._hinges.offsets
+        for first, stop in zip(offsets[:-1], offsets[1:], strict=True):
+            for violations in (as_taker[first:stop], as_giver[first:stop]):
+                count = min(quota, len(violations))
+                chosen[first + np.argpartition(violations, -count)[-count:]] = True
+        return np.flatnonzero(chosen)
+
+    def _optimize(
+        self, terms: Array, gradients: Array, tol: float, max_steps: int
+    ) -> int:
+        rows, multipliers = self._rows[terms], self._multipliers[terms]
+        n_steps = optimize_terms(
+            self._gram.square(rows),
+            np.searchsorted(terms, self._hinges.offsets),
+            self._lower[terms],
+            self._upper[terms],
+            gradients,
+            multipliers,
+            self._order,
+            self._hinges.explicit,
+            tol,
+            max_steps,
+        )
+        changes = np.bincount(
+            rows, multipliers - self._multipliers[terms], self._gram.size
+        )
+        self._multipliers[terms] = multipliers
+        self.scores += self._gram.combine(changes)
+        return n_steps

@@ -1,0 +1,127 @@
+"""Within-class scatter, and the whitening that turns MCVSVOR into plain SVOR."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._linalg import covariance, principal_axes, require_square_matrices, with_rows
+from .._threads import check_cancelled
+from .._typing import Array
+
+_BLOCK_VALUES = 2**20
+NO_DIRECTION = 1e-6
+
+
+class Classes:
+    """Weighted rows, sorted by class."""
+
+    def __init__(self, sizes: Array, weights: Array):
+        self.sizes, self.weights = sizes, weights
+        self.starts = np.cumsum(sizes) - sizes
+        self.totals = np.add.reduceat(weights, self.starts)
+        self.total = float(self.totals.sum())
+        self.slices = [slice(a, a + n) for a, n in zip(self.starts, sizes, strict=True)]
+
+    def means(self, values: Array) -> Array:
+        """Return each class's weighted mean of a vector, or of a matrix's rows."""
+        sums = np.array([self.weights[rows] @ values[rows] for rows in self.slices])
+        return (sums.T / self.totals).T
+
+    def deviations(self, values: Array) -> Array:
+        """Subtract from each row its class's mean."""
+        return values - np.repeat(self.means(values), self.sizes, axis=0)
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """The choice between ``shrinkage`` and the paper's ``rho``, with its cost C."""
+
+    C: float
+    shrinkage: float
+    rho: float | None
+
+    def resolve(self, tau: float, total_weight: float) -> tuple[float, float, float]:
+        """Return the scatter's and the identity's weights in A, and the cost.
+
+        The paper's problem is the same one, times ``C`` over the returned cost.
+        """
+        if self.rho is None:
+            return 1 - self.shrinkage, self.shrinkage * tau, self.C
+        divisor = total_weight + self.rho / tau
+        return total_weight / divisor, self.rho / divisor, self.C / divisor
+
+
+@dataclass(frozen=True)
+class Whitened:
+    """Rows ``Z = (X - centre) @ root``, with ``root`` the inverse square root of A."""
+
+    Z: Array
+    centre: Array
+    root: Array
+    spread: Array
+    cost: float
+
+    def direction_of(self, scores: Array, classes: Classes) -> Array:
+        """Return the shortest direction whose scores come closest to these."""
+        cross = (classes.weights * scores) @ self.Z / classes.total
+        return np.linalg.pinv(self.spread, 1e-12, hermitian=True) @ cross
+
+
+def _blocks(rows: slice, width: int) -> list[slice]:
+    step = _BLOCK_VALUES // width + 1
+    return [
+        slice(a, min(a + step, rows.stop)) for a in range(rows.start, rows.stop, step)
+    ]
+
+
+def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
+    """Whiten the rows by the shrunken scatter, overwriting X."""
+    width = X.shape[1]
+    require_square_matrices(width, 10)
+    origin = X[0].copy()
+    X -= origin  # makes a constant column exactly zero
+    means = classes.means(X)
+    scatter = np.zeros((width, width))
+    for rows, mean in zip(classes.slices, means, strict=True):
+        for block in _blocks(rows, width):
+            check_cancelled()
+            deviations = X[block] - mean
+            deviations *= np.sqrt(classes.weights[block] / classes.total)[:, np.newaxis]
+            scatter += deviations.T @ deviations
+    between = covariance(means, classes.totals)
+    if np.trace(scatter) <= 1e-24 * np.trace(between):
+        scatter[:] = 0.0
+
+    values, vectors = np.linalg.eigh(scatter)
+    values = values.clip(0.0)
+    tau = float(values @ (values / values.sum())) if values.any() else 1.0
+    on_scatter, on_identity, cost = penalty.resolve(tau, classes.total)
+    if not on_identity and values[0] <= 1e-12 * values[-1]:
+        raise ValueError(
+            "rho=0 needs an invertible within-class scatter, and this one is singular. "
+            "Use rho > 0, or shrinkage."
+        )
+    root = vectors / np.sqrt(on_scatter * values + on_identity) @ vectors.T
+    centre = classes.totals @ means / classes.total
+    for block in _blocks(slice(0, len(X)), width):
+        X[block] = (X[block] - centre) @ root
+    return Whitened(X, origin + centre, root, root @ (scatter + between) @ root, cost)
+
+
+def learned_map(
+    whitened: Whitened, direction: Array, residual_weight: float, n_dims: int
+) -> Array:
+    """Return the score's direction, then the damped others from widest to narrowest."""
+    norm = np.linalg.norm(direction)
+    if norm < NO_DIRECTION:
+        return with_rows(principal_axes(whitened.spread) @ whitened.root, n_dims)
+    # A Householder reflection: its rows after the first span the other directions.
+    normal = direction / norm
+    normal[0] += 1.0 if normal[0] >= 0 else -1.0
+    others = np.eye(len(normal))[1:] - np.outer(normal[1:], normal) * (
+        2 / (normal @ normal)
+    )
+    if len(others):
+        others = principal_axes(others @ whitened.spread @ others.T) @ others
+    rows = np.vstack([direction / norm, residual_weight * others])
+    return with_rows(rows[:n_dims] @ whitened.root, n_dims)

@@ -1,0 +1,339 @@
+"""Minimum class variance support vector ordinal regression, linear and kernel."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ._base import KernelLearner, Learner
+from ._estimator import fitting, seeded_generator
+from ._kernels import KERNEL_RULES, Kernel, KernelName
+from ._limits import require_memory
+from ._linalg import output_dims, spaced_rows, with_rows
+from ._params import RANDOM_STATE, Rule, real
+from ._svor.gram import Gram
+from ._svor.kernel import require_semidefinite, solve_kernel
+from ._svor.scatter import NO_DIRECTION, Classes, Penalty, learned_map, whiten
+from ._threshold import ThresholdClassifier
+from ._typing import Array, Data, Seed
+
+_EXACT_UP_TO = 20_000
+_AUTO_LANDMARKS = 500
+_RESIDUAL_LANDMARKS = 128
+_MAX_SMO_STEPS = 20_000_000
+
+
+class MCVSVOR(ThresholdClassifier, Learner):
+    """Minimum Class Variance Support Vector Ordinal Regression (MCVSVOR).
+
+    Learns a linear score and ordered thresholds with wide margins, measuring the
+    margin against the spread within the classes. It is a classifier, and also a
+    metric learner whose first axis is that score. Standardise the features first.
+
+    Parameters
+    ----------
+    C : float, default=0.3
+        Cost of a margin violation. With ``rho`` it is on the paper's scale, which is
+        about ``n_samples`` times larger.
+    shrinkage : float in (0, 1], default=0.5
+        How far the within-class scatter is shrunk towards a multiple of the
+        identity. 1 gives plain SVOR, with ``C`` divided by that multiple.
+    rho : float, default=None
+        The paper's ridge on the summed scatter. A number replaces ``shrinkage`` and
+        switches ``C`` to the paper's scale, about ``n_samples`` times larger.
+    constraints : {"explicit", "implicit"}, default="explicit"
+        Whether a threshold sees its two classes only, as in the paper, or all rows.
+    num_dims : int, float or None, default=None
+        Columns of ``transform``: a number, a share of the variance of X, or all.
+    residual_weight : float in [0, 1], default=0.2
+        Weight of the directions other than the score in the learned distance.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the weights of each class's rows.
+    tol : float, default=1e-8
+        The relative duality gap to reach.
+    max_iter : int, default=None
+        Most Newton and interior point iterations together; None is 2,000.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        The score is ``X @ coef_``.
+    thresholds_ : ndarray of shape (n_classes - 1,)
+        Ascending. The prediction is
+        ``label_order_[np.searchsorted(thresholds_, score, side="right")]``.
+    L_ : ndarray of shape (num_dims, n_features)
+        The learned map.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted; the columns of ``predict_proba``.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    ``predict_proba`` comes from a proportional odds model fitted to the training
+    scores. It has cutpoints of its own, so near a threshold neither its mode nor
+    its median need equal ``predict``. ``metadata()`` adds the relative
+    ``duality_gap``.
+
+    References
+    ----------
+    J. Hu, X. Wang, Z. Huang. "A Novel Ordinal Regression Method with Minimum Class
+    Variance Support Vector Machine".
+
+    Examples
+    --------
+    >>> from ordinal_dml.datasets import load_balance
+    >>> X, y = load_balance(return_X_y=True)
+    >>> MCVSVOR().fit(X, y).predict([[5, 4, 1, 2], [3, 3, 3, 3], [1, 2, 4, 4]])
+    array([0, 1, 2])
+    """
+
+    def __init__(
+        self,
+        C: float = 0.3,
+        *,
+        shrinkage: float = 0.5,
+        rho: float | None = None,
+        constraints: str = "explicit",
+        num_dims: float | None = None,
+        residual_weight: float = 0.2,
+        class_weight: Any = None,
+        tol: float = 1e-8,
+        max_iter: int | None = None,
+        label_order: Data = None,
+    ):
+        self.C = C
+        self.shrinkage = shrinkage
+        self.rho = rho
+        self.constraints = constraints
+        self.num_dims = num_dims
+        self.residual_weight = residual_weight
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.label_order = label_order
+
+    @fitting
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+        """Learn the score, the thresholds and the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 equals a repeated row, and 0 drops the row.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        X, labels = self._take_training_data(X, y)
+        rows, classes = self._sort_by_class(labels, sample_weight)
+        X = X.take(rows, axis=0)
+        self.coef_, self.L_ = self._fit_features(
+            X, classes, output_dims(self.num_dims, X)
+        )
+        return self
+
+    def _latent(self, X: Array) -> Array:
+        return X @ self.coef_
+
+
+class KMCVSVOR(ThresholdClassifier, KernelLearner):
+    """Kernel Minimum Class Variance Support Vector Ordinal Regression (KMCVSVOR).
+
+    :class:`MCVSVOR` in the feature space of a kernel.
+
+    Parameters
+    ----------
+    C : float, default=0.3
+        Cost of a margin violation. With ``rho`` it is on the paper's scale, which is
+        about ``n_samples`` times larger.
+    shrinkage : float in (0, 1], default=0.5
+        As in :class:`MCVSVOR`. Small values make an exact fit slower.
+    rho : float, default=None
+        The paper's ridge on the summed scatter. A number replaces ``shrinkage`` and
+        switches ``C`` to the paper's scale, about ``n_samples`` times larger.
+    constraints : {"explicit", "implicit"}, default="explicit"
+        Whether a threshold sees its two classes only, as in the paper, or all rows.
+    num_dims : int, float or None, default=None
+        Columns of ``transform``; by default as many as X has, and at least two.
+    residual_weight : float in [0, 1], default=0.1
+        Weight of the directions other than the score in the learned distance.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the weights of each class's rows.
+    tol : float, default=1e-3
+        Bounds the relative duality gap and, in an exact fit, the largest violation
+        of the optimality conditions.
+    max_iter : int, default=None
+        Most SMO steps (None is 20 million), or with landmarks as in :class:`MCVSVOR`.
+    kernel : str or callable, default="rbf"
+        Any of scikit-learn's pairwise kernels, "precomputed", or a function of two
+        rows. An indefinite kernel needs a number in ``n_landmarks``.
+    gamma : float, default=None
+        The kernel's coefficient; by default from the spread of the data.
+    degree : float, default=3
+        Degree of the polynomial kernel.
+    coef0 : float, default=1
+        Constant of the polynomial and sigmoid kernels.
+    kernel_params : dict, default=None
+        Keyword arguments for a callable kernel.
+    n_landmarks : int, "auto" or None, default="auto"
+        None is exact, and a number is the Nystrom approximation on that many random
+        rows. "auto" is exact up to 20,000 rows and takes 500 landmarks beyond.
+    cache_size : float, default=2048
+        Most memory for kernel rows in an exact fit, in MiB.
+    random_state : int or RandomState, default=None
+        Seed for the landmarks.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    dual_coef_ : ndarray of shape (n_samples,)
+        The score is ``K(X, X_) @ dual_coef_``.
+    thresholds_ : ndarray of shape (n_classes - 1,)
+        As in :class:`MCVSVOR`.
+    L_ : ndarray of shape (num_dims, n_samples)
+        The learned map, acting on ``K(X, X_)``.
+    landmark_indices_ : ndarray
+        The training rows whose kernel columns the model uses.
+    gamma_ : float
+        The coefficient in use.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted; the columns of ``predict_proba``.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    Probabilities and ``metadata()`` are as in :class:`MCVSVOR`.
+
+    References
+    ----------
+    J. Hu, X. Wang, Z. Huang. "A Novel Ordinal Regression Method with Minimum Class
+    Variance Support Vector Machine".
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **ThresholdClassifier._rules,
+        **KERNEL_RULES,
+        "cache_size": real(0),
+        "random_state": RANDOM_STATE,
+    }
+
+    def __init__(
+        self,
+        C: float = 0.3,
+        *,
+        shrinkage: float = 0.5,
+        rho: float | None = None,
+        constraints: str = "explicit",
+        num_dims: float | None = None,
+        residual_weight: float = 0.1,
+        class_weight: Any = None,
+        tol: float = 1e-3,
+        max_iter: int | None = None,
+        kernel: KernelName = "rbf",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        n_landmarks: int | str | None = "auto",
+        cache_size: float = 2048,
+        random_state: Seed = None,
+        label_order: Data = None,
+    ):
+        self.C = C
+        self.shrinkage = shrinkage
+        self.rho = rho
+        self.constraints = constraints
+        self.num_dims = num_dims
+        self.residual_weight = residual_weight
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.n_landmarks = n_landmarks
+        self.cache_size = cache_size
+        self.random_state = random_state
+        self.label_order = label_order
+
+    @fitting
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+        """Learn the score, the thresholds and the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows, or their kernel matrix.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 equals a repeated row, and 0 drops the row.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        X, labels = self._take_training_data(X, y)
+        rows, classes = self._sort_by_class(labels, sample_weight)
+        kernel = self._fit_kernel(weights=np.bincount(rows, classes.weights, len(X)))
+        landmarks = self._choose_landmarks(
+            np.sort(rows),
+            seeded_generator(self.random_state),
+            _EXACT_UP_TO,
+            _AUTO_LANDMARKS,
+        )
+        n_dims = self._output_dims()
+        if len(landmarks) == len(rows) and self.n_landmarks in (None, "auto"):
+            self._fit_exact(kernel, rows, classes, n_dims)
+        else:
+            basis = kernel.nystrom_basis(landmarks)
+            features = kernel.apply(X[rows], landmarks, basis)
+            weights, L = self._fit_features(features, classes, n_dims)
+            self.dual_coef_ = self._spread_over_rows((basis @ weights)[np.newaxis])[0]
+            self.L_ = self._spread_over_rows(L @ basis.T)
+        return self
+
+    def _fit_exact(
+        self, kernel: Kernel, rows: Array, classes: Classes, n_dims: int
+    ) -> None:
+        require_semidefinite(kernel, rows)
+        solution = solve_kernel(
+            Gram(kernel, rows, self.cache_size * 2**20),
+            classes,
+            self._penalty(),
+            self.constraints == "explicit",
+            self.tol,
+            self.max_iter or _MAX_SMO_STEPS,
+        )
+        self._store_solution(solution, classes, solution.cost, 0.0)
+        self.dual_coef_ = np.bincount(rows, solution.coefficients, len(self.X_))
+
+        # The directions beside the score come from a small landmark basis.
+        landmarks = rows[spaced_rows(len(rows), max(_RESIDUAL_LANDMARKS, 2 * n_dims))]
+        basis = kernel.nystrom_basis(landmarks)
+        whitened = whiten(
+            kernel.apply(self.X_[rows], landmarks, basis), classes, self._penalty()
+        )
+        direction = whitened.direction_of(solution.scores, classes)
+        self.L_ = np.zeros((n_dims, len(self.X_)))
+        self.L_[:, landmarks] = (
+            learned_map(whitened, direction, self.residual_weight, n_dims) @ basis.T
+        )
+        if solution.norm >= NO_DIRECTION:
+            self.L_[0] = self.dual_coef_ / solution.norm
+
+    def _latent(self, X: Array) -> Array:
+        return self._embed(X, self.dual_coef_[np.newaxis])[:, 0]
