@@ -1,9 +1,60 @@
 """Distance metric learning for ordered labels, for pydml and scikit-learn."""
 
-from . import datasets, metrics
+from types import ModuleType
+
+from . import datasets, explain, metrics, plotting
 from ._chains.progress import SearchRecord
 from ._labels import LabelOrderWarning, to_ranks
+from ._pydml.registry import add_to_host
 from .chains import count_chains
 from .cmoml import CMOML, KCMOML
+from .ensemble import OrdinalMetricEnsemble
 from .mcvsvor import KMCVSVOR, MCVSVOR
 from .neighbors import OrdinalKNN
+from .odml import KODML, LODML
+
+__version__ = "0.1.0"
+__all__ = [
+    "CMOML",
+    "KCMOML",
+    "KMCVSVOR",
+    "KODML",
+    "LODML",
+    "MCVSVOR",
+    "LabelOrderWarning",
+    "OrdinalKNN",
+    "OrdinalMetricEnsemble",
+    "SearchRecord",
+    "count_chains",
+    "datasets",
+    "explain",
+    "metrics",
+    "plotting",
+    "register",
+    "to_ranks",
+]
+
+
+def register() -> ModuleType:
+    """Add the estimators to pydml, and repair what today's libraries broke in it.
+
+    Names that pydml already has are left alone, and a second call changes nothing.
+
+    Returns
+    -------
+    module
+        ``dml``. Use it in place of ``import dml``, which fails on its own.
+
+    Raises
+    ------
+    ImportError
+        If pydml is missing. The message gives the commands that install it.
+
+    Examples
+    --------
+    >>> dml = register()
+    >>> issubclass(dml.CMOML, dml.DML_Algorithm)
+    True
+    """
+    learners = [CMOML, KCMOML, MCVSVOR, KMCVSVOR, LODML, KODML]
+    return add_to_host([*learners, OrdinalKNN, OrdinalMetricEnsemble])

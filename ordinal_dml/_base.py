@@ -8,7 +8,7 @@ from sklearn.utils import TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
 from ._estimator import OrdinalEstimator
-from ._features import with_feature_names
+from ._features import with_names
 from ._kernels import Kernel, choose_landmarks, default_gamma
 from ._limits import require_memory
 from ._linalg import output_dims
@@ -51,7 +51,7 @@ class _OptionalArgument:
         """
         if X is None:
             check_is_fitted(self)
-            X = with_feature_names(self.X_, self)
+            X = with_names(self.X_, getattr(self, "feature_names_in_", None))
         return super().transform(X)  # type: ignore[misc]
 
 

@@ -8,10 +8,12 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._estimator import OrdinalClassifierMixin, OrdinalEstimator
+from ._features import feature_names, row_labels
 from ._labels import Labels, carried_order, check_label_order, positions_in
 from ._nested import NestedLearnerMixin
 from ._typing import Array, Data
-from ._voting.votes import cheapest_class, tally
+from ._voting.votes import Votes, cheapest_class, distance_shares, tally
+from .explain import Explanation, Neighbors, SampleExplanation
 
 
 class CaseBasedClassifier(
@@ -21,16 +23,36 @@ class CaseBasedClassifier(
 
     dml_algorithm: Any
 
-    def _votes(self, X: Array | None) -> tuple[Array, Array]:
-        """Return the voting rows and their weights, each of shape (n_queries, k)."""
+    def _votes(self, X: Array | None) -> Votes:
+        """Return the votes on these samples, or with None on each training row."""
         raise NotImplementedError
+
+    def _euclidean_votes(self, X: Array | None) -> Votes:
+        raise NotImplementedError
+
+    def _linear_map(self) -> Array | float | None:
+        """Return the matrix behind the distances, 1 for the identity, or None."""
+        return None
 
     def _costs(self) -> Array | None:
         return None
 
-    def _store_labels(self, labels: Labels) -> None:
-        super()._store_labels(labels)
-        self.codes_ = labels.codes
+    def _take_training_data(self, X: Data, y: Data) -> tuple[Array, Labels]:
+        values, labels = super()._take_training_data(X, y)
+        self.row_labels_, self.codes_ = row_labels(X), labels.codes
+        return values, labels
+
+    def _build_indexes(self) -> None:
+        """Build what ``_indexes`` holds, which is never stored."""
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in super().__getstate__().items() if k != "_indexes"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self.__sklearn_is_fitted__():
+            self._build_indexes()
 
     def _declared_order(self, y: Data) -> Data:
         """Adopt the nested learner's order if there is no other; refuse a clash."""
@@ -51,12 +73,14 @@ class CaseBasedClassifier(
         check_is_fitted(self)
         return None if X is None else self._take_new_data(X)
 
-    def _tally(self, rows: Array, weights: Array) -> Array:
+    def _tally(self, votes: Votes) -> Array:
         # Rounding can take a unanimous vote just past 1.
-        return np.minimum(tally(self.codes_[rows], weights, len(self.classes_)), 1.0)
+        return np.minimum(
+            tally(self.codes_[votes.rows], votes.weights, len(self.classes_)), 1.0
+        )
 
     def _distribution(self, X: Data) -> Array:
-        return self._tally(*self._votes(self._queries(X)))
+        return self._tally(self._votes(self._queries(X)))
 
     def _decide(self, distribution: Array) -> Array:
         codes = cheapest_class(distribution, self.label_ranks_, self._costs())
@@ -99,8 +123,80 @@ class CaseBasedClassifier(
         """
         if X is None and y is None:
             check_is_fitted(self)
-            y = self.label_order_[self.codes_]
+            y = self.y_
         return super().score(X, y, sample_weight)
+
+    def explain(self, X: Data = None, *, euclidean: bool = False) -> Explanation:
+        """Give the training cases behind each prediction.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, each explained by the others.
+        euclidean : bool, default=False
+            Whether to list the Euclidean neighbours too, for comparison.
+
+        Returns
+        -------
+        ordinal_dml.explain.Explanation
+            Summing its weights by class gives ``predict_proba``.
+        """
+        queries = self._queries(X)
+        if euclidean and get_tags(self).input_tags.pairwise:
+            raise ValueError("A precomputed kernel has no Euclidean neighbours.")
+        values = self.X_ if queries is None else queries
+        labels = self.row_labels_ if X is None else row_labels(X)
+        votes = self._votes(queries)
+        distribution = self._tally(votes)
+        predictions, names = (
+            self._decide(distribution).tolist(),
+            feature_names(self, values.shape[1]),
+        )
+        learned = self._cases(values, votes, self._linear_map())
+        plain = (
+            self._cases(values, self._euclidean_votes(queries), 1.0)
+            if euclidean
+            else None
+        )
+        return Explanation(
+            [
+                SampleExplanation(
+                    i if labels is None else labels[i],
+                    values[i].copy(),
+                    names,
+                    predictions[i],
+                    dict(
+                        zip(
+                            self.label_order_.tolist(),
+                            distribution[i].tolist(),
+                            strict=True,
+                        )
+                    ),
+                    learned[i],
+                    None if plain is None else plain[i],
+                )
+                for i in range(len(values))
+            ]
+        )
+
+    def _cases(
+        self, values: Array, votes: Votes, L: Array | float | None
+    ) -> list[Neighbors]:
+        cases = []
+        for i, sample in enumerate(values):
+            rows, weights, distances = votes.of_sample(i)
+            cases.append(
+                Neighbors(
+                    rows,
+                    rows if self.row_labels_ is None else self.row_labels_[rows],
+                    self.label_order_[self.codes_[rows]],
+                    weights,
+                    distances,
+                    self.X_[rows],
+                    None if L is None else distance_shares(self.X_[rows] - sample, L),
+                )
+            )
+        return cases
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -65,6 +65,7 @@ class OrdinalEstimator:
         self.X_ = check_features(X, self, reset=True, copy=True)
         labels = encode_target(y, self._declared_order(y), len(self.X_))
         self._store_labels(labels)
+        self.y_ = labels.order[labels.codes]
         return self.X_, labels
 
     def _declared_order(self, y: Data) -> Data:

@@ -72,17 +72,16 @@ def _refuse_non_numbers(X: Data) -> None:
             )
 
 
-def with_feature_names(X: Array, estimator: Any) -> Data:
-    """Give an array back the column names that the estimator was fitted with."""
-    names = getattr(estimator, "feature_names_in_", None)
+def with_names(X: Array, names: Array | None) -> Data:
+    """Give an array back its column names, if it had any."""
     return X if names is None else pd.DataFrame(X, columns=names)
 
 
-def feature_names(estimator: Any) -> list[str]:
+def feature_names(estimator: Any, n_features: int) -> list[str]:
     """Return the fitted column names, or scikit-learn's x0, x1, ... without them."""
     if hasattr(estimator, "feature_names_in_"):
         return list(estimator.feature_names_in_)
-    return [f"x{column}" for column in range(estimator.n_features_in_)]
+    return [f"x{column}" for column in range(n_features)]
 
 
 def row_labels(X: Data) -> Array | None:

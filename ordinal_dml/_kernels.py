@@ -25,6 +25,7 @@ KERNEL_RULES = {
 }
 _BLOCK_VALUES = 2**18
 _NEGLIGIBLE_EIGENVALUE = 1e-10
+_LOWEST_EXPONENT = -300.0
 
 
 @dataclass(frozen=True)
@@ -108,14 +109,17 @@ def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
     centre, root = basis.mean(axis=0), np.sqrt(gamma)
     basis = (basis - centre) * root
     right = np.vstack([2 * basis.T, -np.ones(len(basis)), -(basis**2).sum(axis=1)])
+    widest = -right[-1].min()
 
     def evaluate(X: Array) -> Array:
         left = np.ones((len(X), len(right)))
         left[:, :-2] = (X - centre) * root
         left[:, -2] = (left[:, :-2] ** 2).sum(axis=1)
         exponents = left @ right
-        # The lower bound spares exp its slow path and later sums their denormals.
-        return np.exp(exponents.clip(-300.0, 0.0, out=exponents), out=exponents)
+        # A lower bound spares exp its slow path, and later sums their denormals.
+        if 2 * (left[:, -2].max() + widest) > -_LOWEST_EXPONENT:
+            exponents.clip(_LOWEST_EXPONENT, 0.0, out=exponents)
+        return np.exp(exponents, out=exponents)
 
     return evaluate
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,10 @@ class Labels:
     def ranks(self) -> Array:
         """Each row's position in ``scale``."""
         return self.order_ranks[self.codes]
+
+    def of_rows(self, rows: Array) -> "Labels":
+        """Return the labels of rows that still hold every class."""
+        return replace(self, codes=self.codes[rows])
 
     def categorical(self) -> pd.Categorical:
         """Return the target in a form that carries its order along."""

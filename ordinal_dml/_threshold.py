@@ -14,7 +14,7 @@ from ._params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
 from ._svor.linear import MAX_ITER, SMALLEST_GAP, solve_linear
 from ._svor.link import Link, fit_link
 from ._svor.problem import Hinges, Solution
-from ._svor.scatter import Classes, Penalty, Whitened, learned_map, whiten
+from ._svor.scatter import Classes, Penalty, learned_map, whiten
 from ._threads import single_threaded_blas
 from ._typing import Array, Data
 

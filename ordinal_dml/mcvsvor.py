@@ -7,12 +7,11 @@ import numpy as np
 from ._base import KernelLearner, Learner
 from ._estimator import fitting, seeded_generator
 from ._kernels import KERNEL_RULES, Kernel, KernelName
-from ._limits import require_memory
-from ._linalg import output_dims, spaced_rows, with_rows
+from ._linalg import output_dims, spaced_rows
 from ._params import RANDOM_STATE, Rule, real
 from ._svor.gram import Gram
 from ._svor.kernel import require_semidefinite, solve_kernel
-from ._svor.scatter import NO_DIRECTION, Classes, Penalty, learned_map, whiten
+from ._svor.scatter import NO_DIRECTION, Classes, learned_map, whiten
 from ._threshold import ThresholdClassifier
 from ._typing import Array, Data, Seed
 

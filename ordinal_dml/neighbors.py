@@ -6,15 +6,13 @@ import numpy as np
 from sklearn.utils import check_array
 
 from ._cases import CaseBasedClassifier
-from ._estimator import OrdinalEstimator, fitting
-from ._features import row_labels, with_feature_names
-from ._labels import Labels
-from ._nested import fresh_copy, hides_parameters
+from ._estimator import fitting
+from ._nested import embed_with, fit_nested, fresh_copy, linear_map_of
 from ._params import LEARNER, MATRIX, N_JOBS, NONE, Rule, check_value, integer, one_of
 from ._threads import thread_count
 from ._typing import Array, Data
 from ._voting.index import NeighborIndex
-from ._voting.votes import CANDIDATE_SIZES, best_size, vote_weights
+from ._voting.votes import CANDIDATE_SIZES, Votes, best_size
 
 
 class OrdinalKNN(CaseBasedClassifier):
@@ -110,12 +108,16 @@ class OrdinalKNN(CaseBasedClassifier):
         self
             The fitted classifier.
         """
-        self.row_labels_ = row_labels(X)
         X, labels = self._take_training_data(X, y)
         self._costs()
-        self.dml_algorithm_ = self._fit_learner(X, labels)
+        self.dml_algorithm_ = None
+        if self.dml_algorithm is not None:
+            self.dml_algorithm_ = fresh_copy(self.dml_algorithm)
+            fit_nested(
+                self.dml_algorithm_, X, labels, getattr(self, "feature_names_in_", None)
+            )
         self.embedding_ = self._embed(X)
-        self._index = NeighborIndex(self.embedding_, self.codes_)
+        self._build_indexes()
         if isinstance(self.n_neighbors, str):
             distances, rows = self._neighbors(None, max(CANDIDATE_SIZES))
             self.n_neighbors_ = best_size(
@@ -153,41 +155,33 @@ class OrdinalKNN(CaseBasedClassifier):
         distances, rows = self._neighbors(self._queries(X), n_neighbors)
         return (distances, rows) if return_distance else rows
 
-    def _fit_learner(self, X: Array, labels: Labels) -> Any:
-        if self.dml_algorithm is None:
-            return None
-        learner = fresh_copy(self.dml_algorithm)
-        if isinstance(learner, OrdinalEstimator):
-            learner.fit(with_feature_names(X, self), labels.categorical())  # type: ignore[attr-defined]
-        elif hides_parameters(learner):
-            learner.fit(X.copy(), labels.codes.copy())
-        else:
-            learner.fit(with_feature_names(X.copy(), self), labels.codes.copy())
-        return learner
-
     def _embed(self, X: Array) -> Array:
-        learner = self.dml_algorithm_
-        if learner is None:
+        if self.dml_algorithm_ is None:
             return X
-        X = X.copy()  # a foreign learner may work in place
-        if hasattr(learner, "feature_names_in_"):
-            X = with_feature_names(X, self)
-        return check_array(
-            learner.transform(X),
-            dtype=np.float64,
-            order="C",
-            input_name="the learner's output",
+        return embed_with(
+            self.dml_algorithm_, X, getattr(self, "feature_names_in_", None)
         )
+
+    def _build_indexes(self) -> None:
+        self._indexes = [NeighborIndex(self.embedding_, self.codes_)]
 
     def _neighbors(self, X: Array | None, k: int | None = None) -> tuple[Array, Array]:
         queries = None if X is None else self._embed(X)
-        return self._index.query(
+        return self._indexes[0].query(
             queries, k or self.n_neighbors_, thread_count(self.n_jobs)
         )
 
-    def _votes(self, X: Array | None) -> tuple[Array, Array]:
-        distances, rows = self._neighbors(X)
-        return rows, vote_weights(distances, self.weights)
+    def _votes(self, X: Array | None) -> Votes:
+        return Votes.of_neighbors(*self._neighbors(X), self.weights)
+
+    def _euclidean_votes(self, X: Array | None) -> Votes:
+        index = NeighborIndex(self.X_, self.codes_)
+        return Votes.of_neighbors(*index.query(X, self.n_neighbors_), self.weights)
+
+    def _linear_map(self) -> Array | float | None:
+        if self.dml_algorithm_ is None:
+            return 1.0
+        return linear_map_of(self.dml_algorithm_, self.X_, self.embedding_)
 
     def _costs(self) -> Array | None:
         n_classes, n_declared = len(self.classes_), len(self.label_scale_)
@@ -202,11 +196,3 @@ class OrdinalKNN(CaseBasedClassifier):
                 f"class; got shape {costs.shape}."
             )
         return costs
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in super().__getstate__().items() if k != "_index"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "embedding_" in state:
-            self._index = NeighborIndex(self.embedding_, self.codes_)

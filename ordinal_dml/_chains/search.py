@@ -17,7 +17,6 @@ from .start import blends, regression_candidates
 
 _START_ROWS = 3000
 _MAX_CLIMBED_FEATURES = 100
-_KREFINE = False
 
 
 @dataclass(frozen=True)
@@ -75,18 +74,18 @@ class Search:
         X, axes = self.X - self.X.mean(axis=0), np.eye(self.X.shape[1])
         if given is None:
             given = self._start(
-                X, blends(X, axes[0], axes[1 : self.n_dims + 1], self.n_dims), _KREFINE
+                X, blends(X, axes[0], axes[1 : self.n_dims + 1], self.n_dims)
             )
         return self._climb(X, given, np.ones(len(axes)))
 
-    def _start(self, X: Array, candidates: list[Array], r=True) -> Array:
+    def _start(self, X: Array, candidates: list[Array]) -> Array:
         if not candidates:
             return np.eye(self.n_dims, X.shape[1])
         rows = sample_rows(len(X), _START_ROWS, self.rng)
         X, ranks = X[rows], self.ranks[rows]
         counter = ChainCounter(X, ranks, self.chain_size, self.sizes[rows])
         best = candidates[counter.totals(self.team, np.array(candidates)).argmax()]
-        return refine(X, ranks, best, self.team, self.progress) if r else best
+        return refine(X, ranks, best, self.team, self.progress)
 
     def _climb(
         self, X: Array, start: Array, column_factors: Array

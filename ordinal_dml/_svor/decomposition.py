@@ -8,7 +8,7 @@ from ._smo import optimize_terms
 from .gram import Gram
 from .problem import Hinges
 
-_WORKING_SET = 256
+_WORKING_SET = 400
 _LARGEST_WORKING_SET = 2000
 _STEPS_PER_CALL = 20_000
 

@@ -11,7 +11,7 @@ from .._threads import check_cancelled
 from .._typing import Array
 from ._smo import add_stored_rows
 
-_BLOCK_VALUES = 2**18
+_BLOCK_VALUES = 2**16
 
 
 class Gram:
@@ -24,6 +24,8 @@ class Gram:
         n_slots = min(self.capacity // self.size, self.size)
         self._store = np.empty((n_slots, self.size))
         self.complete = n_slots == self.size
+        # Scattered reads from a large matrix cost more than a built-in kernel does.
+        self._prefer_store = not isinstance(kernel.name, str) or self.size < 500
         # The first sweep fills the slots in order.
         self._slot_of = np.full(self.size, -1)
         self._row_in = np.arange(n_slots)
@@ -41,11 +43,12 @@ class Gram:
 
     def whole(self) -> Array:
         """Return the stored matrix itself, which must be complete; changes to it stay."""
+        self._prefer_store = True
         return self._store
 
     def square(self, rows: Array) -> Array:
         """Return the kernel among these rows."""
-        if self.complete:
+        if self.complete and self._prefer_store:
             return self._store[rows[:, np.newaxis], rows]
         chosen = self._rows[rows]
         return np.ascontiguousarray(
@@ -72,7 +75,7 @@ class Gram:
         return total
 
     def _blocks(self, first: int, stop: int) -> list[slice]:
-        step = max(_BLOCK_VALUES // self.size, 8)
+        step = max(_BLOCK_VALUES // self.size, 4)
         return [slice(a, min(a + step, stop)) for a in range(first, stop, step)]
 
     def _compute(self, rows: slice | Array, out: Array | None = None) -> Array:

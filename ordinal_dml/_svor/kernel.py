@@ -112,7 +112,7 @@ def solve_kernel(
         beta,
         scores,
         solution.thresholds,
-        ridge * solution.objective,
+        float(ridge * solution.objective),
         solution.gap,
         solution.n_iter,
         float(np.sqrt(max(squared_norm, 0.0))),

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from .._typing import Array
 from .scatter import NO_DIRECTION, Classes
 
-_BINS_PER_UNIT = 16
+_BINS_PER_UNIT = 8
 # A weak prior on the slope per standard deviation keeps separable classes finite.
 _PRIOR_PRECISION = 0.01
 _MAX_STEPS = 100

@@ -43,8 +43,19 @@ class NeighborIndex:
         self, queries: Array | None, k: int, n_threads: int = 1
     ) -> tuple[Array, Array]:
         """Return distances and rows, nearest first; for None, each point's others."""
-        own_rows = np.arange(len(self._points)) if queries is None else None
-        queries = self._points if queries is None else queries
+        if queries is None:
+            return self.query_others(np.arange(len(self._points)), k, n_threads)
+        return self._checked_query(queries, None, k, n_threads)
+
+    def query_others(
+        self, rows: Array, k: int, n_threads: int = 1
+    ) -> tuple[Array, Array]:
+        """Query these indexed points, none being its own neighbour."""
+        return self._checked_query(self._points[rows], rows, k, n_threads)
+
+    def _checked_query(
+        self, queries: Array, own_rows: Array | None, k: int, n_threads: int
+    ) -> tuple[Array, Array]:
         k = min(k, len(self._points) - (own_rows is not None))
         require_memory(
             6.0 * len(queries) * k,

@@ -1,5 +1,7 @@
 """From neighbours to class distributions, and from those to decisions."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .._typing import Array
@@ -8,6 +10,48 @@ from .._typing import Array
 _KERNEL_REACH = 1.05
 _COST_TOLERANCE = 1e-10
 CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Training rows and their weights, one line per sample.
+
+    Votes pooled from several metrics have no distances, and may repeat a row.
+    """
+
+    rows: Array
+    weights: Array
+    distances: Array | None = None
+
+    @classmethod
+    def of_neighbors(cls, distances: Array, rows: Array, scheme: str) -> "Votes":
+        """Weigh the result of a neighbour query."""
+        return cls(rows, vote_weights(distances, scheme), distances)
+
+    @classmethod
+    def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":
+        """Join several metrics' votes, each scaled to its share."""
+        weights = [
+            votes.weights * share for votes, share in zip(members, shares, strict=True)
+        ]
+        return cls(np.hstack([votes.rows for votes in members]), np.hstack(weights))
+
+    def of_sample(self, i: int) -> tuple[Array, Array, Array | None]:
+        """Return one sample's distinct rows, weights and distances, in display order."""
+        if self.distances is not None:
+            return self.rows[i], self.weights[i], self.distances[i]
+        rows, inverse = np.unique(self.rows[i], return_inverse=True)
+        weights = np.bincount(inverse, self.weights[i])
+        order = np.argsort(-weights, kind="stable")
+        return rows[order], weights[order], None
+
+
+def distance_shares(gaps: Array, L: Array | float) -> Array:
+    """Split each squared distance g'Mg into its terms g_k (Mg)_k, as shares of it."""
+    terms = gaps**2 if np.isscalar(L) else gaps * (gaps @ np.transpose(L) @ L)
+    totals = terms.sum(axis=1, keepdims=True)
+    apart = totals > 1e-12 * np.abs(terms).sum(axis=1, keepdims=True)
+    return np.divide(terms, totals, out=np.zeros_like(terms), where=apart)
 
 
 def vote_weights(distances: Array, scheme: str) -> Array:
@@ -50,20 +94,25 @@ def cheapest_class(
     return np.where(cheapest, np.abs(ranks - mean).round(9), np.inf).argmin(axis=1)
 
 
-def cumulative_error(distribution: Array, codes: Array) -> float:
-    """Return the mean squared error of the predicted indicators [y <= c]."""
-    truth = codes[:, np.newaxis] <= np.arange(distribution.shape[1])
-    return float(((np.cumsum(distribution, axis=1) - truth) ** 2).sum() / len(codes))
+def size_error(
+    distances: Array, neighbor_codes: Array, codes: Array, scheme: str, k: int
+) -> float:
+    """Return the mean squared error of the indicators [y <= c], as k voters predict them."""
+    n_classes = max(codes.max(), neighbor_codes.max()) + 1
+    votes = tally(
+        neighbor_codes[:, :k], vote_weights(distances[:, :k], scheme), n_classes
+    )
+    truth = codes[:, np.newaxis] <= np.arange(n_classes)
+    return round(
+        float(((np.cumsum(votes, axis=1) - truth) ** 2).sum() / len(codes)), 12
+    )
 
 
 def best_size(
     distances: Array, neighbor_codes: Array, codes: Array, scheme: str
 ) -> int:
-    """Pick the number of neighbours with the least leave-one-out cumulative error."""
-
-    def error(k: int) -> float:
-        weights = vote_weights(distances[:, :k], scheme)
-        votes = tally(neighbor_codes[:, :k], weights, codes.max() + 1)
-        return round(cumulative_error(votes, codes), 12)
-
-    return min(sorted({min(k, distances.shape[1]) for k in CANDIDATE_SIZES}), key=error)
+    """Pick the number of neighbours with the least leave-one-out error."""
+    sizes = sorted({min(k, distances.shape[1]) for k in CANDIDATE_SIZES})
+    return min(
+        sizes, key=lambda k: size_error(distances, neighbor_codes, codes, scheme, k)
+    )

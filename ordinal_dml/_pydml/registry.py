@@ -1,0 +1,73 @@
+"""Put the estimators into pydml, and apply the repairs."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterable
+from types import ModuleType
+
+from . import classifiers, plots, tuning
+from .host import require_host
+from .wrapping import Function
+
+
+def add_to_host(estimators: Iterable[type]) -> ModuleType:
+    """Return the repaired ``dml``, with those estimators whose names it lacks."""
+    host = require_host()
+    _repair(host)
+    for estimator in estimators:
+        vars(host).setdefault(estimator.__name__, estimator)
+    return host
+
+
+@functools.cache  # so that nothing is wrapped twice
+def _repair(host: ModuleType) -> None:
+    # In the package, the functions `tune` and `dml_plot` hide these modules.
+    tune, plot = sys.modules["dml.tune"], sys.modules["dml.dml_plot"]
+
+    def mend(
+        owner: object, name: str, *repairs: Callable[[Function], Function]
+    ) -> None:
+        function = getattr(owner, name)
+        for repair in repairs:
+            function = repair(function)
+        setattr(owner, name, function)
+        if isinstance(owner, ModuleType):
+            setattr(host, name, function)
+
+    mend(tune, "cross_validate", tuning.index_rows_by_position)
+    mend(tune, "metadata_cross_validate", tuning.index_rows_by_position)
+    mend(tune, "tune", functools.partial(tuning.finish_tune, module=tune))
+    mend(tune, "tune_knn", functools.partial(tuning.finish_tune_knn, module=tune))
+
+    # The other two pair plots end in this one.
+    mend(
+        plot,
+        "classifier_pairplots",
+        plots.avoid_removed_get_cmap,
+        plots.renumber_frame_rows,
+        plots.fit_before_order_is_lost,
+    )
+    mend(plot, "dml_multiplot", plots.default_missing_ks)
+    mend(plot, "dml_plot", plots.keep_fitted_learner)
+    mend(plot, "knn_plot", plots.keep_fitted_learner)
+    mend(plot, "classifier_plot_3d", plots.triangulate_upright_boundaries)
+
+    mend(host.kNN, "loo_pred", classifiers.leave_one_out_by_position)
+    mend(host.MultiDML_kNN, "_loo_pred", classifiers.leave_one_out_by_position)
+    host.kNN.loo_prob = host.MultiDML_kNN._loo_prob = (
+        classifiers.leave_one_out_probabilities
+    )
+    mend(
+        host.MultiDML_kNN,
+        "predict_proba_all",
+        classifiers.return_probabilities_not_labels,
+    )
+    mend(host.MultiDML_kNN, "add", classifiers.add_learners_one_by_one)
+
+    exported = (value for value in vars(host).values() if isinstance(value, type))
+    for learner in {base for value in exported for base in value.__mro__}:
+        own_transform = vars(learner).get("transform")
+        if learner.__module__.startswith("dml.") and hasattr(
+            own_transform, "__wrapped__"
+        ):
+            mend(learner, "transform", classifiers.allow_transform_without_argument)

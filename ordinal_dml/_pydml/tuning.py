@@ -1,0 +1,78 @@
+"""Repairs to pydml's cross-validation and tuning functions."""
+
+import functools
+import itertools
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+
+from .._labels import carried_order
+from .._typing import Data
+from .wrapping import Arguments, Function, with_arguments
+
+
+@with_arguments
+def index_rows_by_position(host: Function, given: Arguments) -> Any:
+    """Mend ``X[rows, :]`` on a DataFrame, and ``y[rows]`` going by a Series's labels."""
+    order, y = carried_order(given["y"]), np.asarray(given["y"])
+    given["X"] = np.asarray(given["X"])
+    given["y"] = y if order is None else pd.Categorical(y.ravel(), order, ordered=True)
+    return host(given)
+
+
+def finish_tune(host: Function, module: ModuleType) -> Function:
+    """Mend ``tune``, which takes the position of the best row for its parameters."""
+
+    def validate(learner: Any, X: Data, y: Data, given: Arguments) -> pd.DataFrame:
+        return module.metadata_cross_validate(
+            learner, X, y, given["metrics"], **_fold_options(given), **given["knn_args"]
+        )
+
+    return with_arguments(functools.partial(_search_grid, validate, None))(host)
+
+
+def finish_tune_knn(host: Function, module: ModuleType) -> Function:
+    """Mend the same fault in ``tune_knn``."""
+
+    def validate(learner: Any, X: Data, y: Data, given: Arguments) -> pd.DataFrame:
+        knn = KNeighborsClassifier(given["n_neighbors"], **given["knn_args"])
+        steps = [("DML", learner), ("KNN", knn)]
+        return module.cross_validate(Pipeline(steps), X, y, **_fold_options(given))
+
+    return with_arguments(functools.partial(_search_grid, validate, ["SCORE"]))(host)
+
+
+def _fold_options(given: Arguments) -> Arguments:
+    return {name: given[name] for name in ("n_folds", "n_reps", "verbose", "seed")}
+
+
+def _search_grid(
+    validate: Callable[..., pd.DataFrame],
+    columns: list[str] | None,
+    host: Function,
+    given: Arguments,
+) -> tuple[pd.DataFrame, tuple[Arguments, float], Any, dict[str, pd.DataFrame]]:
+    """Return what the host documents. Its own search fails before returning anything."""
+    grid = given["tune_args"]
+    cases = [
+        dict(zip(grid, values, strict=True))
+        for values in itertools.product(*grid.values())
+    ]
+    build = functools.partial(given["dml"], **given["dml_params"])
+    tables = []
+    for case in cases:
+        if given["verbose"]:
+            print(f"Tuning {case}")
+        tables.append(validate(build(**case), given["X"], given["y"], given))
+    means = pd.DataFrame(
+        [table.loc["MEAN", columns or table.columns] for table in tables]
+    )
+    means.index = pd.Index(cases, dtype=object)
+    best = means.iloc[:, 0].argmax()
+    details = dict(zip(map(str, cases), tables, strict=True))
+    return means, (cases[best], means.iloc[best, 0]), build(**cases[best]), details

@@ -1,0 +1,1 @@
+"""The ordinal triplet loss of LODML and its minimisation. Arrays in, arrays out."""

@@ -1,0 +1,11 @@
+from .._typing import Array
+
+def add_up_hinges(
+    X: Array,
+    Z: Array,
+    neighbors: Array,
+    ranks: Array,
+    first: int,
+    stop: int,
+    pulls: Array,
+) -> tuple[float, int, int]: ...

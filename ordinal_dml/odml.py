@@ -1,0 +1,269 @@
+"""Ordinal distance metric learning from triplets, linear and kernel."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ._base import KernelLearner, Learner
+from ._estimator import fitting, seeded_generator
+from ._kernels import KERNEL_RULES, KernelName
+from ._linalg import importance_rotation, spaced_rows, with_rows
+from ._params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
+from ._triplets.descent import descend, find_neighbors
+from ._typing import Array, Data, Seed
+
+_EXACT_UP_TO = 300
+_AUTO_LANDMARKS = 200
+
+
+class _TripletLearner(Learner):
+    _rules: ClassVar[dict[str, Rule]] = {
+        "k": integer(1),
+        "v": integer(1),
+        "alpha": real(0, closed="left"),
+        "num_dims": NUM_DIMS,
+        "max_iter": integer(1),
+        "eta0": real(0),
+        "tol": real(0, closed="left"),
+    }
+
+    def _learn_map(self, points: Array, features: Array, ranks: Array) -> Array:
+        """Find neighbours among the points, and learn a map on the features."""
+        neighbors = find_neighbors(points, ranks, self.k, self.v)
+        result = descend(
+            features, ranks, neighbors, self.alpha, self.eta0, self.tol, self.max_iter
+        )
+        self.n_iter_ = result.n_iter
+        self.metadata_ = {
+            "initial_objective": result.initial_objective,
+            "final_objective": result.final_objective,
+            "num_triplets": result.n_triplets,
+        }
+        probe = spaced_rows(len(ranks))
+        rotation = importance_rotation(features[probe] @ result.L.T, ranks[probe])
+        return with_rows(rotation @ result.L, self._output_dims())
+
+
+class LODML(_TripletLearner):
+    """Linear Ordinal Distance Metric Learning (LODML).
+
+    Asks that each sample's nearest classmates be nearer than its nearest samples of
+    other classes, and that among those a class in between be nearer than one beyond.
+    Minimises ``alpha * trace(M)`` plus the mean hinge loss of these triplets.
+
+    Parameters
+    ----------
+    k : int, default=7
+        Nearest samples of the same class (targets); fewer where fewer exist.
+    v : int, default=15
+        Nearest samples of other classes (impostors).
+    alpha : float, default=0.01
+        Weight of the trace. Its effect grows as the scale of X shrinks.
+    num_dims : int, float or None, default=None
+        How many of the map's widest directions to keep, as in :class:`CMOML`.
+    max_iter : int, default=1000
+        Most subgradient steps.
+    eta0 : float, default=0.1
+        First step size, in units where neighbours are about 1 apart.
+    tol : float, default=1e-7
+        After 50 steps, stop once the objective changes by less.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    L_ : ndarray of shape (num_dims, n_features)
+        The learned map.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    Where ``alpha`` is so large that no metric beats M = 0, the one with the fewest
+    triplets out of order is kept instead. The objectives in ``metadata()`` are those
+    of the identity and of the full metric, before ``num_dims`` cuts it; it also gives
+    ``num_triplets``.
+
+    References
+    ----------
+    B. Nguyen, C. Morell, B. De Baets. "Distance metric learning for ordinal
+    classification based on triplet constraints". Knowledge-Based Systems (2018),
+    doi:10.1016/j.knosys.2017.11.022.
+    """
+
+    def __init__(
+        self,
+        k: int = 7,
+        v: int = 15,
+        alpha: float = 0.01,
+        *,
+        num_dims: float | None = None,
+        max_iter: int = 1000,
+        eta0: float = 0.1,
+        tol: float = 1e-7,
+        label_order: Data = None,
+    ):
+        self.k = k
+        self.v = v
+        self.alpha = alpha
+        self.num_dims = num_dims
+        self.max_iter = max_iter
+        self.eta0 = eta0
+        self.tol = tol
+        self.label_order = label_order
+
+    @fitting
+    def fit(self, X: Data, y: Data) -> Self:
+        """Learn the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+
+        Returns
+        -------
+        self
+            The fitted learner.
+        """
+        X, labels = self._take_training_data(X, y)
+        self.L_ = self._learn_map(X, X, labels.ranks)
+        return self
+
+
+class KODML(_TripletLearner, KernelLearner):
+    """Kernel Ordinal Distance Metric Learning (KODML).
+
+    :class:`LODML` on the rows of a kernel matrix K, with the penalty
+    ``alpha * trace(M @ K)``. The descent starts from the kernel's own distance.
+
+    Parameters
+    ----------
+    k, v : int, default=7, 15
+        Targets and impostors per sample, as in :class:`LODML`.
+    alpha : float, default=0.01
+        Weight of the penalty.
+    num_dims : int, float or None, default=None
+        Rows of the map; by default as many as X has columns, and at least two.
+    max_iter : int, default=1000
+        Most subgradient steps.
+    eta0 : float, default=0.1
+        First step size, in units where neighbours are about 1 apart.
+    tol : float, default=1e-7
+        After 50 steps, stop once the objective changes by less.
+    kernel : str or callable, default="rbf"
+        Any of scikit-learn's pairwise kernels, "precomputed", or a function of two
+        rows. The negative part of an indefinite kernel is ignored.
+    gamma : float, default=None
+        The kernel's coefficient; by default from the spread of the data.
+    degree : float, default=3
+        Degree of the polynomial kernel.
+    coef0 : float, default=1
+        Constant of the polynomial and sigmoid kernels.
+    kernel_params : dict, default=None
+        Keyword arguments for a callable kernel.
+    n_landmarks : int, "auto" or None, default="auto"
+        None is exact, and a number is the Nystrom approximation on that many random
+        rows. "auto" is exact up to 300 rows and takes 200 landmarks beyond, since
+        every step decomposes a matrix of that size.
+    random_state : int or RandomState, default=None
+        Seed for the landmarks.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    L_ : ndarray of shape (num_dims, n_samples)
+        The learned map, acting on ``K(X, X_)``; zero outside the landmarks.
+    landmark_indices_ : ndarray
+        The training rows whose kernel columns the map uses.
+    gamma_ : float
+        The coefficient in use.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    References
+    ----------
+    B. Nguyen, C. Morell, B. De Baets. "Distance metric learning for ordinal
+    classification based on triplet constraints". Knowledge-Based Systems (2018),
+    doi:10.1016/j.knosys.2017.11.022.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **_TripletLearner._rules,
+        **KERNEL_RULES,
+        "random_state": RANDOM_STATE,
+    }
+
+    def __init__(
+        self,
+        k: int = 7,
+        v: int = 15,
+        alpha: float = 0.01,
+        *,
+        num_dims: float | None = None,
+        max_iter: int = 1000,
+        eta0: float = 0.1,
+        tol: float = 1e-7,
+        kernel: KernelName = "rbf",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        n_landmarks: int | str | None = "auto",
+        random_state: Seed = None,
+        label_order: Data = None,
+    ):
+        self.k = k
+        self.v = v
+        self.alpha = alpha
+        self.num_dims = num_dims
+        self.max_iter = max_iter
+        self.eta0 = eta0
+        self.tol = tol
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+        self.label_order = label_order
+
+    @fitting
+    def fit(self, X: Data, y: Data) -> Self:
+        """Learn the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows, or their kernel matrix.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+
+        Returns
+        -------
+        self
+            The fitted learner.
+        """
+        X, labels = self._take_training_data(X, y)
+        kernel = self._fit_kernel()
+        landmarks = self._choose_landmarks(
+            np.arange(len(X)),
+            seeded_generator(self.random_state),
+            _EXACT_UP_TO,
+            _AUTO_LANDMARKS,
+        )
+        # On Nystrom features the penalty is a plain trace, and the steps are well scaled.
+        basis = kernel.nystrom_basis(landmarks)
+        K = kernel.apply(X, landmarks)
+        self.L_ = self._spread_over_rows(
+            self._learn_map(K, K @ basis, labels.ranks) @ basis.T
+        )
+        return self
