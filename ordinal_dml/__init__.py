@@ -53,7 +53,7 @@ def register() -> ModuleType:
     Examples
     --------
     >>> dml = register()
-    >>> issubclass(dml.CMOML, dml.DML_Algorithm)
+    >>> dml.CMOML is CMOML
     True
     """
     learners = [CMOML, KCMOML, MCVSVOR, KMCVSVOR, LODML, KODML]

@@ -56,7 +56,7 @@ class _OptionalArgument:
 
 
 class Learner(_OptionalArgument, _WrappedTransform):
-    """Base of the learners. A fit stores the map in ``L_`` and figures in ``metadata_``."""
+    """Base of the learners. A fit stores ``L_``, ``n_iter_`` and ``metadata_``."""
 
     L_: Array
     metadata_: dict[str, float]
@@ -157,7 +157,7 @@ class KernelLearner(Learner, KernelDML_Algorithm):
         return self.landmark_indices_
 
     def _output_dims(self) -> int:
-        """Resolve ``num_dims``, which a kernel's features let exceed the columns of X."""
+        """Resolve ``num_dims``, which with a kernel may exceed the columns of X."""
         n_rows, n_columns = self.X_.shape
         if self.num_dims is None:
             precomputed = self.kernel == "precomputed"

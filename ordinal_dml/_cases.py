@@ -65,7 +65,8 @@ class CaseBasedClassifier(
         places = positions_in(check_label_order(own), check_label_order(nested))
         if (np.diff(places[places >= 0]) < 0).any():
             raise ValueError(
-                f"The label order {list(own)} contradicts the learner's, {list(nested)}."
+                f"The label order {list(own)} contradicts the learner's, "
+                f"{list(nested)}."
             )
         return own
 

@@ -11,6 +11,7 @@ from matplotlib.patches import Rectangle
 from ._typing import Array, Data
 
 MAX_WRITTEN_COLUMNS = 14
+_LETTERS_PER_INCH = 12.5
 _LABEL_DISTANCES = (17, 32, 47)  # in points
 _LABEL_ANGLES = np.radians([45, 135, 315, 225, 90, 0, 180, 270])
 
@@ -53,6 +54,8 @@ def scatter_classes(ax: Any, points: Array, ranks: Array, scale: Array) -> None:
 def add_rank_legend(ax: Any, scale: Array, ranks: Data) -> None:
     """List the classes with these ranks beside the axes, lowest first."""
     ranks, colors = np.unique(ranks), rank_colors(len(scale))
+    if ax.name == "3d":
+        ax.set_anchor("W")  # the layout engine leaves no room beside square axes
     marks = [
         Line2D([], [], ls="", marker="o", mfc=colors[r], mec="0.15", mew=0.5)
         for r in ranks
@@ -107,8 +110,9 @@ def number_points(ax: Any, points: Array) -> None:
 def label_features(ax: Axes, names: list[str]) -> None:
     """Name the columns of a grid along the x axis, slanted if they would collide."""
     names = [plain(name if len(name) <= 24 else name[:23] + "…") for name in names]
-    crowded = len(names) * max(map(len, names)) > 45
-    slant = (
+    room = _LETTERS_PER_INCH * ax.bbox.width / ax.figure.dpi
+    crowded = len(names) * max(map(len, names)) > room
+    slant: dict[str, Any] = (
         {"rotation": 50, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     )
     ax.set_xticks(

@@ -162,6 +162,7 @@ class OrdinalClassifierMixin(ClassifierMixin):
         true, predicted = paired_values(y, self.predict(X))
         if (true.dtype.kind in "biuf") != (predicted.dtype.kind in "biuf"):
             raise ValueError(
-                f"y holds labels such as {true[0]!r}, but the model predicts {predicted[0]!r}."
+                f"y holds labels such as {true[:1].tolist()}, but the model predicts "
+                f"{predicted[:1].tolist()}."
             )
         return float(np.average(true == predicted, weights=sample_weight))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
@@ -16,7 +17,7 @@ _LARGEST_VALUE = 1e70
 def check_features(
     X: Data, estimator: Any = None, *, reset: bool = False, copy: bool = False
 ) -> Array:
-    """Return X as finite, C-ordered float64; with an estimator, check its columns too."""
+    """Return X as finite, C-ordered float64; with an estimator, check the columns."""
     if isinstance(X, pd.DataFrame):
         _refuse_dates(X)
     options = {
@@ -59,7 +60,7 @@ def _refuse_dates(X: pd.DataFrame) -> None:
 
 
 def _refuse_non_numbers(X: Data) -> None:
-    if np.ndim(X) != 2:
+    if issparse(X) or np.ndim(X) != 2:
         return
     for name, column in pd.DataFrame(X).items():
         if column.isna().any():

@@ -1,6 +1,5 @@
 """From labels to ranks and back. Every estimator, metric and plot goes through here."""
 
-import warnings
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ import pandas as pd
 from sklearn.utils import column_or_1d
 
 from ._typing import Array, Data
+from ._warn import warn_caller
 
 
 class LabelOrderWarning(UserWarning):
@@ -106,9 +106,9 @@ def infer_order(labels: Array) -> Array:
         fractional = ~np.isfinite(labels) | (labels != np.floor(labels))
         if fractional.any():
             raise ValueError(
-                f"Unknown label type: continuous (such as {labels[fractional][0]}). Cut "
-                "the target into classes with datasets.equal_frequency_labels, or, if "
-                "these are classes, list them in label_order."
+                f"Unknown label type: continuous (such as {labels[fractional][0]}). "
+                "Cut the target into classes with datasets.equal_frequency_labels, or, "
+                "if these are classes, list them in label_order."
             )
     ordered = _sorted(labels)
     if isinstance(ordered[0], str | bytes):
@@ -137,12 +137,11 @@ def _warn_if_alphabetical(order: Array) -> None:
     if len(order) < 3 or not isinstance(order[0], str | bytes):
         return
     if not np.isfinite(pd.to_numeric(order.astype(str), errors="coerce")).all():
-        warnings.warn(
+        warn_caller(
             f"Assuming the order {' < '.join(map(str, order))}, which is alphabetical. "
             "To set it, pass label_order=[lowest, ..., highest] or make y an ordered "
             "pandas Categorical.",
             LabelOrderWarning,
-            stacklevel=4,
         )
 
 
@@ -150,7 +149,8 @@ def check_label_order(label_order: Data) -> Array:
     """Return a declared order as an array of distinct labels."""
     if isinstance(label_order, Set | Mapping) or np.ndim(label_order) != 1:
         raise ValueError(
-            f"label_order must list the labels from lowest to highest; got {label_order!r}."
+            "label_order must list the labels from lowest to highest; "
+            f"got {label_order!r}."
         )
     scale = label_values(label_order, "label_order").copy()
     repeated = pd.Index(scale).duplicated()
@@ -210,7 +210,7 @@ def encode_target(y: Data, label_order: Data, n_samples: int) -> Labels:
         )
     if len(labels.order) < 2:
         raise ValueError(
-            f"At least two classes are needed; y has one class, {_listed(labels.order)}."
+            f"Two classes or more are needed; y has one class, {_listed(labels.order)}."
         )
     return labels
 

@@ -51,7 +51,7 @@ def principal_axes(spread: Array) -> Array:
 
 
 def importance_rotation(Z: Array, ranks: Array) -> Array:
-    """Return the rotation that sorts columns by variance, each rising with the ranks."""
+    """Return the rotation that sorts columns by variance, each rising with rank."""
     axes = principal_axes(covariance(Z))
     trend = axes @ ((ranks - ranks.mean()) @ (Z - Z[0]))
     return axes * np.where(trend < 0, -1.0, 1.0)[:, np.newaxis]

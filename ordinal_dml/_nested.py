@@ -16,7 +16,7 @@ from ._typing import Array
 
 
 def hides_parameters(learner: Any) -> bool:
-    """Tell whether it stores its parameters under other names, as pydml's learners do."""
+    """Tell whether it stores its parameters under other names, as pydml's do."""
     if isinstance(learner, FrozenEstimator):
         return hides_parameters(learner.estimator)
     if not isinstance(learner, BaseEstimator):
@@ -71,7 +71,7 @@ def seed_nested(learner: Any, seed: int) -> None:
 
 
 def fit_nested(learner: Any, X: Array, labels: Labels, names: Array | None) -> None:
-    """Fit a learner so that it sees the labels' order, and any column names it can use."""
+    """Fit a learner so that it sees the labels' order, and names if it can use them."""
     X = X.copy()  # a foreign learner may work in place
     y = (
         labels.categorical()
@@ -95,7 +95,7 @@ def linear_map_of(learner: Any, X: Array, Z: Array) -> Array | None:
     """Return the learner's matrix, if it takes differences in X to those in Z."""
     if hasattr(learner, "kernel_"):
         return None
-    L = (
+    L: Any = (
         learner.transformer()
         if hasattr(learner, "transformer")
         else getattr(learner, "components_", None)

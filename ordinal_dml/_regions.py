@@ -37,7 +37,7 @@ class Plane:
 
 
 def choose_plane(classifier: Any, X: Data, attrs: Data, scale: Array) -> Plane:
-    """Prefer a learned plane that holds all the classifier sees; else take two features."""
+    """Take a learned plane that holds all the classifier sees, else two features."""
     values = check_features(X)
     if attrs is None and values.shape[1] > 2 and (reduced := _reduced(classifier, X)):
         return Plane(*reduced, [0, 1], ["Learned axis 1", "Learned axis 2"], scale)
@@ -82,7 +82,7 @@ def _reduced(classifier: Any, X: Data) -> tuple[Any, Array] | None:
 def fitted_classifier(
     model: Any, X: Data, y: Data, fitted: bool | None, label_order: Data
 ) -> Any:
-    """Return something that predicts: the model itself if fitted, else a fitted copy."""
+    """Return something that predicts: the model if fitted, else a fitted copy."""
     if fitted is None:
         # pydml's learners have trailing underscores from birth, so ask for the results.
         last = model[-1] if isinstance(model, Pipeline) else model

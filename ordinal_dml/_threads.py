@@ -77,7 +77,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def check_cancelled() -> None:
-    """Raise in a team's thread once the team is closing; signals only reach the main."""
+    """Raise in a team's thread once the team is closing; no signal reaches it."""
     team = getattr(_member, "team", None)
     if team is not None and team.closing:
         raise KeyboardInterrupt

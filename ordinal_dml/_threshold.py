@@ -1,6 +1,5 @@
 """What the two threshold classifiers share: weights, decisions and probabilities."""
 
-import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,6 +16,7 @@ from ._svor.problem import Hinges, Solution
 from ._svor.scatter import Classes, Penalty, learned_map, whiten
 from ._threads import single_threaded_blas
 from ._typing import Array, Data
+from ._warn import warn_caller
 
 
 class ThresholdClassifier(OrdinalClassifierMixin):
@@ -112,12 +112,11 @@ class ThresholdClassifier(OrdinalClassifierMixin):
             "duality_gap": solution.gap,
         }
         if solution.gap > max(self.tol, SMALLEST_GAP):
-            warnings.warn(
-                f"{type(self).__name__} stopped after {solution.n_iter} iterations at a "
-                f"relative duality gap of {solution.gap:.2g}, above the tolerance "
+            warn_caller(
+                f"{type(self).__name__} stopped after {solution.n_iter} iterations "
+                f"at a relative duality gap of {solution.gap:.2g}, above the tolerance "
                 f"tol={self.tol:g}. Raise max_iter, or lower C.",
                 ConvergenceWarning,
-                stacklevel=4,
             )
 
     def predict_latent(self, X: Data = None) -> Array:
@@ -189,14 +188,15 @@ class ThresholdClassifier(OrdinalClassifierMixin):
 def _row_weights(labels: Labels, sample_weight: Data, class_weight: Any) -> Array:
     weights = np.ones(len(labels.codes))
     if sample_weight is not None:
-        if np.isscalar(sample_weight):
-            sample_weight = weights * sample_weight
+        if np.ndim(sample_weight) == 0:
+            sample_weight = np.full(len(weights), sample_weight)
         weights = check_array(
             sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
         )
         if weights.shape != labels.codes.shape:
             raise ValueError(
-                f"sample_weight must have shape {labels.codes.shape}; got {weights.shape}."
+                f"sample_weight must have shape {labels.codes.shape}; "
+                f"got {weights.shape}."
             )
         if weights.min() < 0:
             raise ValueError(

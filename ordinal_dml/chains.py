@@ -51,7 +51,7 @@ def count_chains(
     Examples
     --------
     >>> count_chains([[0], [1], [3], [7]], [0, 1, 2, 1], chain_size=3, per_sample=True)
-    array([2, 0, 4, 0])
+    array([2, 0, 2, 1])
     """
     check_value("chain_size", chain_size, integer(1))
     check_value("n_jobs", n_jobs, N_JOBS)

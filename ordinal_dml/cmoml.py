@@ -45,7 +45,7 @@ class CMOML(ChainLearner):
     popsize : int, default=None
         Maps per generation; by default 20 for "es" and 100 for "de".
     max_iter : int, default=None
-        Generations; by default 24 for "es" and 150 for "de". 0 keeps the start.
+        Generations; by default 36 for "es" and 150 for "de". 0 keeps the start.
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"

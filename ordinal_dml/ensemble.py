@@ -10,6 +10,7 @@ from tqdm.auto import tqdm
 from ._cases import CaseBasedClassifier
 from ._estimator import fitting, seeded_generator
 from ._labels import Labels
+from ._limits import require_memory
 from ._linalg import sample_rows
 from ._nested import embed_with, fit_nested, fresh_copy, seed_nested
 from ._params import LEARNER, NONE, RUN_RULES, Rule, integer, real
@@ -137,10 +138,17 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             The fitted classifier.
         """
         X, labels = self._take_training_data(X, y)
+        require_memory(
+            self.n_estimators * 4.0 * X.size,
+            f"An ensemble of {self.n_estimators:,} members on {len(X):,} rows",
+            "Lower n_estimators.",
+        )
         as_given = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
         self.quantiles_ = None if as_given else feature_quantiles(X)
         rngs = seeded_generator(self.random_state).spawn(self.n_estimators)
-        self.estimators_, self.estimators_features_, self.evened_ = [], [], []
+        self.estimators_: list[Any] = []
+        self.estimators_features_: list[Array] = []
+        self.evened_: list[bool] = []
         samples = [self._add_member(rng) for rng in rngs]
         bar = tqdm(total=len(rngs), unit="member") if self.verbose else None
 
@@ -199,7 +207,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     def _fit_member(
         self, i: int, labels: Labels, rows: Array, rng: np.random.Generator
     ) -> tuple[Array, NeighborIndex, int, float]:
-        """Return the embedding, its index, the number of voters and the held-out error."""
+        """Return the embedding, its index, the number of voters and their error."""
         fit_nested(
             self.estimators_[i],
             self._view(i, self.X_[rows]),

@@ -327,10 +327,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             kernel.apply(self.X_[rows], landmarks, basis), classes, self._penalty()
         )
         direction = whitened.direction_of(solution.scores, classes)
+        L = learned_map(whitened, direction, self.residual_weight, n_dims)
         self.L_ = np.zeros((n_dims, len(self.X_)))
-        self.L_[:, landmarks] = (
-            learned_map(whitened, direction, self.residual_weight, n_dims) @ basis.T
-        )
+        self.L_[:, landmarks] = whitened.skewed_right(L, classes) @ basis.T
         if solution.norm >= NO_DIRECTION:
             self.L_[0] = self.dual_coef_ / solution.norm
 

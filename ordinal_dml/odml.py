@@ -66,7 +66,8 @@ class LODML(_TripletLearner):
     eta0 : float, default=0.1
         First step size, in units where neighbours are about 1 apart.
     tol : float, default=1e-7
-        After 50 steps, stop once the objective changes by less.
+        After 50 steps, a smaller change in the objective is a stall. The search then
+        begins again with long steps, and ends once that gains under ``1000 * tol``.
     label_order : array-like, default=None
         The labels from lowest to highest; see :func:`to_ranks`.
 
@@ -154,7 +155,8 @@ class KODML(_TripletLearner, KernelLearner):
     eta0 : float, default=0.1
         First step size, in units where neighbours are about 1 apart.
     tol : float, default=1e-7
-        After 50 steps, stop once the objective changes by less.
+        After 50 steps, a smaller change in the objective is a stall. The search then
+        begins again with long steps, and ends once that gains under ``1000 * tol``.
     kernel : str or callable, default="rbf"
         Any of scikit-learn's pairwise kernels, "precomputed", or a function of two
         rows. The negative part of an indefinite kernel is ignored.
@@ -260,7 +262,7 @@ class KODML(_TripletLearner, KernelLearner):
             _EXACT_UP_TO,
             _AUTO_LANDMARKS,
         )
-        # On Nystrom features the penalty is a plain trace, and the steps are well scaled.
+        # On Nystrom features the penalty is a plain trace, and steps are well scaled.
         basis = kernel.nystrom_basis(landmarks)
         K = kernel.apply(X, landmarks)
         self.L_ = self._spread_over_rows(

@@ -1,7 +1,8 @@
-"""Pictures of ordinal models. Each function takes an ``ax``, returns it, and shows nothing.
+"""Pictures of ordinal models.
 
-Classes always run from dark (lowest) to light (highest), and legends list them in that
-order. Every function also accepts a fitted ``Pipeline`` or search that ends in its model.
+Each function takes an ``ax``, returns it, and shows nothing. Classes always run from
+dark (lowest) to light (highest), and legends list them in that order. In place of a
+model, a fitted ``Pipeline`` or search that ends in it will do.
 """
 
 from typing import Any
@@ -100,7 +101,8 @@ def plot_classifier(
     attrs : pair of column names or numbers, default=None
         The two features to show; by default the learned plane, else the first two.
     fitted : bool, default=None
-        Whether to use ``clf`` as it is, or to fit a copy. By default, as it is if fitted.
+        Whether to use ``clf`` as it is, or to fit a copy; by default the former if it
+        is fitted.
     label_order : array-like, default=None
         The labels from lowest to highest; by default the model's order, else y's.
     ax : matplotlib.axes.Axes, default=None
@@ -175,7 +177,7 @@ def plot_projection(
     labels = _ranked(
         model, learner.y_ if X is None and y is None else y, label_order, len(points)
     )
-    ax = new_axes(ax, (6.8, 5.2), projection="3d") if n_dims == 3 else new_axes(ax)
+    ax = new_axes(ax, (7.6, 5.0), projection="3d") if n_dims == 3 else new_axes(ax)
     scatter_classes(ax, points, labels.ranks, labels.scale)
     if samples is not None:
         number_points(ax, project(_prepared(before, samples)))
@@ -248,7 +250,7 @@ def plot_neighbors(
 
 
 def plot_metric(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw how far one standard deviation of each feature moves along each learned axis.
+    """Draw how far a standard deviation of each feature moves along each axis.
 
     It shows up to 8 axes and the 40 features that move a sample most.
 

@@ -33,7 +33,7 @@ def _kernel_ridge(
 def choose_gamma(
     kernel: Kernel, ranks: Array, progress: Progress, rng: np.random.Generator
 ) -> float:
-    """Pick the multiple of the kernel's gamma with the least leave-one-out ridge error."""
+    """Pick the multiple of the kernel's gamma of least leave-one-out ridge error."""
     rows = sample_rows(len(ranks), _TRIAL_ROWS, rng)
     landmarks = rows[sample_rows(len(rows), _TRIAL_LANDMARKS, rng)]
     errors = {}

@@ -18,7 +18,7 @@ class RidgeFit:
 
 
 def mid_quantiles(ranks: Array) -> Array:
-    """Code each class by the centred middle of its quantile range: order alone counts."""
+    """Code each class by its centred mid-quantile, so that order alone counts."""
     counts = np.bincount(ranks)
     return ((np.cumsum(counts) - counts / 2) / len(ranks) - 0.5)[ranks]
 

@@ -22,7 +22,7 @@ Score = Callable[[Array, Array | None], Array]
 def generation_scorer(
     counter: ChainCounter, team: ThreadTeam, n_jobs: int | None
 ) -> Iterator[Score]:
-    """Yield a scorer that uses the cluster of joblib's Dask backend, if that is active."""
+    """Yield a scorer that uses the cluster if joblib's Dask backend is active."""
     backend = get_active_backend()[0]
     client = getattr(backend, "client", None)
     # A fit that is itself a task on the cluster stays on its worker.

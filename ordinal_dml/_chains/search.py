@@ -90,7 +90,7 @@ class Search:
     def _climb(
         self, X: Array, start: Array, column_factors: Array
     ) -> tuple[Array, Array]:
-        """Return the start and the result, with their columns multiplied by the factors."""
+        """Return the start and the result, their columns times the factors."""
         unclimbed = start * column_factors
         if not self.n_generations or self.progress.out_of_time():
             return unclimbed, unclimbed

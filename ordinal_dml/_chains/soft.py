@@ -57,7 +57,7 @@ def soft_error(Z: Array, targets: Array, team: ThreadTeam) -> tuple[float, Array
         return float((residuals**2).sum()), gradient
 
     errors, gradients = zip(*team.map(one_block, range(0, len(Z), step)), strict=True)
-    return sum(errors), 4.0 * sum(gradients).astype(np.float64)
+    return sum(errors), 4.0 * np.asarray(sum(gradients), dtype=np.float64)
 
 
 def _tenth_neighbor_distance(Z: Array) -> float:

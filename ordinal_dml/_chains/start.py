@@ -1,4 +1,4 @@
-"""The supervised start: a regression direction plus a shrunken copy of all the others."""
+"""The supervised start: a regression direction plus all the others, shrunken."""
 
 import numpy as np
 

@@ -8,9 +8,9 @@ from .._linalg import with_rows
 from .._typing import Array
 
 POPULATION = 20
-GENERATIONS = 24
+GENERATIONS = 36
 _STEP = 0.15
-_RATE = 3.0
+_RATE = 2.3
 
 
 def climb(

@@ -59,7 +59,7 @@ def default_missing_ks(host: Function, given: Arguments) -> Any:
 
 @with_arguments
 def keep_fitted_learner(host: Function, given: Arguments) -> Any:
-    """Mend the refit of a fitted learner on its own output, when X is drawn unmapped."""
+    """Mend the refit of a fitted learner on its own output, if X stays unmapped."""
     if given["dml_fitted"] and not given["transform"]:
         given["dml_fitted"] = False
         if given["dml"] is not None:

@@ -18,7 +18,7 @@ from .wrapping import Arguments, Function, with_arguments
 
 @with_arguments
 def index_rows_by_position(host: Function, given: Arguments) -> Any:
-    """Mend ``X[rows, :]`` on a DataFrame, and ``y[rows]`` going by a Series's labels."""
+    """Mend ``X[rows, :]`` on a DataFrame, and ``y[rows]`` going by a Series's index."""
     order, y = carried_order(given["y"]), np.asarray(given["y"])
     given["X"] = np.asarray(given["X"])
     given["y"] = y if order is None else pd.Categorical(y.ravel(), order, ordered=True)
@@ -57,7 +57,7 @@ def _search_grid(
     host: Function,
     given: Arguments,
 ) -> tuple[pd.DataFrame, tuple[Arguments, float], Any, dict[str, pd.DataFrame]]:
-    """Return what the host documents. Its own search fails before returning anything."""
+    """Return what the host documents. Its own search fails before it returns."""
     grid = given["tune_args"]
     cases = [
         dict(zip(grid, values, strict=True))

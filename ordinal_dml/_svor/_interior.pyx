@@ -32,7 +32,9 @@ cdef class InteriorPoint:
     cdef double[::1] x, multiplier_view
     cdef int n_rows, n_hinges, n_dims, size
     cdef vector[Row] rows, steps
-    cdef vector[double] values, weights, work, moves, residual, x_step, normal, block
+    cdef vector[double] values, weights, work, moves
+    cdef vector[double] residual, x_step, x_change, normal, block
+    cdef double damping
     cdef readonly object multipliers
     cdef readonly double complementarity, infeasibility
 
@@ -42,6 +44,8 @@ cdef class InteriorPoint:
         cdef double slack, mean_cost = np.mean(costs)
         self.A, self.pull, self.x, self.n_dims = A, pull, x, n_dims
         self.n_rows, self.size, self.n_hinges = A.shape[0], A.shape[1], costs.shape[0]
+        # Bounds the weights, beside which rounding would wipe out the penalty on x.
+        self.damping = 1e-12 * np.vdot(A, A) / self.n_rows
         self.multiplier_view = self.multipliers = np.empty(self.n_rows)
         self.rows.resize(self.n_rows)
         self.steps.resize(self.n_rows)
@@ -51,6 +55,7 @@ cdef class InteriorPoint:
         self.moves.resize(self.n_rows)
         self.residual.resize(self.size)
         self.x_step.resize(self.size)
+        self.x_change.resize(self.size)
         self.normal.resize(<size_t>self.size * self.size)
         self.block.resize(<size_t>BLOCK_ROWS * self.size)
         multiply(&A[0, 0], self.n_rows, self.size, &x[0], self.values.data())
@@ -78,10 +83,14 @@ cdef class InteriorPoint:
         memset(self.steps.data(), 0, self.n_rows * sizeof(Row))
         self._find_direction(0)
         cdef double ratio = self._products(self._longest_step()) / self.complementarity
-        self._find_direction(
-            ratio * ratio * ratio * self.complementarity / (self.n_rows + self.n_hinges)
-        )
+        cdef double mean = self.complementarity / (self.n_rows + self.n_hinges)
+        self._find_direction(ratio * ratio * ratio * mean)
         cdef double length = FRACTION_TO_BOUNDARY * self._longest_step()
+        if self._products(length) >= self.complementarity:
+            # The corrector can go round in circles; a plain centring step cannot.
+            memset(self.steps.data(), 0, self.n_rows * sizeof(Row))
+            self._find_direction(0.3 * mean)
+            length = 0.9 * self._longest_step()
         for i in range(self.size):
             self.x[i] += length * self.x_step[i]
         for i in range(self.n_rows):
@@ -130,7 +139,9 @@ cdef class InteriorPoint:
         memset(normal, 0, size * size * sizeof(double))
         for i in range(self.n_rows):
             row = self.rows[i]
-            self.weights[i] = 1 / (row.surplus / row.multiplier + row.shortfall / row.room)
+            self.weights[i] = 1 / (
+                row.surplus / row.multiplier + row.shortfall / row.room + self.damping
+            )
             root = sqrt(self.weights[i])
             for axis in range(size):
                 self.block[i % BLOCK_ROWS * size + axis] = root * self.A[i, axis]
@@ -156,18 +167,32 @@ cdef class InteriorPoint:
                 (i < self.n_hinges) - self.values[i]
                 + row.surplus + step.surplus - row.shortfall - step.shortfall
             )
-        for i in range(self.size):
-            self.x_step[i] = self.residual[i]
-        add_rows(&self.A[0, 0], self.n_rows, self.size, self.work.data(), self.x_step.data())
-        solve_factorized(self.normal.data(), self.size, self.x_step.data())
-        multiply(&self.A[0, 0], self.n_rows, self.size, self.x_step.data(), self.moves.data())
+        memset(self.x_step.data(), 0, self.size * sizeof(double))
+        self._balance()
+        if target:
+            # Near the optimum the system is so ill-conditioned that once is not enough.
+            self._balance()
         for i in range(self.n_rows):
             row, step = self.rows[i], &self.steps[i]
-            step.multiplier = self.work[i] - self.weights[i] * self.moves[i]
+            step.multiplier = self.work[i]
             step.surplus -= row.surplus * step.multiplier / row.multiplier
             if i < self.n_hinges:
                 step.room = -step.multiplier
                 step.shortfall -= row.shortfall * step.room / row.room
+
+    cdef void _balance(self) noexcept nogil:
+        """Adjust the steps of x and of the multipliers (`work`) to cancel the residual."""
+        cdef Py_ssize_t i
+        cdef double* change = self.x_change.data()
+        for i in range(self.size):
+            change[i] = self.residual[i] - (self.x_step[i] if i < self.n_dims else 0)
+        add_rows(&self.A[0, 0], self.n_rows, self.size, self.work.data(), change)
+        solve_factorized(self.normal.data(), self.size, change)
+        multiply(&self.A[0, 0], self.n_rows, self.size, change, self.moves.data())
+        for i in range(self.size):
+            self.x_step[i] += change[i]
+        for i in range(self.n_rows):
+            self.work[i] -= self.weights[i] * self.moves[i]
 
     cdef double _longest_step(self) noexcept nogil:
         """Return the longest step, up to 1, that leaves everything non-negative."""

@@ -1,5 +1,7 @@
 """Plain kernel SVOR in the dual: SMO on one shrunken working set after another."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from .._threads import check_cancelled
@@ -94,8 +96,7 @@ class DualSolver:
             max(_WORKING_SET, len(free_terms) // 2) // (2 * self._hinges.n_thresholds)
             + 1
         )
-        offsets = self._hinges.offsets
-        for first, stop in zip(offsets[:-1], offsets[1:], strict=True):
+        for first, stop in pairwise(self._hinges.offsets):
             for violations in (as_taker[first:stop], as_giver[first:stop]):
                 count = min(quota, len(violations))
                 chosen[first + np.argpartition(violations, -count)[-count:]] = True

@@ -42,7 +42,7 @@ class Gram:
             yield block, self._compute(block)
 
     def whole(self) -> Array:
-        """Return the stored matrix itself, which must be complete; changes to it stay."""
+        """Return the complete stored matrix itself; changes to it stay."""
         self._prefer_store = True
         return self._store
 

@@ -46,9 +46,9 @@ def require_semidefinite(kernel: Kernel, rows: Array) -> None:
     """Refuse an exact fit that is too large, or whose kernel is visibly indefinite."""
     if len(rows) > MAX_EXACT_ROWS:
         raise MemoryError(
-            f"An exact kernel on {len(rows):,} rows has {8e-9 * len(rows) ** 2:,.0f} GB of "
-            f"values, and the limit is {MAX_EXACT_ROWS:,} rows. Set n_landmarks to a "
-            "number such as 500."
+            f"An exact kernel on {len(rows):,} rows has {8e-9 * len(rows) ** 2:,.0f} "
+            f"GB of values, and the limit is {MAX_EXACT_ROWS:,} rows. Set n_landmarks "
+            "to a number such as 500."
         )
     if kernel.name in ("rbf", "linear", "laplacian", "cosine", "chi2"):
         return
@@ -68,7 +68,7 @@ def solve_kernel(
     tol: float,
     max_steps: int,
 ) -> KernelSolution:
-    """Solve until the largest violation and the relative gap are both within ``tol``."""
+    """Solve until the largest violation and the relative gap are within ``tol``."""
     trace, frobenius = _scatter_norms(gram, classes)
     tau = frobenius**2 / (classes.total * trace) if trace else 1.0
     on_scatter, ridge, cost = penalty.resolve(tau, classes.total)

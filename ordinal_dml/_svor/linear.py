@@ -4,6 +4,8 @@ Newton's method on a smoothed problem finds the few terms near their margin. An
 interior point method then solves for those, with the others fixed at a bound.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._limits import require_memory
@@ -19,7 +21,7 @@ SMALLEST_GAP = 1e-10
 _THINNING = 8
 _NARROWEST_BAND = 1e-5
 _MAX_NEWTON_STEPS = 30
-_MAX_INTERIOR_STEPS = 100
+_MAX_INTERIOR_STEPS = 400
 _FEASIBLE = 1e-8
 
 
@@ -48,7 +50,7 @@ class _LinearSolver:
         ):
             band = 8 * band if band < 1 else np.inf
             best = min(best, self._solve_near_margin(start, band), key=lambda s: s.gap)
-        return Solution(**vars(best) | {"n_iter": self.n_iter})
+        return replace(best, n_iter=self.n_iter)
 
     def _may_step(self) -> bool:
         check_cancelled()
@@ -121,7 +123,10 @@ class _LinearSolver:
                 best_point, best_error = point.copy(), error
                 feasible = method.infeasibility < _FEASIBLE
                 best_multipliers = method.multipliers.copy() if feasible else None
-            if error < max(self.tol / 100, 1e-15) or error > 1e6 * best_error:
+            exhausted = (
+                method.complementarity < 1e-20 * scale or error > 1e6 * best_error
+            )
+            if error < max(self.tol / 100, 1e-15) or exhausted:
                 break
         if best_multipliers is None:
             return best_point, 0.0

@@ -1,4 +1,4 @@
-"""The proportional odds link  P(y <= c) = expit(cutpoints[c] - slope * (f - centre))."""
+"""Proportional odds:  P(y <= c) = expit(cutpoints[c] - slope * (f - centre))."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,7 @@ class Link:
 
 
 def fit_link(scores: Array, classes: Classes) -> Link:
-    """Maximise the likelihood of the scores, pooled in narrow bins within each class."""
+    """Maximise the likelihood of the scores, pooled in narrow bins by class."""
     centre = float(classes.weights @ scores / classes.total)
     centred = scores - centre
     spread = float(np.sqrt(classes.weights @ centred**2 / classes.total))

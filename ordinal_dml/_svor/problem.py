@@ -1,6 +1,7 @@
 """The hinge terms of a problem, their loss, and the thresholds that minimise it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,9 +49,7 @@ class Hinges:
     def thinned(self, step: int) -> tuple["Hinges", Array]:
         """Keep every ``step``-th row of each class, at costs that keep its total."""
         edges = np.concatenate([[0], np.cumsum(self.class_sizes)])
-        rows = np.concatenate(
-            [np.arange(a, b, step) for a, b in zip(edges, edges[1:], strict=False)]
-        )
+        rows = np.concatenate([np.arange(a, b, step) for a, b in pairwise(edges)])
         costs = np.add.reduceat(self.costs, rows)
         return Hinges(-(-self.class_sizes // step), costs, self.explicit), rows
 
@@ -76,7 +75,7 @@ class Hinges:
         return float(total)
 
     def best_thresholds(self, scores: Array) -> Array:
-        """Return the middle of the lowest and the highest optimal ordered thresholds."""
+        """Return the mean of the lowest and the highest optimal thresholds."""
         alone = [
             self._optimal_range(scores, j, j + 1) for j in range(self.n_thresholds)
         ]
@@ -124,5 +123,5 @@ class Hinges:
 
 
 def relative_gap(primal: float, dual: float) -> float:
-    """Return (primal - dual) / primal; all multipliers at zero already give dual = 0."""
+    """Return (primal - dual) / primal; zero multipliers already give dual = 0."""
     return float(np.clip((primal - dual) / primal, 0.0, 1.0)) if primal > 0 else 0.0

@@ -66,6 +66,12 @@ class Whitened:
         cross = (classes.weights * scores) @ self.Z / classes.total
         return np.linalg.pinv(self.spread, 1e-12, hermitian=True) @ cross
 
+    def skewed_right(self, L: Array, classes: Classes) -> Array:
+        """Fix the signs of a map's rows by the data, whatever the features' basis."""
+        mapped = self.Z @ np.linalg.solve(self.root, L.T)
+        skews = classes.weights @ (mapped * mapped * mapped)
+        return L * np.where(skews < 0, -1.0, 1.0)[:, np.newaxis]
+
 
 def _blocks(rows: slice, width: int) -> list[slice]:
     step = _BLOCK_VALUES // width + 1

@@ -75,6 +75,35 @@ def _nearest_factor(M: Array) -> Array:
     return (vectors[:, values > 0] * np.sqrt(values[values > 0])).T
 
 
+class _StepRule:
+    """Grow the step by 1% after a fall, and halve it after a rise.
+
+    Alone, that is slow to get going and stalls on kinks. So the step doubles until
+    the first rise, and begins again after a stall, for as long as that pays.
+    """
+
+    def __init__(self, size: float, tol: float):
+        self.size, self._tol = size, tol
+        self._previous = self._lowest = self._at_last_stall = np.inf
+        self._first_too_long, self.n_rounds = 0.0, 0
+
+    def is_done_after(self, objective: float) -> bool:
+        """Adapt the step to the objective just reached."""
+        fall, self._previous = self._previous - objective, objective
+        self._lowest = min(self._lowest, objective)
+        self.n_rounds += 1
+        if fall > 0:
+            self.size *= _GROWTH if self._first_too_long else 2
+        else:
+            self._first_too_long = self._first_too_long or self.size
+            self.size *= _CUT
+        if self.n_rounds < _LEAST_ROUNDS or abs(fall) >= self._tol:
+            return False
+        gain, self._at_last_stall = self._at_last_stall - self._lowest, self._lowest
+        self.size = max(self.size, self._first_too_long)
+        return gain < 1000 * self._tol
+
+
 def descend(
     X: Array,
     ranks: Array,
@@ -96,10 +125,10 @@ def descend(
     if not unit or not at_identity.n_triplets:
         return Descent(identity, initial, initial, 1, at_identity.n_triplets)
 
-    L, eta = identity / np.sqrt(unit), eta0 / unit**2
+    L = identity / np.sqrt(unit)
     best, tidiest = (initial, identity), (at_identity.n_disordered, initial, identity)
-    previous = np.inf
-    for n_iter in range(1, max_iter + 1):
+    steps = _StepRule(eta0 / unit**2, tol)
+    for _ in range(max_iter):
         check_cancelled()
         current = evaluate(X, neighbors, ranks, L)
         objective = alpha * float(np.sum(L**2)) + current.loss
@@ -107,18 +136,17 @@ def descend(
             best = objective, L
         if current.n_disordered < tidiest[0]:
             tidiest = current.n_disordered, objective, L
-        if n_iter >= _LEAST_ROUNDS and abs(objective - previous) < tol:
+        if steps.is_done_after(objective):
             break
-        eta *= _GROWTH if objective < previous else _CUT
-        previous = objective
         M, gradient = L.T @ L, alpha * identity + current.gradient
         # No step may be longer than M itself, or wipe it out.
-        eta = min(eta, np.linalg.norm(M) / (np.linalg.norm(gradient) or 1.0))
-        while not len(L := _nearest_factor(M - eta * gradient)):
-            eta *= _CUT
+        longest = float(np.linalg.norm(M) / (np.linalg.norm(gradient) or 1.0))
+        steps.size = min(steps.size, longest)
+        while not len(L := _nearest_factor(M - steps.size * gradient)):
+            steps.size *= _CUT
         if np.sum(L**2) * unit < 1e-9:
             break
 
     # M = 0 scores 1. If nothing beats that, the objective cannot rank the metrics.
     objective, L = best if best[0] < 1 else tidiest[1:]
-    return Descent(L, initial, objective, n_iter, at_identity.n_triplets)
+    return Descent(L, initial, objective, steps.n_rounds, at_identity.n_triplets)

@@ -10,7 +10,7 @@ _LEAST_FEATURES = 4
 
 
 def feature_quantiles(X: Array) -> Array:
-    """Return evenly spaced quantiles of each column, from its minimum to its maximum."""
+    """Return evenly spaced quantiles of each column, from minimum to maximum."""
     levels = np.linspace(0, 1, min(len(X), _N_QUANTILES))
     quantiles = np.quantile(X[spaced_rows(len(X))], levels, axis=0, method="nearest")
     quantiles[0], quantiles[-1] = X.min(axis=0), X.max(axis=0)

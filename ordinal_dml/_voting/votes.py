@@ -37,7 +37,7 @@ class Votes:
         return cls(np.hstack([votes.rows for votes in members]), np.hstack(weights))
 
     def of_sample(self, i: int) -> tuple[Array, Array, Array | None]:
-        """Return one sample's distinct rows, weights and distances, in display order."""
+        """Return one sample's distinct rows, weights and distances, as displayed."""
         if self.distances is not None:
             return self.rows[i], self.weights[i], self.distances[i]
         rows, inverse = np.unique(self.rows[i], return_inverse=True)
@@ -97,7 +97,7 @@ def cheapest_class(
 def size_error(
     distances: Array, neighbor_codes: Array, codes: Array, scheme: str, k: int
 ) -> float:
-    """Return the mean squared error of the indicators [y <= c], as k voters predict them."""
+    """Return the mean squared error of k voters on the indicators [y <= c]."""
     n_classes = max(codes.max(), neighbor_codes.max()) + 1
     votes = tally(
         neighbor_codes[:, :k], vote_weights(distances[:, :k], scheme), n_classes

@@ -1,0 +1,59 @@
+# Every target sets up what it needs, given Python 3.11+, make and a C++ compiler.
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= ../shared/datasets
+RUN = $(VENV)/bin/python
+SOURCES = setup.py pyproject.toml $(shell find ordinal_dml -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+
+.PHONY: demo test lint docs pictures benchmark sanitize test-versions upstream
+
+demo: $(VENV)/package
+	$(RUN) docs/examples/demo.py
+
+test: $(VENV)/package $(VENV)/group-test
+	$(RUN) -m pytest -n 2 --dist loadfile
+
+lint: $(VENV)/package $(VENV)/group-lint
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+
+docs: $(VENV)/package $(VENV)/group-docs
+	$(RUN) -m sphinx -W --keep-going -q -b html docs build/docs
+
+pictures: $(VENV)/package
+	cd docs/pictures && for example in ../examples/*.py; do $(abspath $(RUN)) $$example || exit; done
+
+benchmark: $(VENV)/benchmark
+	$(RUN) contrib/benchmarks/run.py --data $(DATA) $(PARTS)
+
+upstream: $(VENV)/package
+	contrib/upstream/check.sh $(abspath $(RUN))
+
+sanitize: $(VENV)/package $(VENV)/group-test
+	.ci/sanitize $(abspath $(RUN))
+
+test-versions: $(VENV)/group-versions
+	.ci/versions $(abspath $(VENV))/bin/uv
+
+$(VENV)/tools:
+	$(PYTHON) -m venv $(VENV)
+	$(RUN) -m pip install -q -U pip setuptools wheel cython numpy six
+	touch $@
+
+# pydml's modules are almost plain Python, so optimising them would only cost time.
+$(VENV)/pydml: $(VENV)/tools
+	CFLAGS="-O0 -g0" CXXFLAGS="-O0 -g0" $(RUN) -m pip install -q --no-build-isolation pydml==0.1.0
+	touch $@
+
+$(VENV)/package: $(VENV)/pydml $(SOURCES)
+	$(RUN) -m pip install -q --no-build-isolation -e .
+	touch $@
+
+$(VENV)/benchmark: $(VENV)/package
+	$(RUN) -m pip install -q --no-build-isolation -e '.[benchmark]'
+	touch $@
+
+$(VENV)/group-%: $(VENV)/tools pyproject.toml
+	$(RUN) -m pip install -q --group $*
+	touch $@

@@ -1,0 +1,56 @@
+"""Read the benchmark sets from a data folder, or take those that skordinal ships."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+SMALL_ROWS = 2000
+_SHIPPED = {
+    "balance": "load_balance_scale",
+    "ERA": "load_era",
+    "ESL": "load_esl",
+    "LEV": "load_lev",
+    "SWD": "load_swd",
+}
+
+
+@dataclass(frozen=True)
+class Collection:
+    """The sets under ``folder``; with None, skordinal's five ordinal sets."""
+
+    folder: Path | None
+
+    def names(self, kind: str) -> list[str]:
+        """List the "ordinal" or the "regression" sets, smallest first."""
+        if self.folder is None:
+            found = list(_SHIPPED) if kind == "ordinal" else []
+        else:
+            paths = sorted((self.folder / kind).glob("*.csv.gz"))
+            found = [path.name.removesuffix(".csv.gz") for path in paths]
+        return sorted(found, key=lambda name: len(self.frame(kind, name)))
+
+    def frame(self, kind: str, name: str) -> pd.DataFrame:
+        """Return a set's features, followed by its target."""
+        return _read(self.folder, kind, name)
+
+    def arrays(self, kind: str, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return a set as X and y."""
+        frame = self.frame(kind, name)
+        return frame.iloc[:, :-1].to_numpy(float), frame.iloc[:, -1].to_numpy()
+
+    def is_small(self, name: str) -> bool:
+        """Tell whether an ordinal set has at most 2,000 rows."""
+        return len(self.frame("ordinal", name)) <= SMALL_ROWS
+
+
+@functools.cache
+def _read(folder: Path | None, kind: str, name: str) -> pd.DataFrame:
+    if folder is not None:
+        return pd.read_csv(folder / kind / f"{name}.csv.gz")
+    from skordinal import datasets
+
+    X, y = getattr(datasets, _SHIPPED[name])(return_X_y=True)
+    return pd.DataFrame(X).assign(y=np.unique(y, return_inverse=True)[1])

@@ -1,0 +1,12 @@
+"""Issue warnings from the line of the user's code that caused them."""
+
+import inspect
+import warnings
+
+
+def warn_caller(message: str, category: type[Warning]) -> None:
+    """Warn from the first frame outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

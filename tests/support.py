@@ -1,0 +1,89 @@
+"""Lists of estimators, and helpers that several test files use."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.path import Path as MplPath
+from sklearn.base import is_classifier
+
+import ordinal_dml as od
+
+DATA = Path(__file__).parent / "data"
+WORDS = np.array(["low", "medium", "high"], dtype=object)
+LEARNERS = [od.CMOML, od.KCMOML, od.MCVSVOR, od.KMCVSVOR, od.LODML, od.KODML]
+CLASSIFIERS = [od.MCVSVOR, od.KMCVSVOR, od.OrdinalKNN, od.OrdinalMetricEnsemble]
+ESTIMATORS = [*LEARNERS, od.OrdinalKNN, od.OrdinalMetricEnsemble]
+KERNEL_LEARNERS = [od.KCMOML, od.KMCVSVOR, od.KODML]
+WITHOUT_PYDML = "import sys; sys.modules['dml'] = None\n"
+
+_QUICK = {
+    od.CMOML: {"max_iter": 4},
+    od.KCMOML: {"max_iter": 4},
+    od.LODML: {"max_iter": 30},
+    od.KODML: {"max_iter": 10},
+    od.OrdinalMetricEnsemble: {"n_estimators": 4},
+}
+
+
+def each(classes):
+    return pytest.mark.parametrize("cls", classes, ids=lambda cls: cls.__name__)
+
+
+def quick_params(cls):
+    seed = {"random_state": 0} if "random_state" in cls().get_params() else {}
+    return seed | _QUICK.get(cls, {})
+
+
+def quick(cls, **params):
+    """Build a seeded estimator with a short search."""
+    return cls(**quick_params(cls) | params)
+
+
+def output(model, X):
+    """Return numbers that reflect the whole fitted model, whatever its labels are."""
+    parts = [model.transform(X)] if hasattr(model, "transform") else []
+    if is_classifier(model):
+        parts.append(model.predict_cumulative_proba(X))
+    return np.hstack(parts)
+
+
+def as_frame(X, y, index=None):
+    """Return named columns and ordered words, by default under a shuffled index."""
+    if index is None:
+        index = np.random.default_rng(0).permutation(len(X))
+    columns = [f"f{i}" for i in range(X.shape[1])]
+    words = pd.Categorical.from_codes(y, WORDS, ordered=True)
+    return pd.DataFrame(X, index, columns), pd.Series(words, index)
+
+
+def run_python(*pieces, **variables):
+    """Run code in a fresh process, and return what it printed."""
+    code = "\n".join(map(textwrap.dedent, pieces))
+    path = os.pathsep.join([str(DATA.parent), str(Path(od.__file__).parents[1])])
+    env = os.environ | {"MPLBACKEND": "Agg", "PYTHONPATH": path} | variables
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        env=env,
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def region_at(ax, points):
+    """Return the number of the filled contour band that holds each point."""
+    bands = ax.collections[0].get_paths()
+    inside = [
+        sum(MplPath(ring).contains_points(points) for ring in band.to_polygons()) % 2
+        + np.zeros(len(points))
+        for band in bands
+    ]
+    return np.argmax(inside, axis=0)

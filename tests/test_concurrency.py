@@ -1,0 +1,108 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV
+from support import ESTIMATORS, output, quick, run_python
+from threadpoolctl import threadpool_info
+
+import ordinal_dml as od
+from ordinal_dml._threads import thread_count
+
+# Left alone, each of these runs for minutes or more.
+ENDLESS = {
+    "CMOML(max_iter=10**8).fit(X, y)": (2000, 8),
+    "CMOML(solver='de', max_iter=10**8, n_jobs=2).fit(X, y)": (2000, 8),
+    "KCMOML(max_iter=10**8, n_jobs=2).fit(X, y)": (500, 8),
+    "MCVSVOR(1e5, constraints='implicit').fit(X, np.arange(len(X)) % 300)": (
+        30_000,
+        200,
+    ),
+    "KMCVSVOR(1e4, n_landmarks=None, cache_size=20).fit(X, y)": (40_000, 8),
+    "LODML(max_iter=10**8, tol=0).fit(X, y)": (2000, 8),
+    "KODML(max_iter=10**8, tol=0).fit(X, y)": (500, 8),
+    "OrdinalKNN('auto').fit(X, y)": (200_000, 40),
+    "OrdinalMetricEnsemble(4, CMOML(max_iter=10**8), n_jobs=2).fit(X, y)": (500, 8),
+    "count_chains(X, y, n_jobs=2)": (400_000, 60),
+}
+
+
+@pytest.fixture(scope="module")
+def interruptions():
+    printed = run_python(f"""
+        import json, os, signal, threading
+        import numpy as np
+        from ordinal_dml import *
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threads_left = dict()
+        for code, shape in {ENDLESS!r}.items():
+            X, y = datasets.make_ordinal(*shape, random_state=0)
+            timer = threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT])
+            try:
+                timer.start()
+                eval(code)
+            except KeyboardInterrupt:
+                timer.join()
+                threads_left[code] = threading.active_count() - 1
+        print(json.dumps(threads_left))
+    """)
+    return json.loads(printed)
+
+
+@pytest.mark.parametrize("code", ENDLESS)
+def test_ctrl_c_ends_the_work_and_its_threads(code, interruptions):
+    assert interruptions[code] == 0
+
+
+def test_fits_in_several_threads_equal_fits_in_one(data):
+    def fitted_output(cls):
+        return output(quick(cls).fit(*data), data[0])
+
+    before = [pool["num_threads"] for pool in threadpool_info()]
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(fitted_output, ESTIMATORS * 2))
+    assert [pool["num_threads"] for pool in threadpool_info()][: len(before)] == before
+    for cls, values in zip(ESTIMATORS * 2, found, strict=True):
+        assert_array_equal(values, fitted_output(cls))
+
+
+def test_fits_in_forked_workers_after_fits_in_the_parent():
+    run_python(
+        """
+        import multiprocessing
+        from support import ESTIMATORS, od, output, quick
+        X, y = od.datasets.make_ordinal(300, 20, random_state=0)
+
+        def fitted_output(cls):
+            threads = {"n_jobs": 2} if "n_jobs" in cls().get_params() else {}
+            return output(quick(cls, **threads).fit(X, y), X).tolist()
+
+        expected = list(map(fitted_output, ESTIMATORS))
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            assert pool.map(fitted_output, ESTIMATORS) == expected
+        """,
+        OMP_NUM_THREADS="2",
+    )
+
+
+def test_nested_in_a_parallel_search(data):
+    model = od.OrdinalKNN(7, quick(od.CMOML, n_jobs=-1), n_jobs=-1)
+    serial, parallel = (
+        GridSearchCV(model, {"n_neighbors": [3, 9]}, cv=3, n_jobs=n)
+        .fit(*data)
+        .cv_results_
+        for n in (1, 2)
+    )
+    assert_array_equal(serial["mean_test_score"], parallel["mean_test_score"])
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_workers_share_the_cores(backend, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    counts = joblib.Parallel(2, backend=backend)(
+        joblib.delayed(thread_count)(n) for n in (-1, 64)
+    )
+    assert sum(counts) <= max(joblib.cpu_count(), 2)
+    assert thread_count(-1) == joblib.cpu_count()

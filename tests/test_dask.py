@@ -1,0 +1,61 @@
+import os
+import signal
+
+import joblib
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_array_equal
+from support import quick
+
+import ordinal_dml as od
+
+X, y = od.datasets.make_ordinal(400, 5, random_state=0)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, processes=True, **options
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def finished_tasks(client, prefix):
+    def count(dask_scheduler):
+        log = dask_scheduler.transition_log
+        return sum(str(t.key).startswith(prefix) and t.finish == "memory" for t in log)
+
+    return client.run_on_scheduler(count)
+
+
+@pytest.mark.parametrize(
+    ("cls", "params"),
+    [(od.CMOML, {"max_anchors": 100}), (od.CMOML, {"solver": "de"}), (od.KCMOML, {})],
+)
+def test_the_cluster_scores_the_generations_from_one_copy(client, cls, params):
+    before = [finished_tasks(client, prefix) for prefix in ("chain-counter", "_score")]
+    with joblib.parallel_config(backend="dask"):
+        remote = quick(cls, **params).fit(X, y)
+    assert_array_equal(remote.L_, quick(cls, **params).fit(X, y).L_)
+    assert finished_tasks(client, "chain-counter") == before[0] + 1
+    assert finished_tasks(client, "_score") >= before[1] + 2 * 4
+
+
+def test_killing_the_worker_that_holds_the_data_changes_nothing(client):
+    killed = []
+
+    def kill_a_holder(record):
+        if record.generation == 2:
+            holders = client.who_has()
+            key = next(key for key in holders if str(key).startswith("chain-counter"))
+            killed.append(client.run(os.getpid)[holders[key][0]])
+            os.kill(killed[0], signal.SIGKILL)
+
+    with joblib.parallel_config(backend="dask"):
+        remote = quick(od.CMOML, max_iter=8, callback=kill_a_holder).fit(X, y)
+    assert killed[0] not in client.run(os.getpid).values()
+    assert_array_equal(remote.L_, quick(od.CMOML, max_iter=8).fit(X, y).L_)

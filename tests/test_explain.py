@@ -1,0 +1,83 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from support import WORDS, as_frame, each, quick
+
+import ordinal_dml as od
+
+both_classifiers = each([od.OrdinalKNN, od.OrdinalMetricEnsemble])
+
+
+@both_classifiers
+def test_the_rows_and_weights_reproduce_the_prediction(cls, data):
+    X, y = as_frame(*data)
+    model = quick(cls, dml_algorithm=od.MCVSVOR()).fit(X[:70], y[:70])
+    explanation = model.explain(X[70:])
+    frame = explanation.to_frame()
+    assert_array_equal(frame["class"], y.loc[frame["row"]])
+    assert_array_equal(frame.filter(like="value:"), X.loc[frame["row"]])
+    votes = frame.pivot_table("weight", "sample", "class", aggfunc="sum", fill_value=0)
+    assert_allclose(
+        votes.loc[X.index[70:], model.classes_], model.predict_proba(X[70:]), atol=1e-15
+    )
+    assert [case.prediction for case in explanation] == model.predict(X[70:]).tolist()
+    assert list(explanation[0].distribution) == WORDS.tolist()
+    assert not frame.duplicated(["sample", "row"]).any()
+
+
+@both_classifiers
+def test_no_training_row_explains_itself(cls, data):
+    frame = quick(cls).fit(*data).explain().to_frame()
+    assert frame["sample"].nunique() == 90 and (frame["sample"] != frame["row"]).all()
+
+
+def test_distances_shares_and_euclidean_neighbors(data):
+    X, y = data
+    model = od.OrdinalKNN(5, quick(od.CMOML), weights="distance").fit(X[1:], y[1:])
+    case, M = model.explain(X[:1], euclidean=True)[0], model.dml_algorithm_.metric()
+    distances = cdist(X[:1], X[1:], "mahalanobis", VI=M)[0]
+    assert_array_equal(case.neighbors.indices, np.argsort(distances)[:5])
+    assert_allclose(case.neighbors.distances, np.sort(distances)[:5])
+    gaps = case.neighbors.values - X[0]
+    assert_allclose(
+        case.neighbors.shares, gaps * (gaps @ M) / np.sort(distances)[:5, None] ** 2
+    )
+    assert_array_equal(case.euclidean.indices, np.argsort(cdist(X[:1], X[1:])[0])[:5])
+    assert case.to_frame()["metric"].tolist() == ["learned"] * 5 + ["euclidean"] * 5
+
+
+def test_a_kernel_map_has_no_shares(data):
+    case = od.OrdinalKNN(3, od.KMCVSVOR()).fit(*data).explain(data[0][:1])[0]
+    assert case.neighbors.shares is None and case.euclidean is None
+
+
+def test_users_text_stays_text():
+    attack = "<script>alert(1)</script>"
+    X = pd.DataFrame(
+        {f"a{attack}": range(4), "class": 0}, index=[f"{i}{attack}" for i in range(4)]
+    )
+    explanation = od.OrdinalKNN(2).fit(X, [attack, attack, "<b>", "<b>"]).explain(X)
+    html = explanation._repr_html_()
+    assert "<script>" not in html and "<b>" not in html
+    assert "a&lt;script&gt;" in html and "predicted &lt;b&gt;" in html
+    assert f"Sample 0{attack}: predicted {attack}" in str(explanation)
+    assert explanation.to_frame().columns.is_unique
+
+
+def test_long_explanations_are_cut_short_and_say_so(data):
+    explanation = od.OrdinalKNN(20).fit(*data).explain(data[0])
+    assert "80 more samples" in str(explanation)
+    assert "15 of 20, with 75% of the vote" in str(explanation[0])
+    assert len(explanation[10:13]) == 3
+    assert str(pickle.loads(pickle.dumps(explanation))) == str(explanation)
+
+
+def test_a_precomputed_kernel_has_no_euclidean_neighbors(data):
+    K = data[0] @ data[0].T
+    model = od.OrdinalKNN(3, od.KMCVSVOR(kernel="precomputed")).fit(K, data[1])
+    with pytest.raises(ValueError, match="precomputed"):
+        model.explain(K, euclidean=True)

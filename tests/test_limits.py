@@ -1,0 +1,63 @@
+import json
+
+import numpy as np
+import pytest
+from support import run_python
+
+import ordinal_dml as od
+
+# The estimator, the shape of X, and the setting that the refusal must name.
+TOO_LARGE = [
+    ("KMCVSVOR(n_landmarks=None)", (200_000, 3), "n_landmarks"),
+    ("KCMOML(n_landmarks=None)", (200_000, 3), "n_landmarks"),
+    ("KODML(n_landmarks=None)", (200_000, 3), "n_landmarks"),
+    ("KMCVSVOR(n_landmarks=2000)", (400_000, 3), "n_landmarks"),
+    ("KCMOML(solver='de', n_landmarks=2000)", (2000, 500), "popsize"),
+    ("CMOML(solver='de')", (50, 2000), "solver='es'"),
+    ("CMOML(popsize=10**7)", (50, 10), "popsize"),
+    ("CMOML()", (20, 50_000), "num_dims"),
+    ("MCVSVOR()", (20, 50_000), "PCA"),
+    ("LODML()", (20, 50_000), "PCA"),
+    ("LODML(v=10**5)", (50_000, 2), "k or v"),
+    ("OrdinalMetricEnsemble(5000)", (100_000, 10), "n_estimators"),
+]
+
+
+@pytest.fixture(scope="module")
+def refusals():
+    """Each fit's error in a process that may take only 2 GB more."""
+    printed = run_python(f"""
+        import json, resource
+        from ordinal_dml import *
+        pages = int(open("/proc/self/statm").read().split()[0])
+        cap = pages * resource.getpagesize() + 2 * 10**9
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+        errors = dict()
+        for code, shape, _ in {TOO_LARGE!r}:
+            try:
+                eval(code).fit(*datasets.make_ordinal(*shape, random_state=0))
+            except MemoryError as error:
+                errors[code] = str(error)
+        X, y = datasets.make_ordinal(20_000, 3, random_state=0)
+        assert KMCVSVOR(n_landmarks=50).fit(X, y).score(X, y) > 0.7
+        print(json.dumps(errors))
+    """)
+    return json.loads(printed)
+
+
+@pytest.mark.parametrize(("code", "shape", "setting"), TOO_LARGE)
+def test_work_that_cannot_fit_is_refused_with_a_remedy(code, shape, setting, refusals):
+    assert " GB" in refusals[code] and setting in refusals[code]
+
+
+def test_a_kernel_metric_too_large_to_hold_points_to_its_factor():
+    model = od.KMCVSVOR(n_landmarks=5).fit(
+        *od.datasets.make_ordinal(400_000, 1, random_state=0)
+    )
+    with pytest.raises(MemoryError, match="transformer"):
+        model.metric()
+
+
+def test_counts_too_large_for_a_float_are_refused():
+    with pytest.raises(ValueError, match="Lower chain_size"):
+        od.count_chains(np.arange(2000)[:, None], np.arange(2000) % 2, 1000, 2000)

@@ -1,0 +1,88 @@
+import inspect
+import json
+
+import host_faults
+import matplotlib
+import pytest
+from support import ESTIMATORS, WITHOUT_PYDML, run_python
+
+import ordinal_dml as od
+
+
+@pytest.fixture(scope="module")
+def untouched():
+    """Each probe's outcome after importing the package, without registering."""
+    printed = run_python("""
+        import json, ordinal_dml, dml
+        from host_faults import PROBES, outcome
+        assert not hasattr(dml, "CMOML")
+        print(json.dumps({probe.__name__: outcome(probe, dml) for probe in PROBES}))
+    """)
+    return json.loads(printed.splitlines()[-1])
+
+
+@pytest.mark.parametrize("probe", host_faults.PROBES, ids=lambda probe: probe.__name__)
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+def test_a_fault_of_the_host_is_mended(probe, untouched, dml):
+    assert probe(dml)
+    # Older matplotlib still has the function that pydml calls.
+    if not (probe.__name__.endswith("_colors") and hasattr(matplotlib.cm, "get_cmap")):
+        assert untouched[probe.__name__] != "right"
+
+
+def test_registering_twice_changes_nothing(dml):
+    before = dict(vars(dml))
+    assert od.register() is dml and vars(dml) == before
+    assert all(getattr(dml, cls.__name__) is cls for cls in ESTIMATORS)
+    assert "n_folds" in inspect.signature(dml.tune).parameters
+
+
+def test_a_name_that_the_host_has_is_left_alone():
+    run_python("""
+        import ordinal_dml, dml
+        dml.CMOML = "the host's own"
+        assert ordinal_dml.register().CMOML == "the host's own"
+        assert dml.KCMOML is ordinal_dml.KCMOML
+    """)
+
+
+def test_loading_works_after_a_failed_import_and_leaves_numpy_alone():
+    run_python("""
+        import numpy, pytest
+        with pytest.raises(AttributeError, match="float"):
+            import dml
+        import ordinal_dml
+        from dml.dml_algorithm import DML_Algorithm
+        assert issubclass(ordinal_dml.register().CMOML, DML_Algorithm)
+        assert not hasattr(numpy, "float")
+    """)
+
+
+def test_without_pydml_only_its_calls_fail():
+    run_python(
+        WITHOUT_PYDML,
+        """
+        import warnings, pytest
+        warnings.simplefilter("error", UserWarning)
+        from support import ESTIMATORS, od, output, quick
+        X, y = od.datasets.make_ordinal(60, random_state=0)
+        for cls in ESTIMATORS:
+            assert len(output(quick(cls).fit(X, y), X)) == 60
+        od.plotting.plot_projection(od.MCVSVOR().fit(X, y))
+        plot = lambda: od.plotting.plot_classifier(X, y, od.MCVSVOR())
+        for call in (od.register, plot):
+            with pytest.raises(ImportError, match="--no-build-isolation pydml==0.1.0"):
+                call()
+        """,
+    )
+
+
+def test_a_broken_pydml_warns(tmp_path):
+    (tmp_path / "dml.py").write_text("raise OSError('half installed')")
+    run_python(f"""
+        import sys, pytest
+        sys.path.insert(0, {str(tmp_path)!r})
+        with pytest.warns(UserWarning, match="failed to load.*half installed"):
+            import ordinal_dml as od
+        assert od.MCVSVOR().fit([[0], [1]], [0, 1]).predict([[9]]) == 1
+    """)

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import is_classifier
+from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    check_estimator,
+    check_set_output_transform_pandas,
+    check_transformer_get_feature_names_out_pandas,
+)
+from support import CLASSIFIERS, ESTIMATORS, LEARNERS, as_frame, each, quick
+
+import ordinal_dml as od
+
+
+def failed_checks(estimator):
+    results = check_estimator(estimator, on_fail=None, on_skip=None)
+    assert len(results) > 40
+    return {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+
+
+@each(ESTIMATORS)
+@pytest.mark.filterwarnings("ignore::ordinal_dml.LabelOrderWarning")
+def test_check_estimator_at_the_defaults(cls):
+    failed = failed_checks(cls())
+    # pydml's base lists its parents the other way round.
+    if cls in LEARNERS:
+        failed.pop("check_mixin_order", None)
+    # This one wants the most probable class; see the test below for its other demands.
+    if is_classifier(cls()):
+        failed.pop("check_classifiers_train", None)
+    weighted = "check_sample_weight_equivalence_on_dense_data"
+    if weighted in failed and weighted not in failed_checks(cls(tol=1e-12)):
+        del failed[weighted]
+    assert not failed
+
+
+@each(CLASSIFIERS)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_rest_of_check_classifiers_train(cls, n_classes):
+    X, y = make_blobs(150, centers=[[0, 0], [3, 3], [6, 7]][:n_classes], random_state=0)
+    model = quick(cls)
+    with pytest.raises(ValueError, match="inconsistent"):
+        model.fit(X, y[:-1])
+    predicted = model.fit(X.tolist(), y.tolist()).predict(X)
+    assert (
+        predicted.shape == (150,) and model.score(X, y) == np.mean(predicted == y) > 0.9
+    )
+    assert model.predict_proba(X).shape == (150, n_classes)
+    assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+    for method in (model.predict, model.predict_proba):
+        with pytest.raises(ValueError, match="features"):
+            method(X.T)
+
+
+@each(ESTIMATORS)
+def test_column_names_are_checked(cls):
+    check_dataframe_column_names_consistency(cls.__name__, quick(cls))
+
+
+@each(LEARNERS)
+def test_pandas_output(cls, data):
+    check_set_output_transform_pandas(cls.__name__, quick(cls))
+    check_transformer_get_feature_names_out_pandas(cls.__name__, quick(cls))
+    X, y = as_frame(*data)
+    model = quick(cls).set_output(transform="pandas").fit(X, y)
+    assert isinstance(model.transform(), pd.DataFrame)
+    assert_array_equal(model.transform(), model.transform(X))
+
+
+@each(LEARNERS)
+def test_the_pydml_interface(cls, data, dml):
+    model = quick(cls, num_dims=3)
+    assert isinstance(model, dml.dml_algorithm.DML_Algorithm)
+    for method in (model.transform, model.transformer, model.metric, model.metadata):
+        with pytest.raises(NotFittedError):
+            method()
+    model.fit(*data)
+    assert_allclose(model.metric(), model.L_.T @ model.L_)
+    figures = model.metadata()
+    assert {"num_iters", "initial_objective", "final_objective"} < set(figures)
+    assert figures["num_dims"] == 3
+    assert all(isinstance(value, int | float) for value in figures.values())
+
+
+@each(LEARNERS)
+def test_the_first_column_matters_most(cls, data):
+    Z = quick(cls).fit_transform(*data)
+    assert Z.var(axis=0).argmax() == 0
+    assert np.corrcoef(Z[:, 0], data[1])[0, 1] > 0.7
+
+
+@each(ESTIMATORS)
+def test_every_parameter_is_checked_by_name(cls, data):
+    for name in cls().get_params():
+        with pytest.raises(ValueError, match=f"^{name} must .*; got <object"):
+            cls(**{name: object()}).fit(*data)
+
+
+@each(ESTIMATORS)
+def test_a_failed_fit_keeps_the_old_model(cls, data):
+    X, y = data
+    model = quick(cls).fit(X, y)
+    method = model.predict_proba if is_classifier(model) else model.transform
+    before = method(X)
+    with pytest.raises(ValueError, match="one class"):
+        model.fit(X[:, :2], 0 * y)
+    assert_array_equal(method(X), before)
+
+
+def test_changing_the_input_later_leaves_the_model_alone(data):
+    X, y = data
+    model, queries = od.OrdinalKNN().fit(X, y), X.copy()
+    before = model.predict(queries)
+    X[:], y[:] = 0, 0
+    assert_array_equal(model.predict(queries), before)

@@ -1,0 +1,72 @@
+import io
+import pickle
+
+import joblib
+import pytest
+from numpy.testing import assert_array_equal
+from support import (
+    DATA,
+    ESTIMATORS,
+    WITHOUT_PYDML,
+    as_frame,
+    each,
+    output,
+    quick,
+    run_python,
+)
+
+from ordinal_dml._estimator import FORMAT_VERSION
+
+
+@pytest.mark.parametrize("prelude", ["", WITHOUT_PYDML], ids=["with pydml", "without"])
+def test_every_released_format_opens_in_a_fresh_process(prelude):
+    paths = [
+        str(DATA / f"format_{number}" / f"{cls.__name__}.pickle")
+        for number in range(1, FORMAT_VERSION + 1)
+        for cls in ESTIMATORS
+    ]
+    run_python(
+        prelude,
+        f"""
+        import pickle
+        import numpy as np
+        for path in {paths!r}:
+            model = pickle.load(open(path, "rb"))
+            from store_models import QUERIES, output
+            expected = np.loadtxt(path.replace(".pickle", ".txt"))
+            np.testing.assert_allclose(output(model, QUERIES), expected, atol=1e-7)
+            assert model.label_order_.tolist() == ["low", "medium", "high"]
+            if hasattr(model, "explain"):
+                assert len(model.explain(QUERIES).to_frame()) >= len(QUERIES)
+        """,
+    )
+
+
+@each(ESTIMATORS)
+def test_stored_state_names_only_numpy_and_public_classes(cls, data):
+    named = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add((module, name))
+            return super().find_class(module, name)
+
+    Recorder(io.BytesIO(pickle.dumps(quick(cls).fit(*as_frame(*data))))).load()
+    public = {(each.__module__, each.__name__) for each in ESTIMATORS}
+    assert {module.split(".")[0] for module, _ in named - public} == {"numpy"}
+
+
+@each(ESTIMATORS)
+def test_joblib_with_a_read_only_memory_map(cls, data, tmp_path):
+    model = quick(cls).fit(*data)
+    joblib.dump(model, tmp_path / "model")
+    loaded = joblib.load(tmp_path / "model", mmap_mode="r")
+    assert_array_equal(output(loaded, data[0]), output(model, data[0]))
+
+
+@each(ESTIMATORS)
+def test_a_newer_format_is_refused(cls, data):
+    model = quick(cls).fit(*data)
+    model.format_version_ += 1
+    with pytest.raises(ValueError, match=f"format {FORMAT_VERSION + 1}.*Upgrade"):
+        pickle.loads(pickle.dumps(model))
