@@ -55,9 +55,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_blas_limit.renew_lock)
 
 
-def openmp_limit(n_threads: int) -> AbstractContextManager[Any]:
-    """Limit this thread's OpenMP teams, which also hang in a forked process."""
-    return _native_pools("openmp").limit(limits=n_threads)
+def single_threaded_openmp() -> AbstractContextManager[Any]:
+    """Keep this thread from starting OpenMP teams, which hang in a forked process."""
+    return _native_pools("openmp").limit(limits=1)
 
 
 def thread_count(n_jobs: int | None) -> int:

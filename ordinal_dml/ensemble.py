@@ -9,7 +9,6 @@ from tqdm.auto import tqdm
 
 from ._cases import CaseBasedClassifier
 from ._estimator import fitting, seeded_generator
-from ._labels import Labels
 from ._limits import require_memory
 from ._linalg import sample_rows
 from ._nested import embed_with, fit_nested, fresh_copy, seed_nested
@@ -21,16 +20,17 @@ from ._voting.members import (
     feature_count,
     feature_quantiles,
     member_weights,
+    relevance_factors,
     rescaled,
+    size_and_error,
     stratified_rows,
 )
-from ._voting.votes import CANDIDATE_SIZES, Votes, best_size, size_error
+from ._voting.votes import Votes
 from .cmoml import CMOML, KCMOML
 
 _DEFAULT_KINDS = ("linear", "laplacian", "rbf", "linear", "laplacian")
 _LANDMARKS = {"laplacian": 300, "rbf": 200}
 _MAX_DIMS = 20
-_PROBED_ROWS = 2000
 
 
 class OrdinalMetricEnsemble(CaseBasedClassifier):
@@ -80,8 +80,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     Notes
     -----
     Features need no scaling. Members see them scaled by their range, and every other
-    member of a kind sees that averaged with their quantile. A frozen learner and a
-    precomputed kernel get X as it is.
+    member of a kind sees that averaged with their quantile. The Laplacian members'
+    features are also weighted by relevance. A frozen learner and a precomputed kernel
+    get X as it is.
 
     Examples
     --------
@@ -149,14 +150,20 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         self.estimators_: list[Any] = []
         self.estimators_features_: list[Array] = []
         self.evened_: list[bool] = []
+        self.factors_: list[Array | float] = []
         samples = [self._add_member(rng) for rng in rngs]
         bar = tqdm(total=len(rngs), unit="member") if self.verbose else None
 
         def fit_member(i: int) -> tuple[Array, NeighborIndex, int, float]:
-            fitted = self._fit_member(i, labels, samples[i], rngs[i])
+            rows, names = samples[i], self._names(i)
+            seen = self._view(i, X[rows])
+            fit_nested(self.estimators_[i], seen, labels.of_rows(rows), names)
+            embedding = self._embed(i, X)
+            index = NeighborIndex(embedding, labels.codes)
+            k, error = size_and_error(index, labels.codes, rows, rngs[i])
             if bar is not None:
                 bar.update()
-            return fitted
+            return embedding, index, k, error
 
         try:
             with ThreadTeam(self.n_jobs) as team:
@@ -202,40 +209,18 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             rows if self._pairwise() else sample_rows(n_features, width, rng)
         )
         self.evened_.append(earlier.count(kind) % 2 == 1)
+        self.factors_.append(1.0)
+        if kind == "laplacian":
+            seen = self._view(-1, self.X_[rows])
+            self.factors_[-1] = relevance_factors(seen, self.codes_[rows])
         return rows
-
-    def _fit_member(
-        self, i: int, labels: Labels, rows: Array, rng: np.random.Generator
-    ) -> tuple[Array, NeighborIndex, int, float]:
-        """Return the embedding, its index, the number of voters and their error."""
-        fit_nested(
-            self.estimators_[i],
-            self._view(i, self.X_[rows]),
-            labels.of_rows(rows),
-            self._names(i),
-        )
-        embedding, codes = self._embed(i, self.X_), self.codes_
-        index = NeighborIndex(embedding, codes)
-        left_out = np.setdiff1d(np.arange(len(codes)), rows)
-        left_out = left_out[sample_rows(len(left_out), _PROBED_ROWS, rng)]
-        probed = np.union1d(left_out, sample_rows(len(codes), _PROBED_ROWS, rng))
-        distances, neighbors = index.query_others(probed, max(CANDIDATE_SIZES))
-        k = best_size(distances, codes[neighbors], codes[probed], "kernel")
-        judged = np.isin(probed, left_out if len(left_out) else probed)
-        error = size_error(
-            distances[judged],
-            codes[neighbors[judged]],
-            codes[probed[judged]],
-            "kernel",
-            k,
-        )
-        return embedding, index, k, error
 
     def _view(self, i: int, X: Array) -> Array:
         columns = self.estimators_features_[i]
         if self.quantiles_ is None:
             return X[:, columns]
-        return rescaled(X[:, columns], self.quantiles_[:, columns], self.evened_[i])
+        scaled = rescaled(X[:, columns], self.quantiles_[:, columns], self.evened_[i])
+        return scaled * self.factors_[i]
 
     def _names(self, i: int) -> Array | None:
         if self.dml_algorithm is None or not hasattr(self, "feature_names_in_"):
@@ -251,8 +236,8 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     def _votes(self, X: Array | None) -> Votes:
         def of_member(i: int) -> Votes:
             queries = None if X is None else self._embed(i, X)
-            found = self._indexes[i].query(queries, self.n_neighbors_[i])
-            return Votes.of_neighbors(*found, "kernel")
+            distances, rows = self._indexes[i].query(queries, self.n_neighbors_[i])
+            return Votes.of_neighbors(distances, rows, "kernel")
 
         with ThreadTeam(self.n_jobs) as team:
             votes = team.map(of_member, range(len(self.estimators_)))

@@ -171,6 +171,10 @@ class _Scorer:
         order = order_for_model(estimator, y)
         return self.sign * self.metric(y, estimator.predict(X), label_order=order)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A stored search must not name this private class.
+        return get_scorer, (self.metric.__name__,)
+
     def __repr__(self) -> str:
         return f"get_scorer({self.metric.__name__!r})"
 

@@ -1,4 +1,4 @@
-"""Write the current format's pickles to tests/data. Run it once per format number."""
+"""Add to tests/data the pickles that the current format lacks."""
 
 import pickle
 
@@ -13,8 +13,10 @@ QUERIES = as_frame(X, y)[0][24:]
 
 if __name__ == "__main__":
     folder = DATA / f"format_{FORMAT_VERSION}"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     for cls in ESTIMATORS:
+        if (folder / f"{cls.__name__}.pickle").exists():
+            continue  # a released pickle is never rewritten
         nested = {"dml_algorithm": quick(od.CMOML)} if cls is od.OrdinalKNN else {}
         model = quick(cls, label_order=WORDS.tolist(), **nested)
         model.fit(as_frame(X[:24], y[:24])[0], WORDS[y[:24]])

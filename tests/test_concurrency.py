@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info
 import ordinal_dml as od
 from ordinal_dml._threads import thread_count
 
-# Left alone, each of these runs for minutes or more.
+# Left alone, each of these runs far longer than the second that it is given.
 ENDLESS = {
     "CMOML(max_iter=10**8).fit(X, y)": (2000, 8),
     "CMOML(solver='de', max_iter=10**8, n_jobs=2).fit(X, y)": (2000, 8),
@@ -23,9 +23,9 @@ ENDLESS = {
     "KMCVSVOR(1e4, n_landmarks=None, cache_size=20).fit(X, y)": (40_000, 8),
     "LODML(max_iter=10**8, tol=0).fit(X, y)": (2000, 8),
     "KODML(max_iter=10**8, tol=0).fit(X, y)": (500, 8),
-    "OrdinalKNN('auto').fit(X, y)": (200_000, 40),
+    "OrdinalKNN('auto').fit(X, y)": (100_000, 40),
     "OrdinalMetricEnsemble(4, CMOML(max_iter=10**8), n_jobs=2).fit(X, y)": (500, 8),
-    "count_chains(X, y, n_jobs=2)": (400_000, 60),
+    "count_chains(X, y, n_jobs=2)": (150_000, 100),
 }
 
 
@@ -39,10 +39,11 @@ def interruptions():
         threads_left = dict()
         for code, shape in {ENDLESS!r}.items():
             X, y = datasets.make_ordinal(*shape, random_state=0)
+            work = eval("lambda: " + code)
             timer = threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT])
             try:
                 timer.start()
-                eval(code)
+                work()
             except KeyboardInterrupt:
                 timer.join()
                 threads_left[code] = threading.active_count() - 1

@@ -239,3 +239,14 @@ def test_the_map_damps_all_but_the_score(data):
     assert_allclose(model.metric(), expected, atol=1e-10)
     assert_allclose(model.transformer()[0], w / np.sqrt(w @ A @ w))
     assert_allclose(model.predict_latent(X), X @ w)
+
+
+@both_forms
+@pytest.mark.parametrize("separation", [20, 300])
+def test_widely_separated_classes_converge(separation, constraints):
+    for seed in range(25):
+        y = np.arange(12 + 9 * seed) % (3 + seed % 4)
+        X = np.random.default_rng(seed).standard_normal((len(y), 3))
+        X[:, 0] += separation * y
+        model = MCVSVOR(constraints=constraints).fit(X, y)
+        assert model.metadata()["duality_gap"] <= 1e-8 and model.score(X, y) == 1

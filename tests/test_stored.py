@@ -16,6 +16,7 @@ from support import (
 )
 
 from ordinal_dml._estimator import FORMAT_VERSION
+from ordinal_dml.metrics import get_scorer
 
 
 @pytest.mark.parametrize("prelude", ["", WITHOUT_PYDML], ids=["with pydml", "without"])
@@ -70,3 +71,8 @@ def test_a_newer_format_is_refused(cls, data):
     model.format_version_ += 1
     with pytest.raises(ValueError, match=f"format {FORMAT_VERSION + 1}.*Upgrade"):
         pickle.loads(pickle.dumps(model))
+
+
+def test_a_scorer_is_stored_by_its_public_name():
+    stored = pickle.dumps(get_scorer("rank_mae"))
+    assert b"_Scorer" not in stored and pickle.loads(stored) is get_scorer("rank_mae")

@@ -19,17 +19,20 @@ ALL_FOLDS = 3 * N_FOLDS
 # How many folds a slow method gets on the small sets and on the large ones.
 FOLD_BUDGETS = {
     "cmoml_de": (ALL_FOLDS, 1),
+    "nca": (ALL_FOLDS, 1),
+    "redsvm": (ALL_FOLDS, 1),
+    "svorex": (ALL_FOLDS, 1),
+    "kelmor": (ALL_FOLDS, 1),
     "kodml": (N_FOLDS, 1),
     "kodml_poly2": (N_FOLDS, 1),
-    "kcmoml_poly2": (ALL_FOLDS, 1),
+    "lodml": (ALL_FOLDS, N_FOLDS),
     "kcmoml": (ALL_FOLDS, N_FOLDS),
-    **dict.fromkeys(
-        ["nca", "lodml", "svorex", "redsvm", "kelmor", "kmcvsvor", "ensemble"],
-        (ALL_FOLDS, 1),
-    ),
-    **dict.fromkeys(
-        ["random_forest", "boosting_regressor", "boosting_classifier"], (ALL_FOLDS, 1)
-    ),
+    "kcmoml_poly2": (ALL_FOLDS, N_FOLDS),
+    "kmcvsvor": (ALL_FOLDS, N_FOLDS),
+    "ensemble": (ALL_FOLDS, N_FOLDS),
+    "random_forest": (ALL_FOLDS, N_FOLDS),
+    "ensemble_linear": (ALL_FOLDS, 0),
+    "ensemble_linear_climbed": (ALL_FOLDS, 0),
 }
 REDUCED_METHODS = ("cmoml_3d", "cmoml_2d")
 REDUCED_SETS = ("balance", "newthyroid")

@@ -28,11 +28,13 @@ def run_tasks(
     tasks: list[Task],
     columns: list[str],
     path: Path,
-    n_workers: int,
+    n_workers: int = 1,
+    fresh: bool = False,
 ) -> None:
     """Record ``function(**task)`` for each task that the file lacks.
 
     A task that fails or passes the time cap gets a row too, with that ``status``.
+    With ``fresh``, each task has a process of its own.
     """
     if not tasks:
         return
@@ -56,7 +58,7 @@ def run_tasks(
             bar.update()
 
     def work() -> None:
-        pool = context.Pool(1)
+        pool = context.Pool(1, maxtasksperchild=1 if fresh else None)
         while True:
             try:
                 task = waiting.get_nowait()
@@ -68,7 +70,7 @@ def run_tasks(
             except multiprocessing.TimeoutError:
                 record(task | {"status": f"over {TIME_CAP} s"})
                 pool.terminate()
-                pool = context.Pool(1)
+                pool = context.Pool(1, maxtasksperchild=1 if fresh else None)
             except Exception as error:
                 record(task | {"status": f"failed: {error!r}"[:200]})
 

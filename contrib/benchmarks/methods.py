@@ -51,6 +51,10 @@ def _knn(learner: type, **settings: Any) -> Callable[[int], Any]:
     return lambda seed: od.OrdinalKNN(7, learner(random_state=seed, **settings))
 
 
+def _ensemble_of(learner: Any) -> Callable[[int], Any]:
+    return lambda seed: od.OrdinalMetricEnsemble(6, learner, random_state=seed)
+
+
 _SQUARE = {"kernel": "poly", "degree": 2, "coef0": 0}
 _SVM = {"C": 10, "kernel": "rbf", "gamma": "scale"}
 
@@ -76,6 +80,8 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "kcmoml": _knn(od.KCMOML),
     "kcmoml_poly2": _knn(od.KCMOML, **_SQUARE),
     "ensemble": lambda seed: od.OrdinalMetricEnsemble(random_state=seed),
+    "ensemble_linear": _ensemble_of(od.CMOML(max_iter=0)),
+    "ensemble_linear_climbed": _ensemble_of(od.CMOML()),
     "mcvsvor": lambda seed: od.MCVSVOR(),
     "kmcvsvor": lambda seed: od.KMCVSVOR(random_state=seed),
     "lodml": lambda seed: od.OrdinalKNN(7, od.LODML()),

@@ -19,8 +19,9 @@ def _imported_files(path: Path) -> set[Path]:
     for node in ast.walk(ast.parse(_text(path))):
         if not isinstance(node, ast.ImportFrom) or not node.level:
             continue
-        for module in [node.module] if node.module else [a.name for a in node.names]:
-            target = path.parents[node.level - 1].joinpath(*module.split("."))
+        source = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+        targets = [source / each.name for each in node.names]
+        for target in targets if source.is_dir() else [source]:
             if target.with_suffix(".pyx").exists():
                 found |= {
                     p for p in target.parent.iterdir() if p.suffix in _COMPILED_SUFFIXES

@@ -6,7 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from .._limits import require_memory
 from .._linalg import spaced_rows
-from .._threads import check_cancelled, openmp_limit, single_threaded_blas
+from .._threads import ThreadTeam, single_threaded_openmp
 from .._typing import Array
 
 _TIE_TOLERANCE = 1e-9
@@ -62,8 +62,8 @@ class NeighborIndex:
             f"Listing {k:,} neighbours for {len(queries):,} samples",
             "Lower n_neighbors, or pass fewer samples at a time.",
         )
-        with single_threaded_blas():
-            return self._query(queries, own_rows, k, k + 3, n_threads)
+        with ThreadTeam(n_threads) as team:
+            return self._query(queries, own_rows, k, k + 3, team)
 
     def _query(
         self,
@@ -71,26 +71,29 @@ class NeighborIndex:
         own_rows: Array | None,
         k: int,
         n_fetched: int,
-        n_threads: int,
+        team: ThreadTeam,
     ) -> tuple[Array, Array]:
         n_points, n_dims = self._points.shape
         n_fetched = min(n_fetched, n_points)
         distances = np.empty((len(queries), k))
         rows = np.empty((len(queries), k), dtype=np.intp)
         cut_short = np.empty(len(queries), dtype=bool)
-        step = min(
+        step = 16 + min(
             _BLOCK_VALUES // (n_fetched * n_dims),
             _BLOCK_COMPARISONS // (n_points * n_dims),
+            len(queries) // team.n_threads,
         )
-        for first in range(0, len(queries), step + 16):
-            check_cancelled()
-            block = slice(first, first + step + 16)
+
+        def fill(first: int) -> None:
+            block = slice(first, first + step)
             distances[block], rows[block], cut_short[block] = self._order(
                 queries[block],
-                self._fetch(queries[block], n_fetched, n_threads),
+                self._fetch(queries[block], n_fetched),
                 None if own_rows is None else own_rows[block],
                 k,
             )
+
+        team.map(fill, range(0, len(queries), step))
         if n_fetched < n_points and cut_short.any():
             again = np.flatnonzero(cut_short)
             distances[again], rows[again] = self._query_distinct(
@@ -98,7 +101,7 @@ class NeighborIndex:
                 None if own_rows is None else own_rows[again],
                 k,
                 3 * n_fetched,
-                n_threads,
+                team,
             )
         return distances, rows
 
@@ -108,7 +111,7 @@ class NeighborIndex:
         own_rows: Array | None,
         k: int,
         n_fetched: int,
-        n_threads: int,
+        team: ThreadTeam,
     ) -> tuple[Array, Array]:
         """Query repeated samples once, or large ties would cost their size squared."""
         keys = queries if own_rows is None else np.c_[queries, self._codes[own_rows]]
@@ -117,9 +120,7 @@ class NeighborIndex:
         )
         inverse = inverse.ravel()
         stand_ins = None if own_rows is None else own_rows[first]
-        distances, rows = self._query(
-            queries[first], stand_ins, k, n_fetched, n_threads
-        )
+        distances, rows = self._query(queries[first], stand_ins, k, n_fetched, team)
         rows = rows[inverse]
         if own_rows is not None and stand_ins is not None:
             rows = np.where(rows == own_rows[:, None], stand_ins[inverse, None], rows)
@@ -128,12 +129,12 @@ class NeighborIndex:
     def _searched(self, points: Array) -> Array:
         return (points - self._centre).take(self._varying, axis=1)
 
-    def _fetch(self, queries: Array, count: int, n_threads: int) -> Array:
+    def _fetch(self, queries: Array, count: int) -> Array:
         if self._brute is not None:
-            with openmp_limit(n_threads):
+            with single_threaded_openmp():
                 return self._brute.kneighbors(self._searched(queries), count, False)
         assert self._tree is not None
-        rows = self._tree.query(self._searched(queries), count, workers=n_threads)[1]
+        rows = self._tree.query(self._searched(queries), count)[1]
         return rows.reshape(len(queries), count)
 
     def _order(

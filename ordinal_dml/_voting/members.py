@@ -1,11 +1,16 @@
 """What makes an ensemble's members differ, and how much each one counts."""
 
 import numpy as np
+from scipy.stats import rankdata
 
-from .._linalg import spaced_rows
+from .._linalg import sample_rows, spaced_rows
 from .._typing import Array
+from .index import NeighborIndex
+from .votes import CANDIDATE_SIZES, best_size, size_error
 
 _N_QUANTILES = 200
+_N_BINS = 5
+_PROBED_ROWS = 2000
 _LEAST_FEATURES = 4
 
 
@@ -31,6 +36,26 @@ def rescaled(X: Array, quantiles: Array, evened: bool) -> Array:
     return scaled
 
 
+def relevance_factors(X: Array, codes: Array) -> Array:
+    """Stretch the columns whose fifths differ most in their mean class.
+
+    The low powers keep every column in play, for what it tells along with others.
+    """
+    target = rankdata(codes) / (len(X) + 1) - 0.5
+    explained = np.empty(X.shape[1])
+    for column, values in enumerate(X.T):
+        bins = (rankdata(values) * _N_BINS / (len(X) + 1)).astype(int)
+        sizes, sums = np.bincount(bins), np.bincount(bins, target)
+        by_chance = (np.count_nonzero(sizes) - 1) / len(X)
+        explained[column] = (
+            sums**2 @ (1 / sizes.clip(1)) / (target @ target) - by_chance
+        )
+    relevance = explained.clip(0) + 2 / len(X)
+    return relevance**0.3 / np.sqrt(
+        np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+    )
+
+
 def stratified_rows(codes: Array, share: float, rng: np.random.Generator) -> Array:
     """Draw this share of each class, and at least one row of it."""
     shuffled = rng.permutation(len(codes))
@@ -46,6 +71,20 @@ def feature_count(wanted: float, n_features: int) -> int:
     if isinstance(wanted, float | np.floating):
         wanted = max(round(wanted * n_features), _LEAST_FEATURES)
     return min(int(wanted), n_features)
+
+
+def size_and_error(
+    index: NeighborIndex, codes: Array, fitted_rows: Array, rng: np.random.Generator
+) -> tuple[int, float]:
+    """Return the best number of voters, and their error on rows outside the fit."""
+    left_out = np.setdiff1d(np.arange(len(codes)), fitted_rows)
+    left_out = left_out[sample_rows(len(left_out), _PROBED_ROWS, rng)]
+    probed = np.union1d(left_out, sample_rows(len(codes), _PROBED_ROWS, rng))
+    distances, neighbors = index.query_others(probed, max(CANDIDATE_SIZES))
+    votes, truth = codes[neighbors], codes[probed]
+    k = best_size(distances, votes, truth, "kernel")
+    judged = np.isin(probed, left_out if len(left_out) else probed)
+    return k, size_error(distances[judged], votes[judged], truth[judged], "kernel", k)
 
 
 def member_weights(errors: Array, n_rows: int) -> Array:

@@ -1,0 +1,87 @@
+"""Time, memory and responsiveness on large input, each in a fresh process on Linux."""
+
+import functools
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+from data import Collection
+from journal import run_tasks
+from sklearn.preprocessing import MinMaxScaler
+
+import ordinal_dml as od
+
+_AT_TWO_SIZES = [
+    "KCMOML",
+    "KMCVSVOR",
+    "LODML",
+    "KODML",
+    "OrdinalKNN",
+    "OrdinalMetricEnsemble",
+]
+# A name in the package, and a benchmark set or the shape of a generated one.
+JOBS = [
+    ("count_chains", "100000 x 8"),
+    *(
+        (name, f"{n} x 20")
+        for name in ("CMOML", "MCVSVOR")
+        for n in (2000, 20_000, 100_000, 1_000_000)
+    ),
+    *((name, f"{n} x 20") for name in _AT_TWO_SIZES for n in (2000, 20_000)),
+    *((name, "200000 x 20") for name in ("KCMOML", "KMCVSVOR")),
+    *((name, "2000 x 768") for name in ("CMOML", "KCMOML", "MCVSVOR")),
+    ("KCMOML", "bank2"),
+    *((name, "calhousing") for name in ("KCMOML", "LODML", "KODML")),
+]
+
+
+def _megabytes(field: str) -> float:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return (
+        next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024e-6
+    )
+
+
+def measure(sets: Collection, name: str, data: str) -> dict[str, float]:
+    """Fit at the defaults, on two threads where there is an ``n_jobs``."""
+    if " x " in data:
+        X, y = od.datasets.make_ordinal(*map(int, data.split(" x ")), random_state=0)
+    else:
+        X, y = sets.arrays("ordinal", data)
+        X = MinMaxScaler().fit_transform(X)
+    job = od.count_chains
+    if name != "count_chains":
+        model, settings = getattr(od, name)(), {"n_jobs": 2, "random_state": 0}
+        job = model.set_params(
+            **{k: settings[k] for k in settings.keys() & model.get_params()}
+        ).fit
+    job(X[:50, :5], np.arange(50) % 2)  # loads what is loaded on first use
+
+    # Python handles a signal when it would handle Ctrl-C, so the gaps are its delays.
+    before, ticks = _megabytes("VmRSS"), [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: ticks.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    job(X, y)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    ticks.append(time.perf_counter())
+    return {
+        "seconds": round(ticks[-1] - ticks[0], 4),
+        "peak_mb": round(_megabytes("VmHWM")),
+        "added_mb": round(_megabytes("VmHWM") - before),
+        "longest_pause": round(np.diff(ticks).max(), 2),
+    }
+
+
+def run(sets: Collection, work: Path) -> None:
+    """Fill ``scale.csv`` in the work folder."""
+    present = sets.names("ordinal")
+    tasks = [
+        {"name": name, "data": data}
+        for name, data in JOBS
+        if " x " in data or data in present
+    ]
+    columns = ["seconds", "peak_mb", "added_mb", "longest_pause"]
+    run_tasks(
+        functools.partial(measure, sets), tasks, columns, work / "scale.csv", fresh=True
+    )

@@ -1,0 +1,74 @@
+"""Read the per-fold accuracy results, and compare methods on the folds they share."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from baycomp import SignTest
+from data import SMALL_ROWS
+
+ROPE = 0.01
+LABELS = {
+    "euclidean": "Euclidean",
+    "lodml": "LODML",
+    "cmoml": "CMOML",
+    "cmoml_de": 'CMOML "de"',
+    "nca": "NCA",
+    "kodml_poly2": "KODML deg. 2",
+    "kodml": "KODML RBF",
+    "kcmoml_poly2": "KCMOML deg. 2",
+    "kcmoml": "KCMOML RBF",
+    "redsvm": "REDSVM",
+    "svorex": "SVOREX",
+    "kelmor": "KELMOR",
+    "mcvsvor": "MCVSVOR",
+    "kmcvsvor": "KMCVSVOR",
+    "ensemble": "Ensemble",
+    "random_forest": "Random forest",
+    "boosting_regressor": "Boosted regressor",
+    "boosting_classifier": "Boosted classifier",
+}
+SIGN_TESTS = [
+    ("cmoml_de", "euclidean"),
+    ("cmoml_de", "lodml"),
+    ("cmoml", "cmoml_de"),
+    ("cmoml", "nca"),
+    ("kcmoml", "kodml"),
+    ("kcmoml", "svorex"),
+    ("kcmoml", "redsvm"),
+    ("kcmoml", "kelmor"),
+    ("ensemble", "random_forest"),
+]
+
+
+class Scores:
+    """The rows of ``accuracy.csv``, with the sets' sizes."""
+
+    def __init__(self, results: Path):
+        self.folds = pd.read_csv(results / "accuracy.csv")
+        self.sets = pd.read_csv(results / "sets.csv", index_col="dataset")
+        self.small = self.sets.index[self.sets.rows <= SMALL_ROWS]
+
+    def by_set(self, measure: str = "c_index", how: str = "mean") -> pd.DataFrame:
+        """Return one row per set, smallest first, and one column per method."""
+        table = self.folds.pivot_table(measure, "dataset", "method", aggfunc=how)
+        return table.reindex(self.sets.index)
+
+    def paired(self, first: str, second: str) -> pd.DataFrame:
+        """Return two methods' mean C-index per set, on the folds that both ran."""
+        table = self.folds.pivot_table("c_index", ["dataset", "seed", "fold"], "method")
+        both = pd.DataFrame({"first": table[first], "second": table[second]}).dropna()
+        return both.groupby("dataset").mean()
+
+    def gains(self, method: str) -> pd.Series:
+        """Return the C-index gain over the Euclidean distance, per set."""
+        both = self.paired(method, "euclidean")
+        return (both["first"] - both["second"]).reindex(self.sets.index)
+
+    def sign_test(self, first: str, second: str) -> SignTest:
+        """Return the Bayesian sign test of two methods over the sets."""
+        return SignTest(
+            *np.transpose(self.paired(first, second).to_numpy()),
+            rope=ROPE,
+            random_state=0,
+        )
