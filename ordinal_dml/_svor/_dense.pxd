@@ -1,5 +1,6 @@
 # BLAS and LAPACK on C-ordered matrices, which Fortran sees as their transposes.
 
+from cpython.exc cimport PyErr_CheckSignals
 from scipy.linalg.cython_blas cimport dgemv, dsyrk
 from scipy.linalg.cython_lapack cimport dpotrf, dpotrs
 
@@ -28,6 +29,14 @@ cdef inline void add_gram(const double* A, int n_rows, int n_columns,
     cdef double one = 1
     dsyrk("L", "N", &n_columns, &n_rows, &one, <double*>A, &n_columns, &one, out,
           &n_columns)
+
+
+cdef inline int allow_interrupt(Py_ssize_t n_blocks, int n_columns) except -1 nogil:
+    """Let Ctrl-C in a few times a second, while `add_gram` takes block after block."""
+    if n_blocks % (1 + <Py_ssize_t>(2e7 / n_columns / (n_columns + 20))) == 0:
+        with gil:
+            PyErr_CheckSignals()
+    return 0
 
 
 cdef inline bint factorize(double* A, int size) noexcept nogil:

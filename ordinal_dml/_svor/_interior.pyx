@@ -12,7 +12,9 @@ from libcpp.vector cimport vector
 
 import numpy as np
 
-from ._dense cimport add_gram, add_rows, factorize, multiply, solve_factorized
+from ._dense cimport (
+    add_gram, add_rows, allow_interrupt, factorize, multiply, solve_factorized
+)
 
 cdef enum:
     BLOCK_ROWS = 128
@@ -76,7 +78,7 @@ cdef class InteriorPoint:
             moved = self._step()
         return moved
 
-    cdef bint _step(self) noexcept nogil:
+    cdef bint _step(self) except -1 nogil:
         cdef Py_ssize_t i
         if not self._factorize():
             return False
@@ -130,7 +132,7 @@ cdef class InteriorPoint:
             )
         return total
 
-    cdef bint _factorize(self) noexcept nogil:
+    cdef bint _factorize(self) except -1 nogil:
         """Form and factorise the one positive definite system of an iteration."""
         cdef Py_ssize_t i, axis, size = self.size
         cdef double root
@@ -147,6 +149,7 @@ cdef class InteriorPoint:
                 self.block[i % BLOCK_ROWS * size + axis] = root * self.A[i, axis]
             if (i + 1) % BLOCK_ROWS == 0 or i + 1 == self.n_rows:
                 add_gram(self.block.data(), i % BLOCK_ROWS + 1, size, normal)
+                allow_interrupt(i // BLOCK_ROWS + 1, size)
         for i in range(size):
             normal[i * size + i] *= 1 + 1e-14
             normal[i * size + i] += 1 if i < self.n_dims else 1e-30

@@ -11,7 +11,9 @@ from libcpp.vector cimport vector
 
 import numpy as np
 
-from ._dense cimport add_gram, add_rows, factorize, multiply, solve_factorized
+from ._dense cimport (
+    add_gram, add_rows, allow_interrupt, factorize, multiply, solve_factorized
+)
 
 cdef enum:
     BLOCK_ROWS = 128
@@ -59,7 +61,7 @@ cdef class SmoothedProblem:
             fall = self._step(band)
         return fall / (band * self.mean_cost)
 
-    cdef double _step(self, double band) noexcept nogil:
+    cdef double _step(self, double band) except? -1 nogil:
         cdef Py_ssize_t i
         cdef double* direction = self.direction.data()
         self._differentiate(band)
@@ -77,7 +79,7 @@ cdef class SmoothedProblem:
             self.scores[i] += length * self.score_steps[i]
         return fall
 
-    cdef void _differentiate(self, double band) noexcept nogil:
+    cdef int _differentiate(self, double band) except -1 nogil:
         """Put the negative gradient in `direction`, and the Hessian in `hessian`."""
         cdef Py_ssize_t i, j, size = self.size, n_dims = self.n_dims
         cdef double* descent = self.direction.data()
@@ -106,9 +108,10 @@ cdef class SmoothedProblem:
                 hessian[i * size + i] += stiffness
                 hessian[i * size + i + 1] -= stiffness
                 hessian[(i + 1) * size + i + 1] += stiffness
+        return 0
 
     cdef double _add_terms(self, Py_ssize_t j, Py_ssize_t first, Py_ssize_t stop,
-                           double sign, double band) noexcept nogil:
+                           double sign, double band) except? -1 nogil:
         """Add one side of a threshold to the derivatives; return its signed pull."""
         cdef Py_ssize_t i, axis, n_dims = self.n_dims
         cdef double margin, pull, root, total = 0, per_band = 1 / band
@@ -134,6 +137,7 @@ cdef class SmoothedProblem:
                 self.n_inside += 1
                 if self.n_inside % BLOCK_ROWS == 0:
                     add_gram(self.block.data(), BLOCK_ROWS, self.size, self.hessian.data())
+                    allow_interrupt(self.n_inside // BLOCK_ROWS, self.size)
         return total
 
     cdef double _slope(self, double length, double band) noexcept nogil:
