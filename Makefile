@@ -38,7 +38,7 @@ test-versions: $(VENV)/group-versions
 
 $(VENV)/tools:
 	$(PYTHON) -m venv $(VENV)
-	$(RUN) -m pip install -q -U pip setuptools wheel cython numpy six
+	$(RUN) -m pip install -q -U pip setuptools wheel cython numpy scipy six
 	touch $@
 
 # pydml's modules are almost plain Python, so optimising them would only cost time.

@@ -23,11 +23,17 @@ def _native_pools(user_api: str) -> ThreadpoolController:
     return ThreadpoolController().select(user_api=user_api)
 
 
+def _let_any_thread_change_limits() -> None:
+    """End an empty block: until one ends, threadpoolctl 3.8 obeys this thread alone."""
+    with _native_pools("none").limit():
+        pass
+
+
 class _SharedBlasLimit:
     """The BLAS limit is process-wide, so overlapping fits must share one."""
 
     def __init__(self) -> None:
-        self._limit = ExitStack()
+        self._limit: Any = None
         self._holders = 0
         self.renew_lock()
 
@@ -38,7 +44,8 @@ class _SharedBlasLimit:
     def hold(self) -> Iterator[None]:
         with self._lock:
             if not self._holders:
-                self._limit.enter_context(_native_pools("blas").limit(limits=1))
+                self._limit = _native_pools("blas").limit(limits=1)
+                _let_any_thread_change_limits()
             self._holders += 1
         try:
             yield
@@ -46,7 +53,8 @@ class _SharedBlasLimit:
             with self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    self._limit.close()
+                    self._limit.restore_original_limits()
+                    _let_any_thread_change_limits()
 
 
 _blas_limit = _SharedBlasLimit()

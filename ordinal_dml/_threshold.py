@@ -1,5 +1,6 @@
 """What the two threshold classifiers share: weights, decisions and probabilities."""
 
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -188,7 +189,7 @@ class ThresholdClassifier(OrdinalClassifierMixin):
 def _row_weights(labels: Labels, sample_weight: Data, class_weight: Any) -> Array:
     weights = np.ones(len(labels.codes))
     if sample_weight is not None:
-        if np.ndim(sample_weight) == 0:
+        if isinstance(sample_weight, Real):
             sample_weight = np.full(len(weights), sample_weight)
         weights = check_array(
             sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"

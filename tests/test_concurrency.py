@@ -57,14 +57,18 @@ def test_ctrl_c_ends_the_work_and_its_threads(code, interruptions):
     assert interruptions[code] == 0
 
 
+def native_threads():
+    return {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}
+
+
 def test_fits_in_several_threads_equal_fits_in_one(data):
     def fitted_output(cls):
         return output(quick(cls).fit(*data), data[0])
 
-    before = [pool["num_threads"] for pool in threadpool_info()]
+    before = native_threads()
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(fitted_output, ESTIMATORS * 2))
-    assert [pool["num_threads"] for pool in threadpool_info()][: len(before)] == before
+    assert native_threads().items() >= before.items()
     for cls, values in zip(ESTIMATORS * 2, found, strict=True):
         assert_array_equal(values, fitted_output(cls))
 

@@ -62,6 +62,7 @@ def test_column_names_are_checked(cls):
 
 
 @each(LEARNERS)
+@pytest.mark.filterwarnings("ignore:X .* feature names")
 def test_pandas_output(cls, data):
     check_set_output_transform_pandas(cls.__name__, quick(cls))
     check_transformer_get_feature_names_out_pandas(cls.__name__, quick(cls))

@@ -144,6 +144,12 @@ def add_cmoml(tree: Tree) -> None:
     tree.add_line("MANIFEST.in", "recursive-include dml/ordinal *.pxd *.pyi *.h")
 
 
+def add_mcvsvor(tree: Tree) -> None:
+    """Add MCVSVOR, whose compiled solvers call SciPy's BLAS."""
+    add_algorithm(tree, "mcvsvor")
+    tree.substitute("pyproject.toml", r"(?m)^requires *= *\[", r'\g<0>"scipy", ')
+
+
 def log_change(tree: Tree, sentence: str) -> None:
     """Add a line to the changelog, if the tree has one."""
     for path in tree.root.iterdir():
@@ -154,7 +160,7 @@ def log_change(tree: Tree, sentence: str) -> None:
 STEPS = {
     "build": mend_the_build,
     "cmoml": add_cmoml,
-    "mcvsvor": lambda tree: add_algorithm(tree, "mcvsvor"),
+    "mcvsvor": add_mcvsvor,
 }
 
 
