@@ -104,7 +104,7 @@ class Search:
             axes = np.eye(X.shape[1])
         to_features = axes * column_factors
         require_memory(
-            4.0 * self.popsize * start.size,
+            4.0 * self.popsize * len(start) * max(start.shape),
             f"A population of {self.popsize:,} maps",
             "Lower popsize or num_dims.",
         )
@@ -119,6 +119,7 @@ class Search:
                 lambda maps: score(maps, self._fresh_anchors()),
                 should_stop_after,
                 start,
+                len(X),
                 self.popsize,
                 self.n_generations,
                 self.rng,
