@@ -70,14 +70,17 @@ def seed_nested(learner: Any, seed: int) -> None:
         learner.set_params(**dict.fromkeys(names, seed))
 
 
+def _reads_label_order(learner: Any) -> bool:
+    steps = (step for _, step in getattr(learner, "steps", []))
+    return isinstance(learner, OrdinalEstimator) or any(
+        getattr(step, "label_order", None) is not None for step in steps
+    )
+
+
 def fit_nested(learner: Any, X: Array, labels: Labels, names: Array | None) -> None:
     """Fit a learner so that it sees the labels' order, and names if it can use them."""
     X = X.copy()  # a foreign learner may work in place
-    y = (
-        labels.categorical()
-        if isinstance(learner, OrdinalEstimator)
-        else labels.codes.copy()
-    )
+    y = labels.categorical() if _reads_label_order(learner) else labels.codes.copy()
     learner.fit(X if hides_parameters(learner) else with_names(X, names), y)
 
 

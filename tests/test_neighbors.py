@@ -4,6 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support import WORDS, quick
 
 import ordinal_dml as od
@@ -106,3 +108,12 @@ def test_nested_parameters_can_be_searched(data):
 def test_a_penalty_of_the_wrong_shape_is_refused(data):
     with pytest.raises(ValueError, match="3 x 3"):
         OrdinalKNN(penalty=np.eye(2)).fit(*data)
+
+
+@pytest.mark.parametrize("own_order", [None, WORDS])
+def test_a_pipeline_as_the_learner_gets_the_order(own_order, data):
+    X, y = data
+    learner = make_pipeline(StandardScaler(), od.MCVSVOR(label_order=own_order))
+    model = OrdinalKNN(7, learner, label_order=WORDS).fit(X, WORDS[y])
+    expected = od.MCVSVOR().fit_transform(StandardScaler().fit_transform(X), y)
+    assert_allclose(model.embedding_, expected)
