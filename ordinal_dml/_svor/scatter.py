@@ -100,7 +100,12 @@ def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
 
     values, vectors = np.linalg.eigh(scatter)
     values = values.clip(0.0)
-    tau = float(values @ (values / values.sum())) if values.any() else 1.0
+    if values.any():
+        tau = float(values @ (values / values.sum()))
+    else:
+        # Without a scatter the unit is 1, unless X is on quite another scale.
+        variance = float(np.trace(between)) or 1.0
+        tau = min(max(1.0, variance / 1000), variance * 1000)
     on_scatter, on_identity, cost = penalty.resolve(tau, classes.total)
     if not on_identity and values[0] <= 1e-12 * values[-1]:
         raise ValueError(
