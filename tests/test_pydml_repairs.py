@@ -63,7 +63,7 @@ def test_without_pydml_only_its_calls_fail():
         WITHOUT_PYDML,
         """
         import warnings, pytest
-        warnings.simplefilter("error", UserWarning)
+        warnings.filterwarnings("error", ".*pydml")
         from support import ESTIMATORS, od, output, quick
         X, y = od.datasets.make_ordinal(60, random_state=0)
         for cls in ESTIMATORS:
