@@ -3,6 +3,7 @@
 import functools
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -107,9 +108,7 @@ class ThreadTeam:
     def __enter__(self) -> Self:
         self._resources.enter_context(single_threaded_blas())
         if self.n_threads > 1:
-            self._pool = ThreadPoolExecutor(
-                self.n_threads, "ordinal_dml", setattr, (_member, "team", self)
-            )
+            self._pool = ThreadPoolExecutor(self.n_threads - 1, "ordinal_dml")
             self._resources.callback(self._pool.shutdown, cancel_futures=True)
         return self
 
@@ -118,10 +117,34 @@ class ThreadTeam:
         self._resources.close()
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """Apply the function to every item, keeping their order."""
+        """Apply the function to every item, keeping their order.
 
-        def run(item: T) -> R:
-            check_cancelled()
-            return function(item)
+        The calling thread takes items too, while the others are still waking up.
+        """
+        waiting = deque(enumerate(items))
+        results: list[Any] = [None] * len(waiting)
 
-        return list((self._pool.map if self._pool else map)(run, items))
+        def work() -> None:
+            outer = getattr(_member, "team", None)
+            _member.team = self if self._pool else outer
+            try:
+                while True:
+                    check_cancelled()
+                    try:
+                        position, item = waiting.popleft()
+                    except IndexError:
+                        return
+                    results[position] = function(item)
+            finally:
+                waiting.clear()  # after an error, nobody need go on
+                _member.team = outer
+
+        n_helpers = min(self.n_threads, len(results)) - 1
+        helpers = (
+            [self._pool.submit(work) for _ in range(n_helpers)] if self._pool else []
+        )
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return results

@@ -97,7 +97,7 @@ def time_threads(solver: str) -> dict[str, float]:
         )
         for name, n in (("one_thread", 1), ("two_threads", 2))
     }
-    times = best_times(fits, 5)
+    times = best_times(fits, 12)
     with cProfile.Profile() as profile:
         fits["one_thread"]()
     spent = pstats.Stats(profile).get_stats_profile()
