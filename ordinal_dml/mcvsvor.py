@@ -15,7 +15,7 @@ from ._svor.scatter import NO_DIRECTION, Classes, learned_map, whiten
 from ._threshold import ThresholdClassifier
 from ._typing import Array, Data, Seed
 
-_EXACT_UP_TO = 20_000
+_EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
 _AUTO_LANDMARKS = 500
 _RESIDUAL_LANDMARKS = 128
 _MAX_SMO_STEPS = 20_000_000
@@ -184,7 +184,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         Keyword arguments for a callable kernel.
     n_landmarks : int, "auto" or None, default="auto"
         None is exact, and a number is the Nystrom approximation on that many random
-        rows. "auto" is exact up to 20,000 rows and takes 500 landmarks beyond.
+        rows. "auto" is exact up to 16,384 rows and takes 500 landmarks beyond.
     cache_size : float, default=2048
         Most memory for kernel rows in an exact fit, in MiB.
     random_state : int or RandomState, default=None

@@ -3,6 +3,7 @@
 import functools
 import signal
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ JOBS = [
     *((name, f"{n} x 20") for name in _AT_TWO_SIZES for n in (2000, 20_000)),
     *((name, "200000 x 20") for name in ("KCMOML", "KMCVSVOR")),
     *((name, "2000 x 768") for name in ("CMOML", "KCMOML", "MCVSVOR")),
+    ("KMCVSVOR", "6000 x 20"),
     ("KCMOML", "bank2"),
     *((name, "calhousing") for name in ("KCMOML", "LODML", "KODML")),
 ]
@@ -65,12 +67,16 @@ def measure(sets: Collection, name: str, data: str) -> dict[str, float]:
     job(X, y)
     signal.setitimer(signal.ITIMER_REAL, 0)
     ticks.append(time.perf_counter())
-    return {
-        "seconds": round(ticks[-1] - ticks[0], 4),
+    result = {
         "peak_mb": round(_megabytes("VmHWM")),
         "added_mb": round(_megabytes("VmHWM") - before),
         "longest_pause": round(np.diff(ticks).max(), 2),
     }
+    # In a short fit, the first touch of fresh memory can outweigh the work.
+    seconds = ticks[-1] - ticks[0]
+    if seconds < 3:
+        seconds = min(timeit.repeat(lambda: job(X, y), number=1, repeat=3))
+    return result | {"seconds": round(seconds, 4)}
 
 
 def run(sets: Collection, work: Path) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from .._typing import Array
 
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
+_BLOCK_ROWS = 3072
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,16 @@ def fit_ridge(X: Array, target: Array, values: Array, axes: Array) -> RidgeFit:
     """
     if not len(values):
         return RidgeFit(np.zeros(X.shape[1]), float(target.var()))
-    scores = X @ axes
     inverse = 1 / (values[:, np.newaxis] + values[0] * _RELATIVE_PENALTIES)
+    scores, leverage = (
+        np.empty((len(X), len(values))),
+        np.empty((len(X), inverse.shape[1])),
+    )
+    for first in range(0, len(X), _BLOCK_ROWS):  # in blocks, to let Ctrl-C in
+        rows = slice(first, first + _BLOCK_ROWS)
+        scores[rows] = X[rows] @ axes
+        leverage[rows] = scores[rows] ** 2 @ inverse + 1 / len(X)
     weights = (target @ scores)[:, np.newaxis] * inverse
-    leverage = scores**2 @ inverse + 1 / len(X)
     residuals = (target[:, np.newaxis] - scores @ weights) / np.maximum(
         1 - leverage, 1e-12
     )

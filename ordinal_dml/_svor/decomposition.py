@@ -11,7 +11,7 @@ from .gram import Gram
 from .problem import Hinges
 
 _WORKING_SET = 400
-_LARGEST_WORKING_SET = 2000
+_MOST_FREE_TERMS = 2000
 _STEPS_PER_CALL = 20_000
 
 
@@ -88,14 +88,13 @@ class DualSolver:
             return np.arange(len(free))
         chosen = np.zeros(len(free), dtype=bool)
         free_terms = np.flatnonzero(free)
-        if len(free_terms) > _LARGEST_WORKING_SET:
-            urgency = np.maximum(as_taker, as_giver)[free_terms]
-            free_terms = free_terms[np.argsort(urgency)[-_LARGEST_WORKING_SET // 4 :]]
-        chosen[free_terms] = True
-        quota = (
-            max(_WORKING_SET, len(free_terms) // 2) // (2 * self._hinges.n_thresholds)
-            + 1
-        )
+        n_violators = max(_WORKING_SET, len(free_terms) // 2)
+        if len(free_terms) > _MOST_FREE_TERMS:
+            # A part of them is settled in a few steps, so keep the round cheap.
+            n_violators = _WORKING_SET // 2
+        else:
+            chosen[free_terms] = True
+        quota = n_violators // (2 * self._hinges.n_thresholds) + 1
         for first, stop in pairwise(self._hinges.offsets):
             for violations in (as_taker[first:stop], as_giver[first:stop]):
                 count = min(quota, len(violations))
