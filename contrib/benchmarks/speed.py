@@ -33,9 +33,11 @@ def best_times(calls: dict[str, Callable[[], Any]], rounds: int) -> dict[str, fl
     best = dict.fromkeys(calls, math.inf)
     for _ in range(rounds):
         for name, call in calls.items():
-            start = time.perf_counter()
-            call()
-            best[name] = min(best[name], round(time.perf_counter() - start, 6))
+            # A short call repeats, or it would only be seen on the others' cold caches.
+            turn_ends = time.perf_counter() + 0.02
+            while (start := time.perf_counter()) < turn_ends:
+                call()
+                best[name] = min(best[name], round(time.perf_counter() - start, 6))
     return best
 
 
@@ -81,8 +83,10 @@ def time_count(rows: int, features: int) -> dict[str, float]:
     for algorithm in ("kd_tree", "brute"):
         index = NearestNeighbors(n_neighbors=20, algorithm=algorithm).fit(Z)
         calls[algorithm] = functools.partial(index.kneighbors, Z)
-    times = best_times(calls, 50 if rows < 1000 else 9)
+    times = best_times(calls, 20 if rows < 4000 else 6)
     times["sklearn"] = min(times.pop("kd_tree"), times.pop("brute"))
+    if rows > 4000:
+        return times
     start = time.perf_counter()
     assert python_count(Z.tolist(), y.tolist()) == count_on(vector_paths()[0])
     return times | {"python": round(time.perf_counter() - start, 3)}
@@ -97,7 +101,7 @@ def time_threads(solver: str) -> dict[str, float]:
         )
         for name, n in (("one_thread", 1), ("two_threads", 2))
     }
-    times = best_times(fits, 12)
+    times = best_times(fits, 10)
     with cProfile.Profile() as profile:
         fits["one_thread"]()
     spent = pstats.Stats(profile).get_stats_profile()

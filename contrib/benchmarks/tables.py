@@ -194,7 +194,7 @@ def count_tables(rows: pd.DataFrame) -> Tables:
         ("sklearn", "scikit-learn query"),
         ("python", "Plain Python count"),
     ):
-        table[name] = shown(1000 * rows[column], "{:,.1f} ms")
+        table[name] = shown(1000 * rows[column], "{:,.1f} ms", "not run")
     yield "speed_count", pd.DataFrame(table).rename_axis("Rows x features")
 
 
@@ -237,6 +237,7 @@ def svor_tables(rows: pd.DataFrame) -> Tables:
 
 def scale_tables(rows: pd.DataFrame) -> Tables:
     """Yield time and memory on large input."""
+    rows = rows.sort_values("data", key=lambda sizes: sizes.str.rjust(20))
     rows = rows.sort_values(
         "name", kind="stable", key=lambda names: names.str.lower()
     ).set_index("name")
