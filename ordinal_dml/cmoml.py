@@ -69,7 +69,7 @@ class CMOML(ChainLearner):
     ----------
     L_ : ndarray of shape (num_dims, n_features)
         The learned map.
-    history_ : ndarray of shape (n_iter_,)
+    history_ : ndarray of shape (n_generations,)
         The count after each generation, among the rows that the search sees.
     n_iter_ : int
         Generations run.
@@ -213,7 +213,7 @@ class KCMOML(ChainLearner, KernelLearner):
         The training rows whose kernel columns the map uses.
     gamma_ : float
         The coefficient in use.
-    history_ : ndarray of shape (n_iter_,)
+    history_ : ndarray of shape (n_generations,)
         The count after each generation.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted.
