@@ -18,23 +18,11 @@ def check_features(
     X: Data, estimator: Any = None, *, reset: bool = False, copy: bool = False
 ) -> Array:
     """Return X as finite, C-ordered float64; with an estimator, check the columns."""
-    if isinstance(X, pd.DataFrame):
-        _refuse_dates(X)
-    options = {
-        "dtype": np.float64,
-        "order": "C",
-        "copy": copy,
-        "ensure_all_finite": False,
-    }
-    try:
-        if estimator is None:
-            values = check_array(X, input_name="X", **options)
-        else:
-            values = validate_data(estimator, X, reset=reset, **options)
-    except (ValueError, TypeError) as error:
-        if "convert" in str(error) or "cast" in str(error) or "NAType" in str(error):
-            _refuse_non_numbers(X)
-        raise
+    # scikit-learn's checks would take a tenth of a small chain count.
+    if estimator is None and not copy and _is_float_matrix(X):
+        values = X
+    else:
+        values = _converted(X, estimator, reset, copy)
 
     if not -_LARGEST_VALUE < values.min() <= values.max() < _LARGEST_VALUE:
         row, column = np.argwhere(~(np.abs(values) < _LARGEST_VALUE))[0]
@@ -49,6 +37,35 @@ def check_features(
             f"X contains {problem} in column {name!r}, row {row}. {remedy}"
         )
     return values
+
+
+def _is_float_matrix(X: Data) -> bool:
+    return (
+        type(X) is np.ndarray
+        and X.dtype == np.float64
+        and X.ndim == 2
+        and X.size > 0
+        and X.flags.c_contiguous
+    )
+
+
+def _converted(X: Data, estimator: Any, reset: bool, copy: bool) -> Array:
+    if isinstance(X, pd.DataFrame):
+        _refuse_dates(X)
+    options = {
+        "dtype": np.float64,
+        "order": "C",
+        "copy": copy,
+        "ensure_all_finite": False,
+    }
+    try:
+        if estimator is None:
+            return check_array(X, input_name="X", **options)
+        return validate_data(estimator, X, reset=reset, **options)
+    except (ValueError, TypeError) as error:
+        if "convert" in str(error) or "cast" in str(error) or "NAType" in str(error):
+            _refuse_non_numbers(X)
+        raise
 
 
 def _refuse_dates(X: pd.DataFrame) -> None:
