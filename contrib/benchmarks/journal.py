@@ -5,6 +5,7 @@ import multiprocessing
 import queue
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,7 @@ def run_tasks(
             waiting.put(task)
     bar = tqdm(desc=path.stem, total=len(tasks), initial=len(tasks) - waiting.qsize())
     lock, context = threading.Lock(), multiprocessing.get_context("spawn")
+    new_pool = partial(context.Pool, 1, maxtasksperchild=1 if fresh else None)
 
     def record(row: dict[str, Any]) -> None:
         with lock, path.open("a", newline="") as file:
@@ -58,7 +60,7 @@ def run_tasks(
             bar.update()
 
     def work() -> None:
-        pool = context.Pool(1, maxtasksperchild=1 if fresh else None)
+        pool = new_pool()
         while True:
             try:
                 task = waiting.get_nowait()
@@ -70,7 +72,7 @@ def run_tasks(
             except multiprocessing.TimeoutError:
                 record(task | {"status": f"over {TIME_CAP} s"})
                 pool.terminate()
-                pool = context.Pool(1, maxtasksperchild=1 if fresh else None)
+                pool = new_pool()
             except Exception as error:
                 record(task | {"status": f"failed: {error!r}"[:200]})
 

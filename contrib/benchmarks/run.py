@@ -22,15 +22,8 @@ from joblib import cpu_count
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS = ROOT / "contrib/benchmarks/results"
 PARTS = ["accuracy", "thresholds", "speed", "scale", "report"]
-ACCURACY_COLUMNS = [
-    "method",
-    "dataset",
-    "seed",
-    "fold",
-    "c_index",
-    "mae",
-    "fit_seconds",
-]
+FOLD_KEYS = ["method", "dataset", "seed", "fold"]
+ACCURACY_COLUMNS = [*FOLD_KEYS, "c_index", "mae", "fit_seconds"]
 
 
 def collect(sets: Collection, work: Path, results: Path) -> None:
@@ -38,16 +31,14 @@ def collect(sets: Collection, work: Path, results: Path) -> None:
     results.mkdir(parents=True, exist_ok=True)
     for path in work.glob("*.csv"):
         if path.name == "accuracy.csv":
-            rows = pd.read_csv(path).sort_values(ACCURACY_COLUMNS[:4])
+            rows = pd.read_csv(path).sort_values(FOLD_KEYS)
             done = rows[rows.status == "ok"]
             done[ACCURACY_COLUMNS].to_csv(results / "accuracy.csv", index=False)
             chains = done[done.method.isin(["cmoml", "cmoml_de"])]
-            chains[[*ACCURACY_COLUMNS[:4], "chains"]].to_csv(
+            chains[[*FOLD_KEYS, "chains"]].to_csv(
                 results / "chains.csv", index=False, float_format="%.0f"
             )
-            unfinished = rows.loc[
-                rows.status != "ok", [*ACCURACY_COLUMNS[:4], "status"]
-            ]
+            unfinished = rows.loc[rows.status != "ok", [*FOLD_KEYS, "status"]]
             unfinished.to_csv(results / "unfinished.csv", index=False)
         else:
             shutil.copy(path, results)
