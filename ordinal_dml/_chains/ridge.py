@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from .._typing import Array
 
@@ -41,12 +42,9 @@ def fit_ridge(X: Array, target: Array, values: Array, axes: Array) -> RidgeFit:
     if not len(values):
         return RidgeFit(np.zeros(X.shape[1]), float(target.var()))
     inverse = 1 / (values[:, np.newaxis] + values[0] * _RELATIVE_PENALTIES)
-    scores, leverage = (
-        np.empty((len(X), len(values))),
-        np.empty((len(X), inverse.shape[1])),
-    )
-    for first in range(0, len(X), _BLOCK_ROWS):  # in blocks, to let Ctrl-C in
-        rows = slice(first, first + _BLOCK_ROWS)
+    scores = np.empty((len(X), len(values)))
+    leverage = np.empty((len(X), len(_RELATIVE_PENALTIES)))
+    for rows in gen_batches(len(X), _BLOCK_ROWS):  # in blocks, to let Ctrl-C in
         scores[rows] = X[rows] @ axes
         leverage[rows] = scores[rows] ** 2 @ inverse + 1 / len(X)
     weights = (target @ scores)[:, np.newaxis] * inverse
