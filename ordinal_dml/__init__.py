@@ -4,7 +4,7 @@ from types import ModuleType
 
 from . import datasets, explain, metrics, plotting
 from ._chains.progress import SearchRecord
-from ._labels import LabelOrderWarning, to_ranks
+from ._data.labels import LabelOrderWarning, to_ranks
 from ._pydml.registry import add_to_host
 from .chains import count_chains
 from .cmoml import CMOML, KCMOML

@@ -2,11 +2,11 @@
 
 from ._chains.counter import ChainCounter, exact_total
 from ._chains.sizes import checked_sizes
-from ._features import check_features
-from ._labels import encode_target
-from ._params import N_JOBS, check_value, integer
-from ._threads import ThreadTeam
-from ._typing import Array, Data
+from ._data.features import check_features
+from ._data.labels import encode_target
+from ._utils.params import N_JOBS, check_value, integer
+from ._utils.threads import ThreadTeam
+from ._utils.typing import Array, Data
 
 
 def count_chains(

@@ -5,16 +5,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ._base import KernelLearner
-from ._chain_learner import ChainLearner, SearchSpace
+from ._base.chain import ChainLearner, SearchSpace
+from ._base.learner import KernelLearner
 from ._chains.components import choose_gamma, score_and_components
 from ._chains.differential import check_population
 from ._chains.progress import Progress, SearchRecord
 from ._chains.search import Search
-from ._kernels import KERNEL_RULES, KernelName, require_exact_kernel
-from ._linalg import spaced_rows
-from ._params import Rule
-from ._typing import Array, Data, Seed
+from ._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
+from ._utils.linalg import spaced_rows
+from ._utils.params import Rule
+from ._utils.typing import Array, Data, Seed
 
 _AUTO_LANDMARKS = 1000
 _KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch, check_array, check_random_state, column_or_1d
 
-from ._params import check_value, integer, real
-from ._typing import Array, Data, Seed
+from ._utils.params import check_value, integer, real
+from ._utils.typing import Array, Data, Seed
 
 __all__ = ["equal_frequency_labels", "load_balance", "make_ordinal"]
 

@@ -7,16 +7,10 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 from tqdm.auto import tqdm
 
-from ._cases import CaseBasedClassifier
-from ._estimator import fitting, seeded_generator
-from ._limits import require_memory
-from ._linalg import sample_rows
-from ._nested import embed_with, fit_nested, fresh_copy, seed_nested
-from ._params import LEARNER, NONE, RUN_RULES, Rule, integer, real
-from ._threads import ThreadTeam
-from ._typing import Array, Data, Seed
-from ._voting.index import NeighborIndex
-from ._voting.members import (
+from ._base.estimator import fitting, seeded_generator
+from ._base.nested import embed_with, fit_nested, fresh_copy, seed_nested
+from ._base.voting import CaseBasedClassifier
+from ._ensemble.members import (
     feature_count,
     feature_quantiles,
     member_weights,
@@ -25,7 +19,13 @@ from ._voting.members import (
     size_and_error,
     stratified_rows,
 )
-from ._voting.votes import Votes
+from ._neighbors.index import NeighborIndex
+from ._neighbors.votes import Votes
+from ._utils.linalg import sample_rows
+from ._utils.memory import require_memory
+from ._utils.params import LEARNER, NONE, RUN_RULES, Rule, integer, real
+from ._utils.threads import ThreadTeam
+from ._utils.typing import Array, Data, Seed
 from .cmoml import CMOML, KCMOML
 
 _DEFAULT_KINDS = ("linear", "laplacian", "rbf", "linear", "laplacian")

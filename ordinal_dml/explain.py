@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._typing import Array
+from ._utils.typing import Array
 
 __all__ = ["Explanation", "Neighbors", "SampleExplanation"]
 

@@ -4,16 +4,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._base import KernelLearner, Learner
-from ._estimator import fitting, seeded_generator
-from ._kernels import KERNEL_RULES, Kernel, KernelName
-from ._linalg import output_dims, spaced_rows
-from ._params import RANDOM_STATE, Rule, real
+from ._base.estimator import fitting, seeded_generator
+from ._base.learner import KernelLearner, Learner
+from ._base.threshold import ThresholdClassifier
+from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName
 from ._svor.gram import Gram
 from ._svor.kernel import require_semidefinite, solve_kernel
 from ._svor.scatter import NO_DIRECTION, Classes, learned_map, whiten
-from ._threshold import ThresholdClassifier
-from ._typing import Array, Data, Seed
+from ._utils.linalg import output_dims, spaced_rows
+from ._utils.params import RANDOM_STATE, Rule, real
+from ._utils.typing import Array, Data, Seed
 
 _EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
 _AUTO_LANDMARKS = 500

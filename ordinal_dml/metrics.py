@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kendalltau
 
-from ._labels import (
+from ._data.labels import (
     carried_order,
     encode_labels,
     label_values,
@@ -16,7 +16,7 @@ from ._labels import (
     paired_values,
     positions_in,
 )
-from ._typing import Array, Data
+from ._utils.typing import Array, Data
 
 __all__ = ["c_index", "get_scorer", "macro_rank_mae", "quadratic_kappa", "rank_mae"]
 

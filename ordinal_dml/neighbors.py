@@ -5,14 +5,23 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import check_array
 
-from ._cases import CaseBasedClassifier
-from ._estimator import fitting
-from ._nested import embed_with, fit_nested, fresh_copy, linear_map_of
-from ._params import LEARNER, MATRIX, N_JOBS, NONE, Rule, check_value, integer, one_of
-from ._threads import thread_count
-from ._typing import Array, Data
-from ._voting.index import NeighborIndex
-from ._voting.votes import CANDIDATE_SIZES, Votes, best_size
+from ._base.estimator import fitting
+from ._base.nested import embed_with, fit_nested, fresh_copy, linear_map_of
+from ._base.voting import CaseBasedClassifier
+from ._neighbors.index import NeighborIndex
+from ._neighbors.votes import CANDIDATE_SIZES, Votes, best_size
+from ._utils.params import (
+    LEARNER,
+    MATRIX,
+    N_JOBS,
+    NONE,
+    Rule,
+    check_value,
+    integer,
+    one_of,
+)
+from ._utils.threads import thread_count
+from ._utils.typing import Array, Data
 
 
 class OrdinalKNN(CaseBasedClassifier):

@@ -4,13 +4,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._base import KernelLearner, Learner
-from ._estimator import fitting, seeded_generator
-from ._kernels import KERNEL_RULES, KernelName
-from ._linalg import importance_rotation, spaced_rows, with_rows
-from ._params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
+from ._base.estimator import fitting, seeded_generator
+from ._base.learner import KernelLearner, Learner
+from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._triplets.descent import descend, find_neighbors
-from ._typing import Array, Data, Seed
+from ._utils.linalg import importance_rotation, spaced_rows, with_rows
+from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
+from ._utils.typing import Array, Data, Seed
 
 _EXACT_UP_TO = 300
 _AUTO_LANDMARKS = 200

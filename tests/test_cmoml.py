@@ -8,8 +8,8 @@ from support import each, quick
 
 import ordinal_dml as od
 from ordinal_dml import CMOML, KCMOML, count_chains
-from ordinal_dml._chains.soft import rank_indicators, soft_error
-from ordinal_dml._threads import ThreadTeam
+from ordinal_dml._chains.refine import rank_indicators, soft_error
+from ordinal_dml._utils.threads import ThreadTeam
 from ordinal_dml.datasets import load_balance, make_ordinal
 
 both_learners = each([CMOML, KCMOML])

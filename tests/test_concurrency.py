@@ -9,7 +9,7 @@ from support import ESTIMATORS, output, quick, run_python
 from threadpoolctl import threadpool_info
 
 import ordinal_dml as od
-from ordinal_dml._threads import thread_count
+from ordinal_dml._utils.threads import thread_count
 
 # Left alone, each of these runs far longer than the second that it is given.
 ENDLESS = {

@@ -15,7 +15,7 @@ from support import (
     run_python,
 )
 
-from ordinal_dml._estimator import FORMAT_VERSION
+from ordinal_dml._base.estimator import FORMAT_VERSION
 from ordinal_dml.metrics import get_scorer
 
 

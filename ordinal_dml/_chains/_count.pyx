@@ -14,10 +14,10 @@ from libcpp.algorithm cimport sort
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
-from ._lanes cimport (
+from .._neighbors._lanes cimport (
     FAR_KEY, LEAF_SIZE, MAX_LANES, MERGE_BATCH, LanePath, find_lane_paths
 )
-from ._tree cimport BoxTree, Node
+from .._neighbors._tree cimport BoxTree, Node
 
 ctypedef pair[double, int32_t] Neighbor    # squared distance, rank
 ctypedef fused tally_t:

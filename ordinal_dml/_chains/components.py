@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._kernels import Kernel
-from .._linalg import sample_rows
-from .._typing import Array
+from .._kernels.kernel import Kernel
+from .._utils.linalg import sample_rows
+from .._utils.ridge import RidgeFit, fit_ridge, mid_quantiles, principal_components
+from .._utils.typing import Array
 from .progress import Progress
-from .ridge import RidgeFit, fit_ridge, mid_quantiles, principal_components
 
 _N_COMPONENTS = 32
 # Nearest the default first, in case time runs out.

@@ -5,9 +5,9 @@ import os
 
 import numpy as np
 
-from .._threads import ThreadTeam
-from .._typing import Array
-from ._copies import find_copies
+from .._neighbors._copies import find_copies
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
 from ._count import Neighborhoods, vector_paths
 
 PATH_VARIABLE = "ORDINAL_DML_SIMD"

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import Bounds, OptimizeResult, differential_evolution
 from scipy.stats import qmc
 
-from .._limits import require_memory
-from .._typing import Array
+from .._utils.memory import require_memory
+from .._utils.typing import Array
 from .progress import Progress
 
 POPULATION = 100

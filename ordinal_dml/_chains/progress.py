@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from tqdm.auto import tqdm
 
-from .._threads import check_cancelled
-from .._typing import Array
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
 
 
 @dataclass(frozen=True)

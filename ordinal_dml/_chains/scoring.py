@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from joblib.parallel import get_active_backend
 
-from .._threads import ThreadTeam
-from .._typing import Array
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
 from .counter import ChainCounter
 
 # score(maps, anchors) gives the total count under each map.

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._limits import require_memory
-from .._linalg import require_square_matrices, sample_rows
-from .._threads import ThreadTeam
-from .._typing import Array
-from . import differential, strategy
+from .._utils.linalg import require_square_matrices, sample_rows
+from .._utils.memory import require_memory
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
+from . import climb as strategy
+from . import differential
 from .counter import ChainCounter
 from .progress import Progress
+from .refine import refine
 from .scoring import generation_scorer
-from .soft import refine
 from .start import blends, regression_candidates
 
 _START_ROWS = 3000

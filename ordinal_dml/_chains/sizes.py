@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._typing import Array, Data
-from .._voting.index import NeighborIndex
+from .._neighbors.index import NeighborIndex
+from .._utils.typing import Array, Data
 
 MEDIAN_SIZE = 20
 _LARGEST_SIZE = 60

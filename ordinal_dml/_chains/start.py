@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._linalg import spaced_rows, with_rows
-from .._typing import Array
-from .ridge import fit_ridge, mid_quantiles, principal_components
+from .._utils.linalg import spaced_rows, with_rows
+from .._utils.ridge import fit_ridge, mid_quantiles, principal_components
+from .._utils.typing import Array
 
 _RESIDUAL_WEIGHTS = 2.0 ** np.arange(-5, 3)
 _TRUST = 3.0

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from .._typing import Array, Data
+from .._utils.typing import Array, Data
 from .wrapping import Function
 
 

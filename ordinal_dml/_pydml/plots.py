@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.tri import Triangulation
 from sklearn.frozen import FrozenEstimator
 
-from .._typing import Array
+from .._utils.typing import Array
 from .host import require_host
 from .wrapping import Arguments, Function, with_arguments
 

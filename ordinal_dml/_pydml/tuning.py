@@ -11,8 +11,8 @@ import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
-from .._labels import carried_order
-from .._typing import Data
+from .._data.labels import carried_order
+from .._utils.typing import Data
 from .wrapping import Arguments, Function, with_arguments
 
 

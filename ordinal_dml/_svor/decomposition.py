@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._threads import check_cancelled
-from .._typing import Array
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
 from ._smo import optimize_terms
 from .gram import Gram
 from .problem import Hinges

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.linalg.blas import dsymv
 
-from .._kernels import Kernel
-from .._limits import usable_memory
-from .._threads import check_cancelled
-from .._typing import Array
+from .._kernels.kernel import Kernel
+from .._utils.memory import usable_memory
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
 from ._smo import add_stored_rows
 
 _BLOCK_VALUES = 2**16

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_factor, get_lapack_funcs
 
-from .._kernels import Kernel
-from .._limits import require_memory
-from .._linalg import spaced_rows
-from .._typing import Array
+from .._kernels.kernel import Kernel
+from .._utils.linalg import spaced_rows
+from .._utils.memory import require_memory
+from .._utils.typing import Array
 from .decomposition import DualSolver
 from .gram import Gram
 from .problem import Hinges, Solution, relative_gap

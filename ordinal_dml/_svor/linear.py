@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._limits import require_memory
-from .._threads import check_cancelled
-from .._typing import Array
+from .._utils.memory import require_memory
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
 from ._interior import InteriorPoint
 from ._newton import SmoothedProblem, fixed_pulls, sort_terms
 from .problem import Hinges, Solution, relative_gap

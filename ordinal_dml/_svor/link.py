@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from .._typing import Array
+from .._utils.typing import Array
 from .scatter import NO_DIRECTION, Classes
 
 _BINS_PER_UNIT = 8

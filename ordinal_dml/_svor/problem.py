@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._typing import Array
+from .._utils.typing import Array
 
 _WEIGHT_TOLERANCE = 1e-12
 

@@ -4,9 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._linalg import covariance, principal_axes, require_square_matrices, with_rows
-from .._threads import check_cancelled
-from .._typing import Array
+from .._utils.linalg import (
+    covariance,
+    principal_axes,
+    require_square_matrices,
+    with_rows,
+)
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
 
 _BLOCK_VALUES = 2**20
 NO_DIRECTION = 1e-6

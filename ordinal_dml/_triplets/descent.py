@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._limits import require_memory
-from .._linalg import require_square_matrices, spaced_rows
-from .._threads import check_cancelled
-from .._typing import Array
-from .._voting.index import NeighborIndex
+from .._neighbors.index import NeighborIndex
+from .._utils.linalg import require_square_matrices, spaced_rows
+from .._utils.memory import require_memory
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
 from ._hinges import add_up_hinges
 
 _LEAST_ROUNDS = 50

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._typing import Array
+from .._utils.typing import Array
 
 # The kernel reaches a little past the last neighbour, which so keeps a small vote.
 _KERNEL_REACH = 1.05

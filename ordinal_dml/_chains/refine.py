@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
-from .._threads import ThreadTeam
-from .._typing import Array
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
 from .progress import Progress
 
 _STEPS = 15

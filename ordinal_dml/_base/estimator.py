@@ -9,11 +9,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ._features import check_features
-from ._labels import Labels, encode_target, paired_values
-from ._params import Rule, check_value
-from ._threads import single_threaded_blas
-from ._typing import Array, Data, Seed
+from .._data.features import check_features
+from .._data.labels import Labels, encode_target, paired_values
+from .._utils.params import Rule, check_value
+from .._utils.threads import single_threaded_blas
+from .._utils.typing import Array, Data, Seed
 
 # Raise this when fitted state changes, and migrate older state in __setstate__.
 FORMAT_VERSION = 1

@@ -7,13 +7,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimator import OrdinalClassifierMixin, OrdinalEstimator
-from ._features import feature_names, row_labels
-from ._labels import Labels, carried_order, check_label_order, positions_in
-from ._nested import NestedLearnerMixin
-from ._typing import Array, Data
-from ._voting.votes import Votes, cheapest_class, distance_shares, tally
-from .explain import Explanation, Neighbors, SampleExplanation
+from .._data.features import feature_names, row_labels
+from .._data.labels import Labels, carried_order, check_label_order, positions_in
+from .._neighbors.votes import Votes, cheapest_class, distance_shares, tally
+from .._utils.typing import Array, Data
+from ..explain import Explanation, Neighbors, SampleExplanation
+from .estimator import OrdinalClassifierMixin, OrdinalEstimator
+from .nested import NestedLearnerMixin
 
 
 class CaseBasedClassifier(

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 from sklearn.neighbors import NearestNeighbors
 
-from .._limits import require_memory
-from .._linalg import spaced_rows
-from .._threads import ThreadTeam, single_threaded_openmp
-from .._typing import Array
+from .._utils.linalg import spaced_rows
+from .._utils.memory import require_memory
+from .._utils.threads import ThreadTeam, single_threaded_openmp
+from .._utils.typing import Array
 
 _TIE_TOLERANCE = 1e-9
 _ROUNDING = 64 * np.finfo(np.float64).eps

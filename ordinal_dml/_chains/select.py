@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._threads import ThreadTeam
-from .._typing import Array
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
 from .counter import ChainCounter, exact_total
 
 

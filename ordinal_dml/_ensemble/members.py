@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from .._linalg import sample_rows, spaced_rows
-from .._typing import Array
-from .index import NeighborIndex
-from .votes import CANDIDATE_SIZES, best_size, size_error
+from .._neighbors.index import NeighborIndex
+from .._neighbors.votes import CANDIDATE_SIZES, best_size, size_error
+from .._utils.linalg import sample_rows, spaced_rows
+from .._utils.typing import Array
 
 _N_QUANTILES = 200
 _N_BINS = 5

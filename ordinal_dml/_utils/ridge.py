@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import gen_batches
 
-from .._typing import Array
+from .typing import Array
 
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
 _BLOCK_ROWS = 3072

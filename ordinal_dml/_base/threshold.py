@@ -8,16 +8,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimator import OrdinalClassifierMixin
-from ._labels import Labels, label_values, positions_in
-from ._params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
-from ._svor.linear import MAX_ITER, SMALLEST_GAP, solve_linear
-from ._svor.link import Link, fit_link
-from ._svor.problem import Hinges, Solution
-from ._svor.scatter import Classes, Penalty, learned_map, whiten
-from ._threads import single_threaded_blas
-from ._typing import Array, Data
-from ._warn import warn_caller
+from .._data.labels import Labels, label_values, positions_in
+from .._svor.linear import MAX_ITER, SMALLEST_GAP, solve_linear
+from .._svor.link import Link, fit_link
+from .._svor.problem import Hinges, Solution
+from .._svor.scatter import Classes, Penalty, learned_map, whiten
+from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
+from .._utils.threads import single_threaded_blas
+from .._utils.typing import Array, Data
+from .._utils.warn import warn_caller
+from .estimator import OrdinalClassifierMixin
 
 
 class ThresholdClassifier(OrdinalClassifierMixin):

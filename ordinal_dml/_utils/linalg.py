@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ._limits import require_memory
-from ._typing import Array
+from .memory import require_memory
+from .typing import Array
 
 _PROBE_ROWS = 20_000
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._linalg import with_rows
-from .._typing import Array
+from .._utils.linalg import with_rows
+from .._utils.typing import Array
 
 POPULATION = 20
 GENERATIONS = 36

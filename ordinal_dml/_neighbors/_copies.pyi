@@ -1,3 +1,3 @@
-from .._typing import Array
+from .._utils.typing import Array
 
 def find_copies(X: Array, ranks: Array, sizes: Array) -> tuple[Array, Array]: ...

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from ._typing import Array, Data
+from .._utils.typing import Array, Data
 
 # Squared distances, and the sums of their squares, must stay inside float64.
 _LARGEST_VALUE = 1e70

@@ -14,6 +14,13 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from .._data.features import check_features, feature_names, with_names
+from .._data.labels import Labels, encode_labels, order_for_model, positions_in
+from .._pydml.host import require_host
+from .._pydml.plots import draw_regions
+from .._utils.linalg import with_rows
+from .._utils.params import NONE, check_value, integer
+from .._utils.typing import Array, Data
 from ._drawing import (
     MAX_WRITTEN_COLUMNS,
     add_rank_legend,
@@ -26,14 +33,7 @@ from ._drawing import (
     scatter_classes,
     write_cells,
 )
-from ._features import check_features, feature_names, with_names
-from ._labels import Labels, encode_labels, order_for_model, positions_in
-from ._linalg import with_rows
-from ._params import NONE, check_value, integer
-from ._pydml.host import require_host
-from ._pydml.plots import draw_regions
 from ._regions import choose_plane, fitted_classifier
-from ._typing import Array, Data
 
 __all__ = [
     "plot_classifier",

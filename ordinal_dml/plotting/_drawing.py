@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from ._typing import Array, Data
+from .._utils.typing import Array, Data
 
 MAX_WRITTEN_COLUMNS = 14
 _LETTERS_PER_INCH = 12.5

@@ -7,14 +7,14 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimator import OrdinalEstimator
-from ._features import with_names
-from ._kernels import Kernel, choose_landmarks, default_gamma
-from ._limits import require_memory
-from ._linalg import output_dims
-from ._pydml.host import DML_Algorithm, KernelDML_Algorithm
-from ._threads import single_threaded_blas
-from ._typing import Array, Data
+from .._data.features import with_names
+from .._kernels.kernel import Kernel, choose_landmarks, default_gamma
+from .._pydml.host import DML_Algorithm, KernelDML_Algorithm
+from .._utils.linalg import output_dims
+from .._utils.memory import require_memory
+from .._utils.threads import single_threaded_blas
+from .._utils.typing import Array, Data
+from .estimator import OrdinalEstimator
 
 _PRECOMPUTED_DIMS = 16
 

@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
 
-from ._estimator import OrdinalEstimator
-from ._features import with_names
-from ._labels import Labels
-from ._linalg import spaced_rows
-from ._typing import Array
+from .._data.features import with_names
+from .._data.labels import Labels
+from .._utils.linalg import spaced_rows
+from .._utils.typing import Array
+from .estimator import OrdinalEstimator
 
 
 def hides_parameters(learner: Any) -> bool:

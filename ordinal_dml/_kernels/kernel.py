@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
-from ._limits import require_memory
-from ._linalg import descending_eigh, sample_rows
-from ._params import CALLABLE, MAPPING, NONE, integer, one_of, real
-from ._threads import check_cancelled
-from ._typing import Array
+from .._utils.linalg import descending_eigh, sample_rows
+from .._utils.memory import require_memory
+from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
 
 KernelName = str | Callable[..., float]
 

@@ -8,22 +8,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import check_array
 
-from ._base import Learner
-from ._chains import differential, strategy
-from ._chains.judge import ChainJudge
-from ._chains.progress import Progress
-from ._chains.search import Search
-from ._chains.sizes import (
+from .._chains import climb as strategy
+from .._chains import differential
+from .._chains.progress import Progress
+from .._chains.search import Search
+from .._chains.select import ChainJudge
+from .._chains.sizes import (
     MEDIAN_SIZE,
     check_room_for_chains,
     checked_sizes,
     radius_sizes,
 )
-from ._estimator import fitting, seeded_generator
-from ._limits import require_memory
-from ._linalg import importance_rotation, sample_rows, spaced_rows, with_rows
-from ._nested import NestedLearnerMixin
-from ._params import (
+from .._utils.linalg import importance_rotation, sample_rows, spaced_rows, with_rows
+from .._utils.memory import require_memory
+from .._utils.params import (
     CALLABLE,
     MATRIX,
     NONE,
@@ -35,8 +33,11 @@ from ._params import (
     one_of,
     real,
 )
-from ._threads import ThreadTeam
-from ._typing import Array, Data
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array, Data
+from .estimator import fitting, seeded_generator
+from .learner import Learner
+from .nested import NestedLearnerMixin
 
 _AUTO_ANCHORS = 2000
 _ROWS_PER_ANCHOR = 10

@@ -1,0 +1,1 @@
+"""From what users pass to checked arrays: labels, features, weights and tables."""

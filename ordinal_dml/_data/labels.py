@@ -1,0 +1,271 @@
+"""From labels to ranks and back. Every estimator, metric and plot goes through here."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import column_or_1d
+
+from .._utils.typing import Array, Data
+from .._utils.warn import warn_caller
+
+
+class LabelOrderWarning(UserWarning):
+    """Text labels came without an order, so the alphabetical one was assumed."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A target in ranks.
+
+    Attributes
+    ----------
+    scale : ndarray
+        All known labels, lowest first, including declared ones with no rows.
+    order : ndarray
+        The labels that have rows, lowest first, typed as they were given.
+    order_ranks : ndarray
+        The position in ``scale`` of each label in ``order``.
+    codes : ndarray
+        Each row's position in ``order``.
+    """
+
+    scale: Array
+    order: Array
+    order_ranks: Array
+    codes: Array
+
+    @property
+    def ranks(self) -> Array:
+        """Each row's position in ``scale``."""
+        return self.order_ranks[self.codes]
+
+    def of_rows(self, rows: Array) -> "Labels":
+        """Return the labels of rows that still hold every class."""
+        return replace(self, codes=self.codes[rows])
+
+    def categorical(self) -> pd.Categorical:
+        """Return the target in a form that carries its order along."""
+        return pd.Categorical.from_codes(self.ranks, self.scale, ordered=True)
+
+
+def carried_order(y: Data) -> Array | None:
+    """Return the order that the target's own type declares, if it does."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    dtype = getattr(y, "dtype", None)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return np.asarray(dtype.categories) if dtype.ordered else None
+    if getattr(getattr(dtype, "pyarrow_dtype", None), "ordered", False):
+        chunks = pd.array(y).__arrow_array__()
+        return np.asarray(chunks.combine_chunks().dictionary)
+    return None
+
+
+def label_values(y: Data, name: str = "y") -> Array:
+    """Return the labels as a 1-D array, refusing missing ones."""
+    if y is None:
+        raise ValueError(
+            f"This requires {name} to be passed, but the target y is None."
+        )
+    # As objects first: numpy would turn a NaN among strings into the text "nan".
+    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if values.ndim != 1:
+        column_or_1d(np.empty(values.shape, dtype=bool), warn=True)
+        values = values.ravel()
+    if not len(values):
+        raise ValueError(f"{name} is empty.")
+    missing = pd.isna(values)
+    if missing.any():
+        raise ValueError(
+            f"{name} has a missing label (NaN or None) at position {missing.argmax()}."
+        )
+    if values.dtype == object:
+        kind = pd.api.types.infer_dtype(values)
+        if kind in ("integer", "floating", "mixed-integer-float", "boolean"):
+            return np.array(values.tolist())
+    return values
+
+
+def paired_values(y_true: Data, y_pred: Data) -> tuple[Array, Array]:
+    """Return true and predicted labels as arrays of one length."""
+    true, predicted = label_values(y_true, "y_true"), label_values(y_pred, "y_pred")
+    if len(true) != len(predicted):
+        raise ValueError(
+            f"y_true has {len(true)} labels and y_pred has {len(predicted)}."
+        )
+    return true, predicted
+
+
+def infer_order(labels: Array) -> Array:
+    """Order distinct labels: numbers and numerals by value, other text by alphabet."""
+    if labels.dtype.kind == "c":
+        raise ValueError("Complex data not supported as labels.")
+    if labels.dtype.kind == "f":
+        fractional = ~np.isfinite(labels) | (labels != np.floor(labels))
+        if fractional.any():
+            raise ValueError(
+                f"Unknown label type: continuous (such as {labels[fractional][0]}). "
+                "Cut the target into classes with datasets.equal_frequency_labels, or, "
+                "if these are classes, list them in label_order."
+            )
+    ordered = _sorted(labels)
+    if isinstance(ordered[0], str | bytes):
+        numbers = pd.to_numeric(ordered.astype(str), errors="coerce").astype(float)
+        if np.isfinite(numbers).all():
+            return ordered[np.argsort(numbers, kind="stable")]
+    return ordered
+
+
+def _sorted(labels: Array) -> Array:
+    try:
+        return np.sort(labels)
+    except TypeError:
+        raise ValueError(
+            f"The labels mix types that cannot be compared: {_listed(labels)}."
+        ) from None
+
+
+def _listed(labels: Array) -> str:
+    shown = labels[:20].tolist()
+    return str(shown) if len(labels) <= 20 else f"{str(shown)[:-1]}, ...]"
+
+
+def _warn_if_alphabetical(order: Array) -> None:
+    # With two classes, either order gives the same model.
+    if len(order) < 3 or not isinstance(order[0], str | bytes):
+        return
+    if not np.isfinite(pd.to_numeric(order.astype(str), errors="coerce")).all():
+        warn_caller(
+            f"Assuming the order {' < '.join(map(str, order))}, which is alphabetical. "
+            "To set it, pass label_order=[lowest, ..., highest] or make y an ordered "
+            "pandas Categorical.",
+            LabelOrderWarning,
+        )
+
+
+def check_label_order(label_order: Data) -> Array:
+    """Return a declared order as an array of distinct labels."""
+    if isinstance(label_order, Set | Mapping) or np.ndim(label_order) != 1:
+        raise ValueError(
+            "label_order must list the labels from lowest to highest; "
+            f"got {label_order!r}."
+        )
+    scale = label_values(label_order, "label_order").copy()
+    repeated = pd.Index(scale).duplicated()
+    if repeated.any():
+        raise ValueError(f"label_order repeats {_listed(scale[repeated])}.")
+    return scale
+
+
+def positions_in(scale: Array, labels: Array) -> Array:
+    """Return each label's rank on the scale, or -1."""
+    rank_of = {label: rank for rank, label in enumerate(scale.tolist())}
+    return np.array(
+        [rank_of.get(label, -1) for label in labels.tolist()], dtype=np.intp
+    )
+
+
+def encode_labels(y: Data, label_order: Data = None, name: str = "y") -> Labels:
+    """Rank a target by ``label_order``, else its own order, else the inferred one."""
+    values = label_values(y, name)
+    if values.dtype.kind in "iu":
+        codes, seen = pd.factorize(values.astype(values.dtype.newbyteorder("=")))
+    else:
+        codes, seen = pd.factorize(values.astype(object))
+        seen = seen.astype(values.dtype)
+    if label_order is None:
+        label_order = carried_order(y)
+    if label_order is None:
+        scale = infer_order(seen)
+        _warn_if_alphabetical(scale)
+    else:
+        scale = check_label_order(label_order)
+        _sorted(seen)
+
+    ranks = positions_in(scale, seen)
+    if (ranks < 0).any():
+        message = (
+            f"{name} holds {_listed(seen[ranks < 0])}, which label_order "
+            f"{_listed(scale)} lacks."
+        )
+        if seen.dtype.kind in "iu":
+            message += (
+                " If a meta-estimator recoded the labels, their order is lost: fit it "
+                "on to_ranks(y, label_order) and leave label_order unset."
+            )
+        raise ValueError(message)
+    by_rank = np.argsort(ranks)
+    return Labels(scale, seen[by_rank], ranks[by_rank], np.argsort(by_rank)[codes])
+
+
+def encode_target(y: Data, label_order: Data, n_samples: int) -> Labels:
+    """Encode a training target, which needs one label per row and two classes."""
+    labels = encode_labels(y, label_order)
+    if len(labels.codes) != n_samples:
+        raise ValueError(
+            "Found input variables with inconsistent numbers of samples: "
+            f"X has {n_samples} rows and y has {len(labels.codes)}."
+        )
+    if len(labels.order) < 2:
+        raise ValueError(
+            f"Two classes or more are needed; y has one class, {_listed(labels.order)}."
+        )
+    return labels
+
+
+def fitted_scale(model: object) -> Array | None:
+    """Find the label scale of a fitted model, also inside pipelines and searches."""
+    if hasattr(model, "label_scale_"):
+        return model.label_scale_
+    parts = [step for _, step in reversed(getattr(model, "steps", []))]
+    for holder in ("best_estimator_", "estimator_", "estimator"):
+        if hasattr(model, holder):
+            parts.append(getattr(model, holder))
+    parts += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])]
+    return next(
+        (scale for scale in map(fitted_scale, parts) if scale is not None), None
+    )
+
+
+def order_for_model(model: object, y: Data) -> Array | None:
+    """Return a fitted model's scale, widened to labels of ``y`` that it never saw."""
+    scale = fitted_scale(model)
+    if scale is None:
+        return carried_order(y)
+    seen = pd.unique(label_values(y).astype(object))
+    unseen = seen[positions_in(scale, seen) < 0]
+    if not len(unseen):
+        return scale
+    carried = carried_order(y)
+    if carried is not None:
+        return carried
+    # Only an order that was inferred in the first place can be inferred again.
+    if np.array_equal(infer_order(scale), scale):
+        return infer_order(label_values([*scale.tolist(), *unseen]))
+    return scale
+
+
+def to_ranks(y: Data, label_order: Data = None) -> Array:
+    """Replace labels by integer ranks, for tools that would lose their order.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        The labels.
+    label_order : array-like, default=None
+        The labels from lowest to highest. By default, the order of an ordered
+        Categorical, else numeric order, else alphabetical order with a warning.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        Positions in the order, from 0. A declared label with no rows keeps its place.
+
+    Examples
+    --------
+    >>> to_ranks(["low", "high", "medium"], ["low", "medium", "high"])
+    array([0, 2, 1])
+    """
+    return encode_labels(y, label_order).ranks

@@ -1,0 +1,1 @@
+"""The members of an ensemble: their recipes, their views and their say."""

@@ -1,0 +1,1 @@
+"""Kernels, and maps on their values against landmarks."""

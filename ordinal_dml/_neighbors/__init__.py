@@ -1,0 +1,1 @@
+"""The one neighbour search, its vector code, and the votes that neighbours cast."""

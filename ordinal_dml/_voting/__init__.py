@@ -1,1 +1,0 @@
-"""Neighbour queries and the votes they cast. Arrays in, arrays out."""
