@@ -1,21 +1,30 @@
 """Chain maximizing ordinal metric learning, linear and kernel."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ._base.chain import ChainLearner, SearchSpace
+from ._base.chain import ChainLearner
 from ._base.learner import KernelLearner
-from ._chains.components import choose_gamma, score_and_components
-from ._chains.differential import check_population
-from ._chains.progress import Progress, SearchRecord
-from ._chains.search import Search
+from ._chains.features import (
+    Features,
+    kernel_components,
+    standardised_features,
+    with_best_gamma,
+)
+from ._chains.problem import ChainProblem
+from ._chains.progress import SearchRecord
+from ._chains.solver import Solver
+from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
+from ._kernels.mapping import KernelMap, choose_landmarks
 from ._utils.linalg import spaced_rows
 from ._utils.params import Rule
 from ._utils.typing import Array, Data, Seed
 
+# More landmarks follow the kernel more closely, and cost their cube.
 _AUTO_LANDMARKS = 1000
 _KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")
 
@@ -132,23 +141,21 @@ class CMOML(ChainLearner):
         self.verbose = verbose
         self.label_order = label_order
 
-    def _search_space(
-        self,
-        rows: Array,
-        ranks: Array,
-        n_dims: int,
-        given: Array | None,
-        progress: Progress,
-        rng: np.random.Generator,
-    ) -> SearchSpace:
-        if self.solver == "de":
-            check_population((n_dims, self.n_features_in_), self._budget()[0])
-        return SearchSpace(
-            self.X_[rows], lambda L: L, given, Search.by_strategy_on_features
+    def _features(
+        self, sample: ChainProblem, n_dims: int, initial: Array | None, solver: Solver
+    ) -> Features:
+        solver.check_shape(n_dims, self.n_features_in_)
+        if not solver.prepares_features:
+            return Features(values=sample.X, initial=initial)
+        return standardised_features(
+            sample.X, sample.ranks, sample.weights, n_dims, initial
         )
 
-    def _can_be_euclidean(self, n_dims: int) -> bool:
-        return n_dims == self.n_features_in_
+    def _n_map_columns(self) -> int:
+        return self.n_features_in_
+
+    def _identity(self, n_dims: int) -> Array | None:
+        return np.eye(n_dims) if n_dims == self.n_features_in_ else None
 
 
 class KCMOML(ChainLearner, KernelLearner):
@@ -278,60 +285,56 @@ class KCMOML(ChainLearner, KernelLearner):
         self.verbose = verbose
         self.label_order = label_order
 
-    def _search_space(
-        self,
-        rows: Array,
-        ranks: Array,
-        n_dims: int,
-        given: Array | None,
-        progress: Progress,
-        rng: np.random.Generator,
-    ) -> SearchSpace:
-        landmarks = self._choose_landmarks(
-            np.arange(len(ranks)), rng, _AUTO_LANDMARKS, _AUTO_LANDMARKS
+    def _fit_map(
+        self, training: TrainingSet, initial: Array | None, solver: Solver
+    ) -> None:
+        landmarks = choose_landmarks(
+            training.present,
+            self.n_landmarks,
+            solver.rng,
+            exact_up_to=_AUTO_LANDMARKS,
+            n_auto=_AUTO_LANDMARKS,
         )
-        if given is not None:
-            landmarks = np.union1d(landmarks, np.flatnonzero(given.any(axis=0)))
-            self.landmark_indices_, given = landmarks, given[:, landmarks]
+        if initial is not None:
+            landmarks = np.union1d(landmarks, np.flatnonzero(initial.any(axis=0)))
         require_exact_kernel(len(landmarks), 6)
-        if self.solver == "de":
-            check_population((n_dims, len(landmarks)), self._budget()[0])
+        solver.check_shape(self._output_dims(), len(landmarks))
 
-        kernel = self._fit_kernel()
+        kernel = self._default_kernel(training.weights)
         if self.gamma is None and self.kernel in _KERNELS_WITH_A_WIDTH:
-            self.gamma_ = getattr(
-                self.initial_transform, "gamma_", None
-            ) or choose_gamma(kernel, ranks, progress, rng)
-            kernel = self._kernel()
-        if self.solver == "de":
-            features = kernel.apply(self.X_[rows], landmarks)
-            return SearchSpace(
-                features,
-                self._spread_over_rows,
-                given,
-                Search.by_strategy_on_components,
-            )
+            if hasattr(self.initial_transform, "gamma_"):
+                kernel = replace(
+                    kernel, gamma=self.initial_transform.gamma_ or kernel.gamma
+                )
+            else:
+                kernel = with_best_gamma(
+                    kernel,
+                    training.present,
+                    training.labels.ranks,
+                    training.relative_weights,
+                    solver.progress,
+                    solver.rng,
+                )
+        self._store_map(kernel, landmarks)
 
-        basis = score_and_components(
-            kernel, rows, landmarks, ranks, self._searched_dims(n_dims)
-        )
-        if given is not None:
-            # Its outputs become features too, so that the climb starts exactly there.
-            spread = np.sqrt(
-                kernel.apply(self.X_[rows], landmarks, given.T).var(axis=0).sum()
-            )
-            basis = np.vstack([given / (spread or 1.0), basis])
-            given = np.eye(len(given), len(basis))
-        return SearchSpace(
-            kernel.apply(self.X_[rows], landmarks, basis.T),
-            lambda A: self._spread_over_rows(A @ basis),
-            given,
-            Search.by_strategy_on_components,
+    def _features(
+        self, sample: ChainProblem, n_dims: int, initial: Array | None, solver: Solver
+    ) -> Features:
+        if initial is not None:
+            initial = initial[:, self.landmark_indices_]
+        if not solver.prepares_features:
+            return Features(values=self._map.values(sample.X), initial=initial)
+        return kernel_components(
+            self._map, sample.X, sample.ranks, sample.weights, n_dims, initial
         )
 
-    def _input_space(self) -> Array:
+    def _n_map_columns(self) -> int:
+        return len(self.X_)
+
+    def _euclidean_points(self, X: Array) -> Array:
         if self.kernel != "precomputed":
-            return self.X_
-        kernel, landmarks = self._kernel(), self.landmark_indices_
+            return X
+        landmarks = self.landmark_indices_
         landmarks = landmarks[spaced_rows(len(landmarks), _AUTO_LANDMARKS)]
-        return kernel.apply(self.X_, landmarks, kernel.nystrom_basis(landmarks))
+        kernel_map = KernelMap(self._map.kernel, landmarks)
+        return kernel_map.values(X, kernel_map.nystrom_basis())

@@ -1,35 +1,32 @@
 """Soft ordinal votes under several learned metrics."""
 
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
-from tqdm.auto import tqdm
 
-from ._base.estimator import fitting, seeded_generator
-from ._base.nested import embed_with, fit_nested, fresh_copy, seed_nested
+from ._base.stored import fitting
 from ._base.voting import CaseBasedClassifier
-from ._ensemble.members import (
-    feature_count,
-    feature_quantiles,
-    member_weights,
-    relevance_factors,
-    rescaled,
-    size_and_error,
-    stratified_rows,
-)
+from ._data.training import TrainingSet
+from ._ensemble.member import Member, fit_member, member_shares, members_of_format_1
+from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe, stratified_rows
+from ._ensemble.view import View, feature_quantiles, relevance_factors
 from ._neighbors.index import NeighborIndex
-from ._neighbors.votes import Votes
-from ._utils.linalg import sample_rows
+from ._neighbors.votes import Queries, Votes
+from ._utils.bar import progress_bar
+from ._utils.foreign import fresh_copy, seed_nested
+from ._utils.linalg import sample_rows, seeded_generator
 from ._utils.memory import require_memory
 from ._utils.params import LEARNER, NONE, RUN_RULES, Rule, integer, real
+from ._utils.records import packed
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data, Seed
 from .cmoml import CMOML, KCMOML
 
-_DEFAULT_KINDS = ("linear", "laplacian", "rbf", "linear", "laplacian")
-_LANDMARKS = {"laplacian": 300, "rbf": 200}
+# Further dimensions slow a member's queries, and measured no better.
 _MAX_DIMS = 20
 
 
@@ -138,122 +135,137 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         self
             The fitted classifier.
         """
-        X, labels = self._take_training_data(X, y)
+        training = self._read_training_set(X, y)
         require_memory(
-            self.n_estimators * 4.0 * X.size,
-            f"An ensemble of {self.n_estimators:,} members on {len(X):,} rows",
+            self.n_estimators * 4.0 * training.X.size,
+            f"An ensemble of {self.n_estimators:,} members on {len(self.X_):,} rows",
             "Lower n_estimators.",
         )
-        as_given = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
-        self.quantiles_ = None if as_given else feature_quantiles(X)
+        unscaled = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
+        self.quantiles_ = None if unscaled else feature_quantiles(training.X)
         rngs = seeded_generator(self.random_state).spawn(self.n_estimators)
-        self.estimators_: list[Any] = []
-        self.estimators_features_: list[Array] = []
-        self.evened_: list[bool] = []
-        self.factors_: list[Array | float] = []
-        samples = [self._add_member(rng) for rng in rngs]
-        bar = tqdm(total=len(rngs), unit="member") if self.verbose else None
+        drawn = [self._draw_member(i, training, rng) for i, rng in enumerate(rngs)]
+        with (
+            progress_bar(self.verbose, len(rngs), "member") as advance,
+            ThreadTeam(self.n_jobs) as team,
+        ):
 
-        def fit_member(i: int) -> tuple[Array, NeighborIndex, int, float]:
-            rows, names = samples[i], self._names(i)
-            seen = self._view(i, X[rows])
-            fit_nested(self.estimators_[i], seen, labels.of_rows(rows), names)
-            embedding = self._embed(i, X)
-            index = NeighborIndex(embedding, labels.codes)
-            k, error = size_and_error(index, labels.codes, rows, rngs[i])
-            if bar is not None:
-                bar.update()
-            return embedding, index, k, error
+            def fit_one(i: int) -> tuple[Member, NeighborIndex, float]:
+                fitted = fit_member(drawn[i], training, rngs[i])
+                advance()
+                return fitted
 
-        try:
-            with ThreadTeam(self.n_jobs) as team:
-                fitted = team.map(fit_member, range(len(rngs)))
-        finally:
-            if bar is not None:
-                bar.close()
-        self.embeddings_, self._indexes, sizes, errors = map(
-            list, zip(*fitted, strict=True)
-        )
-        self.n_neighbors_ = np.array(sizes)
-        self.estimator_weights_ = member_weights(np.array(errors), len(X))
+            members, indexes, errors = zip(
+                *team.map(fit_one, range(len(rngs))), strict=True
+            )
+        self._members, self._indexes = list(members), list(indexes)
+        self.estimator_weights_ = member_shares(np.array(errors), len(training.present))
         return self
+
+    def _draw_member(
+        self, position: int, training: TrainingSet, rng: np.random.Generator
+    ) -> Member:
+        """Choose an unfitted member's learner, rows and features."""
+        cycle = DEFAULT_CYCLE if self.dml_algorithm is None else (LINEAR,)
+        *earlier, recipe = (cycle[i % len(cycle)] for i in range(position + 1))
+        n_features = width = training.X.shape[1]
+        if recipe in earlier and self.quantiles_ is not None:
+            width = recipe.width(self.max_features, n_features)
+        present, codes = training.present, training.labels.codes
+        is_share = isinstance(self.max_samples, float | np.floating)
+        share = self.max_samples / (1 if is_share else len(present))
+        rows = present[stratified_rows(codes[present], share, rng)]
+
+        learner = self._new_learner(recipe, width)
+        seed_nested(learner, int(rng.integers(2**31)))
+        columns = rows if self._pairwise() else sample_rows(n_features, width, rng)
+        view = View(columns, self.quantiles_, evened=earlier.count(recipe) % 2 == 1)
+        if recipe.weighs_features:
+            seen, weights = view.of(training.X[rows]), training.relative_weights[rows]
+            view = replace(view, factors=relevance_factors(seen, codes[rows], weights))
+        names = None if self.dml_algorithm is None else training.names
+        return Member(learner, view, None if names is None else names[columns], rows)
+
+    def _new_learner(self, recipe: Recipe, width: int) -> Any:
+        if self.dml_algorithm is not None:
+            return fresh_copy(self.dml_algorithm)
+        num_dims = _MAX_DIMS if width > _MAX_DIMS else None
+        if recipe.kernel is None:
+            return CMOML(num_dims, max_iter=0, n_jobs=1)
+        return KCMOML(
+            num_dims,
+            max_iter=0,
+            n_jobs=1,
+            kernel=recipe.kernel,
+            n_landmarks=recipe.n_landmarks,
+        )
 
     def _pairwise(self) -> bool:
         return get_tags(self).input_tags.pairwise
 
-    def _add_member(self, rng: np.random.Generator) -> Array:
-        """Append an unfitted member, and return the rows that it is to learn from."""
-        n_rows, n_features = self.X_.shape
-        cycle = _DEFAULT_KINDS if self.dml_algorithm is None else ("given",)
-        *earlier, kind = (
-            cycle[i % len(cycle)] for i in range(len(self.estimators_) + 1)
-        )
-        width = feature_count(self.max_features, n_features)
-        if kind not in earlier or self.quantiles_ is None:
-            width = n_features
-        elif kind in _LANDMARKS:
-            width = (width + n_features + 1) // 2
-        is_share = isinstance(self.max_samples, float | np.floating)
-        rows = stratified_rows(
-            self.codes_, self.max_samples / (1 if is_share else n_rows), rng
-        )
+    @cached_property
+    def _indexes(self) -> list[NeighborIndex]:
+        return [self._index_of(Z) for Z in self.embeddings_]
 
-        learner = (
-            _default_member(kind, width)
-            if kind != "given"
-            else fresh_copy(self.dml_algorithm)
-        )
-        seed_nested(learner, int(rng.integers(2**31)))
-        self.estimators_.append(learner)
-        self.estimators_features_.append(
-            rows if self._pairwise() else sample_rows(n_features, width, rng)
-        )
-        self.evened_.append(earlier.count(kind) % 2 == 1)
-        self.factors_.append(1.0)
-        if kind == "laplacian":
-            seen = self._view(-1, self.X_[rows])
-            self.factors_[-1] = relevance_factors(seen, self.codes_[rows])
-        return rows
-
-    def _view(self, i: int, X: Array) -> Array:
-        columns = self.estimators_features_[i]
-        if self.quantiles_ is None:
-            return X[:, columns]
-        scaled = rescaled(X[:, columns], self.quantiles_[:, columns], self.evened_[i])
-        return scaled * self.factors_[i]
-
-    def _names(self, i: int) -> Array | None:
-        if self.dml_algorithm is None or not hasattr(self, "feature_names_in_"):
-            return None
-        return self.feature_names_in_[self.estimators_features_[i]]
-
-    def _embed(self, i: int, X: Array) -> Array:
-        return embed_with(self.estimators_[i], self._view(i, X), self._names(i))
-
-    def _build_indexes(self) -> None:
-        self._indexes = [NeighborIndex(Z, self.codes_) for Z in self.embeddings_]
-
-    def _votes(self, X: Array | None) -> Votes:
-        def of_member(i: int) -> Votes:
-            queries = None if X is None else self._embed(i, X)
-            distances, rows = self._indexes[i].query(queries, self.n_neighbors_[i])
-            return Votes.of_neighbors(distances, rows, "kernel")
+    def _votes(self, queries: Queries) -> Votes:
+        def of_member(pair: tuple[Member, NeighborIndex]) -> Votes:
+            member, index = pair
+            found = queries.nearest(index, member.embed, member.n_neighbors)
+            return self._weighed(*found, "kernel")
 
         with ThreadTeam(self.n_jobs) as team:
-            votes = team.map(of_member, range(len(self.estimators_)))
+            votes = team.map(of_member, zip(self._members, self._indexes, strict=True))
         return Votes.pooled(votes, self.estimator_weights_)
 
-    def _euclidean_votes(self, X: Array | None) -> Votes:
-        found = NeighborIndex(self.X_, self.codes_).query(
-            X, int(np.median(self.n_neighbors_))
-        )
-        return Votes.of_neighbors(*found, "kernel")
+    def _n_votes(self) -> int:
+        return int(self.n_neighbors_.sum())
 
+    def _euclidean_rule(self) -> tuple[int, str]:
+        return int(np.median(self.n_neighbors_)), "kernel"
 
-def _default_member(kind: str, n_features: int) -> CMOML | KCMOML:
-    num_dims = _MAX_DIMS if n_features > _MAX_DIMS else None
-    if kind == "linear":
-        return CMOML(num_dims, max_iter=0, n_jobs=1)
-    return KCMOML(
-        num_dims, max_iter=0, n_jobs=1, kernel=kind, n_landmarks=_LANDMARKS[kind]
-    )
+    @property
+    def estimators_(self) -> list[Any]:
+        """The members' fitted learners."""
+        return [member.learner for member in self._members]
+
+    @property
+    def estimators_features_(self) -> list[Array]:
+        """The columns that each member sees."""
+        return [member.view.columns for member in self._members]
+
+    @property
+    def n_neighbors_(self) -> Array:
+        """How many rows vote in each member."""
+        return np.array([member.n_neighbors for member in self._members])
+
+    @property
+    def evened_(self) -> list[bool]:
+        """Whether each member sees features averaged with their quantile."""
+        return [member.view.evened for member in self._members]
+
+    @property
+    def factors_(self) -> list[Array | float]:
+        """What each member multiplies its scaled features by."""
+        return [member.view.factors for member in self._members]
+
+    @property
+    def embeddings_(self) -> list[Array]:
+        """The training rows in each member's space."""
+        return [member.embed(self.X_) for member in self._members]
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if self.__sklearn_is_fitted__():
+            members = [member.without_own_rows(self.X_) for member in self._members]
+            state["_members"] = packed(members)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        for member in getattr(self, "_members", []):
+            member.restore_own_rows(self.X_)
+
+    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "estimators_" in state:
+            state["_members"] = members_of_format_1(state)
+        return super()._from_format_1(state)

@@ -4,14 +4,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._base.estimator import fitting, seeded_generator
-from ._base.learner import KernelLearner, Learner
-from ._base.threshold import ThresholdClassifier
+from ._base.learner import KernelLearner
+from ._base.stored import fitting
+from ._base.threshold import ThresholdLearner
 from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName
+from ._kernels.mapping import choose_landmarks
 from ._svor.gram import Gram
 from ._svor.kernel import require_semidefinite, solve_kernel
 from ._svor.scatter import NO_DIRECTION, Classes, learned_map, whiten
-from ._utils.linalg import output_dims, spaced_rows
+from ._utils.linalg import output_dims, seeded_generator, spaced_rows
 from ._utils.params import RANDOM_STATE, Rule, real
 from ._utils.typing import Array, Data, Seed
 
@@ -21,7 +22,7 @@ _RESIDUAL_LANDMARKS = 128
 _MAX_SMO_STEPS = 20_000_000
 
 
-class MCVSVOR(ThresholdClassifier, Learner):
+class MCVSVOR(ThresholdLearner):
     """Minimum Class Variance Support Vector Ordinal Regression (MCVSVOR).
 
     Learns a linear score and ordered thresholds with wide margins, measuring the
@@ -131,8 +132,9 @@ class MCVSVOR(ThresholdClassifier, Learner):
         self
             The fitted model.
         """
-        X, labels = self._take_training_data(X, y)
-        rows, classes = self._sort_by_class(labels, sample_weight)
+        training = self._read_training_set(X, y, sample_weight)
+        rows, classes = self._sort_by_class(training)
+        X = training.X
         X = X.take(rows, axis=0)
         self.coef_, self.L_ = self._fit_features(
             X, classes, output_dims(self.num_dims, X)
@@ -143,7 +145,7 @@ class MCVSVOR(ThresholdClassifier, Learner):
         return X @ self.coef_
 
 
-class KMCVSVOR(ThresholdClassifier, KernelLearner):
+class KMCVSVOR(ThresholdLearner, KernelLearner):
     """Kernel Minimum Class Variance Support Vector Ordinal Regression (KMCVSVOR).
 
     :class:`MCVSVOR` in the feature space of a kernel.
@@ -220,7 +222,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
     """
 
     _rules: ClassVar[dict[str, Rule]] = {
-        **ThresholdClassifier._rules,
+        **ThresholdLearner._rules,
         **KERNEL_RULES,
         "cache_size": real(0),
         "random_state": RANDOM_STATE,
@@ -285,15 +287,18 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         self
             The fitted model.
         """
-        X, labels = self._take_training_data(X, y)
-        rows, classes = self._sort_by_class(labels, sample_weight)
-        kernel = self._fit_kernel(weights=np.bincount(rows, classes.weights, len(X)))
-        landmarks = self._choose_landmarks(
+        training = self._read_training_set(X, y, sample_weight)
+        rows, classes = self._sort_by_class(training)
+        X = training.X
+        kernel = self._default_kernel(np.bincount(rows, classes.weights, len(X)))
+        landmarks = choose_landmarks(
             np.sort(rows),
+            self.n_landmarks,
             seeded_generator(self.random_state),
-            _EXACT_UP_TO,
-            _AUTO_LANDMARKS,
+            exact_up_to=_EXACT_UP_TO,
+            n_auto=_AUTO_LANDMARKS,
         )
+        kernel_map = self._store_map(kernel, landmarks)
         n_dims = self._output_dims()
         if len(landmarks) == len(rows) and self.n_landmarks in (None, "auto"):
             self._fit_exact(kernel, rows, classes, n_dims)
@@ -301,8 +306,8 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             basis = kernel.nystrom_basis(landmarks)
             features = kernel.apply(X[rows], landmarks, basis)
             weights, L = self._fit_features(features, classes, n_dims)
-            self.dual_coef_ = self._spread_over_rows((basis @ weights)[np.newaxis])[0]
-            self.L_ = self._spread_over_rows(L @ basis.T)
+            self.dual_coef_ = kernel_map.widened((basis @ weights)[np.newaxis])[0]
+            self.L_ = kernel_map.widened(L @ basis.T)
         return self
 
     def _fit_exact(
@@ -329,9 +334,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         direction = whitened.direction_of(solution.scores, classes)
         L = learned_map(whitened, direction, self.residual_weight, n_dims)
         self.L_ = np.zeros((n_dims, len(self.X_)))
-        self.L_[:, landmarks] = whitened.skewed_right(L, classes) @ basis.T
+        self.L_[:, landmarks] = whitened.with_settled_signs(L, classes) @ basis.T
         if solution.norm >= NO_DIRECTION:
             self.L_[0] = self.dual_coef_ / solution.norm
 
     def _latent(self, X: Array) -> Array:
-        return self._embed(X, self.dual_coef_[np.newaxis])[:, 0]
+        return self._map.apply(X, self.dual_coef_[np.newaxis])[:, 0]

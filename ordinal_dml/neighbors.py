@@ -5,26 +5,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import check_array
 
-from ._base.estimator import fitting
-from ._base.nested import embed_with, fit_nested, fresh_copy, linear_map_of
-from ._base.voting import CaseBasedClassifier
-from ._neighbors.index import NeighborIndex
-from ._neighbors.votes import CANDIDATE_SIZES, Votes, best_size
-from ._utils.params import (
-    LEARNER,
-    MATRIX,
-    N_JOBS,
-    NONE,
-    Rule,
-    check_value,
-    integer,
-    one_of,
-)
+from ._base.one_metric import OneMetricClassifier
+from ._base.stored import fitting
+from ._neighbors.votes import CANDIDATE_SIZES, Queries, Votes, best_size
+from ._utils.foreign import fresh_copy
+from ._utils.params import LEARNER, MATRIX, N_JOBS, NONE, Rule, integer, one_of
 from ._utils.threads import thread_count
 from ._utils.typing import Array, Data
 
 
-class OrdinalKNN(CaseBasedClassifier):
+class OrdinalKNN(OneMetricClassifier):
     """Ordinal k-nearest neighbours, under a learned or the Euclidean distance.
 
     Predicts the class with the least expected penalty over the neighbours' votes,
@@ -117,80 +107,26 @@ class OrdinalKNN(CaseBasedClassifier):
         self
             The fitted classifier.
         """
-        X, labels = self._take_training_data(X, y)
+        training = self._read_training_set(X, y)
         self._costs()
-        self.dml_algorithm_ = None
-        if self.dml_algorithm is not None:
-            self.dml_algorithm_ = fresh_copy(self.dml_algorithm)
-            fit_nested(
-                self.dml_algorithm_, X, labels, getattr(self, "feature_names_in_", None)
-            )
-        self.embedding_ = self._embed(X)
-        self._build_indexes()
+        learner = None if self.dml_algorithm is None else fresh_copy(self.dml_algorithm)
+        self._fit_metric(learner, training)
         if isinstance(self.n_neighbors, str):
-            distances, rows = self._neighbors(None, max(CANDIDATE_SIZES))
+            distances, rows = self._index.query_others(
+                training.present, max(CANDIDATE_SIZES), thread_count(self.n_jobs)
+            )
             self.n_neighbors_ = best_size(
                 distances, self.codes_[rows], self.codes_, self.weights
             )
         else:
-            self.n_neighbors_ = min(int(self.n_neighbors), len(X))
+            self.n_neighbors_ = min(int(self.n_neighbors), len(training.present))
         return self
 
-    def kneighbors(
-        self,
-        X: Data = None,
-        n_neighbors: int | None = None,
-        return_distance: bool = True,
-    ) -> tuple[Array, Array] | Array:
-        """Find the nearest training rows under the learned distance.
+    def _votes(self, queries: Queries) -> Votes:
+        return self._weighed(*self._nearest(queries), self.weights)
 
-        Parameters
-        ----------
-        X : array-like of shape (n_queries, n_features), default=None
-            The samples. By default the training rows, none its own neighbour.
-        n_neighbors : int, default=None
-            How many to find; by default ``n_neighbors_``.
-        return_distance : bool, default=True
-            Whether to return the distances too.
-
-        Returns
-        -------
-        distances : ndarray of shape (n_queries, n_neighbors)
-            Ascending distances, if asked for.
-        indices : ndarray of shape (n_queries, n_neighbors)
-            Positions in the training set.
-        """
-        check_value("n_neighbors", n_neighbors, integer(1) | NONE)
-        distances, rows = self._neighbors(self._queries(X), n_neighbors)
-        return (distances, rows) if return_distance else rows
-
-    def _embed(self, X: Array) -> Array:
-        if self.dml_algorithm_ is None:
-            return X
-        return embed_with(
-            self.dml_algorithm_, X, getattr(self, "feature_names_in_", None)
-        )
-
-    def _build_indexes(self) -> None:
-        self._indexes = [NeighborIndex(self.embedding_, self.codes_)]
-
-    def _neighbors(self, X: Array | None, k: int | None = None) -> tuple[Array, Array]:
-        queries = None if X is None else self._embed(X)
-        return self._indexes[0].query(
-            queries, k or self.n_neighbors_, thread_count(self.n_jobs)
-        )
-
-    def _votes(self, X: Array | None) -> Votes:
-        return Votes.of_neighbors(*self._neighbors(X), self.weights)
-
-    def _euclidean_votes(self, X: Array | None) -> Votes:
-        index = NeighborIndex(self.X_, self.codes_)
-        return Votes.of_neighbors(*index.query(X, self.n_neighbors_), self.weights)
-
-    def _linear_map(self) -> Array | float | None:
-        if self.dml_algorithm_ is None:
-            return 1.0
-        return linear_map_of(self.dml_algorithm_, self.X_, self.embedding_)
+    def _euclidean_rule(self) -> tuple[int, str]:
+        return self.n_neighbors_, self.weights
 
     def _costs(self) -> Array | None:
         n_classes, n_declared = len(self.classes_), len(self.label_scale_)

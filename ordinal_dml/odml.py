@@ -2,16 +2,16 @@
 
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
-from ._base.estimator import fitting, seeded_generator
 from ._base.learner import KernelLearner, Learner
+from ._base.stored import fitting
 from ._kernels.kernel import KERNEL_RULES, KernelName
+from ._kernels.mapping import choose_landmarks
 from ._triplets.descent import descend, find_neighbors
-from ._utils.linalg import importance_rotation, spaced_rows, with_rows
+from ._utils.linalg import importance_rotation, seeded_generator, spaced_rows, with_rows
 from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
 from ._utils.typing import Array, Data, Seed
 
+# Every step decomposes a matrix of this size, so more landmarks cost their cube.
 _EXACT_UP_TO = 300
 _AUTO_LANDMARKS = 200
 
@@ -131,8 +131,8 @@ class LODML(_TripletLearner):
         self
             The fitted learner.
         """
-        X, labels = self._take_training_data(X, y)
-        self.L_ = self._learn_map(X, X, labels.ranks)
+        training = self._read_training_set(X, y)
+        self.L_ = self._learn_map(training.X, training.X, training.labels.ranks)
         return self
 
 
@@ -254,18 +254,17 @@ class KODML(_TripletLearner, KernelLearner):
         self
             The fitted learner.
         """
-        X, labels = self._take_training_data(X, y)
-        kernel = self._fit_kernel()
-        landmarks = self._choose_landmarks(
-            np.arange(len(X)),
+        training = self._read_training_set(X, y)
+        landmarks = choose_landmarks(
+            training.present,
+            self.n_landmarks,
             seeded_generator(self.random_state),
-            _EXACT_UP_TO,
-            _AUTO_LANDMARKS,
+            exact_up_to=_EXACT_UP_TO,
+            n_auto=_AUTO_LANDMARKS,
         )
+        kernel_map = self._store_map(self._default_kernel(training.weights), landmarks)
         # On Nystrom features the penalty is a plain trace, and steps are well scaled.
-        basis = kernel.nystrom_basis(landmarks)
-        K = kernel.apply(X, landmarks)
-        self.L_ = self._spread_over_rows(
-            self._learn_map(K, K @ basis, labels.ranks) @ basis.T
-        )
+        basis, K = kernel_map.nystrom_basis(), kernel_map.values(training.X)
+        on_features = self._learn_map(K, K @ basis, training.labels.ranks)
+        self.L_ = kernel_map.widened(on_features @ basis.T)
         return self

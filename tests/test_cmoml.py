@@ -8,7 +8,7 @@ from support import each, quick
 
 import ordinal_dml as od
 from ordinal_dml import CMOML, KCMOML, count_chains
-from ordinal_dml._chains.refine import rank_indicators, soft_error
+from ordinal_dml._chains.refine import rank_indicators, softmax_error
 from ordinal_dml._utils.threads import ThreadTeam
 from ordinal_dml.datasets import load_balance, make_ordinal
 
@@ -140,7 +140,7 @@ def test_the_callback_sees_each_generation_and_can_stop(cls, solver, data):
     model = quick(cls, solver=solver, max_iter=50, callback=third_is_enough).fit(X, y)
     assert [record.count for record in records] == model.history_.tolist()
     assert len(records) == 3
-    Z = model._embed(X, records[-1].transformer)
+    Z = model._map.apply(X, records[-1].transformer)
     assert count_chains(Z, y) == records[-1].count
 
 
@@ -204,9 +204,9 @@ def test_the_soft_gradient_matches_finite_differences(data):
     Z, targets = data[0][:, :2], rank_indicators(data[1]).astype(float)
     step = 1e-6 * np.random.default_rng(0).standard_normal(Z.shape)
     with ThreadTeam() as team:
-        gradient = soft_error(Z, targets, team)[1]
+        gradient = softmax_error(Z, targets, team)[1]
         rise = (
-            soft_error(Z + step, targets, team)[0]
-            - soft_error(Z - step, targets, team)[0]
+            softmax_error(Z + step, targets, team)[0]
+            - softmax_error(Z - step, targets, team)[0]
         )
     assert rise / 2 == pytest.approx((gradient * step).sum(), rel=1e-5)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -83,3 +85,15 @@ def test_only_verbose_prints(verbose, data, capsys):
     quick(OrdinalMetricEnsemble, verbose=verbose).fit(*data)
     out, err = capsys.readouterr()
     assert not out and ("4/4" in err if verbose else not err)
+
+
+@pytest.mark.parametrize("learner", [None, od.MCVSVOR()])
+def test_a_pickle_holds_the_rows_once_and_gives_them_back(learner):
+    X, y = od.datasets.make_ordinal(3000, 20, random_state=0)
+    model = OrdinalMetricEnsemble(10, learner, random_state=0).fit(X, y)
+    stored = pickle.dumps(model)
+    assert len(stored) < 7 * X.nbytes
+    loaded = pickle.loads(stored)
+    assert_array_equal(loaded.predict_proba(X[:50]), model.predict_proba(X[:50]))
+    for ours, theirs in zip(loaded.estimators_, model.estimators_, strict=True):
+        assert_array_equal(ours.X_, theirs.X_)

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_classifier
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     check_estimator,
@@ -15,27 +16,32 @@ from support import CLASSIFIERS, ESTIMATORS, LEARNERS, as_frame, each, quick
 
 import ordinal_dml as od
 
+WEIGHTS_ARE_REPEATS = "check_sample_weight_equivalence_on_dense_data"
 
-def failed_checks(estimator):
-    results = check_estimator(estimator, on_fail=None, on_skip=None)
-    assert len(results) > 40
-    return {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+
+def expected_failed_checks(cls):
+    excused = {}
+    if cls in LEARNERS:
+        excused["check_mixin_order"] = "pydml's base lists its parents the other way"
+    if is_classifier(cls()):
+        # The test below makes its other demands.
+        excused["check_classifiers_train"] = "predict is not the most probable class"
+    if cls is od.KMCVSVOR:
+        excused[WEIGHTS_ARE_REPEATS] = "it holds at a tighter tol, as tested below"
+    return excused
 
 
 @each(ESTIMATORS)
 @pytest.mark.filterwarnings("ignore::ordinal_dml.LabelOrderWarning")
-def test_check_estimator_at_the_defaults(cls):
-    failed = failed_checks(cls())
-    # pydml's base lists its parents the other way round.
-    if cls in LEARNERS:
-        failed.pop("check_mixin_order", None)
-    # This one wants the most probable class; see the test below for its other demands.
-    if is_classifier(cls()):
-        failed.pop("check_classifiers_train", None)
-    weighted = "check_sample_weight_equivalence_on_dense_data"
-    if weighted in failed and weighted not in failed_checks(cls(tol=1e-12)):
-        del failed[weighted]
-    assert not failed
+def test_check_estimator(cls):
+    results = check_estimator(
+        cls(), expected_failed_checks=expected_failed_checks(cls), on_skip=None
+    )
+    assert len(results) > 40
+
+
+def test_kernel_weights_are_repeats_at_a_tight_tolerance():
+    getattr(estimator_checks, WEIGHTS_ARE_REPEATS)("KMCVSVOR", od.KMCVSVOR(tol=1e-12))
 
 
 @each(CLASSIFIERS)

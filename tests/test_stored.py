@@ -15,17 +15,18 @@ from support import (
     run_python,
 )
 
-from ordinal_dml._base.estimator import FORMAT_VERSION
+from ordinal_dml._base.stored import FORMAT_VERSION
 from ordinal_dml.metrics import get_scorer
 
 
 @pytest.mark.parametrize("prelude", ["", WITHOUT_PYDML], ids=["with pydml", "without"])
 def test_every_released_format_opens_in_a_fresh_process(prelude):
     paths = [
-        str(DATA / f"format_{number}" / f"{cls.__name__}.pickle")
+        str(path)
         for number in range(1, FORMAT_VERSION + 1)
-        for cls in ESTIMATORS
+        for path in (DATA / f"format_{number}").glob("*.pickle")
     ]
+    assert len(paths) >= 8
     run_python(
         prelude,
         f"""

@@ -1,25 +1,27 @@
-"""The fit that CMOML and KCMOML share: search on a sample, then judge on all rows."""
+"""The fit that CMOML and KCMOML share: features, start, climb, select."""
 
-from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.utils import check_array
 
-from .._chains import climb as strategy
-from .._chains import differential
+from .._chains.differential import DifferentialEvolution
+from .._chains.evolution import EvolutionStrategy
+from .._chains.features import Features
+from .._chains.problem import ChainProblem, draw_search_rows
 from .._chains.progress import Progress
-from .._chains.search import Search
-from .._chains.select import ChainJudge
+from .._chains.select import select_map
 from .._chains.sizes import (
     MEDIAN_SIZE,
     check_room_for_chains,
     checked_sizes,
     radius_sizes,
 )
-from .._utils.linalg import importance_rotation, sample_rows, spaced_rows, with_rows
+from .._chains.solver import Solver
+from .._data.training import TrainingSet
+from .._utils.linalg import seeded_generator, with_rows
 from .._utils.memory import require_memory
 from .._utils.params import (
     CALLABLE,
@@ -35,25 +37,16 @@ from .._utils.params import (
 )
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data
-from .estimator import fitting, seeded_generator
 from .learner import Learner
 from .nested import NestedLearnerMixin
+from .stored import fitting
 
+_SOLVERS: dict[str, type[Solver]] = {
+    "es": EvolutionStrategy,
+    "de": DifferentialEvolution,
+}
+# More anchors steady each count, and cost time in proportion.
 _AUTO_ANCHORS = 2000
-_ROWS_PER_ANCHOR = 10
-_LEAST_SEARCHED_ROWS = 20_000
-# Further output dimensions slow every count, and measured no better.
-_DEFAULT_SEARCHED_DIMS = 20
-
-
-@dataclass(frozen=True)
-class SearchSpace:
-    """The features that a search maps, and how its maps become the learner's."""
-
-    features: Array
-    to_learner: Callable[[Array], Array]
-    given: Array | None
-    strategy: Callable[[Search, Array | None], tuple[Array, Array]]
 
 
 class ChainLearner(NestedLearnerMixin, Learner):
@@ -64,7 +57,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
         "num_dims": NUM_DIMS,
         "chain_size": integer(1),
         "neighborhood_size": integer(1) | one_of("radius"),
-        "solver": one_of("es", "de"),
+        "solver": one_of(*_SOLVERS),
         "initial_transform": MATRIX | having("a fitted learner", "transformer") | NONE,
         "popsize": integer(2) | NONE,
         "max_iter": integer(0) | NONE,
@@ -73,17 +66,6 @@ class ChainLearner(NestedLearnerMixin, Learner):
         "callback": CALLABLE | NONE,
         **RUN_RULES,
     }
-
-    def _search_space(
-        self,
-        rows: Array,
-        ranks: Array,
-        n_dims: int,
-        given: Array | None,
-        progress: Progress,
-        rng: np.random.Generator,
-    ) -> SearchSpace:
-        raise NotImplementedError
 
     @fitting
     def fit(self, X: Data, y: Data, neighborhood_size: Data = None) -> Self:
@@ -104,154 +86,124 @@ class ChainLearner(NestedLearnerMixin, Learner):
             The fitted learner.
         """
         progress = Progress(self.max_time, self.callback, self.verbose)
-        X, labels = self._take_training_data(X, y)
-        ranks, rng = labels.ranks, seeded_generator(self.random_state)
-        n_dims = self._output_dims()
-        require_memory(
-            3.0 * n_dims * self._map_width(),
-            f"A map of {n_dims:,} x {self._map_width():,}",
-            "Lower num_dims.",
-        )
-        given = self._given_map(n_dims)
-        rows, anchors = self._sample(rng)
-
+        training = self._read_training_set(X, y)
         with ThreadTeam(self.n_jobs) as team, closing(progress):
-            space = self._search_space(rows, ranks, n_dims, given, progress, rng)
-            sizes = self._sizes(neighborhood_size, rows, team)
-            popsize, n_generations = self._budget()
-            progress.begin(
-                n_generations, lambda A: with_rows(space.to_learner(A), n_dims)
+            solver = _SOLVERS[self.solver](
+                popsize=self.popsize,
+                n_generations=self.max_iter,
+                n_jobs=self.n_jobs,
+                team=team,
+                progress=progress,
+                rng=seeded_generator(self.random_state),
             )
-            search = Search(
-                space.features,
-                ranks[rows],
-                sizes[rows],
-                self.chain_size,
-                self._searched_dims(n_dims),
-                anchors,
-                popsize,
-                n_generations,
-                self.n_jobs,
-                team,
-                progress,
-                rng,
-            )
-            solve = (
-                space.strategy
-                if self.solver == "es"
-                else Search.by_differential_evolution
-            )
-            start, result = map(space.to_learner, solve(search, space.given))
-            self._keep_best(
-                start if given is None else given,
-                result if progress.history or given is None else given,
-                n_dims,
-                ChainJudge(
-                    ranks,
-                    self.chain_size,
-                    sizes,
-                    None if anchors is None else rows[anchors],
-                    team,
-                ),
-            )
+            self._search(training, neighborhood_size, solver)
         self.history_ = np.array(progress.history)
         self.n_iter_ = len(self.history_)
         return self
 
-    def _budget(self) -> tuple[int, int]:
-        solver: Any = strategy if self.solver == "es" else differential
-        n_generations = solver.GENERATIONS if self.max_iter is None else self.max_iter
-        return self.popsize or solver.POPULATION, n_generations
-
-    def _searched_dims(self, n_dims: int) -> int:
-        if self.solver == "es" and self.num_dims is None:
-            return min(n_dims, _DEFAULT_SEARCHED_DIMS)
-        return n_dims
-
-    def _sample(self, rng: np.random.Generator) -> tuple[Array, Array | None]:
-        """Return the rows that the search sees, and the fixed anchors among them."""
+    def _search(self, training: TrainingSet, sizes: Data, solver: Solver) -> None:
+        n_dims, n_searched = self._dims(solver)
+        initial = self._initial_map(n_dims, n_searched)
         n_anchors = _AUTO_ANCHORS if self.max_anchors == "auto" else self.max_anchors
-        if n_anchors is None or len(self.X_) <= n_anchors:
-            return np.arange(len(self.X_)), None
-        n_rows = max(_ROWS_PER_ANCHOR * n_anchors, _LEAST_SEARCHED_ROWS)
-        rows = sample_rows(len(self.X_), n_rows, rng)
-        return rows, sample_rows(len(rows), n_anchors, rng)
+        rows, anchors = draw_search_rows(len(training.X), n_anchors, solver.rng)
+        self._fit_map(training, initial, solver)
+        whole = ChainProblem(
+            X=training.X,
+            ranks=training.labels.ranks,
+            weights=training.relative_weights,
+            sizes=self._sizes(sizes, rows, solver.team),
+            chain_size=self.chain_size,
+            anchors=None if anchors is None else rows[anchors],
+        )
+        sample = whole.of_rows(rows)
+
+        features = self._features(sample, n_searched, initial, solver)
+        sample = replace(sample, X=features.values, anchors=anchors)
+
+        def as_transformer(A: Array) -> Array:
+            return self._map.widened(features.on_columns(A))
+
+        solver.progress.begin(
+            solver.n_generations, lambda A: with_rows(as_transformer(A), n_dims)
+        )
+        start = solver.start(sample, features, n_searched)
+        result = solver.climb(sample, start)
+
+        if initial is None:
+            initial = as_transformer(start)
+        L, self.metadata_ = select_map(
+            whole,
+            self._map.apply,
+            solver.team,
+            start=initial,
+            result=as_transformer(result) if solver.progress.history else initial,
+            euclidean_points=self._euclidean_points(whole.X),
+            identity=self._identity(n_dims),
+        )
+        self.L_ = with_rows(L, n_dims)
+
+    def _fit_map(
+        self, training: TrainingSet, initial: Array | None, solver: Solver
+    ) -> None:
+        """Settle what the matrix acts on, where that is not just the features."""
+
+    def _features(
+        self, sample: ChainProblem, n_dims: int, initial: Array | None, solver: Solver
+    ) -> Features:
+        raise NotImplementedError
+
+    def _n_map_columns(self) -> int:
+        raise NotImplementedError
+
+    def _euclidean_points(self, X: Array) -> Array:
+        """Return the rows as points whose plain distance is the one to beat."""
+        return X
+
+    def _identity(self, n_dims: int) -> Array | None:
+        """Return the map that gives that distance, if there is one."""
+        return None
+
+    def _dims(self, solver: Solver) -> tuple[int, int]:
+        """Return the number of the map's rows, and how many of them are searched."""
+        n_dims, width = self._output_dims(), self._n_map_columns()
+        require_memory(
+            3.0 * n_dims * width, f"A map of {n_dims:,} x {width:,}", "Lower num_dims."
+        )
+        if self.num_dims is None and solver.default_dims is not None:
+            return n_dims, min(n_dims, solver.default_dims)
+        return n_dims, n_dims
 
     def _sizes(self, per_sample: Data, rows: Array, team: ThreadTeam) -> Array:
         wanted = self.neighborhood_size if per_sample is None else per_sample
         if per_sample is None and wanted == "radius":
             sizes = checked_sizes(MEDIAN_SIZE, len(self.X_))
-            sizes[rows] = radius_sizes(
-                self._input_space()[rows], self.chain_size, team.n_threads
-            )
+            points = self._euclidean_points(self.X_[rows])
+            sizes[rows] = radius_sizes(points, self.chain_size, team.n_threads)
         else:
             sizes = checked_sizes(wanted, len(self.X_))
         check_room_for_chains(sizes, self.chain_size)
         return sizes
 
-    def _given_map(self, n_dims: int) -> Array | None:
-        given = self.initial_transform
-        if given is None:
+    def _initial_map(self, n_dims: int, n_searched: int) -> Array | None:
+        """Return ``initial_transform`` as a matrix of at most ``n_dims`` rows."""
+        L, width = self.initial_transform, self._n_map_columns()
+        if L is None:
             return None
-        if not MATRIX.allows(given):
+        if not MATRIX.allows(L):
             try:
-                given = given.transformer()
+                L = L.transformer()
             except (AttributeError, NameError) as error:
                 raise ValueError(
                     "The learner in initial_transform is not fitted."
                 ) from error
-        given = check_array(given, dtype=np.float64, input_name="initial_transform")
-        if len(given) > n_dims:
-            _, lengths, axes = np.linalg.svd(given, full_matrices=False)
+        L = check_array(L, dtype=np.float64, input_name="initial_transform")
+        if len(L) > n_dims:
+            _, lengths, axes = np.linalg.svd(L, full_matrices=False)
             kept = lengths > 1e-12 * lengths[0]
-            given = lengths[kept, np.newaxis] * axes[kept]
-        if given.shape[1] != self._map_width() or len(given) > n_dims:
+            L = lengths[kept, np.newaxis] * axes[kept]
+        if L.shape[1] != width or len(L) > n_dims:
             raise ValueError(
-                f"initial_transform must have {self._map_width()} columns and at most "
-                f"num_dims={n_dims} rows; got shape {given.shape}."
+                f"initial_transform must have {width} columns and at most "
+                f"num_dims={n_dims} rows; got shape {L.shape}."
             )
-        return with_rows(given, max(len(given), self._searched_dims(n_dims)))
-
-    def _keep_best(
-        self, start: Array, result: Array, n_dims: int, judge: ChainJudge
-    ) -> None:
-        """Store whichever of the result, its start and the identity has most chains."""
-        euclidean = judge.count(self._input_space())
-        L, final = self._oriented_and_counted(result, judge)
-        start, initial = (
-            (L, final)
-            if np.array_equal(start, result)
-            else self._oriented_and_counted(start, judge)
-        )
-        if initial > final:
-            L, final = start, initial
-        if euclidean > final and self._can_be_euclidean(n_dims):
-            L, final = self._oriented(np.eye(n_dims), judge.ranks), euclidean
-        self.L_ = with_rows(L, n_dims)
-        self.metadata_ = {
-            "initial_objective": initial,
-            "final_objective": final,
-            "euclidean_objective": euclidean,
-            "objective_share": final / (judge.maximum() or 1.0),
-            "num_anchors": judge.n_anchors,
-            "rank": int(
-                np.linalg.matrix_rank(
-                    L / np.where(L.any(axis=0), np.abs(L).max(axis=0), 1)
-                )
-            ),
-        }
-
-    def _oriented(self, L: Array, ranks: Array) -> Array:
-        probe = spaced_rows(len(ranks), 5000)
-        return importance_rotation(self._embed(self.X_[probe], L), ranks[probe]) @ L
-
-    def _oriented_and_counted(self, L: Array, judge: ChainJudge) -> tuple[Array, float]:
-        L = self._oriented(L, judge.ranks)
-        return L, judge.count(self._embed(self.X_, L))
-
-    def _can_be_euclidean(self, n_dims: int) -> bool:
-        return False
-
-    def _input_space(self) -> Array:
-        """Return the rows between which distances count as Euclidean."""
-        return self.X_
+        return with_rows(L, max(len(L), n_searched))

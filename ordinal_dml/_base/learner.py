@@ -1,14 +1,15 @@
 """Joins pydml's learner interface to scikit-learn's, once for all learners."""
 
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import with_names
-from .._kernels.kernel import Kernel, choose_landmarks, default_gamma
+from .._kernels.kernel import Kernel, default_gamma
+from .._kernels.mapping import KernelMap, LinearMap
 from .._pydml.host import DML_Algorithm, KernelDML_Algorithm
 from .._utils.linalg import output_dims
 from .._utils.memory import require_memory
@@ -16,6 +17,7 @@ from .._utils.threads import single_threaded_blas
 from .._utils.typing import Array, Data
 from .estimator import OrdinalEstimator
 
+# A precomputed kernel has a column per row, which would make a map far too tall.
 _PRECOMPUTED_DIMS = 16
 
 
@@ -24,10 +26,18 @@ class _WrappedTransform(
 ):
     """Holds the ``transform`` that scikit-learn wraps for ``set_output``."""
 
+    L_: Array
+
     def transform(self, X: Data) -> Array:
-        X = self._take_new_data(X)
+        return self._embed(self._read_samples(X))
+
+    def _embed(self, X: Array) -> Array:
         with single_threaded_blas():
-            return self._embed(X, self.L_)
+            return self._map.apply(X, self.L_)
+
+    @property
+    def _map(self) -> LinearMap | KernelMap:
+        return LinearMap()
 
 
 class _OptionalArgument:
@@ -58,7 +68,6 @@ class _OptionalArgument:
 class Learner(_OptionalArgument, _WrappedTransform):
     """Base of the learners. A fit stores ``L_``, ``n_iter_`` and ``metadata_``."""
 
-    L_: Array
     metadata_: dict[str, float]
 
     def transformer(self) -> Array:
@@ -101,14 +110,8 @@ class Learner(_OptionalArgument, _WrappedTransform):
         check_is_fitted(self)
         return {"num_dims": len(self.L_), "num_iters": self.n_iter_, **self.metadata_}
 
-    def _embed(self, X: Array, L: Array) -> Array:
-        return X @ L.T
-
     def _output_dims(self) -> int:
         return output_dims(self.num_dims, self.X_)
-
-    def _map_width(self) -> int:
-        return self.X_.shape[1]
 
     @property
     def _n_features_out(self) -> int:
@@ -124,37 +127,34 @@ class Learner(_OptionalArgument, _WrappedTransform):
 class KernelLearner(Learner, KernelDML_Algorithm):
     """Base of the kernel learners, whose map acts on ``K(X, X_)``."""
 
-    landmark_indices_: Array
-
-    def _fit_kernel(self, weights: Array | None = None) -> Kernel:
-        """Store the kernel under the names that pydml's base reads."""
+    def _default_kernel(self, weights: Array | None) -> Kernel:
+        """Return the kernel that the parameters ask for, on the training rows."""
         n_rows, n_columns = self.X_.shape
         if self.kernel == "precomputed" and n_rows != n_columns:
             raise ValueError(
                 f"A precomputed kernel must be square; got {n_rows} x {n_columns}."
             )
-        self.kernel_, self.degree_, self.coef0_ = self.kernel, self.degree, self.coef0
-        self.kernel_params_ = self.kernel_params
-        self.gamma_ = self.gamma or default_gamma(self.kernel, self.X_, weights)
-        return self._kernel()
-
-    def _kernel(self) -> Kernel:
+        gamma = self.gamma or default_gamma(self.kernel, self.X_, weights)
         return Kernel(
-            self.X_,
-            self.kernel_,
-            self.gamma_,
-            self.degree_,
-            self.coef0_,
-            self.kernel_params_,
+            self.X_, self.kernel, gamma, self.degree, self.coef0, self.kernel_params
         )
 
-    def _choose_landmarks(
-        self, candidates: Array, rng: np.random.Generator, exact_up_to: int, n_auto: int
-    ) -> Array:
-        self.landmark_indices_ = choose_landmarks(
-            candidates, self.n_landmarks, rng, exact_up_to, n_auto
+    def _store_map(self, kernel: Kernel, landmarks: Array) -> KernelMap:
+        """Store the kernel under the names that pydml's base reads."""
+        self.kernel_, self.kernel_params_ = kernel.name, kernel.params
+        self.gamma_, self.degree_, self.coef0_ = (
+            kernel.gamma,
+            kernel.degree,
+            kernel.coef0,
         )
-        return self.landmark_indices_
+        self.landmark_indices_ = landmarks
+        return self._map
+
+    @cached_property
+    def _map(self) -> KernelMap:
+        settings = self.gamma_, self.degree_, self.coef0_, self.kernel_params_
+        kernel = Kernel(self.X_, self.kernel_, *settings)
+        return KernelMap(kernel, self.landmark_indices_)
 
     def _output_dims(self) -> int:
         """Resolve ``num_dims``, which with a kernel may exceed the columns of X."""
@@ -167,20 +167,6 @@ class KernelLearner(Learner, KernelDML_Algorithm):
         if self.num_dims >= 1:
             return min(int(self.num_dims), max(n_rows, n_columns))
         return output_dims(self.num_dims, self.X_)
-
-    def _map_width(self) -> int:
-        return len(self.X_)
-
-    def _spread_over_rows(self, on_landmarks: Array) -> Array:
-        """Widen a map on the landmarks' kernel columns to all training rows."""
-        L = np.zeros((len(on_landmarks), len(self.X_)))
-        L[:, self.landmark_indices_] = on_landmarks
-        return L
-
-    def _embed(self, X: Array, L: Array) -> Array:
-        return self._kernel().apply(
-            X, self.landmark_indices_, L[:, self.landmark_indices_].T
-        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,14 +1,14 @@
 """What the two threshold classifiers share: weights, decisions and probabilities."""
 
-from numbers import Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.labels import Labels, label_values, positions_in
+from .._data.labels import Labels
+from .._data.training import TrainingSet
+from .._data.weights import with_class_weights
 from .._svor.linear import MAX_ITER, SMALLEST_GAP, solve_linear
 from .._svor.link import Link, fit_link
 from .._svor.problem import Hinges, Solution
@@ -17,11 +17,12 @@ from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
 from .._utils.threads import single_threaded_blas
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
-from .estimator import OrdinalClassifierMixin
+from .classifier import OrdinalClassifierMixin
+from .learner import Learner
 
 
-class ThresholdClassifier(OrdinalClassifierMixin):
-    """Mixin for a learner that cuts a latent score at ordered thresholds."""
+class ThresholdLearner(OrdinalClassifierMixin, Learner):
+    """Base of the learners that cut a latent score at ordered thresholds."""
 
     _rules: ClassVar[dict[str, Rule]] = {
         "C": real(0),
@@ -34,37 +35,23 @@ class ThresholdClassifier(OrdinalClassifierMixin):
         "tol": real(0),
         "max_iter": integer(1) | NONE,
     }
-    C: float
-    shrinkage: float
-    rho: float | None
-    constraints: str
-    residual_weight: float
-    class_weight: Any
-    tol: float
-    max_iter: int | None
-    X_: Array
-    _take_new_data: Any
-    _store_labels: Any
 
     def _latent(self, X: Array) -> Array:
         raise NotImplementedError
 
-    def _sort_by_class(
-        self, labels: Labels, sample_weight: Data
-    ) -> tuple[Array, Classes]:
+    def _sort_by_class(self, training: TrainingSet) -> tuple[Array, Classes]:
         """Return the rows that have weight, by class; a class with none is dropped."""
-        weights = _row_weights(labels, sample_weight, self.class_weight)
+        labels = training.labels
+        weights = (
+            np.ones(len(training.X)) if training.weights is None else training.weights
+        )
+        weights = with_class_weights(labels, weights, self.class_weight)
         codes = labels.codes.astype(np.min_scalar_type(len(labels.order)))
         rows = np.argsort(codes, kind="stable")  # a radix sort, for narrow integers
         if not weights.all():
             rows = rows[weights[rows] > 0]
         sizes = np.bincount(codes[rows], minlength=len(labels.order))
         present = sizes > 0
-        if present.sum() < 2:
-            raise ValueError(
-                "At least two classes must have rows whose weight is not zero; "
-                f"got {labels.order[present].tolist()}."
-            )
         self._store_labels(
             Labels(
                 labels.scale,
@@ -135,7 +122,7 @@ class ThresholdClassifier(OrdinalClassifierMixin):
         """
         check_is_fitted(self)
         with single_threaded_blas():
-            return self._latent(self.X_ if X is None else self._take_new_data(X))
+            return self._latent(self.X_ if X is None else self._read_samples(X))
 
     def _codes(self, scores: Array) -> Array:
         return np.searchsorted(self.thresholds_, scores, side="right")
@@ -184,49 +171,3 @@ class ThresholdClassifier(OrdinalClassifierMixin):
         return Link(
             self.link_centre_, self.link_slope_, self.link_cutpoints_
         ).distribution(scores)
-
-
-def _row_weights(labels: Labels, sample_weight: Data, class_weight: Any) -> Array:
-    weights = np.ones(len(labels.codes))
-    if sample_weight is not None:
-        if isinstance(sample_weight, Real):
-            sample_weight = np.full(len(weights), sample_weight)
-        weights = check_array(
-            sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-        )
-        if weights.shape != labels.codes.shape:
-            raise ValueError(
-                f"sample_weight must have shape {labels.codes.shape}; "
-                f"got {weights.shape}."
-            )
-        if weights.min() < 0:
-            raise ValueError(
-                f"sample_weight must not be negative; got {weights.min()}."
-            )
-    if isinstance(class_weight, str):
-        totals = np.bincount(labels.codes, weights)
-        weighed = totals > 0
-        factors = totals.sum() / (
-            max(weighed.sum(), 1) * np.where(weighed, totals, 1.0)
-        )
-        return weights * factors[labels.codes]
-    if class_weight:
-        return weights * _listed_factors(labels, class_weight)[labels.codes]
-    return weights
-
-
-def _listed_factors(labels: Labels, class_weight: dict[Any, float]) -> Array:
-    keys = label_values(list(class_weight), "class_weight")
-    values = np.array(list(class_weight.values()), dtype=np.float64)
-    if not (np.isfinite(values) & (values >= 0)).all():
-        raise ValueError(
-            f"class_weight must be finite and not negative; got {class_weight}."
-        )
-    places = positions_in(keys, labels.order)
-    unknown = keys[positions_in(labels.scale, keys) < 0]
-    # A fold may lack a class, but an unknown key beside an unlisted class is a slip.
-    if len(unknown) and (places < 0).any():
-        raise ValueError(
-            f"class_weight names {unknown.tolist()}, which y does not hold."
-        )
-    return np.where(places >= 0, values[places], 1.0)

@@ -1,5 +1,6 @@
 """What the classifiers that vote with training rows have in common."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,26 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import feature_names, row_labels
-from .._data.labels import Labels, carried_order, check_label_order, positions_in
-from .._neighbors.votes import Votes, cheapest_class, distance_shares, tally
+from .._data.labels import carried_order, check_label_order, positions_in
+from .._data.training import TrainingSet
+from .._neighbors.index import NeighborIndex
+from .._neighbors.votes import (
+    Queries,
+    Votes,
+    cheapest_class,
+    distance_shares,
+    tally,
+    vote_weights,
+)
+from .._utils.blocks import row_blocks
 from .._utils.typing import Array, Data
 from ..explain import Explanation, Neighbors, SampleExplanation
-from .estimator import OrdinalClassifierMixin, OrdinalEstimator
+from .classifier import OrdinalClassifierMixin
+from .estimator import OrdinalEstimator
 from .nested import NestedLearnerMixin
+
+# Larger blocks of queries share more of a search, and take more memory.
+_BLOCK_VALUES = 2**21
 
 
 class CaseBasedClassifier(
@@ -23,11 +38,15 @@ class CaseBasedClassifier(
 
     dml_algorithm: Any
 
-    def _votes(self, X: Array | None) -> Votes:
-        """Return the votes on these samples, or with None on each training row."""
+    def _votes(self, queries: Queries) -> Votes:
         raise NotImplementedError
 
-    def _euclidean_votes(self, X: Array | None) -> Votes:
+    def _n_votes(self) -> int:
+        """Return how many votes a sample gets."""
+        raise NotImplementedError
+
+    def _euclidean_rule(self) -> tuple[int, str]:
+        """Return the number and the weighting of the voters to compare with."""
         raise NotImplementedError
 
     def _linear_map(self) -> Array | float | None:
@@ -37,22 +56,16 @@ class CaseBasedClassifier(
     def _costs(self) -> Array | None:
         return None
 
-    def _take_training_data(self, X: Data, y: Data) -> tuple[Array, Labels]:
-        values, labels = super()._take_training_data(X, y)
-        self.row_labels_, self.codes_ = row_labels(X), labels.codes
-        return values, labels
+    def _store_training_set(self, training: TrainingSet) -> None:
+        super()._store_training_set(training)
+        self.row_labels_, self.codes_ = row_labels(training.raw), training.labels.codes
 
-    def _build_indexes(self) -> None:
-        """Build what ``_indexes`` holds, which is never stored."""
-        raise NotImplementedError
+    def _index_of(self, points: Array) -> NeighborIndex:
+        """Index the training rows at these points."""
+        return NeighborIndex(points, self.codes_)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in super().__getstate__().items() if k != "_indexes"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if self.__sklearn_is_fitted__():
-            self._build_indexes()
+    def _weighed(self, distances: Array, rows: Array, scheme: str) -> Votes:
+        return Votes(rows, vote_weights(distances, scheme), distances)
 
     def _declared_order(self, y: Data) -> Data:
         """Adopt the nested learner's order if there is no other; refuse a clash."""
@@ -70,9 +83,15 @@ class CaseBasedClassifier(
             )
         return own
 
-    def _queries(self, X: Data) -> Array | None:
+    def _queries(self, X: Data) -> Queries:
         check_is_fitted(self)
-        return None if X is None else self._take_new_data(X)
+        if X is None:
+            return Queries(self.X_, np.arange(len(self.X_)))
+        return Queries(self._read_samples(X))
+
+    def _blocks(self, queries: Queries, n_votes: int) -> Iterator[slice]:
+        n_rows, width = queries.X.shape
+        return row_blocks(n_rows, _BLOCK_VALUES / (n_votes + width))
 
     def _tally(self, votes: Votes) -> Array:
         # Rounding can take a unanimous vote just past 1.
@@ -81,7 +100,11 @@ class CaseBasedClassifier(
         )
 
     def _distribution(self, X: Data) -> Array:
-        return self._tally(self._votes(self._queries(X)))
+        queries = self._queries(X)
+        distribution = np.empty((len(queries.X), len(self.classes_)))
+        for rows in self._blocks(queries, self._n_votes()):
+            distribution[rows] = self._tally(self._votes(queries[rows]))
+        return distribution
 
     def _decide(self, distribution: Array) -> Array:
         codes = cheapest_class(distribution, self.label_ranks_, self._costs())
@@ -145,7 +168,7 @@ class CaseBasedClassifier(
         queries = self._queries(X)
         if euclidean and get_tags(self).input_tags.pairwise:
             raise ValueError("A precomputed kernel has no Euclidean neighbours.")
-        values = self.X_ if queries is None else queries
+        values = queries.X
         labels = self.row_labels_ if X is None else row_labels(X)
         votes = self._votes(queries)
         distribution = self._tally(votes)
@@ -179,6 +202,11 @@ class CaseBasedClassifier(
                 for i in range(len(values))
             ]
         )
+
+    def _euclidean_votes(self, queries: Queries) -> Votes:
+        k, scheme = self._euclidean_rule()
+        found = queries.nearest(self._index_of(self.X_), np.asarray, k)
+        return self._weighed(*found, scheme)
 
     def _cases(
         self, values: Array, votes: Votes, L: Array | float | None

@@ -6,6 +6,7 @@ import os
 import numpy as np
 
 from .._neighbors._copies import find_copies
+from .._utils.blocks import row_blocks
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from ._count import Neighborhoods, vector_paths
@@ -49,9 +50,19 @@ class ChainCounter:
         Chain length; shrinks to the number of samples.
     sizes : int or ndarray of shape (n_samples,)
         Neighbourhood sizes; they shrink likewise.
+    weights : ndarray of shape (n_samples,), default=None
+        What each sample's count is multiplied by in ``totals``.
     """
 
-    def __init__(self, X: Array, ranks: Array, chain_size: int, sizes: int | Array):
+    def __init__(
+        self,
+        X: Array,
+        ranks: Array,
+        chain_size: int,
+        sizes: int | Array,
+        weights: Array | None = None,
+    ):
+        self._weights = np.ones(len(X)) if weights is None else weights
         self.n_samples = len(X)
         self.chain_size = min(chain_size, len(X))
         self.sizes = np.empty(len(X), dtype=np.int32)
@@ -93,7 +104,7 @@ class ChainCounter:
         self, team: ThreadTeam, L: Array | None = None, anchors: Array | None = None
     ) -> Array:
         """Count exactly around each anchor (default: all) after mapping by ``L``."""
-        queries, query_of_anchor, _ = self._queries(anchors)
+        queries, query_of_anchor = self._queries(anchors)
         if L is None:
             points, sketch = self._X, self._centred
             if self._rotation_pays(points.shape[1], len(queries)):
@@ -112,10 +123,8 @@ class ChainCounter:
             step = min(step, len(queries) / (4 * team.n_threads))
         step = 16 * math.ceil(step / 16)
         team.map(
-            lambda first: neighborhoods.count(
-                first, min(first + step, len(queries)), counts, residues
-            ),
-            range(0, len(queries), step),
+            lambda part: neighborhoods.count(part.start, part.stop, counts, residues),
+            row_blocks(len(queries), step),
         )
         if self._most_chains < 2**53:
             counts = counts.astype(np.int64)
@@ -127,12 +136,14 @@ class ChainCounter:
         self, team: ThreadTeam, maps: Array, anchors: Array | None = None
     ) -> Array:
         """Return the total count, as a float, under each map of a stack."""
-        queries, _, repeats = self._queries(anchors)
+        queries, query_of_anchor = self._queries(anchors)
+        weights = self._weights if anchors is None else self._weights[anchors]
         n_dims = maps.shape[1]
         maps_per_call = _CALL_BUDGET / (len(queries) * self._query_cost(n_dims))
         if maps_per_call < 1:
             counts = (self.per_sample(team, L, anchors) for L in maps)
-            return np.array([each.sum(dtype=np.float64) for each in counts])
+            return np.array([weights @ each for each in counts])
+        query_weights = np.bincount(query_of_anchor, weights)
 
         def count_batch(batch: Array) -> Array:
             counts = np.empty((len(batch), len(queries)))
@@ -141,21 +152,21 @@ class ChainCounter:
                 self._noise(queries, np.linalg.norm(batch, axis=1)),
                 counts,
             )
-            return (counts * repeats).sum(axis=1)
+            return (counts * query_weights).sum(axis=1)
 
         batch_size = min(maps_per_call, _BATCH_VALUES / (len(self._X) * n_dims))
         n_batches = team.n_threads * math.ceil(len(maps) / batch_size / team.n_threads)
-        batches = np.array_split(maps, min(n_batches, len(maps)))
+        blocks = row_blocks(len(maps), math.ceil(len(maps) / n_batches))
+        batches = [maps[block] for block in blocks]
         return np.concatenate(team.map(count_batch, batches))
 
-    def _queries(self, anchors: Array | None) -> tuple[Array, Array, Array]:
-        """Return the distinct points to query, each anchor's query, and the repeats."""
+    def _queries(self, anchors: Array | None) -> tuple[Array, Array]:
+        """Return the distinct points to query, and each anchor's query."""
         points = self._point_of_sample
         if anchors is not None:
             points = points[anchors]
-        repeats = np.bincount(points)
-        queries = np.flatnonzero(repeats)
-        return queries, (np.cumsum(repeats > 0) - 1)[points], repeats[queries]
+        queried = np.bincount(points) > 0
+        return np.flatnonzero(queried), (np.cumsum(queried) - 1)[points]
 
     def _neighborhoods(self, queries: Array, n_dims: int) -> Neighborhoods:
         return Neighborhoods(

@@ -1,10 +1,12 @@
-"""Refine a map on a smooth stand-in for the count: soft neighbours' ordinal error."""
+"""Refine a map on a smooth stand-in for the count: the error of soft neighbours."""
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
+from .._utils.blocks import row_blocks
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
+from .problem import ChainProblem
 from .progress import Progress
 
 _STEPS = 15
@@ -23,7 +25,7 @@ def rank_indicators(ranks: Array) -> Array:
     return (ranks[:, np.newaxis] > cuts).astype(np.float32)
 
 
-def soft_error(Z: Array, targets: Array, team: ThreadTeam) -> tuple[float, Array]:
+def softmax_error(Z: Array, targets: Array, team: ThreadTeam) -> tuple[float, Array]:
     """Return the squared error of softmax-weighted neighbours, and its gradient in Z.
 
     It works in the precision of ``targets``, and never holds an N x N matrix.
@@ -36,10 +38,9 @@ def soft_error(Z: Array, targets: Array, team: ThreadTeam) -> tuple[float, Array
     tallied = np.hstack([targets, ones], dtype=targets.dtype, casting="same_kind")
     step = max(_BLOCK_VALUES // len(Z), 16)
 
-    def one_block(first: int) -> tuple[float, Array]:
-        rows = slice(first, first + step)
+    def one_block(rows: slice) -> tuple[float, Array]:
         weights = left[rows] @ right
-        np.fill_diagonal(weights[:, first:], -np.inf)
+        np.fill_diagonal(weights[:, rows.start :], -np.inf)
         weights -= weights.max(axis=1, keepdims=True)
         np.exp(weights.clip(_LOWEST_LOGIT, 0.0, out=weights), out=weights)
         sums = weights @ tallied
@@ -56,7 +57,7 @@ def soft_error(Z: Array, targets: Array, team: ThreadTeam) -> tuple[float, Array
         gradient[rows] += weights @ left[:, :-1]
         return float((residuals**2).sum()), gradient
 
-    errors, gradients = zip(*team.map(one_block, range(0, len(Z), step)), strict=True)
+    errors, gradients = zip(*team.map(one_block, row_blocks(len(Z), step)), strict=True)
     return sum(errors), 4.0 * np.asarray(sum(gradients), dtype=np.float64)
 
 
@@ -73,10 +74,10 @@ def _tenth_neighbor_distance(Z: Array) -> float:
 
 
 def refine(
-    X: Array, ranks: Array, start: Array, team: ThreadTeam, progress: Progress
+    problem: ChainProblem, start: Array, team: ThreadTeam, progress: Progress
 ) -> Array:
     """Improve a map on standardised features by L-BFGS, tethered to its start."""
-    targets = rank_indicators(ranks)
+    X, targets = problem.X, rank_indicators(problem.ranks)
     distance = _tenth_neighbor_distance(X @ start.T)
     if not distance or not targets.size or progress.out_of_time():
         return start
@@ -87,7 +88,7 @@ def refine(
 
     def objective(step: Array) -> tuple[float, Array]:
         A = start + norm * step.reshape(start.shape)
-        error, gradient = soft_error(X @ A.T, targets, team)
+        error, gradient = softmax_error(X @ A.T, targets, team)
         return (
             error / constant_error + stiffness * (step @ step),
             (gradient.T @ X).ravel() * (norm / constant_error) + 2 * stiffness * step,

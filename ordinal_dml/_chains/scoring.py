@@ -1,5 +1,6 @@
 """Score a generation of maps on this machine's threads, or on a Dask cluster."""
 
+import math
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from joblib.parallel import get_active_backend
 
+from .._utils.blocks import row_blocks
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .counter import ChainCounter
@@ -54,9 +56,9 @@ def _score_batch(counter: ChainCounter, maps: Array, anchors: Array | None) -> A
 def _score_on_cluster(
     client: Any, remote: Any, maps: Array, anchors: Array | None
 ) -> Array:
-    n_batches = min(max(sum(client.nthreads().values()), 1), len(maps))
+    n_threads = max(sum(client.nthreads().values()), 1)
     futures = [
-        client.submit(_score_batch, remote, batch, anchors, pure=False)
-        for batch in np.array_split(maps, n_batches)
+        client.submit(_score_batch, remote, maps[batch], anchors, pure=False)
+        for batch in row_blocks(len(maps), math.ceil(len(maps) / n_threads))
     ]
     return np.concatenate(client.gather(futures))

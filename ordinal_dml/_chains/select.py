@@ -1,42 +1,56 @@
-"""Compare finished embeddings by their exact counts around one set of anchors."""
+"""Choose among finished maps by their exact counts around one set of anchors."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
+from .._utils.linalg import importance_rotation, spaced_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
-from .counter import ChainCounter, exact_total
+from .problem import ChainProblem
+
+# Enough rows to order a map's axes by their variance.
+_ORIENTING_ROWS = 5000
 
 
-@dataclass(frozen=True)
-class ChainJudge:
-    """Counts among all rows; ``anchors`` of None means around all rows too."""
+def select_map(
+    problem: ChainProblem,
+    apply: Callable[[Array, Array], Array],
+    team: ThreadTeam,
+    *,
+    start: Array,
+    result: Array,
+    euclidean_points: Array,
+    identity: Array | None,
+) -> tuple[Array, dict[str, float]]:
+    """Return whichever of the result, its start and the identity has most chains.
 
-    ranks: Array
-    chain_size: int
-    sizes: Array
-    anchors: Array | None
-    team: ThreadTeam
+    ``apply(X, L)`` maps rows. The figures of the choice are returned too.
+    """
+    probe = spaced_rows(len(problem.X), _ORIENTING_ROWS)
 
-    @property
-    def n_anchors(self) -> int:
-        """The number of rows whose chains are counted."""
-        return len(self.ranks if self.anchors is None else self.anchors)
+    def oriented(L: Array) -> Array:
+        return importance_rotation(apply(problem.X[probe], L), problem.ranks[probe]) @ L
 
-    def count(self, embedding: Array) -> int | float:
-        """Return the total count."""
-        counter = ChainCounter(embedding, self.ranks, self.chain_size, self.sizes)
-        return exact_total(counter.per_sample(self.team, anchors=self.anchors))
-
-    def maximum(self) -> float:
-        """Return the count that perfectly ordered neighbourhoods would reach."""
-        sizes = self.sizes if self.anchors is None else self.sizes[self.anchors]
-        chain_size = min(self.chain_size, len(self.ranks))
-        distinct, repeats = np.unique(
-            np.minimum(sizes, len(self.ranks)), return_counts=True
-        )
-        return float(
-            repeats @ [float(math.comb(size, chain_size)) for size in distinct]
-        )
+    unmoved = np.array_equal(start, result)
+    L = oriented(result)
+    initial = final = problem.count(apply(problem.X, L), team)
+    if not unmoved:
+        start = oriented(start)
+        initial = problem.count(apply(problem.X, start), team)
+        if initial > final:
+            L, final = start, initial
+    euclidean = problem.count(euclidean_points, team)
+    if euclidean > final and identity is not None:
+        L, final = oriented(identity), euclidean
+    used = L[:, L.any(axis=0)]
+    return L, {
+        "initial_objective": initial,
+        "final_objective": final,
+        "euclidean_objective": euclidean,
+        "objective_share": final / (problem.maximum() or 1.0),
+        "num_anchors": problem.n_anchors,
+        "rank": int(np.linalg.matrix_rank(used / np.abs(used).max(axis=0)))
+        if used.size
+        else 0,
+    }

@@ -6,6 +6,7 @@ from .._neighbors.index import NeighborIndex
 from .._utils.typing import Array, Data
 
 MEDIAN_SIZE = 20
+# Chains grow so fast with the size that denser rows would drown out all the others.
 _LARGEST_SIZE = 60
 
 

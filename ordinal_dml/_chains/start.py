@@ -2,29 +2,48 @@
 
 import numpy as np
 
-from .._utils.linalg import spaced_rows, with_rows
-from .._utils.ridge import fit_ridge, mid_quantiles, principal_components
+from .._utils.linalg import sample_rows, spaced_rows, with_rows
+from .._utils.ridge import class_quantiles, fit_ridge
+from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
+from .problem import ChainProblem
+from .progress import Progress
+from .refine import refine
 
+# From nearly the regression's direction alone, to nearly the plain distance.
 _RESIDUAL_WEIGHTS = 2.0 ** np.arange(-5, 3)
-_TRUST = 3.0
+# Higher keeps more of the plain distance on few rows, at the cost of training chains.
+_DISTRUST = 3.0
+# More rows steady the choice and the refinement, and cost time faster than linearly.
+_START_ROWS = 3000
+
+
+def best_start(
+    problem: ChainProblem,
+    candidates: list[Array],
+    team: ThreadTeam,
+    progress: Progress,
+    rng: np.random.Generator,
+) -> Array:
+    """Take the candidate with most chains on a sample of the rows, and refine it."""
+    problem = problem.of_rows(sample_rows(len(problem.X), _START_ROWS, rng))
+    counts = problem.counter().totals(team, np.array(candidates))
+    return refine(problem, candidates[counts.argmax()], team, progress)
 
 
 def regression_candidates(
-    X: Array, spreads: Array, ranks: Array, n_dims: int
+    X: Array, spreads: Array, ranks: Array, weights: Array, n_dims: int
 ) -> list[Array]:
     """Propose maps on standardised features, whose original ``spreads`` are given."""
-    target = mid_quantiles(ranks)
+    target = class_quantiles(ranks, weights)[ranks]
     candidates = []
     for scaling in _scalings(X, spreads):
-        scaled = X * scaling
-        values, axes = principal_components(scaled)
-        if len(values):
-            direction = fit_ridge(scaled, target, values, axes).coefficients
-            others = axes.T[:n_dims] / np.sqrt(values.sum() / len(X))
-            candidates += [
-                A * scaling for A in blends(scaled, direction, others, n_dims)
-            ]
+        fit = fit_ridge(X * scaling, target, weights)
+        if len(fit.variances):
+            others = fit.axes.T[:n_dims] / np.sqrt(fit.variances.sum())
+            candidates += blends(
+                X, fit.coefficients * scaling, others * scaling, n_dims
+            )
     return candidates
 
 
@@ -35,7 +54,7 @@ def blends(X: Array, direction: Array, others: Array, n_dims: int) -> list[Array
     per feature, the more the others must weigh.
     """
     direction = direction / ((X @ direction).std() or 1.0)
-    least = min(_TRUST * np.sqrt(X.shape[1] / len(X)), 1.0)
+    least = min(_DISTRUST * np.sqrt(X.shape[1] / len(X)), 1.0)
     probe = X[spaced_rows(len(X), 1000)] @ np.vstack([direction, others]).T
     spread = probe.T @ probe
     maps = []

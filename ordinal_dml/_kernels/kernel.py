@@ -1,16 +1,16 @@
-"""Kernels against training rows, landmarks, and Nystrom features."""
+"""Kernels against training rows, and Nystrom features."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
-from .._utils.linalg import descending_eigh, sample_rows
+from .._utils.blocks import row_blocks
+from .._utils.linalg import descending_eigh
 from .._utils.memory import require_memory
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real
-from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 
 KernelName = str | Callable[..., float]
@@ -23,7 +23,9 @@ KERNEL_RULES = {
     "kernel_params": MAPPING | NONE,
     "n_landmarks": integer(1) | one_of("auto") | NONE,
 }
+# A block stays in the cache while it is exponentiated and multiplied.
 _BLOCK_VALUES = 2**18
+# Relative to the largest. Keeping smaller ones would magnify rounding.
 _NEGLIGIBLE_EIGENVALUE = 1e-10
 _LOWEST_EXPONENT = -300.0
 
@@ -66,15 +68,6 @@ class Kernel:
 
         return evaluate
 
-    def blocks(self, X: Array, columns: Array) -> Iterator[tuple[slice, Array]]:
-        """Yield the kernel matrix a few rows at a time."""
-        evaluate = self.against(columns)
-        step = max(_BLOCK_VALUES // len(columns), 8)
-        for first in range(0, len(X), step):
-            check_cancelled()
-            rows = slice(first, first + step)
-            yield rows, evaluate(X[rows])
-
     def apply(
         self, X: Array, columns: Array, coefficients: Array | None = None
     ) -> Array:
@@ -86,7 +79,9 @@ class Kernel:
             "Set n_landmarks to a smaller number.",
         )
         result = np.empty((len(X), width))
-        for rows, block in self.blocks(X, columns):
+        evaluate = self.against(columns)
+        for rows in row_blocks(len(X), max(_BLOCK_VALUES // len(columns), 8)):
+            block = evaluate(X[rows])
             result[rows] = block if coefficients is None else block @ coefficients
         return result
 
@@ -139,19 +134,6 @@ def default_gamma(name: KernelName, X: Array, weights: Array | None = None) -> f
     else:
         return 1.0
     return float(1 / spread) if spread > 1e-300 else 1.0
-
-
-def choose_landmarks(
-    candidates: Array,
-    n_landmarks: int | str | None,
-    rng: np.random.Generator,
-    exact_up_to: int,
-    n_auto: int,
-) -> Array:
-    """Draw landmarks from the candidate rows; all of them make the kernel exact."""
-    if isinstance(n_landmarks, str):
-        n_landmarks = None if len(candidates) <= exact_up_to else n_auto
-    return candidates[sample_rows(len(candidates), n_landmarks, rng)]
 
 
 def require_exact_kernel(n_rows: int, n_copies: float) -> None:

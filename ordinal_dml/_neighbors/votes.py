@@ -1,15 +1,43 @@
 """From neighbours to class distributions, and from those to decisions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._utils.typing import Array
+from .index import NeighborIndex
 
 # The kernel reaches a little past the last neighbour, which so keeps a small vote.
 _KERNEL_REACH = 1.05
 _COST_TOLERANCE = 1e-10
+# More voters average out noisy labels, and blur sharp boundaries.
 CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Samples to be voted on. If they are training rows, ``own_rows`` says which."""
+
+    X: Array
+    own_rows: Array | None = None
+
+    def __getitem__(self, rows: slice) -> "Queries":
+        return Queries(
+            self.X[rows], None if self.own_rows is None else self.own_rows[rows]
+        )
+
+    def nearest(
+        self,
+        index: NeighborIndex,
+        embed: Callable[[Array], Array],
+        k: int,
+        n_threads: int = 1,
+    ) -> tuple[Array, Array]:
+        """Return distances and rows; no training row is its own neighbour."""
+        if self.own_rows is None:
+            return index.query(embed(self.X), k, n_threads)
+        return index.query_others(self.own_rows, k, n_threads)
 
 
 @dataclass(frozen=True)
@@ -22,11 +50,6 @@ class Votes:
     rows: Array
     weights: Array
     distances: Array | None = None
-
-    @classmethod
-    def of_neighbors(cls, distances: Array, rows: Array, scheme: str) -> "Votes":
-        """Weigh the result of a neighbour query."""
-        return cls(rows, vote_weights(distances, scheme), distances)
 
     @classmethod
     def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":

@@ -17,68 +17,68 @@ _PANEL_LISTS = ("clfs", "metrics", "transformers", "dmls", "transforms")
 
 
 @with_arguments
-def avoid_removed_get_cmap(host: Function, given: Arguments) -> Any:
+def avoid_removed_get_cmap(host: Function, arguments: Arguments) -> Any:
     """Mend the call to ``matplotlib.cm.get_cmap``, by choosing the colours first."""
-    if given["label_colors"] is None:
+    if arguments["label_colors"] is None:
         colormap, n_classes = (
-            matplotlib.colormaps.get_cmap(given["cmap"]),
-            len(np.unique(given["y"])),
+            matplotlib.colormaps.get_cmap(arguments["cmap"]),
+            len(np.unique(arguments["y"])),
         )
-        given["label_colors"] = list(
+        arguments["label_colors"] = list(
             map(tuple, colormap(np.arange(n_classes) / n_classes))
         )
-    return host(given)
+    return host(arguments)
 
 
 @with_arguments
-def renumber_frame_rows(host: Function, given: Arguments) -> Any:
+def renumber_frame_rows(host: Function, arguments: Arguments) -> Any:
     """Mend the histograms, which look positions up in a DataFrame's index."""
-    if isinstance(given["X"], pd.DataFrame):
-        given["X"] = given["X"].reset_index(drop=True)
-    return host(given)
+    if isinstance(arguments["X"], pd.DataFrame):
+        arguments["X"] = arguments["X"].reset_index(drop=True)
+    return host(arguments)
 
 
 @with_arguments
-def fit_before_order_is_lost(host: Function, given: Arguments) -> Any:
+def fit_before_order_is_lost(host: Function, arguments: Arguments) -> Any:
     """Mend the fit on labels that have been stripped of a Categorical's order."""
-    if not given["fitted"]:
-        given["clf"].fit(given["X"], given["y"])
-    return host(given | {"fitted": True})
+    if not arguments["fitted"]:
+        arguments["clf"].fit(arguments["X"], arguments["y"])
+    return host(arguments | {"fitted": True})
 
 
 @with_arguments
-def default_missing_ks(host: Function, given: Arguments) -> Any:
+def default_missing_ks(host: Function, arguments: Arguments) -> Any:
     """Mend ``dml_multiplot`` without ``ks``, by using ``knn_plot``'s default of 1."""
     panels = next(
-        (given[name] for name in _PANEL_LISTS if given[name] is not None), None
+        (arguments[name] for name in _PANEL_LISTS if arguments[name] is not None), None
     )
-    if given["ks"] is None and panels is not None:
-        given["ks"] = [1] * len(panels)
-    return host(given)
+    if arguments["ks"] is None and panels is not None:
+        arguments["ks"] = [1] * len(panels)
+    return host(arguments)
 
 
 @with_arguments
-def keep_fitted_learner(host: Function, given: Arguments) -> Any:
+def keep_fitted_learner(host: Function, arguments: Arguments) -> Any:
     """Mend the refit of a fitted learner on its own output, if X stays unmapped."""
-    if given["dml_fitted"] and not given["transform"]:
-        given["dml_fitted"] = False
-        if given["dml"] is not None:
-            given["dml"] = FrozenEstimator(given["dml"])
-    return host(given)
+    if arguments["dml_fitted"] and not arguments["transform"]:
+        arguments["dml_fitted"] = False
+        if arguments["dml"] is not None:
+            arguments["dml"] = FrozenEstimator(arguments["dml"])
+    return host(arguments)
 
 
 @with_arguments
-def triangulate_upright_boundaries(host: Function, given: Arguments) -> Any:
+def triangulate_upright_boundaries(host: Function, arguments: Arguments) -> Any:
     """Mend the 3-D plot of a boundary whose shadow on the floor is only a line."""
     import matplotlib.pyplot as plt
 
-    if given["f"] is None or given["ax"] is None:
-        given["f"] = plt.figure(**given["fig_kw"])
-        given["ax"] = given["f"].add_subplot(projection="3d")
-    ax = given["ax"]
+    if arguments["f"] is None or arguments["ax"] is None:
+        arguments["f"] = plt.figure(**arguments["fig_kw"])
+        arguments["ax"] = arguments["f"].add_subplot(projection="3d")
+    ax = arguments["ax"]
     ax.plot_trisurf = functools.partial(_draw_surface, ax.plot_trisurf)
     try:
-        return host(given)
+        return host(arguments)
     finally:
         del ax.plot_trisurf
 

@@ -17,20 +17,27 @@ from .wrapping import Arguments, Function, with_arguments
 
 
 @with_arguments
-def index_rows_by_position(host: Function, given: Arguments) -> Any:
+def index_rows_by_position(host: Function, arguments: Arguments) -> Any:
     """Mend ``X[rows, :]`` on a DataFrame, and ``y[rows]`` going by a Series's index."""
-    order, y = carried_order(given["y"]), np.asarray(given["y"])
-    given["X"] = np.asarray(given["X"])
-    given["y"] = y if order is None else pd.Categorical(y.ravel(), order, ordered=True)
-    return host(given)
+    order, y = carried_order(arguments["y"]), np.asarray(arguments["y"])
+    arguments["X"] = np.asarray(arguments["X"])
+    arguments["y"] = (
+        y if order is None else pd.Categorical(y.ravel(), order, ordered=True)
+    )
+    return host(arguments)
 
 
 def finish_tune(host: Function, module: ModuleType) -> Function:
     """Mend ``tune``, which takes the position of the best row for its parameters."""
 
-    def validate(learner: Any, X: Data, y: Data, given: Arguments) -> pd.DataFrame:
+    def validate(learner: Any, X: Data, y: Data, arguments: Arguments) -> pd.DataFrame:
         return module.metadata_cross_validate(
-            learner, X, y, given["metrics"], **_fold_options(given), **given["knn_args"]
+            learner,
+            X,
+            y,
+            arguments["metrics"],
+            **_fold_options(arguments),
+            **arguments["knn_args"],
         )
 
     return with_arguments(functools.partial(_search_grid, validate, None))(host)
@@ -39,36 +46,38 @@ def finish_tune(host: Function, module: ModuleType) -> Function:
 def finish_tune_knn(host: Function, module: ModuleType) -> Function:
     """Mend the same fault in ``tune_knn``."""
 
-    def validate(learner: Any, X: Data, y: Data, given: Arguments) -> pd.DataFrame:
-        knn = KNeighborsClassifier(given["n_neighbors"], **given["knn_args"])
+    def validate(learner: Any, X: Data, y: Data, arguments: Arguments) -> pd.DataFrame:
+        knn = KNeighborsClassifier(arguments["n_neighbors"], **arguments["knn_args"])
         steps = [("DML", learner), ("KNN", knn)]
-        return module.cross_validate(Pipeline(steps), X, y, **_fold_options(given))
+        return module.cross_validate(Pipeline(steps), X, y, **_fold_options(arguments))
 
     return with_arguments(functools.partial(_search_grid, validate, ["SCORE"]))(host)
 
 
-def _fold_options(given: Arguments) -> Arguments:
-    return {name: given[name] for name in ("n_folds", "n_reps", "verbose", "seed")}
+def _fold_options(arguments: Arguments) -> Arguments:
+    return {name: arguments[name] for name in ("n_folds", "n_reps", "verbose", "seed")}
 
 
 def _search_grid(
     validate: Callable[..., pd.DataFrame],
     columns: list[str] | None,
     host: Function,
-    given: Arguments,
+    arguments: Arguments,
 ) -> tuple[pd.DataFrame, tuple[Arguments, float], Any, dict[str, pd.DataFrame]]:
     """Return what the host documents. Its own search fails before it returns."""
-    grid = given["tune_args"]
+    grid = arguments["tune_args"]
     cases = [
         dict(zip(grid, values, strict=True))
         for values in itertools.product(*grid.values())
     ]
-    build = functools.partial(given["dml"], **given["dml_params"])
+    build = functools.partial(arguments["dml"], **arguments["dml_params"])
     tables = []
     for case in cases:
-        if given["verbose"]:
+        if arguments["verbose"]:
             print(f"Tuning {case}")
-        tables.append(validate(build(**case), given["X"], given["y"], given))
+        tables.append(
+            validate(build(**case), arguments["X"], arguments["y"], arguments)
+        )
     means = pd.DataFrame(
         [table.loc["MEAN", columns or table.columns] for table in tables]
     )

@@ -12,17 +12,17 @@ Arguments: TypeAlias = dict[str, Any]
 def with_arguments(
     repair: Callable[[Function, Arguments], Any],
 ) -> Callable[[Function], Function]:
-    """Make a decorator from ``repair(host, given)``.
+    """Make a decorator from ``repair(host, arguments)``.
 
-    ``given`` holds every argument by name, defaults included, and ``host(given)``
+    ``arguments`` holds every argument by name, defaults included, and ``host(arguments)``
     calls the original with them.
     """
 
     def decorate(original: Function) -> Function:
         signature = inspect.signature(original)
 
-        def host(given: Arguments) -> Any:
-            call = inspect.BoundArguments(signature, given)  # type: ignore[arg-type]
+        def host(arguments: Arguments) -> Any:
+            call = inspect.BoundArguments(signature, arguments)  # type: ignore[arg-type]
             return original(*call.args, **call.kwargs)
 
         @functools.wraps(original)

@@ -10,8 +10,11 @@ from ._smo import optimize_terms
 from .gram import Gram
 from .problem import Hinges
 
+# A larger set needs fewer rounds, but each step scans all of it.
 _WORKING_SET = 400
+# Beyond this, copying the free terms' kernel costs more than a round gains.
 _MOST_FREE_TERMS = 2000
+# Bounds the wait for Ctrl-C.
 _STEPS_PER_CALL = 20_000
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.linalg.blas import dsymv
 
 from .._kernels.kernel import Kernel
+from .._utils.blocks import row_blocks
 from .._utils.memory import usable_memory
-from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 from ._smo import add_stored_rows
 
+# A block stays in the cache between its evaluation and its use.
 _BLOCK_VALUES = 2**16
 
 
@@ -74,12 +75,10 @@ class Gram:
                 self._remember(missing[block], values)
         return total
 
-    def _blocks(self, first: int, stop: int) -> list[slice]:
-        step = max(_BLOCK_VALUES // self.size, 4)
-        return [slice(a, min(a + step, stop)) for a in range(first, stop, step)]
+    def _blocks(self, first: int, stop: int) -> Iterator[slice]:
+        return row_blocks(slice(first, stop), max(_BLOCK_VALUES // self.size, 4))
 
     def _compute(self, rows: slice | Array, out: Array | None = None) -> Array:
-        check_cancelled()
         values = self._evaluate(self._kernel.training[self._rows[rows]])
         if out is not None:
             out[:] = values

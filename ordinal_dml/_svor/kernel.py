@@ -21,6 +21,7 @@ from .scatter import Classes, Penalty
 
 MAX_EXACT_ROWS = 100_000
 SMALLEST_TOL = 1e-12
+# The stiffer the scatter's term, the more rounds alternating takes; then folding wins.
 _MAX_ALTERNATING_STIFFNESS = 10.0
 # Beyond this size the inversion would also be one call that Ctrl-C cannot stop.
 _MAX_FOLDED_ROWS = 3500

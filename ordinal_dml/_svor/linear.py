@@ -18,6 +18,7 @@ from .problem import Hinges, Solution, relative_gap
 MAX_ITER = 2000
 # Below this, rounding decides whether a gap can be reached.
 SMALLEST_GAP = 1e-10
+# A start from every 8th row is near enough to save most steps on all rows.
 _THINNING = 8
 _NARROWEST_BAND = 1e-5
 _MAX_NEWTON_STEPS = 30

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from .._utils.typing import Array
 from .scatter import NO_DIRECTION, Classes
 
+# Finer bins would cost time, and change no probability visibly.
 _BINS_PER_UNIT = 8
 # A weak prior on the slope per standard deviation keeps separable classes finite.
 _PRIOR_PRECISION = 0.01

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._utils.blocks import row_blocks
 from .._utils.linalg import (
     covariance,
     principal_axes,
     require_square_matrices,
     with_rows,
 )
-from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 
+# Larger blocks would raise the peak memory, and smaller ones the overhead.
 _BLOCK_VALUES = 2**20
+# In units of the margin, a direction this short is the solver's rounding.
 NO_DIRECTION = 1e-6
 
 
@@ -71,31 +73,24 @@ class Whitened:
         cross = (classes.weights * scores) @ self.Z / classes.total
         return np.linalg.pinv(self.spread, 1e-12, hermitian=True) @ cross
 
-    def skewed_right(self, L: Array, classes: Classes) -> Array:
-        """Fix the signs of a map's rows by the data, whatever the features' basis."""
+    def with_settled_signs(self, L: Array, classes: Classes) -> Array:
+        """Flip a map's rows so that their outputs skew right, whatever the basis."""
         mapped = self.Z @ np.linalg.solve(self.root, L.T)
         skews = classes.weights @ (mapped * mapped * mapped)
         return L * np.where(skews < 0, -1.0, 1.0)[:, np.newaxis]
-
-
-def _blocks(rows: slice, width: int) -> list[slice]:
-    step = _BLOCK_VALUES // width + 1
-    return [
-        slice(a, min(a + step, rows.stop)) for a in range(rows.start, rows.stop, step)
-    ]
 
 
 def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
     """Whiten the rows by the shrunken scatter, overwriting X."""
     width = X.shape[1]
     require_square_matrices(width, 10)
+    block_size = _BLOCK_VALUES // width + 1
     origin = X[0].copy()
     X -= origin  # makes a constant column exactly zero
     means = classes.means(X)
     scatter = np.zeros((width, width))
     for rows, mean in zip(classes.slices, means, strict=True):
-        for block in _blocks(rows, width):
-            check_cancelled()
+        for block in row_blocks(rows, block_size):
             deviations = X[block] - mean
             deviations *= np.sqrt(classes.weights[block] / classes.total)[:, np.newaxis]
             scatter += deviations.T @ deviations
@@ -119,7 +114,7 @@ def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
         )
     root = vectors / np.sqrt(on_scatter * values + on_identity) @ vectors.T
     centre = classes.totals @ means / classes.total
-    for block in _blocks(slice(0, len(X)), width):
+    for block in row_blocks(len(X), block_size):
         X[block] = (X[block] - centre) @ root
     return Whitened(X, origin + centre, root, root @ (scatter + between) @ root, cost)
 

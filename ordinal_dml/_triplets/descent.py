@@ -5,14 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._neighbors.index import NeighborIndex
+from .._utils.blocks import row_blocks
 from .._utils.linalg import require_square_matrices, spaced_rows
 from .._utils.memory import require_memory
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 from ._hinges import add_up_hinges
 
+# The published schedule.
 _LEAST_ROUNDS = 50
 _GROWTH, _CUT = 1.01, 0.5
+# Operations in one uninterruptible call: about 0.2 s.
 _CALL_BUDGET = 2 * 10**8
 
 
@@ -61,8 +64,8 @@ def evaluate(X: Array, neighbors: Array, ranks: Array, L: Array) -> Evaluation:
     Z, pulls = X @ L.T, np.zeros_like(X)
     step = _CALL_BUDGET // (neighbors.shape[1] * (neighbors.shape[1] + X.shape[1])) + 1
     parts = [
-        add_up_hinges(X, Z, neighbors, ranks, first, min(first + step, len(X)), pulls)
-        for first in range(0, len(X), step)
+        add_up_hinges(X, Z, neighbors, ranks, rows.start, rows.stop, pulls)
+        for rows in row_blocks(len(X), step)
     ]
     loss, n_triplets, n_disordered = map(sum, zip(*parts, strict=True))
     share = 1 / max(n_triplets, 1)
@@ -126,7 +129,10 @@ def descend(
         return Descent(identity, initial, initial, 1, at_identity.n_triplets)
 
     L = identity / np.sqrt(unit)
-    best, tidiest = (initial, identity), (at_identity.n_disordered, initial, identity)
+    best, best_ordered = (
+        (initial, identity),
+        (at_identity.n_disordered, initial, identity),
+    )
     steps = _StepRule(eta0 / unit**2, tol)
     for _ in range(max_iter):
         check_cancelled()
@@ -134,8 +140,8 @@ def descend(
         objective = alpha * float(np.sum(L**2)) + current.loss
         if objective < best[0]:
             best = objective, L
-        if current.n_disordered < tidiest[0]:
-            tidiest = current.n_disordered, objective, L
+        if current.n_disordered < best_ordered[0]:
+            best_ordered = current.n_disordered, objective, L
         if steps.is_done_after(objective):
             break
         M, gradient = L.T @ L, alpha * identity + current.gradient
@@ -148,5 +154,5 @@ def descend(
             break
 
     # M = 0 scores 1. If nothing beats that, the objective cannot rank the metrics.
-    objective, L = best if best[0] < 1 else tidiest[1:]
+    objective, L = best if best[0] < 1 else best_ordered[1:]
     return Descent(L, initial, objective, steps.n_rounds, at_identity.n_triplets)

@@ -1,11 +1,20 @@
-"""Small pieces of linear algebra that several learners share."""
+"""Small pieces of sampling and linear algebra that several learners share."""
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from .memory import require_memory
-from .typing import Array
+from .typing import Array, Seed
 
+# More rows would steady a mean or a quantile little, and cost time in proportion.
 _PROBE_ROWS = 20_000
+
+
+def seeded_generator(random_state: Seed) -> np.random.Generator:
+    """Derive a Generator from scikit-learn's kind of seed."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        random_state = check_random_state(random_state).randint(2**31 - 1)
+    return np.random.default_rng(random_state)
 
 
 def spaced_rows(n_rows: int, at_most: int = _PROBE_ROWS) -> slice:

@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from .._base.nested import fresh_copy
 from .._data.features import check_features, with_names
 from .._data.labels import encode_labels, positions_in
+from .._utils.foreign import fresh_copy
 from .._utils.typing import Array, Data
 from ..neighbors import OrdinalKNN
 

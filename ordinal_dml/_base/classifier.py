@@ -1,0 +1,76 @@
+"""What all classifiers derive from one distribution in rank order."""
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from .._data.labels import paired_values
+from .._utils.typing import Array, Data
+
+
+class OrdinalClassifierMixin(ClassifierMixin):
+    """Derives the probability methods from one distribution in rank order."""
+
+    label_order_: Array
+
+    def _distribution(self, X: Data) -> Array:
+        raise NotImplementedError
+
+    def _in_class_order(self, by_rank: Array) -> Array:
+        return by_rank[:, np.argsort(self.label_order_)]
+
+    def predict_proba(self, X: Data = None) -> Array:
+        """Estimate the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, as in ``predict``.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_classes)
+            Columns follow ``classes_``, which is sorted, and not the rank order.
+        """
+        return self._in_class_order(self._distribution(X))
+
+    def predict_cumulative_proba(self, X: Data = None) -> Array:
+        """Estimate the probability of exceeding each class but the highest.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, as in ``predict``.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_classes - 1)
+            Column ``c`` is P(y > ``label_order_[c]``).
+        """
+        from_the_top = np.cumsum(self._distribution(X)[:, :0:-1], axis=1)
+        return np.minimum(from_the_top[:, ::-1], 1.0)
+
+    def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
+        """Return the accuracy.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+            The samples.
+        y : array-like of shape (n_queries,)
+            Their labels.
+        sample_weight : array-like of shape (n_queries,), default=None
+            Their weights.
+
+        Returns
+        -------
+        float
+            The share of exact predictions.
+        """
+        # accuracy_score would take half steps for a continuous target.
+        true, predicted = paired_values(y, self.predict(X))
+        if (true.dtype.kind in "biuf") != (predicted.dtype.kind in "biuf"):
+            raise ValueError(
+                f"y holds labels such as {true[:1].tolist()}, but the model predicts "
+                f"{predicted[:1].tolist()}."
+            )
+        return float(np.average(true == predicted, weights=sample_weight))

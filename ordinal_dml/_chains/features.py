@@ -1,0 +1,126 @@
+"""The features that a search maps, each kind with the starts that suit it."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from .._kernels.kernel import Kernel
+from .._kernels.mapping import KernelMap
+from .._utils.linalg import require_square_matrices, sample_rows
+from .._utils.ridge import RidgeFit, class_quantiles, fit_ridge
+from .._utils.typing import Array
+from .progress import Progress
+from .start import blends, regression_candidates
+
+# More kernel components slow every count, and carry little variance.
+_N_COMPONENTS = 32
+# Nearest the default first, in case time runs out.
+_GAMMA_FACTORS = (1.0, 1 / 3, 3.0, 1 / 10, 1 / 30)
+# A trial of a gamma costs the rows times the square of the landmarks.
+_TRIAL_ROWS = 3000
+_TRIAL_LANDMARKS = 400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Features:
+    """Rows in the terms of a search.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_rows, n_features)
+        The features.
+    basis : ndarray or float
+        Each feature's coefficients on the learner's own columns, or its factor where
+        it is just one of them.
+    initial : ndarray or None
+        The user's start, as a map on these features.
+    candidates : list of ndarray
+        Without one, the maps to choose a start from.
+    """
+
+    values: Array
+    basis: Array | float = 1.0
+    initial: Array | None = None
+    candidates: list[Array] = field(default_factory=list)
+
+    def on_columns(self, A: Array) -> Array:
+        """Express a map of the features on the learner's own columns."""
+        return A @ self.basis if np.ndim(self.basis) == 2 else A * self.basis
+
+
+def standardised_features(
+    X: Array, ranks: Array, weights: Array, n_dims: int, initial: Array | None
+) -> Features:
+    """Put columns of any units on one scale."""
+    centred = X - X[0]
+    centred -= centred.mean(axis=0)
+    spreads = centred.std(axis=0)
+    # A column that varies by rounding alone is constant.
+    varies = spreads > 1e-14 * np.abs(X[0])
+    factors = np.divide(1.0, spreads, out=np.zeros_like(spreads), where=varies)
+    features = Features(values=centred * factors, basis=factors)
+    if initial is not None:
+        return replace(features, initial=initial * spreads)
+    require_square_matrices(min(X.shape), 6)
+    candidates = regression_candidates(features.values, spreads, ranks, weights, n_dims)
+    return replace(features, candidates=candidates)
+
+
+def kernel_components(
+    kernel_map: KernelMap,
+    X: Array,
+    ranks: Array,
+    weights: Array,
+    n_dims: int,
+    initial: Array | None,
+) -> Features:
+    """Take the kernel ridge score, then the leading kernel principal components.
+
+    The score has unit variance, and all the components have that together.
+    """
+    fit, nystrom = _kernel_ridge(kernel_map, X, ranks, weights)
+    score_variance = fit.variances @ (fit.coefficients @ fit.axes) ** 2
+    score = fit.coefficients / (np.sqrt(score_variance) or 1.0)
+    components = fit.axes.T[: max(n_dims, _N_COMPONENTS)]
+    components = components / (np.sqrt(fit.variances.sum()) or 1.0)
+    basis = np.vstack([score, components]) @ nystrom.T
+    if initial is not None:
+        # Its outputs become features too, so that the climb starts exactly there.
+        spread = np.sqrt(kernel_map.values(X, initial.T).var(axis=0).sum())
+        basis = np.vstack([initial / (spread or 1.0), basis])
+    values = kernel_map.values(X, basis.T)
+    values -= values.mean(axis=0)
+    axes = np.eye(len(basis))
+    if initial is not None:
+        return Features(values=values, basis=basis, initial=axes[: len(initial)])
+    candidates = blends(values, axes[0], axes[1 : n_dims + 1], n_dims)
+    return Features(values=values, basis=basis, candidates=candidates)
+
+
+def with_best_gamma(
+    kernel: Kernel,
+    rows: Array,
+    ranks: Array,
+    weights: Array,
+    progress: Progress,
+    rng: np.random.Generator,
+) -> Kernel:
+    """Pick the multiple of the kernel's gamma of least leave-one-out ridge error."""
+    rows = rows[sample_rows(len(rows), _TRIAL_ROWS, rng)]
+    landmarks = rows[sample_rows(len(rows), _TRIAL_LANDMARKS, rng)]
+    X, errors = kernel.training[rows], {}
+    for factor in _GAMMA_FACTORS:
+        trial = KernelMap(replace(kernel, gamma=kernel.gamma * factor), landmarks)
+        fit, _ = _kernel_ridge(trial, X, ranks[rows], weights[rows])
+        errors[trial.kernel.gamma] = fit.error
+        if progress.out_of_time():
+            break
+    return replace(kernel, gamma=min(errors, key=errors.__getitem__))
+
+
+def _kernel_ridge(
+    kernel_map: KernelMap, X: Array, ranks: Array, weights: Array
+) -> tuple[RidgeFit, Array]:
+    """Return the fit on Nystrom features, and their basis."""
+    basis, target = kernel_map.nystrom_basis(), class_quantiles(ranks, weights)[ranks]
+    return fit_ridge(kernel_map.values(X, basis), target, weights), basis

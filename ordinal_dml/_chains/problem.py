@@ -1,0 +1,80 @@
+"""A labelled sample whose chains are to be counted, and the rows that it is cut to."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._utils.linalg import sample_rows
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
+from .counter import ChainCounter, exact_total
+
+# A search among more rows finds closer neighbours, and builds a larger tree per count.
+_ROWS_PER_ANCHOR = 10
+_LEAST_SEARCHED_ROWS = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChainProblem:
+    """Chains are counted among all rows, around ``anchors``; None is around all."""
+
+    X: Array
+    ranks: Array
+    weights: Array
+    sizes: Array
+    chain_size: int
+    anchors: Array | None = None
+
+    def of_rows(self, rows: Array) -> "ChainProblem":
+        """Return the problem among these rows, all of them anchors."""
+        return ChainProblem(
+            X=self.X[rows],
+            ranks=self.ranks[rows],
+            weights=self.weights[rows],
+            sizes=self.sizes[rows],
+            chain_size=self.chain_size,
+        )
+
+    def counter(self) -> ChainCounter:
+        """Prepare the rows for counts under many maps."""
+        return ChainCounter(
+            self.X, self.ranks, self.chain_size, self.sizes, self.weights
+        )
+
+    def count(self, embedding: Array, team: ThreadTeam) -> int | float:
+        """Return the exact weighted count, with the rows at these points."""
+        counts = (
+            replace(self, X=embedding).counter().per_sample(team, None, self.anchors)
+        )
+        weights = self._of_anchors(self.weights)
+        return exact_total(counts) if (weights == 1).all() else float(weights @ counts)
+
+    def maximum(self) -> float:
+        """Return the count that perfectly ordered neighbourhoods would reach."""
+        chain_size = min(self.chain_size, len(self.X))
+        sizes = np.minimum(self._of_anchors(self.sizes), len(self.X))
+        weight_of_size = np.bincount(sizes, self._of_anchors(self.weights))
+        return sum(
+            float(weight_of_size[size]) * math.comb(size, chain_size)
+            for size in np.flatnonzero(weight_of_size)
+        )
+
+    @property
+    def n_anchors(self) -> int:
+        """The number of rows whose chains are counted."""
+        return len(self._of_anchors(self.ranks))
+
+    def _of_anchors(self, values: Array) -> Array:
+        return values if self.anchors is None else values[self.anchors]
+
+
+def draw_search_rows(
+    n_rows: int, n_anchors: int | None, rng: np.random.Generator
+) -> tuple[Array, Array | None]:
+    """Return the rows that a search sees, and the fixed anchors among those."""
+    if n_anchors is None or n_rows <= n_anchors:
+        return np.arange(n_rows), None
+    n_searched = max(_ROWS_PER_ANCHOR * n_anchors, _LEAST_SEARCHED_ROWS)
+    rows = sample_rows(n_rows, n_searched, rng)
+    return rows, sample_rows(len(rows), n_anchors, rng)

@@ -1,0 +1,58 @@
+"""What the two searches have in common: their settings, and their two steps."""
+
+from contextlib import AbstractContextManager
+from typing import ClassVar
+
+import numpy as np
+
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
+from .counter import ChainCounter
+from .features import Features
+from .problem import ChainProblem
+from .progress import Progress
+from .scoring import Score, generation_scorer
+
+
+class Solver:
+    """A search for the map with most chains. Each instance serves one fit."""
+
+    default_popsize: ClassVar[int]
+    default_generations: ClassVar[int]
+    # The most rows of a map that it fills when the user leaves that open.
+    default_dims: ClassVar[int | None]
+    # Whether it wants standardised features with proposed starts, or plain ones.
+    prepares_features: ClassVar[bool]
+
+    def __init__(
+        self,
+        *,
+        popsize: int | None,
+        n_generations: int | None,
+        n_jobs: int | None,
+        team: ThreadTeam,
+        progress: Progress,
+        rng: np.random.Generator,
+    ):
+        self.popsize = popsize or self.default_popsize
+        self.n_generations = (
+            self.default_generations if n_generations is None else n_generations
+        )
+        self.n_jobs, self.team, self.progress, self.rng = n_jobs, team, progress, rng
+
+    def check_shape(self, n_dims: int, n_columns: int) -> None:
+        """Refuse, before any work, maps that it could not search."""
+
+    def start(self, problem: ChainProblem, features: Features, n_dims: int) -> Array:
+        """Return the map to climb from."""
+        raise NotImplementedError
+
+    def climb(self, problem: ChainProblem, start: Array) -> Array:
+        """Return the map that the generations lead to."""
+        raise NotImplementedError
+
+    def _may_climb(self) -> bool:
+        return self.n_generations > 0 and not self.progress.out_of_time()
+
+    def _scorer(self, counter: ChainCounter) -> AbstractContextManager[Score]:
+        return generation_scorer(counter, self.team, self.n_jobs)

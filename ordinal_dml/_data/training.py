@@ -1,0 +1,72 @@
+"""The one record of a training set, made once in a fit and handed on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._utils.typing import Array, Data
+from .labels import Labels, encode_target
+from .weights import check_weights, require_two_weighted_classes
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Checked rows with their labels and weights.
+
+    Attributes
+    ----------
+    raw : array-like
+        The rows as the user gave them.
+    X : ndarray of shape (n_samples, n_features)
+        The numbers that a solver works on.
+    names : ndarray or None
+        The names of the columns of ``X``, if they have any.
+    labels : Labels
+        The target.
+    weights : ndarray of shape (n_samples,) or None
+        The weights as given.
+    """
+
+    raw: Data
+    X: Array
+    names: Array | None
+    labels: Labels
+    weights: Array | None
+
+    @classmethod
+    def checked(
+        cls,
+        raw: Data,
+        X: Array,
+        names: Array | None,
+        y: Data,
+        label_order: Data,
+        sample_weight: Data,
+    ) -> "TrainingSet":
+        """Check the labels and the weights against the rows."""
+        labels = encode_target(y, label_order, len(X))
+        weights = check_weights(sample_weight, len(X))
+        if weights is not None:
+            require_two_weighted_classes(labels, weights)
+        return cls(raw, X, names, labels, weights)
+
+    @cached_property
+    def present(self) -> Array:
+        """The rows that have weight; the others count as absent."""
+        if self.weights is None:
+            return np.arange(len(self.X))
+        return np.flatnonzero(self.weights)
+
+    @cached_property
+    def relative_weights(self) -> Array:
+        """The weights on a scale where the present rows average 1."""
+        if self.weights is None:
+            return np.ones(len(self.X))
+        weights = self.weights / self.weights.max()  # makes equal weights exactly 1
+        return weights / weights[self.present].mean()
+
+    def part(self, rows: Array, X: Array, names: Array | None) -> "TrainingSet":
+        """Return some of the rows, described by these numbers."""
+        weights = None if self.weights is None else self.weights[rows]
+        return TrainingSet(X, X, names, self.labels.of_rows(rows), weights)

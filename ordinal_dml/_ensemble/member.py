@@ -1,0 +1,111 @@
+"""One fitted member, and how much say each one gets."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._data.handover import embed_with, fit_nested
+from .._data.training import TrainingSet
+from .._neighbors.index import NeighborIndex
+from .._neighbors.votes import CANDIDATE_SIZES, best_size, size_error
+from .._utils.linalg import sample_rows
+from .._utils.records import stored_as
+from .._utils.typing import Array
+from .view import View
+
+# More rows judge a member more surely, and each costs a query of 50 neighbours.
+_PROBED_ROWS = 2000
+
+
+@stored_as("member")
+@dataclass(frozen=True)
+class Member:
+    """A metric under which all training rows vote.
+
+    Attributes
+    ----------
+    learner : learner
+        Maps what ``view`` gives.
+    view : View
+        The features that it sees.
+    names : ndarray or None
+        Their names, for a learner that asks for columns by name.
+    rows : ndarray or None
+        The training rows that it learned from, if they are known.
+    n_neighbors : int
+        How many rows vote.
+    """
+
+    learner: Any
+    view: View
+    names: Array | None
+    rows: Array | None
+    n_neighbors: int = 0
+
+    def embed(self, X: Array) -> Array:
+        """Map samples into this member's space."""
+        return embed_with(self.learner, self.view.of(X), self.names)
+
+    def without_own_rows(self, X: Array) -> "Member":
+        """Return a twin whose learner lacks the rows that ``X`` can give back."""
+        held = vars(self.learner).get("X_") if hasattr(self.learner, "L_") else None
+        if self.rows is None or not np.array_equal(held, self.view.of(X[self.rows])):  # type: ignore[arg-type]
+            return self
+        learner = copy.copy(self.learner)
+        learner.X_ = None
+        return replace(self, learner=learner)
+
+    def restore_own_rows(self, X: Array) -> None:
+        """Undo ``without_own_rows``."""
+        if self.rows is not None and getattr(self.learner, "X_", X) is None:
+            self.learner.X_ = self.view.of(X[self.rows])
+
+
+def fit_member(
+    member: Member, training: TrainingSet, rng: np.random.Generator
+) -> tuple[Member, NeighborIndex, float]:
+    """Return the fitted member, its index, and its error on the rows it left out."""
+    rows, codes = member.rows, training.labels.codes
+    assert rows is not None
+    seen = member.view.of(training.X[rows])
+    fit_nested(member.learner, training.part(rows, seen, member.names))
+    index = NeighborIndex(member.embed(training.X), codes)
+
+    present = training.present
+    left_out = np.setdiff1d(present, rows)
+    left_out = left_out[sample_rows(len(left_out), _PROBED_ROWS, rng)]
+    probed = np.union1d(left_out, present[sample_rows(len(present), _PROBED_ROWS, rng)])
+    distances, neighbors = index.query_others(probed, max(CANDIDATE_SIZES))
+    votes, truth = codes[neighbors], codes[probed]
+    k = best_size(distances, votes, truth, "kernel")
+    unseen = np.isin(probed, left_out if len(left_out) else probed)
+    error = size_error(distances[unseen], votes[unseen], truth[unseen], "kernel", k)
+    return replace(member, n_neighbors=k), index, error
+
+
+def member_shares(errors: Array, n_rows: int) -> Array:
+    """Favour members of low held-out error, the more so the more rows measured it."""
+    errors = errors + 1e-3 / n_rows
+    shares = (errors.min() / errors) ** (2 * np.sqrt(min(n_rows, 10_000) / 500))
+    return shares / shares.sum()
+
+
+def members_of_format_1(state: dict[str, Any]) -> list[Member]:
+    """Take the first format's parallel lists out of an ensemble's state."""
+    del state["embeddings_"]
+    names = None if state["dml_algorithm"] is None else state.get("feature_names_in_")
+    keys = "estimators_", "estimators_features_", "evened_", "factors_", "n_neighbors_"
+    return [
+        Member(
+            learner,
+            View(columns, state["quantiles_"], evened, factors),
+            names=None if names is None else names[columns],
+            rows=None,
+            n_neighbors=int(k),
+        )
+        for learner, columns, evened, factors, k in zip(
+            *map(state.pop, keys), strict=True
+        )
+    ]

@@ -1,0 +1,83 @@
+"""The features as one member sees them: some of the columns, rescaled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from .._utils.linalg import spaced_rows
+from .._utils.records import stored_as
+from .._utils.typing import Array
+
+# More would trace a skewed column more finely, and enlarge every member.
+_N_QUANTILES = 200
+# More bins see finer shapes, and more noise.
+_N_BINS = 5
+
+
+@stored_as("view")
+@dataclass(frozen=True)
+class View:
+    """A choice of columns, and their scaling.
+
+    Attributes
+    ----------
+    columns : ndarray
+        The columns that are kept.
+    quantiles : ndarray of shape (n_quantiles, n_features) or None
+        Those of all training columns. None leaves the values as they are.
+    evened : bool
+        Whether a value's place in the range is averaged with its quantile level.
+    factors : ndarray or float
+        What the scaled columns are multiplied by.
+    """
+
+    columns: Array
+    quantiles: Array | None
+    evened: bool = False
+    factors: Array | float = 1.0
+
+    def of(self, X: Array) -> Array:
+        """Return these samples as the member sees them."""
+        X = X.take(self.columns, axis=1)
+        if self.quantiles is None:
+            return X
+        quantiles = self.quantiles[:, self.columns]
+        ranges = quantiles[-1] - quantiles[0]
+        varies = ranges > 1e-14 * np.abs(quantiles[0])
+        scaled = (X - quantiles[0]) / np.where(varies, ranges, np.inf)
+        if self.evened:
+            for column in np.flatnonzero(varies):
+                knots, repeats = np.unique(quantiles[:, column], return_counts=True)
+                levels = (np.cumsum(repeats) - repeats / 2) / len(quantiles)
+                scaled[:, column] += np.interp(X[:, column], knots, levels)
+            scaled /= 2
+        return scaled * self.factors
+
+
+def feature_quantiles(X: Array) -> Array:
+    """Return evenly spaced quantiles of each column, from minimum to maximum."""
+    levels = np.linspace(0, 1, min(len(X), _N_QUANTILES))
+    quantiles = np.quantile(X[spaced_rows(len(X))], levels, axis=0, method="nearest")
+    quantiles[0], quantiles[-1] = X.min(axis=0), X.max(axis=0)
+    return quantiles
+
+
+def relevance_factors(X: Array, codes: Array, weights: Array) -> Array:
+    """Stretch the columns whose fifths differ most in their mean class.
+
+    The low powers keep every column in play, for what it tells along with others.
+    """
+    target = rankdata(codes)
+    target -= np.average(target, weights=weights)
+    explained = np.empty(X.shape[1])
+    for column, values in enumerate(X.T):
+        bins = (rankdata(values) * _N_BINS / (len(X) + 1)).astype(int)
+        totals, sums = np.bincount(bins, weights), np.bincount(bins, weights * target)
+        used = totals > 0
+        between = (sums[used] ** 2 / totals[used]).sum()
+        by_chance = (used.sum() - 1) / len(X)
+        explained[column] = between / (weights @ target**2) - by_chance
+    relevance = explained.clip(0) + 2 / len(X)
+    spreads = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+    return relevance**0.3 / np.sqrt(spreads)

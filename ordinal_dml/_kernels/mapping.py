@@ -1,0 +1,61 @@
+"""How a learner's matrix acts on samples: on their features, or through a kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._utils.linalg import sample_rows
+from .._utils.typing import Array
+from .kernel import Kernel
+
+
+class LinearMap:
+    """A matrix acts on the features themselves."""
+
+    def apply(self, X: Array, L: Array) -> Array:
+        """Return the samples mapped by ``L``."""
+        return X @ L.T
+
+    def widened(self, L: Array) -> Array:
+        """Return the matrix, which has all its columns already."""
+        return L
+
+
+@dataclass(frozen=True)
+class KernelMap:
+    """A matrix acts on kernel values, and is zero outside the landmarks' columns."""
+
+    kernel: Kernel
+    landmarks: Array
+
+    def apply(self, X: Array, L: Array) -> Array:
+        """Return the samples mapped by ``L``."""
+        return self.values(X, L[:, self.landmarks].T)
+
+    def values(self, X: Array, coefficients: Array | None = None) -> Array:
+        """Return the kernel against the landmarks, or that times the coefficients."""
+        return self.kernel.apply(X, self.landmarks, coefficients)
+
+    def nystrom_basis(self) -> Array:
+        """Return the coefficients whose ``values`` are the kernel's features."""
+        return self.kernel.nystrom_basis(self.landmarks)
+
+    def widened(self, on_landmarks: Array) -> Array:
+        """Widen a matrix on the landmarks' columns to all training rows."""
+        L = np.zeros((len(on_landmarks), len(self.kernel.training)))
+        L[:, self.landmarks] = on_landmarks
+        return L
+
+
+def choose_landmarks(
+    candidates: Array,
+    n_landmarks: int | str | None,
+    rng: np.random.Generator,
+    *,
+    exact_up_to: int,
+    n_auto: int,
+) -> Array:
+    """Draw landmarks from the candidate rows; all of them make the kernel exact."""
+    if isinstance(n_landmarks, str):
+        n_landmarks = None if len(candidates) <= exact_up_to else n_auto
+    return candidates[sample_rows(len(candidates), n_landmarks, rng)]

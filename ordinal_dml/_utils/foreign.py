@@ -1,0 +1,39 @@
+"""Copy and seed other people's estimators, even pydml's, which cannot be cloned."""
+
+import copy
+from typing import Any
+
+from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
+
+
+def hides_parameters(learner: Any) -> bool:
+    """Tell whether it stores its parameters under other names, as pydml's do."""
+    if isinstance(learner, FrozenEstimator):
+        return hides_parameters(learner.estimator)
+    if not isinstance(learner, BaseEstimator):
+        return False
+    try:
+        params = learner.get_params(deep=False)
+        type(learner)(**params).get_params(deep=False)
+    except AttributeError:
+        return True
+    return any(getattr(value, "__self__", None) is learner for value in params.values())
+
+
+def fresh_copy(learner: Any) -> Any:
+    """Clone the learner if it allows that, else copy it."""
+    if isinstance(learner, FrozenEstimator):
+        return learner
+    if hides_parameters(learner):
+        return copy.deepcopy(learner)
+    return clone(learner, safe=False)
+
+
+def seed_nested(learner: Any, seed: int) -> None:
+    """Set every ``random_state`` that the learner reveals, also inside a pipeline."""
+    if isinstance(learner, FrozenEstimator) or hides_parameters(learner):
+        return
+    if hasattr(learner, "set_params"):
+        names = [name for name in learner.get_params() if name.endswith("random_state")]
+        learner.set_params(**dict.fromkeys(names, seed))
