@@ -113,3 +113,17 @@ def triplet_rows(X, found):
     near, far = X[found[:, 0]] - X[found[:, 1]], X[found[:, 0]] - X[found[:, 2]]
     outer = np.einsum("ta,tb->tab", near, near) - np.einsum("ta,tb->tab", far, far)
     return outer.reshape(len(found), -1)
+
+
+def nearest_rows(X, y, query, k, own=None):
+    """Return the distances and rows of the k nearest, ties dealt by golden section."""
+    rows = np.delete(np.arange(len(X)), [] if own is None else [own])
+    distances = np.sqrt(((X[rows] - query) ** 2).sum(axis=1))
+    rows, distances = rows[np.argsort(distances)], np.sort(distances)
+    ties = np.cumsum(np.r_[True, distances[1:] * (1 - 1e-9) > distances[:-1]])
+    dealt = []
+    for tie in np.unique(ties[:k]):
+        line = sorted(rows[ties == tie], key=lambda row: (y[row], row))
+        turns = (np.arange(len(line)) - (len(line) - 1) // 2) * (5**0.5 - 1) / 2 % 1
+        dealt += [line[place] for place in np.argsort(turns)]
+    return distances[:k], dealt[:k]

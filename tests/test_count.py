@@ -8,8 +8,8 @@ from scipy.stats import ortho_group
 from support import DATA
 
 from ordinal_dml import count_chains
-from ordinal_dml._chains._count import vector_paths
 from ordinal_dml._chains.counter import ChainCounter
+from ordinal_dml._neighbors._finder import vector_paths
 from ordinal_dml._utils.threads import ThreadTeam
 
 CASES = json.loads((DATA / "chain_cases.json").read_text())

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from support import CLASSIFIERS, LEARNERS, output, quick
 
 import ordinal_dml as od
-from ordinal_dml._chains._count import vector_paths
+from ordinal_dml._neighbors._finder import vector_paths
 
 
 @st.composite

@@ -29,6 +29,7 @@ from .nested import NestedLearnerMixin
 
 # Larger blocks of queries share more of a search, and take more memory.
 _BLOCK_VALUES = 2**21
+_MOST_BLOCK_ROWS = 2**15
 
 
 class CaseBasedClassifier(
@@ -91,7 +92,8 @@ class CaseBasedClassifier(
 
     def _blocks(self, queries: Queries, n_votes: int) -> Iterator[slice]:
         n_rows, width = queries.X.shape
-        return row_blocks(n_rows, _BLOCK_VALUES / (n_votes + width))
+        size = min(_BLOCK_VALUES / (n_votes + width), _MOST_BLOCK_ROWS)
+        return row_blocks(n_rows, size)
 
     def _tally(self, votes: Votes) -> Array:
         # Rounding can take a unanimous vote just past 1.

@@ -1,31 +1,25 @@
 """Prepare a labelled sample once, then count its chains under any number of maps."""
 
 import math
-import os
+from functools import cached_property
 
 import numpy as np
 
 from .._neighbors._copies import find_copies
+from .._neighbors._finder import uses_tree
+from .._neighbors.frame import centre_and_size, second_moments, widest_axes
+from .._neighbors.paths import chosen_path
 from .._utils.blocks import row_blocks
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
-from ._count import Neighborhoods, vector_paths
+from ._count import Neighborhoods
 
-PATH_VARIABLE = "ORDINAL_DML_SIMD"
 _ROUNDING = 16 * np.finfo(np.float64).eps
 _MAX_RANK = 2**18
 # Multiply-adds in one uninterruptible call, were nothing pruned: about 0.2 s.
 _CALL_BUDGET = 4e9
+# A batch's embeddings stay in the cache until they are counted.
 _BATCH_VALUES = 2**16
-
-
-def chosen_path() -> int:
-    """Return the index of the vector path to use: the fastest, unless one is forced."""
-    paths = vector_paths()
-    name = os.environ.get(PATH_VARIABLE) or paths[0]
-    if name not in paths:
-        raise ValueError(f"{PATH_VARIABLE}={name!r}, but this machine offers {paths}.")
-    return paths.index(name)
 
 
 def exact_total(counts: Array) -> int | float:
@@ -83,7 +77,7 @@ class ChainCounter:
         # Copies of a row share one query, and no neighbourhood holds more than
         # `largest` of them.
         ranks = ranks.astype(np.int32)
-        twins, n_earlier = find_copies(X, ranks, self.sizes)
+        twins, n_earlier = find_copies(X, self.sizes * np.int64(_MAX_RANK) + ranks)
         kept = n_earlier < largest
         self._point_of_sample, self._point_sizes = twins, self.sizes
         self._X, self._ranks = X, ranks
@@ -92,13 +86,8 @@ class ChainCounter:
             self._point_sizes = self.sizes[kept]
             self._X, self._ranks = X[kept], ranks[kept]
 
-        # Medians of a few rows: an outlier must not cost the others their precision.
-        probe = np.sort(self._X[:: len(self._X) // 32 + 1], axis=0)
-        quarter, centre = len(probe) // 4, probe[len(probe) // 2]
-        typical = np.abs(centre) + (probe[-1 - quarter] - probe[quarter])
-        self._typical = np.where(probe[-1] > probe[0], typical, 0.0)
+        centre, self._typical = centre_and_size(self._X)
         self._centred = self._X - centre
-        self._covariance: Array | None = None
 
     def per_sample(
         self, team: ThreadTeam, L: Array | None = None, anchors: Array | None = None
@@ -108,20 +97,20 @@ class ChainCounter:
         if L is None:
             points, sketch = self._X, self._centred
             if self._rotation_pays(points.shape[1], len(queries)):
-                sketch = sketch @ np.linalg.eigh(self._spread())[1][:, ::-1]
+                sketch = sketch @ widest_axes(self._moments)
             noise = self._noise(queries, np.ones((1, points.shape[1])))[0]
         else:
             points = sketch = self._embed(L[np.newaxis], len(queries))[0]
             noise = self._noise(queries, np.linalg.norm(L, axis=0)[np.newaxis])[0]
 
         neighborhoods = self._neighborhoods(queries, points.shape[1])
-        neighborhoods.place(points, sketch, noise)
+        neighborhoods.place(points, sketch, noise, self._typical if L is None else None)
         counts = np.empty(len(queries))
         residues = np.zeros(len(queries), dtype=np.uint64)
         step = _CALL_BUDGET / self._query_cost(points.shape[1])
         if team.n_threads > 1:
             step = min(step, len(queries) / (4 * team.n_threads))
-        step = 16 * math.ceil(step / 16)
+        step = 64 * math.ceil(step / 64)
         team.map(
             lambda part: neighborhoods.count(part.start, part.stop, counts, residues),
             row_blocks(len(queries), step),
@@ -191,20 +180,17 @@ class ChainCounter:
 
     def _rotation_pays(self, n_dims: int, n_queries: int) -> bool:
         """Principal axes tighten the tree's boxes, but cost an eigendecomposition."""
-        return n_dims > 1 and len(self._X) * n_queries > (400 + 40 * n_dims) ** 2
+        is_large = len(self._X) * n_queries > (400 + 40 * n_dims) ** 2
+        return n_dims > 1 and is_large and uses_tree(n_dims, chosen_path())
 
-    def _spread(self) -> Array:
-        if self._covariance is None:
-            probe = self._centred[:: len(self._centred) // 1024 + 1]
-            probe = probe / (np.abs(probe).max() or 1.0)
-            self._covariance = probe.T @ probe
-        return self._covariance
+    @cached_property
+    def _moments(self) -> Array:
+        return second_moments(self._centred)
 
     def _embed(self, maps: Array, n_queries: int) -> Array:
         columns = maps.transpose(0, 2, 1)
         if self._rotation_pays(maps.shape[1], n_queries):
-            axes = np.linalg.eigh(maps @ self._spread() @ columns)[1]
-            columns = columns @ axes[:, :, ::-1]
+            columns = columns @ widest_axes(maps @ self._moments @ columns)
         embeddings = self._centred @ columns
         if not np.isfinite(embeddings).all():
             raise ValueError("The map overflows float64 on these rows. Rescale X.")

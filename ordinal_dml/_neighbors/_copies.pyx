@@ -1,6 +1,6 @@
 """Find repeated rows, which would otherwise make ties quadratic in their number."""
 
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 from libcpp.vector cimport vector
 
@@ -9,8 +9,8 @@ import numpy as np
 cdef uint64_t GOLDEN_RATIO = 0x9E3779B97F4A7C15ULL
 
 
-def find_copies(const double[:, ::1] X, const int32_t[::1] ranks, const int32_t[::1] sizes):
-    """Return each row's first twin (same values, rank and size) and its earlier copies."""
+def find_copies(const double[:, ::1] X, const int64_t[::1] tags):
+    """Return each row's first twin (same values and tag) and its earlier copies."""
     cdef Py_ssize_t row, column, twin, n_rows = X.shape[0], n_columns = X.shape[1]
     cdef int n_bits = (2 * <object>n_rows).bit_length()
     cdef vector[int] table = vector[int](<size_t>1 << n_bits, -1)
@@ -20,7 +20,7 @@ def find_copies(const double[:, ::1] X, const int32_t[::1] ranks, const int32_t[
     cdef Py_ssize_t[:, ::1] out = found
     with nogil:
         for row in range(n_rows):
-            digest = (<uint64_t>sizes[row] << 32) + ranks[row]
+            digest = tags[row]
             for column in range(n_columns):
                 memcpy(&bits, &X[row, column], sizeof(bits))
                 digest = (digest ^ bits ^ (digest >> 29) ^ (bits >> 32)) * GOLDEN_RATIO
@@ -30,8 +30,7 @@ def find_copies(const double[:, ::1] X, const int32_t[::1] ranks, const int32_t[
                     table[digest] = row
                 twin = table[digest]
                 if twin == row or (
-                    ranks[twin] == ranks[row]
-                    and sizes[twin] == sizes[row]
+                    tags[twin] == tags[row]
                     and memcmp(&X[twin, 0], &X[row, 0], n_columns * sizeof(double)) == 0
                 ):
                     break

@@ -1,7 +1,8 @@
 from libc.stdint cimport int32_t, uint32_t
 
 
-cdef extern from "lanes.h" nogil:
+# In brackets, so that no copy left in an old build folder is found first.
+cdef extern from "<lanes.h>" nogil:
     enum:
         LEAF_SIZE
         MAX_LANES
@@ -10,12 +11,16 @@ cdef extern from "lanes.h" nogil:
 
     ctypedef struct LanePath:
         const char* name
-        int width
+        int width, most_tree_dims
         int reaches_box(const float* queries, const float* box, int n_dims,
                         int32_t rank_mask, const int32_t* limits) noexcept nogil
-        int collect_keys(const float* queries, const float* leaf, const int32_t* ranks,
-                         int n_dims, int32_t rank_mask, const int32_t* limits,
-                         int32_t* keys) noexcept nogil
+        int collect_keys(const float* queries, const float* leaves, const int32_t* ranks,
+                         int first, int stop, int n_dims, int32_t rank_mask,
+                         const int32_t* limits, int32_t* keys, int32_t* positions) noexcept nogil
+        void count_below(const int32_t* nearest, int n_kept, const int32_t* keys,
+                         int32_t* counts) noexcept nogil
+        uint32_t place_keys(const int32_t* nearest, int n_kept, const int32_t* keys,
+                            const int32_t* limits, int32_t* places) noexcept nogil
         void merge_keys(int32_t* nearest, int n_kept, const int32_t* keys) noexcept nogil
         void mark_within(const float* queries, const float* leaf, int n_dims,
                          const int32_t* limits, uint32_t* lanes) noexcept nogil

@@ -1,4 +1,6 @@
-class BoxTree:
+class Sketch:
     n_points: int
     n_dims: int
     def __init__(self, n_points: int, n_dims: int) -> None: ...
+
+class BoxTree(Sketch): ...

@@ -1,4 +1,4 @@
-"""A float32 k-d tree with bounding boxes, cheap enough to rebuild for every map."""
+"""Float32 copies of points: a plain one, and a k-d tree cheap enough to build per map."""
 
 cimport cython
 from libc.math cimport INFINITY, fabs, frexp, ldexp
@@ -49,21 +49,17 @@ cdef void split_at(uint64_t* items, int size, int cut, uint64_t* spare) noexcept
             items, size, cut = items + n_low, n_high, cut - n_low
 
 
-@cython.final
-cdef class BoxTree:
-    """Room for a tree over `n_points` points; `build` fills it."""
+cdef class Sketch:
+    """Room for `n_points` points in float32; `build` fills it."""
 
     def __cinit__(self, int n_points, int n_dims):
-        cdef size_t n_leaves = (n_points + LEAF_SIZE - 1) // LEAF_SIZE
         self.n_points, self.n_dims = n_points, n_dims
-        self.n_box_dims = min(n_dims, <int>MAX_BOX_DIMS)
         self.rows.resize(<size_t>n_points * n_dims)
         self.order.resize(n_points)
-        self.spare.resize(n_points)
-        self.nodes.resize(2 * n_leaves)
-        self.boxes.resize(4 * n_leaves * self.n_box_dims)
-        self.leaves.resize(n_leaves * LEAF_SIZE * n_dims)
-        self.leaf_ranks.resize(n_leaves * LEAF_SIZE)
+
+    cdef int position_of(self, const float* query) noexcept nogil:
+        """Return a position whose points lie near the query, where that is known."""
+        return 0
 
     cdef void build(self, const double* points, const int32_t* ranks) noexcept nogil:
         cdef size_t i, n_values = self.rows.size()
@@ -80,7 +76,30 @@ cdef class BoxTree:
             rows[i] = <float>(points[i] * scale)
         for i in range(self.order.size()):
             self.order[i] = i
+
+
+@cython.final
+cdef class BoxTree(Sketch):
+    """A sketch in the order of a tree with bounding boxes."""
+
+    def __cinit__(self, int n_points, int n_dims):
+        cdef size_t n_leaves = (n_points + LEAF_SIZE - 1) // LEAF_SIZE
+        self.n_box_dims = min(n_dims, <int>MAX_BOX_DIMS)
+        self.spare.resize(n_points)
+        self.nodes.resize(2 * n_leaves)
+        self.boxes.resize(4 * n_leaves * self.n_box_dims)
+        self.leaves.resize(n_leaves * LEAF_SIZE * n_dims)
+        self.leaf_ranks.resize(n_leaves * LEAF_SIZE)
+
+    cdef void build(self, const double* points, const int32_t* ranks) noexcept nogil:
+        Sketch.build(self, points, ranks)
         self._grow(0, 0, self.n_points, ranks)
+
+    cdef int position_of(self, const float* query) noexcept nogil:
+        cdef Node* node = &self.nodes[0]
+        while node.stop - node.first > LEAF_SIZE:
+            node = &self.nodes[node.right] if query[node.axis] >= node.split else node + 1
+        return node.first
 
     cdef int _grow(self, int node, int first, int stop, const int32_t* ranks) noexcept nogil:
         """Build the subtree over these positions; return the next free node."""

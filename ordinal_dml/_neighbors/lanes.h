@@ -1,4 +1,5 @@
-/* Vector primitives of the chain count, chosen at run time. Valid C99 and C++.
+/* Vector primitives of the neighbour search and the chain count,
+ * chosen at run time. Valid C99 and C++.
  *
  * A vector holds one query per lane, so no primitive needs a shuffle. This file
  * defines a dozen operations per instruction set; lanes_body.h builds the
@@ -22,9 +23,12 @@
 typedef struct {
     const char *name;
     int width;
+    int most_tree_dims; /* on wider points, the BLAS's matrix product is faster */
     int (*reaches_box)(const float *, const float *, int, int32_t, const int32_t *);
-    int (*collect_keys)(const float *, const float *, const int32_t *, int, int32_t,
-                        const int32_t *, int32_t *);
+    int (*collect_keys)(const float *, const float *, const int32_t *, int, int, int,
+                        int32_t, const int32_t *, int32_t *, int32_t *);
+    void (*count_below)(const int32_t *, int, const int32_t *, int32_t *);
+    uint32_t (*place_keys)(const int32_t *, int, const int32_t *, const int32_t *, int32_t *);
     void (*merge_keys)(int32_t *, int, const int32_t *);
     void (*mark_within)(const float *, const float *, int, const int32_t *, uint32_t *);
     void (*find_close_calls)(const int32_t *, int, const int32_t *, int32_t, float,
@@ -50,6 +54,7 @@ typedef int32_t PortableInts;
 #define all_ones_if(condition) (-(int32_t)(condition))
 #endif
 
+#define portable_count_if_below(s, a, b) ((s) - all_ones_if((a) < (b)))
 #define portable_add_if_between(s, x, low, v, high) \
     ((s) + ((x) & ~all_ones_if(((low) > (v)) | ((v) > (high)))))
 
@@ -89,6 +94,7 @@ static inline uint32_t portable_below(PortableInts a, PortableInts b) {
 
 #define OP(name) portable_##name
 #define PATH_NAME "portable"
+#define MOST_TREE_DIMS 24
 #define TARGET
 #define Reals PortableReals
 #define Ints PortableInts
@@ -116,11 +122,13 @@ static inline uint32_t portable_below(PortableInts a, PortableInts b) {
     ((_mm256_castps_si256(x) & avx2_ifill(~(mask))) | avx2_ifill(rank))
 #define avx2_below(a, b) \
     (uint32_t) _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(b, a)))
+#define avx2_count_if_below(s, a, b) _mm256_sub_epi32(s, _mm256_cmpgt_epi32(b, a))
 #define avx2_add_if_between(s, x, low, v, high) \
     _mm256_add_epi32(s, (x) & ~(_mm256_cmpgt_epi32(low, v) | _mm256_cmpgt_epi32(v, high)))
 
 #define OP(name) avx2_##name
 #define PATH_NAME "avx2"
+#define MOST_TREE_DIMS 64
 #define TARGET __attribute__((target("avx2,fma")))
 #define WIDTH 8
 #define Reals __m256
@@ -141,11 +149,14 @@ static inline uint32_t portable_below(PortableInts a, PortableInts b) {
 #define avx512_key(x, mask, rank) \
     ((_mm512_castps_si512(x) & avx512_ifill(~(mask))) | avx512_ifill(rank))
 #define avx512_below(a, b) (uint32_t) _mm512_cmplt_epi32_mask(a, b)
+#define avx512_count_if_below(s, a, b) \
+    _mm512_mask_add_epi32(s, _mm512_cmplt_epi32_mask(a, b), s, avx512_ifill(1))
 #define avx512_add_if_between(s, x, low, v, high) \
     _mm512_mask_add_epi32(s, _mm512_mask_cmple_epi32_mask(_mm512_cmple_epi32_mask(low, v), v, high), s, x)
 
 #define OP(name) avx512_##name
 #define PATH_NAME "avx512"
+#define MOST_TREE_DIMS 64
 #define TARGET __attribute__((target("avx512f")))
 #define WIDTH 16
 #define Reals __m512

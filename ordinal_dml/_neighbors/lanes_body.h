@@ -25,22 +25,46 @@ TARGET static int OP(reaches_box)(const float *queries, const float *box, int n_
     return OP(below)(OP(key)(sum, rank_mask, 0), OP(iload)(limits)) != 0;
 }
 
-/* Append the keys of the leaf's points that beat some lane's limit; return how many. */
-TARGET static int OP(collect_keys)(const float *queries, const float *leaf,
-                                   const int32_t *ranks, int n_dims, int32_t rank_mask,
-                                   const int32_t *limits, int32_t *keys) {
+/* Append the keys and positions of the points in these leaves that beat some lane's
+ * limit; return how many. */
+TARGET static int OP(collect_keys)(const float *queries, const float *leaves,
+                                   const int32_t *ranks, int first, int stop, int n_dims,
+                                   int32_t rank_mask, const int32_t *limits, int32_t *keys,
+                                   int32_t *positions) {
     Ints limit = OP(iload)(limits);
     ptrdiff_t found = 0;
-    for (int first = 0; first < LEAF_SIZE; first += 8) {
+    for (; first < stop; first += 8) {
         Reals sums[8];
-        OP(eight_distances)(queries, leaf + first, n_dims, sums);
+        ptrdiff_t in_leaf = first & (LEAF_SIZE - 1);
+        OP(eight_distances)(queries, leaves + (first - in_leaf) * n_dims + in_leaf, n_dims, sums);
+        Ints least = OP(key)(sums[0], 0, 0);
+        for (int p = 1; p < 8; p++) least = OP(imin)(least, OP(key)(sums[p], 0, 0));
+        if (!OP(below)(least & OP(ifill)(~rank_mask), limit)) continue;
         for (int p = 0; p < 8; p++) {
             Ints key = OP(key)(sums[p], rank_mask, ranks[first + p]);
             OP(istore)(keys + found * WIDTH, key);
+            positions[found] = first + p;
             found += OP(below)(key, limit) != 0;
         }
     }
     return (int)found;
+}
+
+/* Count, in each lane's sorted list, the keys below that lane's own. */
+TARGET static void OP(count_below)(const int32_t *nearest, int n_kept, const int32_t *keys,
+                                   int32_t *counts) {
+    Ints key = OP(iload)(keys), count = OP(ifill)(0);
+    for (ptrdiff_t place = 0; place < n_kept; place++)
+        count = OP(count_if_below)(count, OP(iload)(nearest + place * WIDTH), key);
+    OP(istore)(counts, count);
+}
+
+/* Return one bit per lane whose key is below its limit; if any is, write their places. */
+TARGET static uint32_t OP(place_keys)(const int32_t *nearest, int n_kept, const int32_t *keys,
+                                      const int32_t *limits, int32_t *places) {
+    uint32_t lanes = OP(below)(OP(iload)(keys), OP(iload)(limits));
+    if (lanes) OP(count_below)(nearest, n_kept, keys, places);
+    return lanes;
 }
 
 /* Insert MERGE_BATCH keys into each lane's sorted list, dropping the largest. */
@@ -125,12 +149,13 @@ TARGET static void OP(count_chains)(const int32_t *nearest, int largest_size,
 }
 
 static const LanePath OP(path) = {
-    PATH_NAME, WIDTH, OP(reaches_box), OP(collect_keys), OP(merge_keys),
-    OP(mark_within), OP(find_close_calls), OP(count_chains),
+    PATH_NAME, WIDTH, MOST_TREE_DIMS, OP(reaches_box), OP(collect_keys), OP(count_below),
+    OP(place_keys), OP(merge_keys), OP(mark_within), OP(find_close_calls), OP(count_chains),
 };
 
 #undef OP
 #undef PATH_NAME
+#undef MOST_TREE_DIMS
 #undef TARGET
 #undef WIDTH
 #undef Reals

@@ -53,7 +53,8 @@ def find_neighbors(X: Array, ranks: Array, n_targets: int, n_impostors: int) -> 
             NeighborIndex(X[others], ranks[others]).query(X[own], n_impostors)[1]
         ]
         if len(own) > 1:
-            targets = own[NeighborIndex(X[own], ranks[own]).query(None, n_targets)[1]]
+            index = NeighborIndex(X[own], ranks[own])
+            targets = own[index.query_others(np.arange(len(own)), n_targets)[1]]
             found = np.hstack([targets, found])
         neighbors[own, : found.shape[1]] = found
     return neighbors

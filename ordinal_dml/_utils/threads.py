@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self, TypeVar
 
 from joblib import cpu_count
@@ -62,11 +62,6 @@ _blas_limit = _SharedBlasLimit()
 single_threaded_blas = _blas_limit.hold
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_blas_limit.renew_lock)
-
-
-def single_threaded_openmp() -> AbstractContextManager[Any]:
-    """Keep this thread from starting OpenMP teams, which hang in a forked process."""
-    return _native_pools("openmp").limit(limits=1)
 
 
 def thread_count(n_jobs: int | None) -> int:
