@@ -1,15 +1,18 @@
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import pytest
+import sklearn
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
 from support import ESTIMATORS, output, quick, run_python
-from threadpoolctl import threadpool_info
+from threadpoolctl import ThreadpoolController, threadpool_info
 
 import ordinal_dml as od
-from ordinal_dml._utils.threads import thread_count
+from ordinal_dml._utils.blas import NativeLimit
+from ordinal_dml._utils.threads import ThreadTeam, thread_count
 
 # Left alone, each of these runs far longer than the second that it is given.
 ENDLESS = {
@@ -111,3 +114,42 @@ def test_workers_share_the_cores(backend, monkeypatch):
     )
     assert sum(counts) <= max(joblib.cpu_count(), 2)
     assert thread_count(-1) == joblib.cpu_count()
+
+
+def test_a_teams_threads_see_scikit_learns_settings():
+    both_at_work = threading.Barrier(2, timeout=30)
+
+    def setting(_):
+        both_at_work.wait()
+        return sklearn.get_config()["transform_output"]
+
+    with sklearn.config_context(transform_output="pandas"), ThreadTeam(2) as team:
+        assert team.map(setting, range(2)) == ["pandas"] * 2
+
+
+def test_a_per_thread_limit_is_set_and_restored_by_each_thread():
+    # OpenMP's limit is per thread, as MKL's is.
+    pools, limit = (
+        ThreadpoolController().select(user_api="openmp"),
+        NativeLimit("openmp"),
+    )
+    entered, first_left = threading.Event(), threading.Event()
+
+    def n_threads():
+        return {pool["num_threads"] for pool in pools.info()}
+
+    def overlap():
+        with pools.limit(limits=4):
+            with limit.hold():
+                entered.set()
+                first_left.wait(30)
+                inside = n_threads()
+            return inside, n_threads()
+
+    with pools.limit(limits=3), ThreadPoolExecutor(1) as executor:
+        with limit.hold():
+            other = executor.submit(overlap)
+            entered.wait(30)
+            assert n_threads() == {1}
+        first_left.set()
+        assert other.result() == ({1}, {4}) and n_threads() == {3}

@@ -5,6 +5,7 @@ import joblib
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import cross_val_score
 from support import quick
 
 import ordinal_dml as od
@@ -59,3 +60,36 @@ def test_killing_the_worker_that_holds_the_data_changes_nothing(client):
         remote = quick(od.CMOML, max_iter=8, callback=kill_a_holder).fit(X, y)
     assert killed[0] not in client.run(os.getpid).values()
     assert_array_equal(remote.L_, quick(od.CMOML, max_iter=8).fit(X, y).L_)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        od.OrdinalKNN(7, quick(od.CMOML)),
+        quick(od.OrdinalMetricEnsemble, dml_algorithm=quick(od.CMOML), n_jobs=-1),
+    ],
+)
+def test_fits_that_are_tasks_stay_on_their_workers(client, model):
+    client.wait_for_workers(2)
+    before = finished_tasks(client, "chain-counter")
+    with joblib.parallel_config(backend="dask"):
+        # A deadlock would end in this time-out, and not hang the tests.
+        parallel = joblib.Parallel(-1, timeout=60)
+        fits = parallel(joblib.delayed(model.fit)(X, y) for _ in range(4))
+        scores = cross_val_score(model, X, y, n_jobs=-1)
+    assert_array_equal(fits[0].predict_proba(X), model.fit(X, y).predict_proba(X))
+    assert_array_equal(scores, cross_val_score(model, X, y))
+    assert finished_tasks(client, "chain-counter") == before
+
+
+def test_the_backends_submit_options_are_followed(client):
+    def executed(dask_worker):
+        return dask_worker.state.executed_count
+
+    client.wait_for_workers(2)
+    before = client.run(executed)
+    chosen, other = before
+    with joblib.parallel_config(backend="dask", workers=[chosen]):
+        quick(od.CMOML).fit(X, y)
+    after = client.run(executed)
+    assert after[other] == before[other] and after[chosen] > before[chosen]

@@ -5,6 +5,7 @@ import pytest
 from support import run_python
 
 import ordinal_dml as od
+from ordinal_dml._utils.memory import cgroup_limit
 
 # The estimator, the shape of X, and the setting that the refusal must name.
 TOO_LARGE = [
@@ -61,3 +62,23 @@ def test_a_kernel_metric_too_large_to_hold_points_to_its_factor():
 def test_counts_too_large_for_a_float_are_refused():
     with pytest.raises(ValueError, match="Lower chain_size"):
         od.count_chains(np.arange(2000)[:, None], np.arange(2000) % 2, 1000, 2000)
+
+
+@pytest.mark.parametrize(
+    ("line", "mount", "name", "unlimited"),
+    [
+        ("0::/slurm/job/step", "", "memory.max", "max"),
+        ("4:memory:/slurm/job/step", "memory", "memory.limit_in_bytes", 2**63 - 4096),
+    ],
+)
+def test_a_limit_on_a_parent_control_group(line, mount, name, unlimited, tmp_path):
+    job = tmp_path / "sys/fs/cgroup" / mount / "slurm/job"
+    for path, text in {
+        tmp_path / "proc/self/cgroup": f"5:cpu:/other\n{line}",
+        job.parent / name: 9 * 10**9,
+        job / name: 4 * 10**9,
+        job / "step" / name: unlimited,
+    }.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}\n")
+    assert cgroup_limit(tmp_path) == 4 * 10**9

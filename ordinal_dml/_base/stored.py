@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar, cast
 
+from .._utils.blas import single_threaded_blas
 from .._utils.params import Rule, check_value
 from .._utils.records import packed, unpacked
-from .._utils.threads import single_threaded_blas
 
 # Raise this when fitted state changes, and migrate older state in `_from_format_1`.
 FORMAT_VERSION = 2

@@ -13,8 +13,8 @@ from .._svor.linear import MAX_ITER, SMALLEST_GAP, solve_linear
 from .._svor.link import Link, fit_link
 from .._svor.problem import Hinges, Solution
 from .._svor.scatter import Classes, Penalty, learned_map, whiten
+from .._utils.blas import single_threaded_blas
 from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
-from .._utils.threads import single_threaded_blas
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .classifier import OrdinalClassifierMixin

@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib.parallel import get_active_backend
 
 from .._utils.blocks import row_blocks
+from .._utils.cluster import active_cluster
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .counter import ChainCounter
@@ -25,21 +25,21 @@ def generation_scorer(
     counter: ChainCounter, team: ThreadTeam, n_jobs: int | None
 ) -> Iterator[Score]:
     """Yield a scorer that uses the cluster if joblib's Dask backend is active."""
-    backend = get_active_backend()[0]
-    client = getattr(backend, "client", None)
-    # A fit that is itself a task on the cluster stays on its worker.
-    if client is None or backend.nesting_level or n_jobs == 1:
+    cluster = active_cluster()
+    if cluster is None or n_jobs == 1:
         yield partial(counter.totals, team)
         return
 
+    client, options = cluster
     # joblib would scatter the data anew for each generation, and scattered data dies
     # with its worker. As a task's result it is sent once, and the scheduler can
     # restore it.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        remote = client.submit(_keep, counter, key=f"chain-counter-{uuid.uuid4().hex}")
+        key = f"chain-counter-{uuid.uuid4().hex}"
+        remote = client.submit(_keep, counter, **options | {"key": key})
     try:
-        yield partial(_score_on_cluster, client, remote)
+        yield partial(_score_on_cluster, client, options, remote)
     finally:
         remote.cancel()
 
@@ -54,11 +54,17 @@ def _score_batch(counter: ChainCounter, maps: Array, anchors: Array | None) -> A
 
 
 def _score_on_cluster(
-    client: Any, remote: Any, maps: Array, anchors: Array | None
+    client: Any,
+    options: dict[str, Any],
+    remote: Any,
+    maps: Array,
+    anchors: Array | None,
 ) -> Array:
     n_threads = max(sum(client.nthreads().values()), 1)
     futures = [
-        client.submit(_score_batch, remote, maps[batch], anchors, pure=False)
+        client.submit(
+            _score_batch, remote, maps[batch], anchors, **options | {"pure": False}
+        )
         for batch in row_blocks(len(maps), math.ceil(len(maps) / n_threads))
     ]
     return np.concatenate(client.gather(futures))

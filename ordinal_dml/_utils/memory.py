@@ -2,42 +2,46 @@
 
 import functools
 import math
-import os
-import sys
-from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
+# The rest is left to the data, the interpreter and other programs.
 _USABLE_SHARE = 0.8
+# Below this, asking the system would cost more than the work.
 _ALWAYS_AFFORDABLE = 2**26
-_CGROUP_LIMITS = (
-    "/sys/fs/cgroup/memory.max",
-    "/sys/fs/cgroup/memory/memory.limit_in_bytes",
-)
-_ASSUMED_WHEN_UNKNOWN = 32 * 2**30
+
+
+def cgroup_limit(root: Path = Path("/")) -> float:
+    """Return the lowest memory limit of this process's control groups and their parents.
+
+    Containers, Slurm and systemd set these, and psutil does not read them.
+    """
+    membership, limits = root / "proc/self/cgroup", [math.inf]
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"
+        inner = Path(group.lstrip("/"))
+        for folder in (inner, *inner.parents):
+            path = root / "sys/fs/cgroup" / controllers / folder / name
+            if path.exists() and (text := path.read_text().strip()).isdigit():
+                limits.append(int(text))
+    return min(limits)
 
 
 @functools.cache
 def _installed_memory() -> float:
-    """Return the machine's memory in bytes, or its container's if that is less."""
-    if sys.platform == "win32":
-        return _ASSUMED_WHEN_UNKNOWN
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    for path in _CGROUP_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
+    return min(psutil.virtual_memory().total, cgroup_limit())
 
 
 def _address_space_left() -> float:
-    if sys.platform != "linux":
+    if not psutil.LINUX:
         return math.inf
-    import resource
-
-    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
-    if cap == resource.RLIM_INFINITY:
-        return math.inf
-    pages_in_use = int(Path("/proc/self/statm").read_text().split()[0])
-    return cap - pages_in_use * resource.getpagesize()
+    process = psutil.Process()
+    cap = process.rlimit(psutil.RLIMIT_AS)[0]
+    return math.inf if cap == psutil.RLIM_INFINITY else cap - process.memory_info().vms
 
 
 def usable_memory() -> float:

@@ -1,17 +1,19 @@
 """Threads that stop on Ctrl-C and never multiply with the BLAS's own."""
 
-import functools
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Any, Self, TypeVar
 
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
-from threadpoolctl import ThreadpoolController
+from sklearn import config_context, get_config
+
+from .blas import single_threaded_blas
+from .cluster import is_inside_task
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,60 +21,15 @@ R = TypeVar("R")
 _member = threading.local()
 
 
-@functools.cache
-def _native_pools(user_api: str) -> ThreadpoolController:
-    return ThreadpoolController().select(user_api=user_api)
-
-
-def _let_any_thread_change_limits() -> None:
-    """End an empty block: until one ends, threadpoolctl 3.8 obeys this thread alone."""
-    with _native_pools("none").limit():
-        pass
-
-
-class _SharedBlasLimit:
-    """The BLAS limit is process-wide, so overlapping fits must share one."""
-
-    def __init__(self) -> None:
-        self._limit: Any = None
-        self._holders = 0
-        self.renew_lock()
-
-    def renew_lock(self) -> None:
-        self._lock = threading.Lock()
-
-    @contextmanager
-    def hold(self) -> Iterator[None]:
-        with self._lock:
-            if not self._holders:
-                self._limit = _native_pools("blas").limit(limits=1)
-                _let_any_thread_change_limits()
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if not self._holders:
-                    self._limit.restore_original_limits()
-                    _let_any_thread_change_limits()
-
-
-_blas_limit = _SharedBlasLimit()
-single_threaded_blas = _blas_limit.hold
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_blas_limit.renew_lock)
-
-
 def thread_count(n_jobs: int | None) -> int:
     """Resolve ``n_jobs`` as joblib does, within this worker's share of the cores."""
-    backend, configured = get_active_backend()
+    configured, nested = get_active_backend()[1], is_inside_task()
     if n_jobs is None:
-        n_jobs = 1 if backend.nesting_level else configured or 1
+        n_jobs = 1 if nested else configured or 1
     if n_jobs == 1 or getattr(_member, "team", None):
         return 1
     available = cpu_count()
-    if backend.nesting_level:
+    if nested:
         # joblib states each worker process's share in this variable.
         share = os.environ.get("OMP_NUM_THREADS", "")
         available = max(int(share), 1) if share.isdigit() else 1
@@ -134,10 +91,17 @@ class ThreadTeam:
                 waiting.clear()  # after an error, nobody need go on
                 _member.team = outer
 
-        n_helpers = min(self.n_threads, len(results)) - 1
-        helpers = (
-            [self._pool.submit(work) for _ in range(n_helpers)] if self._pool else []
-        )
+        def assist(settings: dict[str, Any]) -> None:
+            # scikit-learn's settings are per thread, and the BLAS's limit may be.
+            with config_context(**settings), single_threaded_blas():
+                work()
+
+        helpers = []
+        if self._pool:
+            n_helpers = min(self.n_threads, len(results)) - 1
+            helpers = [
+                self._pool.submit(assist, get_config()) for _ in range(n_helpers)
+            ]
         work()
         for helper in helpers:
             if not helper.cancel():
