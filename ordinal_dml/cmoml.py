@@ -17,12 +17,14 @@ from ._chains.features import (
 from ._chains.problem import ChainProblem
 from ._chains.progress import SearchRecord
 from ._chains.solver import Solver
+from ._data.features import warn_of_wild_cells
 from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
 from ._kernels.mapping import KernelMap, choose_landmarks
 from ._utils.linalg import spaced_rows
 from ._utils.params import Rule
 from ._utils.typing import Array, Data, Seed
+from ._utils.wild import tame_range
 
 # More landmarks follow the kernel more closely, and cost their cube.
 _AUTO_LANDMARKS = 1000
@@ -49,8 +51,9 @@ class CMOML(ChainLearner):
     solver : {"es", "de"}, default="es"
         "es" climbs from a supervised start with an evolution strategy. "de" is the
         paper's differential evolution, which needs features on one scale.
-    initial_transform : array-like or fitted learner, default=None
-        A map to start from, or a pydml learner whose ``transformer()`` is one.
+    initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
+        A map to start from, or a pydml learner whose ``transformer()`` is one. As in
+        pydml, "euclidean" is the identity, and "scale" divides each feature by its range.
     popsize : int, default=None
         Maps per generation; by default 20 for "es" and 100 for "de".
     max_iter : int, default=None
@@ -146,6 +149,7 @@ class CMOML(ChainLearner):
     ) -> Features:
         solver.check_shape(n_dims, self.n_features_in_)
         if not solver.prepares_features:
+            warn_of_wild_cells(self.X_, self._names(), "solver='de'")
             return Features(values=sample.X, initial=initial)
         return standardised_features(
             sample.X, sample.ranks, sample.weights, n_dims, initial
@@ -153,6 +157,10 @@ class CMOML(ChainLearner):
 
     def _n_map_columns(self) -> int:
         return self.n_features_in_
+
+    def _range_factors(self) -> Array:
+        low, high = tame_range(self.X_)
+        return 1 / np.where(high > low, high - low, 1.0)
 
     def _identity(self, n_dims: int) -> Array | None:
         return np.eye(n_dims) if n_dims == self.n_features_in_ else None
@@ -174,9 +182,9 @@ class KCMOML(ChainLearner, KernelLearner):
     solver : {"es", "de"}, default="es"
         "es" works on a kernel ridge score and the leading kernel principal
         components. "de", the paper's search, works on every landmark's column.
-    initial_transform : array-like or fitted learner, default=None
+    initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
         A map on the kernel against these training rows. The rows that it uses are
-        added to the landmarks.
+        added to the landmarks. Both names mean the identity on the kernel's columns.
     popsize, max_iter : int, default=None
         As in :class:`CMOML`.
     max_time : float, default=None

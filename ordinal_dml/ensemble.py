@@ -76,7 +76,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
     Notes
     -----
-    Features need no scaling. Members see them scaled by their range, and every other
+    Features need no scaling. Members see them scaled by their range and held within it, and every other
     member of a kind sees that averaged with their quantile. The Laplacian members'
     features are also weighted by relevance. A frozen learner and a precomputed kernel
     get X as it is.
@@ -142,7 +142,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             "Lower n_estimators.",
         )
         unscaled = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
-        self.quantiles_ = None if unscaled else feature_quantiles(training.X)
+        self.quantiles_ = (
+            None if unscaled else feature_quantiles(training.X[training.present])
+        )
         rngs = seeded_generator(self.random_state).spawn(self.n_estimators)
         drawn = [self._draw_member(i, training, rng) for i, rng in enumerate(rngs)]
         with (

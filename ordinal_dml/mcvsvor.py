@@ -1,25 +1,23 @@
 """Minimum class variance support vector ordinal regression, linear and kernel."""
 
-from typing import Any, ClassVar, Self
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ._base.learner import KernelLearner
-from ._base.stored import fitting
 from ._base.threshold import ThresholdLearner
-from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName
+from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
-from ._svor.gram import Gram
-from ._svor.kernel import require_semidefinite, solve_kernel
-from ._svor.scatter import NO_DIRECTION, Classes, learned_map, whiten
-from ._utils.linalg import output_dims, seeded_generator, spaced_rows
+from ._svor.model import Model, Settings, fit_exact_kernel, fit_linear, fit_on_landmarks
+from ._svor.scatter import Classes
+from ._utils.linalg import output_dims, seeded_generator
 from ._utils.params import RANDOM_STATE, Rule, real
 from ._utils.typing import Array, Data, Seed
 
 _EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
+# More landmarks follow the kernel more closely, and cost their square per row.
 _AUTO_LANDMARKS = 500
-_RESIDUAL_LANDMARKS = 128
-_MAX_SMO_STEPS = 20_000_000
 
 
 class MCVSVOR(ThresholdLearner):
@@ -76,6 +74,10 @@ class MCVSVOR(ThresholdLearner):
     its median need equal ``predict``. ``metadata()`` adds the relative
     ``duality_gap``.
 
+    On imbalanced classes the optimum can be to predict one class for every row. The
+    fit then warns, and takes the probabilities' score and the map from a second fit
+    with balanced classes. The probabilities still follow the true class shares.
+
     References
     ----------
     J. Hu, X. Wang, Z. Huang. "A Novel Ordinal Regression Method with Minimum Class
@@ -88,6 +90,8 @@ class MCVSVOR(ThresholdLearner):
     >>> MCVSVOR().fit(X, y).predict([[5, 4, 1, 2], [3, 3, 3, 3], [1, 2, 4, 4]])
     array([0, 1, 2])
     """
+
+    _coefficient_name = "coef_"
 
     def __init__(
         self,
@@ -114,35 +118,11 @@ class MCVSVOR(ThresholdLearner):
         self.max_iter = max_iter
         self.label_order = label_order
 
-    @fitting
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
-        """Learn the score, the thresholds and the map.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            The training rows.
-        y : array-like of shape (n_samples,)
-            Their ordered labels.
-        sample_weight : array-like of shape (n_samples,), default=None
-            A weight of 2 equals a repeated row, and 0 drops the row.
-
-        Returns
-        -------
-        self
-            The fitted model.
-        """
-        training = self._read_training_set(X, y, sample_weight)
-        rows, classes = self._sort_by_class(training)
-        X = training.X
-        X = X.take(rows, axis=0)
-        self.coef_, self.L_ = self._fit_features(
-            X, classes, output_dims(self.num_dims, X)
-        )
-        return self
-
-    def _latent(self, X: Array) -> Array:
-        return X @ self.coef_
+    def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
+        X = self.X_.take(rows, axis=0)
+        # A share of the variance is that of the rows which have weight.
+        settings = replace(settings, n_dims=output_dims(self.num_dims, X))
+        return fit_linear(X, classes, settings)
 
 
 class KMCVSVOR(ThresholdLearner, KernelLearner):
@@ -172,7 +152,8 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
         Bounds the relative duality gap and, in an exact fit, the largest violation
         of the optimality conditions.
     max_iter : int, default=None
-        Most SMO steps (None is 20 million), or with landmarks as in :class:`MCVSVOR`.
+        Most SMO steps (None is 20 million), or, with landmarks or the linear kernel,
+        as in :class:`MCVSVOR`.
     kernel : str or callable, default="rbf"
         Any of scikit-learn's pairwise kernels, "precomputed", or a function of two
         rows. An indefinite kernel needs a number in ``n_landmarks``.
@@ -221,6 +202,7 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
     Variance Support Vector Machine".
     """
 
+    _coefficient_name = "dual_coef_"
     _rules: ClassVar[dict[str, Rule]] = {
         **ThresholdLearner._rules,
         **KERNEL_RULES,
@@ -269,28 +251,8 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
         self.random_state = random_state
         self.label_order = label_order
 
-    @fitting
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
-        """Learn the score, the thresholds and the map.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            The training rows, or their kernel matrix.
-        y : array-like of shape (n_samples,)
-            Their ordered labels.
-        sample_weight : array-like of shape (n_samples,), default=None
-            A weight of 2 equals a repeated row, and 0 drops the row.
-
-        Returns
-        -------
-        self
-            The fitted model.
-        """
-        training = self._read_training_set(X, y, sample_weight)
-        rows, classes = self._sort_by_class(training)
-        X = training.X
-        kernel = self._default_kernel(np.bincount(rows, classes.weights, len(X)))
+    def _fit_map(self, rows: Array, classes: Classes) -> None:
+        kernel = self._default_kernel(np.bincount(rows, classes.weights, len(self.X_)))
         landmarks = choose_landmarks(
             np.sort(rows),
             self.n_landmarks,
@@ -298,45 +260,14 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
             exact_up_to=_EXACT_UP_TO,
             n_auto=_AUTO_LANDMARKS,
         )
-        kernel_map = self._store_map(kernel, landmarks)
-        n_dims = self._output_dims()
-        if len(landmarks) == len(rows) and self.n_landmarks in (None, "auto"):
-            self._fit_exact(kernel, rows, classes, n_dims)
-        else:
-            basis = kernel.nystrom_basis(landmarks)
-            features = kernel.apply(X[rows], landmarks, basis)
-            weights, L = self._fit_features(features, classes, n_dims)
-            self.dual_coef_ = kernel_map.widened((basis @ weights)[np.newaxis])[0]
-            self.L_ = kernel_map.widened(L @ basis.T)
-        return self
+        self._store_map(kernel, landmarks)
 
-    def _fit_exact(
-        self, kernel: Kernel, rows: Array, classes: Classes, n_dims: int
-    ) -> None:
-        require_semidefinite(kernel, rows)
-        solution = solve_kernel(
-            Gram(kernel, rows, self.cache_size * 2**20),
-            classes,
-            self._penalty(),
-            self.constraints == "explicit",
-            self.tol,
-            self.max_iter or _MAX_SMO_STEPS,
-        )
-        self._store_solution(solution, classes, solution.cost, 0.0)
-        self.dual_coef_ = np.bincount(rows, solution.coefficients, len(self.X_))
-
-        # The directions beside the score come from a small landmark basis.
-        landmarks = rows[spaced_rows(len(rows), max(_RESIDUAL_LANDMARKS, 2 * n_dims))]
-        basis = kernel.nystrom_basis(landmarks)
-        whitened = whiten(
-            kernel.apply(self.X_[rows], landmarks, basis), classes, self._penalty()
-        )
-        direction = whitened.direction_of(solution.scores, classes)
-        L = learned_map(whitened, direction, self.residual_weight, n_dims)
-        self.L_ = np.zeros((n_dims, len(self.X_)))
-        self.L_[:, landmarks] = whitened.with_settled_signs(L, classes) @ basis.T
-        if solution.norm >= NO_DIRECTION:
-            self.L_[0] = self.dual_coef_ / solution.norm
-
-    def _latent(self, X: Array) -> Array:
-        return self._map.apply(X, self.dual_coef_[np.newaxis])[:, 0]
+    def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
+        is_exact = self.n_landmarks in (None, "auto") and len(
+            self.landmark_indices_
+        ) == len(rows)
+        # The linear kernel's features are few and exact, and survive a large shift.
+        if not is_exact or self.kernel == "linear":
+            return fit_on_landmarks(self._map, rows, classes, settings)
+        cache_bytes = self.cache_size * 2**20
+        return fit_exact_kernel(self._map.kernel, rows, classes, settings, cache_bytes)

@@ -1,21 +1,24 @@
 """Scores for ordered labels, and scorers for scikit-learn's model selection."""
 
+import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import kendalltau
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from ._data.labels import (
     carried_order,
+    check_label_order,
     encode_labels,
-    label_values,
     order_for_model,
     paired_values,
     positions_in,
 )
+from ._data.weights import check_weights
 from ._utils.typing import Array, Data
 
 __all__ = ["c_index", "get_scorer", "macro_rank_mae", "quadratic_kappa", "rank_mae"]
@@ -35,6 +38,7 @@ def _paired_ranks(y_true: Data, y_pred: Data, label_order: Data) -> tuple[Array,
         np.concatenate([true, predicted]),
         _declared_order(y_true, y_pred, label_order),
         "y_true or y_pred",
+        symmetric=True,
     ).ranks
     return ranks[: len(true)], ranks[len(true) :]
 
@@ -43,21 +47,48 @@ def _are_scores(predicted: Array, true: Array, order: Data) -> bool:
     """Tell real scores from predicted labels, which may run against numeric order."""
     if predicted.dtype.kind not in "biuf":
         return False
-    if order is None or true.dtype.kind not in "biuf":
+    if order is None:
         return True
-    known = positions_in(label_values(order), pd.unique(predicted)) >= 0
-    return predicted.dtype.kind == "f" and not known.all()
+    known = positions_in(check_label_order(order), pd.unique(predicted)) >= 0
+    # Integers beside numeric labels are labels, so that a stray one is an error.
+    return not known.all() and (
+        predicted.dtype.kind == "f" or true.dtype.kind not in "biuf"
+    )
 
 
-def _untied_pairs(values: Array) -> float:
-    counts = np.unique(values, return_counts=True)[1].astype(float)
-    return (len(values) ** 2 - counts @ counts) / 2
+def _weights(sample_weight: Data, n_rows: int) -> Array:
+    weights = check_weights(sample_weight, n_rows)
+    return np.ones(n_rows) if weights is None else weights
 
 
-def c_index(y_true: Data, y_pred: Data, *, label_order: Data = None) -> float:
+def _concordance(true: Array, scores: Array, weights: Array) -> tuple[float, float]:
+    """Return the weight of the pairs put in order, and of all with different ranks.
+
+    Each pair is met once, at the highest bit in which its two ranks differ.
+    """
+    places = np.unique(scores, return_inverse=True)[1]
+    n_places, ordered, comparable = places.max() + 1, 0.0, 0.0
+    for bit in range(int(true.max()).bit_length()):
+        cells, cell = np.unique(
+            (true >> bit + 1) * n_places + places, return_inverse=True
+        )
+        is_high = (true >> bit & 1).astype(bool)
+        low, high = (np.bincount(cell, weights * side) for side in (~is_high, is_high))
+        group = cells // n_places
+        low_totals = np.bincount(group, low)
+        earlier = np.cumsum(low) - (np.cumsum(low_totals) - low_totals)[group]
+        ordered += high @ (earlier - low / 2)
+        comparable += high @ low_totals[group]
+    return ordered, comparable
+
+
+def c_index(
+    y_true: Data, y_pred: Data, *, label_order: Data = None, sample_weight: Data = None
+) -> float:
     """Share of pairs with different labels that the prediction puts in order.
 
-    A pair with equal predictions counts one half. The cost is O(N log N).
+    A pair with equal predictions counts one half, and weighs the product of its rows'
+    weights. The cost is O(N log N) for each doubling of the number of classes.
 
     Parameters
     ----------
@@ -67,6 +98,8 @@ def c_index(y_true: Data, y_pred: Data, *, label_order: Data = None) -> float:
         Predicted labels, or real scores that rise with the rank.
     label_order : array-like, default=None
         The labels from lowest to highest; see :func:`ordinal_dml.to_ranks`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        A weight of 2 equals a repeated row.
 
     Returns
     -------
@@ -84,18 +117,16 @@ def c_index(y_true: Data, y_pred: Data, *, label_order: Data = None) -> float:
         true = encode_labels(true, order, "y_true").ranks
     else:
         true, predicted = _paired_ranks(true, predicted, order)
-    comparable, predicted_apart = _untied_pairs(true), _untied_pairs(predicted)
+    weights = _weights(sample_weight, len(true))
+    ordered, comparable = _concordance(true.astype(np.int64), predicted, weights)
     if not comparable:
         raise ValueError("The C-index needs two classes in y_true; it has one class.")
-    if not predicted_apart:
-        return 0.5
-    # Kendall's tau-b is (concordant - discordant) over this geometric mean.
-    tau = kendalltau(true, predicted).statistic
-    lead = round(tau * np.sqrt(comparable * predicted_apart))
-    return float(0.5 + lead / (2 * comparable))
+    return float(ordered / comparable)
 
 
-def rank_mae(y_true: Data, y_pred: Data, *, label_order: Data = None) -> float:
+def rank_mae(
+    y_true: Data, y_pred: Data, *, label_order: Data = None, sample_weight: Data = None
+) -> float:
     """Mean absolute error, in ranks.
 
     Parameters
@@ -105,6 +136,8 @@ def rank_mae(y_true: Data, y_pred: Data, *, label_order: Data = None) -> float:
     label_order : array-like, default=None
         The labels from lowest to highest. Without it or an ordered Categorical,
         only labels that occur in the arguments have a rank.
+    sample_weight : array-like of shape (n_samples,), default=None
+        A weight of 2 equals a repeated row.
 
     Returns
     -------
@@ -117,10 +150,13 @@ def rank_mae(y_true: Data, y_pred: Data, *, label_order: Data = None) -> float:
     0.75
     """
     true, predicted = _paired_ranks(y_true, y_pred, label_order)
-    return float(np.abs(true - predicted).mean())
+    weights = _weights(sample_weight, len(true))
+    return float(np.average(np.abs(true - predicted), weights=weights))
 
 
-def macro_rank_mae(y_true: Data, y_pred: Data, *, label_order: Data = None) -> float:
+def macro_rank_mae(
+    y_true: Data, y_pred: Data, *, label_order: Data = None, sample_weight: Data = None
+) -> float:
     """Mean absolute error in ranks, with every true class weighing the same.
 
     Parameters
@@ -129,6 +165,8 @@ def macro_rank_mae(y_true: Data, y_pred: Data, *, label_order: Data = None) -> f
         The true and the predicted labels.
     label_order : array-like, default=None
         As in :func:`rank_mae`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        A weight of 2 equals a repeated row.
 
     Returns
     -------
@@ -136,11 +174,15 @@ def macro_rank_mae(y_true: Data, y_pred: Data, *, label_order: Data = None) -> f
         The mean of the errors of the classes in ``y_true``; 0 is best.
     """
     true, predicted = _paired_ranks(y_true, y_pred, label_order)
-    weights = 1 / np.bincount(true)[true]
+    weights = _weights(sample_weight, len(true))
+    totals = np.bincount(true, weights)
+    weights = weights / np.where(totals > 0, totals, 1.0)[true]
     return float(np.average(np.abs(true - predicted), weights=weights))
 
 
-def quadratic_kappa(y_true: Data, y_pred: Data, *, label_order: Data = None) -> float:
+def quadratic_kappa(
+    y_true: Data, y_pred: Data, *, label_order: Data = None, sample_weight: Data = None
+) -> float:
     """Cohen's kappa, with disagreements weighted by their squared rank distance.
 
     Parameters
@@ -149,6 +191,8 @@ def quadratic_kappa(y_true: Data, y_pred: Data, *, label_order: Data = None) -> 
         The true and the predicted labels; together they must hold two classes.
     label_order : array-like, default=None
         As in :func:`rank_mae`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        A weight of 2 equals a repeated row.
 
     Returns
     -------
@@ -156,24 +200,51 @@ def quadratic_kappa(y_true: Data, y_pred: Data, *, label_order: Data = None) -> 
         1 for full agreement, 0 for chance.
     """
     true, predicted = _paired_ranks(y_true, y_pred, label_order)
-    by_chance = true.var() + predicted.var() + (true.mean() - predicted.mean()) ** 2
-    if not by_chance:
+    mean = partial(np.average, weights=_weights(sample_weight, len(true)))
+    true, predicted = true - true.min(), predicted - true.min()
+    by_chance = mean(true**2) + mean(predicted**2) - 2 * mean(true) * mean(predicted)
+    if by_chance <= 1e-14 * mean(true**2):
         raise ValueError("Kappa needs two classes; y_true and y_pred have one class.")
-    return float(1 - np.mean((true - predicted) ** 2) / by_chance)
+    return float(1 - mean((true - predicted) ** 2) / by_chance)
 
 
 @dataclass(frozen=True)
 class _Scorer:
     metric: Callable[..., float]
     sign: int
+    weight_request: bool | str | None = True
 
-    def __call__(self, estimator: Any, X: Data, y: Data) -> float:
+    def __call__(
+        self, estimator: Any, X: Data, y: Data, sample_weight: Data = None
+    ) -> float:
         order = order_for_model(estimator, y)
-        return self.sign * self.metric(y, estimator.predict(X), label_order=order)
+        return self.sign * self.metric(
+            y, estimator.predict(X), label_order=order, sample_weight=sample_weight
+        )
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> "_Scorer":
+        """Return a scorer that asks metadata routing for other weights, or none."""
+        return replace(self, weight_request=sample_weight)
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Tell metadata routing which weights to pass."""
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self.weight_request)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        # Without routing, a search with several scorers asks each one by this name.
+        return True
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A stored search must not name this private class.
-        return get_scorer, (self.metric.__name__,)
+        name = self.metric.__name__
+        if self.weight_request is True:
+            return get_scorer, (name,)
+        request = operator.methodcaller(
+            "set_score_request", sample_weight=self.weight_request
+        )
+        return operator.call, (request, get_scorer(name))
 
     def __repr__(self) -> str:
         return f"get_scorer({self.metric.__name__!r})"
@@ -187,7 +258,7 @@ _SCORERS = {
 }
 
 
-def get_scorer(name: str) -> Callable[[Any, Data, Data], float]:
+def get_scorer(name: str) -> Callable[..., float]:
     """Return a scorer that reads the label order from the fitted model.
 
     Parameters
@@ -198,8 +269,10 @@ def get_scorer(name: str) -> Callable[[Any, Data, Data], float]:
     Returns
     -------
     callable
-        ``scorer(estimator, X, y)``, for any ``scoring=`` argument. It looks for the
-        order inside pipelines and searches too.
+        ``scorer(estimator, X, y, sample_weight=None)``, for any ``scoring=`` argument.
+        It looks for the order inside pipelines and searches too. Under metadata
+        routing it asks for ``sample_weight``; ``set_score_request`` returns a scorer
+        that asks otherwise.
     """
     if name not in _SCORERS:
         raise ValueError(f"name must be one of {list(_SCORERS)}; got {name!r}.")

@@ -52,7 +52,8 @@ class OrdinalKNN(OneMetricClassifier):
 
     Notes
     -----
-    No prediction depends on the order of the rows. Among equally cheap classes, the
+    Under a given distance, no prediction depends on the order of the rows; a learner
+    that draws rows at random may learn another distance from them. Among equally cheap classes, the
     one nearest the mean vote wins, then the lower one. When more rows tie for the
     last places than fit, those places go to an even sample of the tied classes.
 
@@ -66,6 +67,7 @@ class OrdinalKNN(OneMetricClassifier):
     array([0, 2])
     """
 
+    _voting_parameters = ("weights", "penalty", "n_jobs")
     _rules: ClassVar[dict[str, Rule]] = {
         "n_neighbors": integer(1) | one_of("auto"),
         "dml_algorithm": LEARNER | NONE,
@@ -132,6 +134,7 @@ class OrdinalKNN(OneMetricClassifier):
         n_classes, n_declared = len(self.classes_), len(self.label_scale_)
         if isinstance(self.penalty, str):
             return None if self.penalty == "l1" else 1 - np.eye(n_classes)
+        self._warn_if_order_matters()
         costs = check_array(self.penalty, dtype=np.float64, input_name="penalty")
         if costs.shape == (n_declared, n_declared):
             return costs[np.ix_(self.label_ranks_, self.label_ranks_)]

@@ -2,8 +2,11 @@
 
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from ._base.learner import KernelLearner, Learner
 from ._base.stored import fitting
+from ._data.features import warn_of_wild_cells
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
 from ._triplets.descent import descend, find_neighbors
@@ -29,6 +32,9 @@ class _TripletLearner(Learner):
 
     def _learn_map(self, points: Array, features: Array, ranks: Array) -> Array:
         """Find neighbours among the points, and learn a map on the features."""
+        # In a fixed order, neither ties nor rounding depend on how the rows came.
+        order = np.lexsort((ranks, *points.T))
+        points, features, ranks = points[order], features[order], ranks[order]
         neighbors = find_neighbors(points, ranks, self.k, self.v)
         result = descend(
             features, ranks, neighbors, self.alpha, self.eta0, self.tol, self.max_iter
@@ -82,8 +88,9 @@ class LODML(_TripletLearner):
 
     Notes
     -----
-    Where ``alpha`` is so large that no metric beats M = 0, the one with the fewest
-    triplets out of order is kept instead. The objectives in ``metadata()`` are those
+    Where ``alpha`` is so large for the scale of X that no metric beats M = 0, the
+    penalty is taken in units where neighbours are 1 apart, at no more than the default.
+    The objectives in ``metadata()`` are those
     of the identity and of the full metric, before ``num_dims`` cuts it; it also gives
     ``num_triplets``.
 
@@ -132,6 +139,8 @@ class LODML(_TripletLearner):
             The fitted learner.
         """
         training = self._read_training_set(X, y)
+        rows = training.present
+        warn_of_wild_cells(training.X[rows], training.names, "LODML", rows)
         self.L_ = self._learn_map(training.X, training.X, training.labels.ranks)
         return self
 

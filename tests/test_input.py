@@ -169,6 +169,7 @@ def test_the_functions_read_the_same_order(case):
 
 @each(ESTIMATORS)
 @pytest.mark.parametrize("pair", [[-1, 1], [False, True], ["no", "yes"]])
+@pytest.mark.filterwarnings("ignore:Assuming the order no < yes")
 def test_two_classes(cls, pair):
     model, plain = quick(cls).fit(X, np.take(pair, y // 2)), quick(cls).fit(X, y // 2)
     assert_array_equal(output(model, X), output(plain, X))

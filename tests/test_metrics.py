@@ -1,9 +1,12 @@
+import functools
 import itertools
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import cohen_kappa_score
+import sklearn
+from sklearn.metrics import cohen_kappa_score, make_scorer, mean_absolute_error
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -111,3 +114,40 @@ def test_scorers_find_the_order_inside_a_search(name, data):
 def test_an_unknown_scorer_is_refused():
     with pytest.raises(ValueError, match="c_index"):
         metrics.get_scorer("auc")
+
+
+@pytest.mark.parametrize(
+    "name", ["c_index", "rank_mae", "macro_rank_mae", "quadratic_kappa"]
+)
+def test_weights_are_repeats(name):
+    rng = np.random.default_rng(0)
+    true, predicted, repeats = rng.integers(0, [[11], [11], [4]], (3, 200))
+    repeats[true == 5] = 0
+    metric = functools.partial(getattr(od.metrics, name), label_order=range(11))
+    expected = metric(true.repeat(repeats), predicted.repeat(repeats))
+    assert metric(true, predicted, sample_weight=repeats) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="sample_weight"):
+        metric(true, predicted, sample_weight=-repeats)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_scorers_get_the_weights_of_a_search_with_several(routing, data):
+    weights = np.random.default_rng(0).integers(1, 5, 90)
+    with sklearn.config_context(enable_metadata_routing=routing):
+        model, theirs = (
+            od.MCVSVOR(),
+            make_scorer(mean_absolute_error, greater_is_better=False),
+        )
+        if routing:
+            model.set_fit_request(sample_weight=True)
+            theirs.set_score_request(sample_weight=True)
+        scoring = {"ours": od.metrics.get_scorer("rank_mae"), "theirs": theirs}
+        search = GridSearchCV(model, {"C": [0.1, 1]}, scoring=scoring, refit="ours")
+        results = search.fit(*data, sample_weight=weights).cv_results_
+    assert results["mean_test_ours"] == pytest.approx(results["mean_test_theirs"])
+
+
+def test_a_scorer_can_decline_the_weights_also_once_stored():
+    scorer = od.metrics.get_scorer("rank_mae").set_score_request(sample_weight=False)
+    routing = pickle.loads(pickle.dumps(scorer)).get_metadata_routing()
+    assert routing.score.requests == {"sample_weight": False}

@@ -58,7 +58,10 @@ class ChainLearner(NestedLearnerMixin, Learner):
         "chain_size": integer(1),
         "neighborhood_size": integer(1) | one_of("radius"),
         "solver": one_of(*_SOLVERS),
-        "initial_transform": MATRIX | having("a fitted learner", "transformer") | NONE,
+        "initial_transform": one_of("euclidean", "scale")
+        | MATRIX
+        | having("a fitted learner", "transformer")
+        | NONE,
         "popsize": integer(2) | NONE,
         "max_iter": integer(0) | NONE,
         "max_time": real(0) | NONE,
@@ -155,6 +158,10 @@ class ChainLearner(NestedLearnerMixin, Learner):
     def _n_map_columns(self) -> int:
         raise NotImplementedError
 
+    def _range_factors(self) -> Array | float:
+        """Return what gives each of the map's columns a range of 1."""
+        return 1.0
+
     def _euclidean_points(self, X: Array) -> Array:
         """Return the rows as points whose plain distance is the one to beat."""
         return X
@@ -189,7 +196,11 @@ class ChainLearner(NestedLearnerMixin, Learner):
         L, width = self.initial_transform, self._n_map_columns()
         if L is None:
             return None
-        if not MATRIX.allows(L):
+        if isinstance(L, str):
+            L = np.eye(min(n_dims, width), width) * (
+                self._range_factors() if L == "scale" else 1
+            )
+        elif not MATRIX.allows(L):
             try:
                 L = L.transformer()
             except (AttributeError, NameError) as error:

@@ -3,20 +3,20 @@
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from .._data.labels import paired_values
+from .._data.labels import paired_values, refuse_foreign_labels, sorted_positions
+from .._data.weights import check_weights
 from .._utils.typing import Array, Data
+from .estimator import OrdinalEstimator
 
 
-class OrdinalClassifierMixin(ClassifierMixin):
+class OrdinalClassifier(OrdinalEstimator, ClassifierMixin):
     """Derives the probability methods from one distribution in rank order."""
-
-    label_order_: Array
 
     def _distribution(self, X: Data) -> Array:
         raise NotImplementedError
 
     def _in_class_order(self, by_rank: Array) -> Array:
-        return by_rank[:, np.argsort(self.label_order_)]
+        return by_rank[:, sorted_positions(self.label_order_)]
 
     def predict_proba(self, X: Data = None) -> Array:
         """Estimate the probability of each class.
@@ -47,6 +47,7 @@ class OrdinalClassifierMixin(ClassifierMixin):
             Column ``c`` is P(y > ``label_order_[c]``).
         """
         from_the_top = np.cumsum(self._distribution(X)[:, :0:-1], axis=1)
+        self._warn_if_order_matters()
         return np.minimum(from_the_top[:, ::-1], 1.0)
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
@@ -68,9 +69,6 @@ class OrdinalClassifierMixin(ClassifierMixin):
         """
         # accuracy_score would take half steps for a continuous target.
         true, predicted = paired_values(y, self.predict(X))
-        if (true.dtype.kind in "biuf") != (predicted.dtype.kind in "biuf"):
-            raise ValueError(
-                f"y holds labels such as {true[:1].tolist()}, but the model predicts "
-                f"{predicted[:1].tolist()}."
-            )
-        return float(np.average(true == predicted, weights=sample_weight))
+        refuse_foreign_labels(true, self.label_scale_)
+        weights = check_weights(sample_weight, len(true))
+        return float(np.average(true == predicted, weights=weights))

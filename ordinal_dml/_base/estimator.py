@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import check_features
-from .._data.labels import Labels
+from .._data.features import check_features, row_labels
+from .._data.labels import sorted_positions, warn_of_assumed_order
 from .._data.training import TrainingSet
 from .._utils.typing import Array, Data
 from .stored import StoredEstimator
@@ -31,13 +30,22 @@ class OrdinalEstimator(StoredEstimator):
     def _store_training_set(self, training: TrainingSet) -> None:
         self.X_ = training.X
         self.y_ = training.labels.order[training.labels.codes]
-        self._store_labels(training.labels)
-
-    def _store_labels(self, labels: Labels) -> None:
-        self.classes_ = np.sort(labels.order)
+        self.row_labels_, labels = row_labels(training.raw), training.labels
+        self.classes_ = labels.order[sorted_positions(labels.order)]
         self.label_order_ = labels.order
         self.label_scale_ = labels.scale
         self.label_ranks_ = labels.order_ranks
+        self._order_assumed = labels.assumed
+
+    def _warn_if_order_matters(self) -> None:
+        """Warn of two classes' assumed order, about which ``fit`` had no need to."""
+        if self._order_assumed and len(self.label_scale_) == 2:
+            warn_of_assumed_order(self.label_scale_)
+
+    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "X_" in state:
+            state = {"row_labels_": None, "_order_assumed": False} | state
+        return super()._from_format_1(state)
 
     def _declared_order(self, y: Data) -> Data:
         return self.label_order

@@ -44,6 +44,7 @@ class _OptionalArgument:
     """Sits outside that wrapper, which would make ``X`` compulsory."""
 
     X_: Array
+    row_labels_: Array | None
 
     def transform(self, X: Data = None) -> Array:
         """Map samples into the learned space.
@@ -61,7 +62,9 @@ class _OptionalArgument:
         """
         if X is None:
             check_is_fitted(self)
-            X = with_names(self.X_, getattr(self, "feature_names_in_", None))
+            X = with_names(
+                self.X_, getattr(self, "feature_names_in_", None), self.row_labels_
+            )
         return super().transform(X)  # type: ignore[misc]
 
 

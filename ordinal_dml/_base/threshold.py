@@ -1,29 +1,32 @@
 """What the two threshold classifiers share: weights, decisions and probabilities."""
 
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.labels import Labels
+from .._data.features import warn_of_wild_cells
 from .._data.training import TrainingSet
 from .._data.weights import with_class_weights
-from .._svor.linear import MAX_ITER, SMALLEST_GAP, solve_linear
+from .._svor.linear import SMALLEST_GAP
 from .._svor.link import Link, fit_link
-from .._svor.problem import Hinges, Solution
-from .._svor.scatter import Classes, Penalty, learned_map, whiten
+from .._svor.model import Model, Settings
+from .._svor.problem import Hinges
+from .._svor.scatter import Classes, Penalty, scatter_scale
 from .._utils.blas import single_threaded_blas
 from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
-from .classifier import OrdinalClassifierMixin
+from .classifier import OrdinalClassifier
 from .learner import Learner
+from .stored import fitting
 
 
-class ThresholdLearner(OrdinalClassifierMixin, Learner):
+class ThresholdLearner(OrdinalClassifier, Learner):
     """Base of the learners that cut a latent score at ordered thresholds."""
 
+    _coefficient_name: ClassVar[str]
     _rules: ClassVar[dict[str, Rule]] = {
         "C": real(0),
         "shrinkage": real(0, 1, closed="right"),
@@ -36,67 +39,93 @@ class ThresholdLearner(OrdinalClassifierMixin, Learner):
         "max_iter": integer(1) | NONE,
     }
 
-    def _latent(self, X: Array) -> Array:
+    @fitting
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+        """Learn the score, the thresholds and the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows, or with a precomputed kernel their kernel matrix.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 equals a repeated row, and 0 drops the row. A class whose
+            rows are all dropped keeps its column, and is never predicted.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        training = self._read_training_set(X, y, sample_weight)
+        rows, classes = self._sort_by_class(training)
+        self._fit_map(rows, classes)
+        settings = self._settings(rows, classes)
+        model = informative = self._solve(rows, classes, settings)
+        self._store_optimum(model, classes)
+        if model.has_collapsed(classes):
+            warn_caller(
+                f"{type(self).__name__} predicts one class for nearly every row, as "
+                "the hinge loss favours on imbalanced classes. Its probabilities and "
+                "its map come from a balanced fit instead; to predict the smaller "
+                'classes too, set class_weight="balanced".',
+                UserWarning,
+            )
+            informative = self._solve(rows, classes.balanced(), settings.softened())
+        link = fit_link(informative.solution.scores, classes)
+        self.link_coef_, self.L_ = informative.coefficients, informative.L
+        self.link_centre_ = link.centre + informative.shift
+        self.link_slope_, self.link_cutpoints_ = link.slope, link.cutpoints
+        return self
+
+    def _fit_map(self, rows: Array, classes: Classes) -> None:
+        """Settle what the coefficients act on, where that is not just the features."""
+
+    def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
         raise NotImplementedError
 
     def _sort_by_class(self, training: TrainingSet) -> tuple[Array, Classes]:
-        """Return the rows that have weight, by class; a class with none is dropped."""
-        labels = training.labels
-        weights = (
-            np.ones(len(training.X)) if training.weights is None else training.weights
-        )
+        """Return the rows that have weight, by class, and note which classes have any."""
+        labels, weights = training.labels, training.weights
+        weights = np.ones(len(training.X)) if weights is None else weights
         weights = with_class_weights(labels, weights, self.class_weight)
         codes = labels.codes.astype(np.min_scalar_type(len(labels.order)))
         rows = np.argsort(codes, kind="stable")  # a radix sort, for narrow integers
         if not weights.all():
             rows = rows[weights[rows] > 0]
         sizes = np.bincount(codes[rows], minlength=len(labels.order))
-        present = sizes > 0
-        self._store_labels(
-            Labels(
-                labels.scale,
-                labels.order[present],
-                labels.order_ranks[present],
-                codes[:0],
-            )
-        )
-        return rows, Classes(sizes[present], weights[rows])
+        self._has_weight = sizes > 0
+        return rows, Classes(sizes[self._has_weight], weights[rows])
 
-    def _penalty(self) -> Penalty:
-        return Penalty(self.C, self.shrinkage, self.rho)
-
-    def _fit_features(
-        self, F: Array, classes: Classes, n_dims: int
-    ) -> tuple[Array, Array]:
-        """Fit the linear model, overwriting F; return its weights and its map."""
-        whitened = whiten(F, classes, self._penalty())
-        hinges = Hinges(
-            classes.sizes,
-            whitened.cost * classes.weights,
-            self.constraints == "explicit",
-        )
-        solution = solve_linear(whitened.Z, hinges, self.tol, self.max_iter or MAX_ITER)
-        weights = whitened.root @ solution.coefficients
-        self._store_solution(
-            solution, classes, whitened.cost, whitened.centre @ weights
-        )
-        return weights, learned_map(
-            whitened, solution.coefficients, self.residual_weight, n_dims
+    def _settings(self, rows: Array, classes: Classes) -> Settings:
+        kernel, tau = getattr(self, "kernel", "linear"), None
+        if kernel in ("linear", "poly", "polynomial"):  # the others are bounded
+            X = self.X_ if len(rows) == len(self.X_) else self.X_[rows]
+            positions = None if X is self.X_ else rows
+            tame = warn_of_wild_cells(X, self._names(), type(self).__name__, positions)
+            if tame is not X and kernel == "linear":
+                tau = scatter_scale(tame[rows] if X is self.X_ else tame, classes)
+        return Settings(
+            penalty=Penalty(self.C, self.shrinkage, self.rho, tau),
+            explicit=self.constraints == "explicit",
+            tol=self.tol,
+            max_iter=self.max_iter,
+            residual_weight=self.residual_weight,
+            n_dims=self._output_dims(),
         )
 
-    def _store_solution(
-        self, solution: Solution, classes: Classes, cost: float, shift: float
-    ) -> None:
-        """Store a solution whose scores are the model's minus ``shift``."""
-        link = fit_link(solution.scores, classes)
-        self.thresholds_ = solution.thresholds + shift
-        self.link_centre_ = link.centre + float(shift)
-        self.link_slope_, self.link_cutpoints_ = link.slope, link.cutpoints
+    def _store_optimum(self, model: Model, classes: Classes) -> None:
+        solution = model.solution
+        # A class without weight gets an empty interval.
+        edges = np.r_[-np.inf, solution.thresholds + model.shift, np.inf]
+        self.thresholds_ = edges[np.cumsum(self._has_weight)[:-1]]
+        setattr(self, self._coefficient_name, model.coefficients)
         self.n_iter_ = solution.n_iter
         hinges = Hinges(classes.sizes, classes.weights, self.constraints == "explicit")
         self.metadata_ = {
             "initial_objective": self.C * hinges.total_cost(),
-            "final_objective": solution.objective * self.C / cost,
+            "final_objective": solution.objective * self.C / model.cost,
             "duality_gap": solution.gap,
         }
         if solution.gap > max(self.tol, SMALLEST_GAP):
@@ -106,6 +135,13 @@ class ThresholdLearner(OrdinalClassifierMixin, Learner):
                 f"tol={self.tol:g}. Raise max_iter, or lower C.",
                 ConvergenceWarning,
             )
+
+    def _scores(self, X: Data, coefficients: str) -> Array:
+        """Score samples, or the training rows, by the coefficients of this name."""
+        check_is_fitted(self)
+        X = self.X_ if X is None else self._read_samples(X)
+        with single_threaded_blas():
+            return self._map.apply(X, getattr(self, coefficients)[np.newaxis])[:, 0]
 
     def predict_latent(self, X: Data = None) -> Array:
         """Compute the score that the thresholds cut into classes.
@@ -120,9 +156,9 @@ class ThresholdLearner(OrdinalClassifierMixin, Learner):
         ndarray of shape (n_queries,)
             The score f, which rises with the rank.
         """
-        check_is_fitted(self)
-        with single_threaded_blas():
-            return self._latent(self.X_ if X is None else self._read_samples(X))
+        scores = self._scores(X, self._coefficient_name)
+        self._warn_if_order_matters()
+        return scores
 
     def _codes(self, scores: Array) -> Array:
         return np.searchsorted(self.thresholds_, scores, side="right")
@@ -141,7 +177,7 @@ class ThresholdLearner(OrdinalClassifierMixin, Learner):
             Labels, as they were given to ``fit``. A score exactly on a threshold
             goes to the higher class, and equal thresholds skip a class.
         """
-        codes = self._codes(self.predict_latent(X))
+        codes = self._codes(self._scores(X, self._coefficient_name))
         return self.label_order_[codes]
 
     def decision_function(self, X: Data) -> Array:
@@ -158,16 +194,27 @@ class ThresholdLearner(OrdinalClassifierMixin, Learner):
             Columns follow ``classes_``, and only the predicted one is positive. With
             two classes, the column of ``classes_[1]``.
         """
-        scores = self.predict_latent(X)
+        scores = self._scores(X, self._coefficient_name)
         edges = np.concatenate([[-np.inf], self.thresholds_, [np.inf]])
         depths = np.minimum(scores[:, None] - edges[:-1], edges[1:] - scores[:, None])
         predicted = np.arange(len(scores)), self._codes(scores)
         depths[predicted] = np.maximum(depths[predicted], np.finfo(np.float64).tiny)
+        # Finite, so that an ensemble can average it, and below every other class.
+        depths[:, ~self._has_weight] = -1 - np.abs(depths[:, self._has_weight]).max(
+            1, keepdims=True
+        )
         depths = self._in_class_order(depths)
         return depths[:, 1] if depths.shape[1] == 2 else depths
 
     def _distribution(self, X: Data) -> Array:
-        scores = self.predict_latent(X)
-        return Link(
-            self.link_centre_, self.link_slope_, self.link_cutpoints_
-        ).distribution(scores)
+        scores = self._scores(X, "link_coef_")
+        link = Link(self.link_centre_, self.link_slope_, self.link_cutpoints_)
+        distribution = np.zeros((len(scores), len(self.classes_)))
+        distribution[:, self._has_weight] = link.distribution(scores)
+        return distribution
+
+    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "thresholds_" in state:
+            state["link_coef_"] = state[self._coefficient_name]
+            state["_has_weight"] = np.ones(len(state["classes_"]), dtype=bool)
+        return super()._from_format_1(state)

@@ -1,7 +1,7 @@
 """What the classifiers that vote with training rows have in common."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -21,10 +21,10 @@ from .._neighbors.votes import (
     vote_weights,
 )
 from .._utils.blocks import row_blocks
+from .._utils.foreign import takes_kernel_matrix
 from .._utils.typing import Array, Data
 from ..explain import Explanation, Neighbors, SampleExplanation
-from .classifier import OrdinalClassifierMixin
-from .estimator import OrdinalEstimator
+from .classifier import OrdinalClassifier
 from .nested import NestedLearnerMixin
 
 # Larger blocks of queries share more of a search, and take more memory.
@@ -32,11 +32,11 @@ _BLOCK_VALUES = 2**21
 _MOST_BLOCK_ROWS = 2**15
 
 
-class CaseBasedClassifier(
-    OrdinalEstimator, NestedLearnerMixin, OrdinalClassifierMixin, BaseEstimator
-):
+class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     """Base of the classifiers whose prediction is a weighted vote of training rows."""
 
+    # Those that are read when predicting, and so may have been set since the fit.
+    _voting_parameters: ClassVar[tuple[str, ...]] = ("n_jobs",)
     dml_algorithm: Any
 
     def _votes(self, queries: Queries) -> Votes:
@@ -59,7 +59,7 @@ class CaseBasedClassifier(
 
     def _store_training_set(self, training: TrainingSet) -> None:
         super()._store_training_set(training)
-        self.row_labels_, self.codes_ = row_labels(training.raw), training.labels.codes
+        self.codes_ = training.labels.codes
 
     def _index_of(self, points: Array) -> NeighborIndex:
         """Index the training rows at these points."""
@@ -86,6 +86,7 @@ class CaseBasedClassifier(
 
     def _queries(self, X: Data) -> Queries:
         check_is_fitted(self)
+        self._check_parameters(*self._voting_parameters)
         if X is None:
             return Queries(self.X_, np.arange(len(self.X_)))
         return Queries(self._read_samples(X))
@@ -231,6 +232,5 @@ class CaseBasedClassifier(
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        if isinstance(self.dml_algorithm, BaseEstimator):
-            tags.input_tags.pairwise = get_tags(self.dml_algorithm).input_tags.pairwise
+        tags.input_tags.pairwise = takes_kernel_matrix(self.dml_algorithm)
         return tags

@@ -9,6 +9,7 @@ from .._kernels.mapping import KernelMap
 from .._utils.linalg import require_square_matrices, sample_rows
 from .._utils.ridge import RidgeFit, class_quantiles, fit_ridge
 from .._utils.typing import Array
+from .._utils.wild import tamed
 from .progress import Progress
 from .start import blends, regression_candidates
 
@@ -51,7 +52,8 @@ class Features:
 def standardised_features(
     X: Array, ranks: Array, weights: Array, n_dims: int, initial: Array | None
 ) -> Features:
-    """Put columns of any units on one scale."""
+    """Put columns of any units on one scale, which wild cells have no say in."""
+    X = tamed(X)
     centred = X - X[0]
     centred -= centred.mean(axis=0)
     spreads = centred.std(axis=0)

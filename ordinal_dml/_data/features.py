@@ -9,15 +9,25 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from .._utils.typing import Array, Data
+from .._utils.warn import warn_caller
+from .._utils.wild import tamed
+from .frames import as_pandas
 
 # Squared distances, and the sums of their squares, must stay inside float64.
 _LARGEST_VALUE = 1e70
+# Wild cells that multiply a column's variance by less than this do little harm.
+_HARMFUL_INFLATION = 10.0
+_FOR_RAW_TABLES = (
+    "TableEncoder and OrdinalCaseClassifier take such columns as they are."
+)
+_TIME_KINDS = ("date", "datetime", "datetime64", "timedelta", "timedelta64", "period")
 
 
 def check_features(
     X: Data, estimator: Any = None, *, reset: bool = False, copy: bool = False
 ) -> Array:
     """Return X as finite, C-ordered float64; with an estimator, check the columns."""
+    X = as_pandas(X)
     # scikit-learn's checks would take a tenth of a small chain count.
     if estimator is None and not copy and _is_float_matrix(X):
         values = X
@@ -31,7 +41,7 @@ def check_features(
             problem, remedy = f"{value:g}, too large to square,", "Rescale it."
         else:
             problem = "NaN" if np.isnan(value) else "infinity"
-            remedy = "Impute or drop it."
+            remedy = f"Impute or drop it. {_FOR_RAW_TABLES}"
         name = X.columns[column] if isinstance(X, pd.DataFrame) else int(column)
         raise ValueError(
             f"X contains {problem} in column {name!r}, row {row}. {remedy}"
@@ -50,8 +60,7 @@ def _is_float_matrix(X: Data) -> bool:
 
 
 def _converted(X: Data, estimator: Any, reset: bool, copy: bool) -> Array:
-    if isinstance(X, pd.DataFrame):
-        _refuse_dates(X)
+    _refuse_dates(X)
     options = {
         "dtype": np.float64,
         "order": "C",
@@ -68,11 +77,22 @@ def _converted(X: Data, estimator: Any, reset: bool, copy: bool) -> Array:
         raise
 
 
-def _refuse_dates(X: pd.DataFrame) -> None:
-    for name, dtype in X.dtypes.items():
-        if dtype.kind in "mM":
+def _refuse_dates(X: Data) -> None:
+    """Refuse what numpy would silently turn into a count of its own time unit."""
+    if isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) == 1:
+        X = np.array([list(X[0])], dtype=object)
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "mMO":
+        X = pd.DataFrame(X)
+    if not isinstance(X, pd.DataFrame):
+        return
+    for position, dtype in enumerate(X.dtypes):
+        if dtype.kind not in "mMO":
+            continue
+        kind = pd.api.types.infer_dtype(np.asarray(X.iloc[:, position]))
+        if dtype.kind != "O" or kind in _TIME_KINDS:
             raise ValueError(
-                f"Column {name!r} of X holds {dtype}. Encode it as numbers."
+                f"Column {X.columns[position]!r} of X holds dates or durations "
+                f"({kind}). Encode it as numbers. {_FOR_RAW_TABLES}"
             )
 
 
@@ -81,17 +101,49 @@ def _refuse_non_numbers(X: Data) -> None:
         return
     for name, column in pd.DataFrame(X).items():
         if column.isna().any():
-            raise ValueError(f"X contains NaN in column {name!r}. Impute or drop it.")
+            raise ValueError(
+                f"X contains NaN in column {name!r}. Impute or drop it. {_FOR_RAW_TABLES}"
+            )
         text = column[pd.to_numeric(column.astype(object), errors="coerce").isna()]
         if len(text):
             raise ValueError(
                 f"Column {name!r} of X holds text, such as {text.iloc[0]!r}. Encode it "
-                "as numbers, for instance with OneHotEncoder."
+                f"as numbers. {_FOR_RAW_TABLES}"
             )
 
 
-def with_names(X: Array, names: Array | None) -> Data:
-    """Give an array back its column names, if it had any."""
+def warn_of_wild_cells(
+    X: Array, names: Array | None, method: str, positions: Array | None = None
+) -> Array:
+    """Name a wild cell that dominates its column; return X, tamed if it has any.
+
+    ``positions`` are the rows' numbers in the user's table.
+    """
+    tame = tamed(X)
+    if tame is X:
+        return X
+    columns = np.flatnonzero((tame != X).any(axis=0))
+    inflation = X[:, columns].var(axis=0) / tame[:, columns].var(axis=0)
+    if inflation.max() > _HARMFUL_INFLATION:
+        column = int(columns[inflation.argmax()])
+        row = np.abs(X[:, column] - tame[:, column]).argmax()
+        warn_caller(
+            f"Column {column if names is None else names[column]!r} holds "
+            f"{X[row, column]:g} in row {row if positions is None else positions[row]}, far from its usual range of "
+            f"{tame[:, column].min():.3g} to {tame[:, column].max():.3g}. Such cells "
+            f"can keep {method} from using the column. Correct, clip or drop them, or "
+            "put TableEncoder first.",
+            UserWarning,
+        )
+    return tame
+
+
+def with_names(X: Array, names: Array | None, index: Array | None = None) -> Data:
+    """Give an array back its column names and its row labels, if it had any."""
+    if index is not None:
+        return pd.DataFrame(
+            X, pd.Index(list(index) if index.dtype == object else index), names
+        )
     return X if names is None else pd.DataFrame(X, columns=names)
 
 

@@ -23,7 +23,8 @@ def fit_nested(learner: Any, training: TrainingSet) -> None:
     """Fit a learner so that it sees the labels' order, and names if it can use them."""
     X, labels = training.X.copy(), training.labels  # it may work in place
     y = labels.categorical() if _reads_label_order(learner) else labels.codes.copy()
-    learner.fit(X if hides_parameters(learner) else with_names(X, training.names), y)
+    wants_array = hides_parameters(learner) and not hasattr(learner, "steps")
+    learner.fit(X if wants_array else with_names(X, training.names), y)
 
 
 def embed_with(learner: Any, X: Array, names: Array | None) -> Array:

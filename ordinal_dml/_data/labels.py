@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
+from numbers import Number
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,11 @@ from sklearn.utils import column_or_1d
 
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
+from .frames import as_pandas
+from .spelling import find_respelling
+
+# Text such as "3.7" may be a grade. With more such values, it is a measurement.
+_MOST_FRACTIONAL_GRADES = 15
 
 
 class LabelOrderWarning(UserWarning):
@@ -29,12 +35,15 @@ class Labels:
         The position in ``scale`` of each label in ``order``.
     codes : ndarray
         Each row's position in ``order``.
+    assumed : bool
+        Whether the order is only the alphabet's.
     """
 
     scale: Array
     order: Array
     order_ranks: Array
     codes: Array
+    assumed: bool = False
 
     @property
     def ranks(self) -> Array:
@@ -52,6 +61,7 @@ class Labels:
 
 def carried_order(y: Data) -> Array | None:
     """Return the order that the target's own type declares, if it does."""
+    y = as_pandas(y)
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     dtype = getattr(y, "dtype", None)
@@ -69,6 +79,7 @@ def label_values(y: Data, name: str = "y") -> Array:
         raise ValueError(
             f"This requires {name} to be passed, but the target y is None."
         )
+    y = as_pandas(y)
     # As objects first: numpy would turn a NaN among strings into the text "nan".
     values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if values.ndim != 1:
@@ -103,28 +114,54 @@ def infer_order(labels: Array) -> Array:
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported as labels.")
     if labels.dtype.kind == "f":
-        fractional = ~np.isfinite(labels) | (labels != np.floor(labels))
-        if fractional.any():
-            raise ValueError(
-                f"Unknown label type: continuous (such as {labels[fractional][0]}). "
-                "Cut the target into classes with datasets.equal_frequency_labels, or, "
-                "if these are classes, list them in label_order."
-            )
-    ordered = _sorted(labels)
-    if isinstance(ordered[0], str | bytes):
-        numbers = pd.to_numeric(ordered.astype(str), errors="coerce").astype(float)
-        if np.isfinite(numbers).all():
-            return ordered[np.argsort(numbers, kind="stable")]
-    return ordered
-
-
-def _sorted(labels: Array) -> Array:
+        _refuse_continuous(labels, ~np.isfinite(labels) | (labels != np.floor(labels)))
     try:
-        return np.sort(labels)
+        ordered = np.sort(labels)
     except TypeError:
         raise ValueError(
-            f"The labels mix types that cannot be compared: {_listed(labels)}."
+            f"The labels mix types, or have no order of their own: {_listed(labels)}. "
+            "List them from lowest to highest in label_order."
         ) from None
+    if not isinstance(ordered[0], str | bytes):
+        return ordered
+    refuse_respellings(ordered)
+    numbers = _as_numerals(ordered)
+    if numbers is None:
+        return ordered
+    if len(numbers) > _MOST_FRACTIONAL_GRADES:
+        _refuse_continuous(ordered, 2 * numbers != np.floor(2 * numbers))
+    return ordered[np.argsort(numbers, kind="stable")]
+
+
+def _as_numerals(texts: Array) -> Array | None:
+    numbers = pd.to_numeric(texts.astype(str), errors="coerce").astype(float)
+    return numbers if np.isfinite(numbers).all() else None
+
+
+def _refuse_continuous(labels: Array, fractional: Array) -> None:
+    if fractional.any():
+        raise ValueError(
+            f"Unknown label type: continuous (such as {labels[fractional][0]}). "
+            "Cut the target into classes with datasets.equal_frequency_labels, or, "
+            "if these are classes, list them in label_order."
+        )
+
+
+def refuse_respellings(labels: Array) -> None:
+    """Refuse distinct labels that look like one class, typed in two ways."""
+    if pair := find_respelling(labels.tolist()):
+        raise ValueError(
+            f"The labels {pair[0]!r} and {pair[1]!r} differ only in spelling. Make "
+            "them one, or, if they are two classes, list both in label_order."
+        )
+
+
+def sorted_positions(order: Array) -> Array:
+    """Return what sorts the classes; those that cannot be compared stay by rank."""
+    try:
+        return np.argsort(order)
+    except TypeError:
+        return np.arange(len(order))
 
 
 def _listed(labels: Array) -> str:
@@ -132,21 +169,19 @@ def _listed(labels: Array) -> str:
     return str(shown) if len(labels) <= 20 else f"{str(shown)[:-1]}, ...]"
 
 
-def _warn_if_alphabetical(order: Array) -> None:
-    # With two classes, either order gives the same model.
-    if len(order) < 3 or not isinstance(order[0], str | bytes):
-        return
-    if not np.isfinite(pd.to_numeric(order.astype(str), errors="coerce")).all():
-        warn_caller(
-            f"Assuming the order {' < '.join(map(str, order))}, which is alphabetical. "
-            "To set it, pass label_order=[lowest, ..., highest] or make y an ordered "
-            "pandas Categorical.",
-            LabelOrderWarning,
-        )
+def warn_of_assumed_order(order: Array) -> None:
+    """Say that the alphabetical order was assumed, and how to set another."""
+    warn_caller(
+        f"Assuming the order {' < '.join(map(str, order))}, which is alphabetical. "
+        "To set it, pass label_order=[lowest, ..., highest] or make y an ordered "
+        "pandas Categorical.",
+        LabelOrderWarning,
+    )
 
 
 def check_label_order(label_order: Data) -> Array:
     """Return a declared order as an array of distinct labels."""
+    label_order = as_pandas(label_order)
     if isinstance(label_order, Set | Mapping) or np.ndim(label_order) != 1:
         raise ValueError(
             "label_order must list the labels from lowest to highest; "
@@ -167,8 +202,15 @@ def positions_in(scale: Array, labels: Array) -> Array:
     )
 
 
-def encode_labels(y: Data, label_order: Data = None, name: str = "y") -> Labels:
-    """Rank a target by ``label_order``, else its own order, else the inferred one."""
+def encode_labels(
+    y: Data, label_order: Data = None, name: str = "y", *, symmetric: bool = False
+) -> Labels:
+    """Rank a target by ``label_order``, else its own order, else the inferred one.
+
+    ``symmetric`` promises that reversing the order would change no result, so that two
+    classes need no warning.
+    """
+    y = as_pandas(y)
     values = label_values(y, name)
     if values.dtype.kind in "iu":
         codes, seen = pd.factorize(values.astype(values.dtype.newbyteorder("=")))
@@ -179,10 +221,11 @@ def encode_labels(y: Data, label_order: Data = None, name: str = "y") -> Labels:
         label_order = carried_order(y)
     if label_order is None:
         scale = infer_order(seen)
-        _warn_if_alphabetical(scale)
+        assumed = isinstance(scale[0], str | bytes) and _as_numerals(scale) is None
+        if assumed and len(scale) > 1 + symmetric:
+            warn_of_assumed_order(scale)
     else:
-        scale = check_label_order(label_order)
-        _sorted(seen)
+        scale, assumed = check_label_order(label_order), False
 
     ranks = positions_in(scale, seen)
     if (ranks < 0).any():
@@ -197,12 +240,13 @@ def encode_labels(y: Data, label_order: Data = None, name: str = "y") -> Labels:
             )
         raise ValueError(message)
     by_rank = np.argsort(ranks)
-    return Labels(scale, seen[by_rank], ranks[by_rank], np.argsort(by_rank)[codes])
+    codes = np.argsort(by_rank)[codes]
+    return Labels(scale, seen[by_rank], ranks[by_rank], codes, assumed)
 
 
 def encode_target(y: Data, label_order: Data, n_samples: int) -> Labels:
     """Encode a training target, which needs one label per row and two classes."""
-    labels = encode_labels(y, label_order)
+    labels = encode_labels(y, label_order, symmetric=True)
     if len(labels.codes) != n_samples:
         raise ValueError(
             "Found input variables with inconsistent numbers of samples: "
@@ -242,9 +286,33 @@ def order_for_model(model: object, y: Data) -> Array | None:
     if carried is not None:
         return carried
     # Only an order that was inferred in the first place can be inferred again.
-    if np.array_equal(infer_order(scale), scale):
-        return infer_order(label_values([*scale.tolist(), *unseen]))
-    return scale
+    try:
+        was_inferred = np.array_equal(infer_order(scale), scale)
+    except ValueError:
+        return scale
+    return (
+        infer_order(label_values([*scale.tolist(), *unseen])) if was_inferred else scale
+    )
+
+
+def refuse_foreign_labels(labels: Array, scale: Array) -> None:
+    """Refuse labels that could never equal a model's, by their type or spelling."""
+    distinct = pd.unique(labels.astype(object))
+    unknown = distinct[positions_in(scale, distinct) < 0]
+    known_kinds = set(map(_kind, scale.tolist()))
+    for label in unknown:
+        if _kind(label) not in known_kinds:
+            raise ValueError(
+                f"y holds labels such as {label!r}, but the model predicts "
+                f"{_listed(scale)}."
+            )
+        for known in scale.tolist():
+            refuse_respellings(np.array([label, known], dtype=object))
+
+
+def _kind(label: object) -> type:
+    kinds = (Number | np.bool_, Number), (str, str), (bytes, bytes)
+    return next((kind for test, kind in kinds if isinstance(label, test)), type(label))
 
 
 def to_ranks(y: Data, label_order: Data = None) -> Array:
@@ -256,7 +324,7 @@ def to_ranks(y: Data, label_order: Data = None) -> Array:
         The labels.
     label_order : array-like, default=None
         The labels from lowest to highest. By default, the order of an ordered
-        Categorical, else numeric order, else alphabetical order with a warning.
+        Categorical, Arrow dictionary or polars Enum, else numeric order, else alphabetical order with a warning.
 
     Returns
     -------

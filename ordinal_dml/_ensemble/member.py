@@ -100,7 +100,7 @@ def members_of_format_1(state: dict[str, Any]) -> list[Member]:
     return [
         Member(
             learner,
-            View(columns, state["quantiles_"], evened, factors),
+            View(columns, state["quantiles_"], evened, factors, clipped=False),
             names=None if names is None else names[columns],
             rows=None,
             n_neighbors=int(k),

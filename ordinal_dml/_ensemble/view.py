@@ -8,6 +8,7 @@ from scipy.stats import rankdata
 from .._utils.linalg import spaced_rows
 from .._utils.records import stored_as
 from .._utils.typing import Array
+from .._utils.wild import tame_range
 
 # More would trace a skewed column more finely, and enlarge every member.
 _N_QUANTILES = 200
@@ -30,12 +31,16 @@ class View:
         Whether a value's place in the range is averaged with its quantile level.
     factors : ndarray or float
         What the scaled columns are multiplied by.
+    clipped : bool
+        Whether values beyond the training range act as its ends. Far from all rows a
+        kernel fades, and its votes would drift back to the middle class.
     """
 
     columns: Array
     quantiles: Array | None
     evened: bool = False
     factors: Array | float = 1.0
+    clipped: bool = True
 
     def of(self, X: Array) -> Array:
         """Return these samples as the member sees them."""
@@ -43,6 +48,8 @@ class View:
         if self.quantiles is None:
             return X
         quantiles = self.quantiles[:, self.columns]
+        if self.clipped:
+            X = X.clip(quantiles[0], quantiles[-1])
         ranges = quantiles[-1] - quantiles[0]
         varies = ranges > 1e-14 * np.abs(quantiles[0])
         scaled = (X - quantiles[0]) / np.where(varies, ranges, np.inf)
@@ -56,11 +63,11 @@ class View:
 
 
 def feature_quantiles(X: Array) -> Array:
-    """Return evenly spaced quantiles of each column, from minimum to maximum."""
+    """Return evenly spaced quantiles of each column, within its tame range."""
     levels = np.linspace(0, 1, min(len(X), _N_QUANTILES))
     quantiles = np.quantile(X[spaced_rows(len(X))], levels, axis=0, method="nearest")
-    quantiles[0], quantiles[-1] = X.min(axis=0), X.max(axis=0)
-    return quantiles
+    quantiles[0], quantiles[-1] = low, high = tame_range(X)
+    return quantiles.clip(low, high)
 
 
 def relevance_factors(X: Array, codes: Array, weights: Array) -> Array:

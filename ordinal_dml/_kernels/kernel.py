@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
 from .._utils.blocks import row_blocks
-from .._utils.linalg import descending_eigh
+from .._utils.linalg import descending_eigh, spaced_rows
 from .._utils.memory import require_memory
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real
 from .._utils.typing import Array
+from .._utils.wild import tamed
 
 KernelName = str | Callable[..., float]
 
@@ -28,6 +30,8 @@ _BLOCK_VALUES = 2**18
 # Relative to the largest. Keeping smaller ones would magnify rounding.
 _NEGLIGIBLE_EIGENVALUE = 1e-10
 _LOWEST_EXPONENT = -300.0
+# Rounding in an exponent reaches 1e-10 at this squared distance from the centre.
+_FAR_SQUARE = 1e6
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,9 @@ class Kernel:
             f"A {len(X):,} x {width:,} kernel matrix",
             "Set n_landmarks to a smaller number.",
         )
+        if self.name == "linear" and coefficients is not None:
+            # The kernel's own values would lose all precision far from the origin.
+            return X @ (self.training[columns].T @ coefficients)
         result = np.empty((len(X), width))
         evaluate = self.against(columns)
         for rows in row_blocks(len(X), max(_BLOCK_VALUES // len(columns), 8)):
@@ -90,6 +97,8 @@ class Kernel:
 
         Directions in which an indefinite kernel is negative are dropped.
         """
+        if self.name == "linear":
+            return _linear_basis(self.training[landmarks])
         require_exact_kernel(len(landmarks), 6)
         gram = self.apply(self.training[landmarks], landmarks)
         values, vectors = descending_eigh(gram)
@@ -99,9 +108,25 @@ class Kernel:
         return vectors[:, kept] / np.sqrt(values[kept])
 
 
+def _linear_basis(landmarks: Array) -> Array:
+    """Span the landmarks' differences, which a shift of X leaves alone."""
+    centred = landmarks - landmarks[0]
+    left, lengths, _ = np.linalg.svd(
+        centred - centred.mean(axis=0), full_matrices=False
+    )
+    kept = lengths > _NEGLIGIBLE_EIGENVALUE * lengths[0]
+    if not kept.any():
+        return np.zeros((len(landmarks), 1))
+    basis = left[:, kept] / lengths[kept]
+    return basis - basis.mean(axis=0)
+
+
 def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
     """Evaluate in one product and one exp; centring saves the precision of X + 1e6."""
-    centre, root = basis.mean(axis=0), np.sqrt(gamma)
+    centre, root = (
+        np.median(basis[spaced_rows(len(basis), 101)], axis=0),
+        np.sqrt(gamma),
+    )
     basis = (basis - centre) * root
     right = np.vstack([2 * basis.T, -np.ones(len(basis)), -(basis**2).sum(axis=1)])
     widest = -right[-1].min()
@@ -111,6 +136,10 @@ def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
         left[:, :-2] = (X - centre) * root
         left[:, -2] = (left[:, :-2] ** 2).sum(axis=1)
         exponents = left @ right
+        # The product cancels badly between two wild rows, so those are done directly.
+        far = np.flatnonzero(left[:, -2] > _FAR_SQUARE)
+        if len(far) and widest > _FAR_SQUARE:
+            exponents[far] = -cdist(left[far, :-2], basis, "sqeuclidean")
         # A lower bound spares exp its slow path, and later sums their denormals.
         if 2 * (left[:, -2].max() + widest) > -_LOWEST_EXPONENT:
             exponents.clip(_LOWEST_EXPONENT, 0.0, out=exponents)
@@ -121,9 +150,14 @@ def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
 
 def default_gamma(name: KernelName, X: Array, weights: Array | None = None) -> float:
     """Return the gamma at which the kernel's argument is about 1 on this data."""
+    if name not in ("poly", "polynomial", "sigmoid", "rbf", "laplacian", "chi2"):
+        return 1.0
+    if weights is not None:
+        X, weights = X[weights > 0], weights[weights > 0]
+    X = tamed(X)
     if name in ("poly", "polynomial", "sigmoid"):
         spread = np.average((X**2).sum(axis=1), weights=weights)
-    elif name in ("rbf", "laplacian", "chi2"):
+    else:
         mean = np.average(X, axis=0, weights=weights)
         variances = np.average((X - mean) ** 2, axis=0, weights=weights)
         if name == "laplacian":
@@ -131,8 +165,6 @@ def default_gamma(name: KernelName, X: Array, weights: Array | None = None) -> f
         elif name == "chi2":
             variances = variances[mean > 0] / mean[mean > 0]
         spread = variances.sum()
-    else:
-        return 1.0
     return float(1 / spread) if spread > 1e-300 else 1.0
 
 

@@ -5,7 +5,7 @@ thresholds becomes a quadratic penalty.
 """
 
 cimport cython
-from libc.math cimport fabs, sqrt
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.string cimport memset
 from libcpp.vector cimport vector
 
@@ -193,6 +193,21 @@ cdef class SmoothedProblem:
         return low
 
 
+cdef double enclosing_band(const double* scores, double threshold, Py_ssize_t first,
+                           Py_ssize_t split, Py_ssize_t stop) noexcept nogil:
+    """Return the narrowest band that holds a hinge's knot on each side of a threshold.
+
+    Without one, nothing would hold the threshold on that side.
+    """
+    cdef Py_ssize_t i
+    cdef double offset, above = INFINITY, below = INFINITY
+    for i in range(first, stop):
+        offset = scores[i] + (1 if i < split else -1) - threshold
+        above = min(above, offset if offset >= 0 else INFINITY)
+        below = min(below, -offset if offset <= 0 else INFINITY)
+    return max(above if above < INFINITY else 0, below if below < INFINITY else 0)
+
+
 def sort_terms(const double[::1] scores, const double[::1] thresholds, hinges,
                double band, signed char[::1] states):
     """Keep each term's state in step with its margin; return how many were released.
@@ -203,14 +218,16 @@ def sort_terms(const double[::1] scores, const double[::1] thresholds, hinges,
     """
     cdef const Py_ssize_t[::1] first = hinges.first, split = hinges.split, stop = hinges.stop
     cdef Py_ssize_t i, j, term = 0, n_released = 0
-    cdef double margin
+    cdef double margin, width = 0
     with nogil:
         for j in range(thresholds.shape[0]):
+            if band > 0:
+                width = max(band, 1.01 * enclosing_band(&scores[0], thresholds[j], first[j], split[j], stop[j]))
             for i in range(first[j], stop[j]):
                 margin = scores[i] - thresholds[j]
                 margin = 1 + margin if i < split[j] else 1 - margin
                 if band > 0:
-                    states[term] = (margin >= band) - (margin <= -band)
+                    states[term] = (margin >= width) - (margin <= -width)
                 elif states[term] * margin < 0:
                     states[term] = 0
                     n_released += 1

@@ -42,6 +42,10 @@ class _LinearSolver:
         start, band = np.zeros(self.size), np.inf
         if self.hinges.n_terms >= 40 * self.size:
             band = 2 * self._approach(self.Z, self.hinges, start, final=True)
+            # Newton may leave a threshold so far off that the terms in its band cannot
+            # balance it. At its best place they always can.
+            scores = self.Z @ start[: self.n_dims]
+            start[self.n_dims :] = self.hinges.best_thresholds(scores)
 
         best = self._solve_near_margin(start, band)
         while (

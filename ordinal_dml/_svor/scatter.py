@@ -29,6 +29,11 @@ class Classes:
         self.total = float(self.totals.sum())
         self.slices = [slice(a, a + n) for a, n in zip(self.starts, sizes, strict=True)]
 
+    def balanced(self) -> "Classes":
+        """Return the rows, reweighted so that all classes weigh the same."""
+        factors = self.total / (len(self.sizes) * self.totals)
+        return Classes(self.sizes, self.weights * np.repeat(factors, self.sizes))
+
     def means(self, values: Array) -> Array:
         """Return each class's weighted mean of a vector, or of a matrix's rows."""
         sums = np.array([self.weights[rows] @ values[rows] for rows in self.slices])
@@ -41,17 +46,22 @@ class Classes:
 
 @dataclass(frozen=True)
 class Penalty:
-    """The choice between ``shrinkage`` and the paper's ``rho``, with its cost C."""
+    """The choice between ``shrinkage`` and the paper's ``rho``, with its cost C.
+
+    ``tau`` replaces the scatter's own scale, where wild cells have inflated that.
+    """
 
     C: float
     shrinkage: float
     rho: float | None
+    tau: float | None = None
 
     def resolve(self, tau: float, total_weight: float) -> tuple[float, float, float]:
         """Return the scatter's and the identity's weights in A, and the cost.
 
         The paper's problem is the same one, times ``C`` over the returned cost.
         """
+        tau = self.tau or tau
         if self.rho is None:
             return 1 - self.shrinkage, self.shrinkage * tau, self.C
         divisor = total_weight + self.rho / tau
@@ -80,20 +90,32 @@ class Whitened:
         return L * np.where(skews < 0, -1.0, 1.0)[:, np.newaxis]
 
 
-def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
-    """Whiten the rows by the shrunken scatter, overwriting X."""
+def _within_scatter(X: Array, classes: Classes, means: Array) -> Array:
     width = X.shape[1]
     require_square_matrices(width, 10)
-    block_size = _BLOCK_VALUES // width + 1
-    origin = X[0].copy()
-    X -= origin  # makes a constant column exactly zero
-    means = classes.means(X)
     scatter = np.zeros((width, width))
     for rows, mean in zip(classes.slices, means, strict=True):
-        for block in row_blocks(rows, block_size):
+        for block in row_blocks(rows, _BLOCK_VALUES / width):
             deviations = X[block] - mean
             deviations *= np.sqrt(classes.weights[block] / classes.total)[:, np.newaxis]
             scatter += deviations.T @ deviations
+    return scatter
+
+
+def scatter_scale(X: Array, classes: Classes) -> float | None:
+    """Return tau, which is tr(S²) / tr(S), or None if there is no scatter."""
+    X = X - X[0]
+    scatter = _within_scatter(X, classes, classes.means(X))
+    trace = np.trace(scatter)
+    return float(np.vdot(scatter / trace, scatter)) if trace else None
+
+
+def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
+    """Whiten the rows by the shrunken scatter, overwriting X."""
+    origin = X[0].copy()
+    X -= origin  # makes a constant column exactly zero
+    means = classes.means(X)
+    scatter = _within_scatter(X, classes, means)
     between = covariance(means, classes.totals)
     if np.trace(scatter) <= 1e-24 * np.trace(between):
         scatter[:] = 0.0
@@ -114,7 +136,7 @@ def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
         )
     root = vectors / np.sqrt(on_scatter * values + on_identity) @ vectors.T
     centre = classes.totals @ means / classes.total
-    for block in row_blocks(len(X), block_size):
+    for block in row_blocks(len(X), _BLOCK_VALUES / X.shape[1]):
         X[block] = (X[block] - centre) @ root
     return Whitened(X, origin + centre, root, root @ (scatter + between) @ root, cost)
 

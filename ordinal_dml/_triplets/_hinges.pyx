@@ -6,14 +6,14 @@ from libcpp.vector cimport vector
 def add_up_hinges(const double[:, ::1] X, const double[:, ::1] Z,
                   const Py_ssize_t[:, ::1] neighbors, const Py_ssize_t[::1] ranks,
                   Py_ssize_t first, Py_ssize_t stop, double[:, ::1] pulls):
-    """Return these rows' summed loss, number of triplets, and number out of order.
+    """Return these rows' summed loss, and their number of triplets.
 
     Z is the mapped X. A row's `neighbors` are its targets and impostors, padded at
     the end with -1. One must be nearer than another if its rank is the row's own, or
     lies strictly between. Adds to `pulls`; `X.T @ pulls` is the subgradient in M.
     """
     cdef Py_ssize_t i, j, near, far, axis, size, own, middle, other
-    cdef Py_ssize_t width = neighbors.shape[1], n_triplets = 0, n_disordered = 0
+    cdef Py_ssize_t width = neighbors.shape[1], n_triplets = 0
     cdef double gap, square, hinge, weight, loss = 0
     cdef vector[double] squares = vector[double](width)
     cdef vector[Py_ssize_t] weights = vector[Py_ssize_t](width)
@@ -38,7 +38,6 @@ def add_up_hinges(const double[:, ::1] X, const double[:, ::1] Z,
                     violated = asked & (hinge > 0)
                     loss += violated * hinge
                     n_triplets += asked
-                    n_disordered += asked & (squares[near] >= squares[far])
                     n_violated += violated
                     weights[far] -= violated
                 weights[near] += n_violated
@@ -49,4 +48,4 @@ def add_up_hinges(const double[:, ::1] X, const double[:, ::1] Z,
                         gap = weight * (X[i, axis] - X[j, axis])
                         pulls[i, axis] += gap
                         pulls[j, axis] -= gap
-    return loss, n_triplets, n_disordered
+    return loss, n_triplets

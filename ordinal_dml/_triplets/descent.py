@@ -8,25 +8,27 @@ from .._neighbors.index import NeighborIndex
 from .._utils.blocks import row_blocks
 from .._utils.linalg import require_square_matrices, spaced_rows
 from .._utils.memory import require_memory
-from .._utils.threads import check_cancelled
 from .._utils.typing import Array
+from .._utils.wild import tamed
 from ._hinges import add_up_hinges
 
 # The published schedule.
 _LEAST_ROUNDS = 50
 _GROWTH, _CUT = 1.01, 0.5
+# A smaller gain over M = 0 comes from a metric that has hardly moved from the identity.
+_LEAST_GAIN = 1e-4
+_FALLBACK_ALPHA = 0.01
 # Operations in one uninterruptible call: about 0.2 s.
 _CALL_BUDGET = 2 * 10**8
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The mean hinge at a map, its subgradient in M, and the triplets out of order."""
+    """The mean hinge at a map, and its subgradient in M."""
 
     loss: float
     gradient: Array
     n_triplets: int
-    n_disordered: int
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,9 @@ def evaluate(X: Array, neighbors: Array, ranks: Array, L: Array) -> Evaluation:
         add_up_hinges(X, Z, neighbors, ranks, rows.start, rows.stop, pulls)
         for rows in row_blocks(len(X), step)
     ]
-    loss, n_triplets, n_disordered = map(sum, zip(*parts, strict=True))
+    loss, n_triplets = map(sum, zip(*parts, strict=True))
     share = 1 / max(n_triplets, 1)
-    return Evaluation(loss * share, X.T @ pulls * share, n_triplets, n_disordered)
+    return Evaluation(loss * share, X.T @ pulls * share, n_triplets)
 
 
 def _nearest_factor(M: Array) -> Array:
@@ -119,41 +121,47 @@ def descend(
 ) -> Descent:
     """Minimise ``alpha * trace(M)`` plus the mean hinge, over non-zero metrics M."""
     require_square_matrices(X.shape[1], 10)
-    X = X - X.mean(axis=0)
+    X = X - np.median(X[spaced_rows(len(X), 1000)], axis=0)
     identity = np.eye(X.shape[1])
     at_identity = evaluate(X, neighbors, ranks, identity)
     initial = alpha * len(identity) + at_identity.loss
     # In units where neighbours are about 1 apart, one step size suits any scale of X.
-    probe = spaced_rows(len(X), 1000)
-    unit = np.mean(np.sum((X[probe] - X[neighbors[probe].max(axis=1)]) ** 2, axis=1))
+    probe, tame = spaced_rows(len(X), 1000), tamed(X)
+    unit = np.mean(
+        np.sum((tame[probe] - tame[neighbors[probe].max(axis=1)]) ** 2, axis=1)
+    )
     if not unit or not at_identity.n_triplets:
         return Descent(identity, initial, initial, 1, at_identity.n_triplets)
 
-    L = identity / np.sqrt(unit)
-    best, best_ordered = (
-        (initial, identity),
-        (at_identity.n_disordered, initial, identity),
-    )
-    steps = _StepRule(eta0 / unit**2, tol)
-    for _ in range(max_iter):
-        check_cancelled()
-        current = evaluate(X, neighbors, ranks, L)
-        objective = alpha * float(np.sum(L**2)) + current.loss
-        if objective < best[0]:
-            best = objective, L
-        if current.n_disordered < best_ordered[0]:
-            best_ordered = current.n_disordered, objective, L
-        if steps.is_done_after(objective):
-            break
-        M, gradient = L.T @ L, alpha * identity + current.gradient
-        # No step may be longer than M itself, or wipe it out.
-        longest = float(np.linalg.norm(M) / (np.linalg.norm(gradient) or 1.0))
-        steps.size = min(steps.size, longest)
-        while not len(L := _nearest_factor(M - steps.size * gradient)):
-            steps.size *= _CUT
-        if np.sum(L**2) * unit < 1e-9:
-            break
+    def run(penalty: float) -> tuple[float, Array, int]:
+        steps = _StepRule(eta0 / unit**2, tol)
+        L = identity / np.sqrt(unit)
+        best = penalty * len(identity) + at_identity.loss, identity
+        for _ in range(max_iter):
+            current = evaluate(X, neighbors, ranks, L)
+            objective = penalty * float(np.sum(L**2)) + current.loss
+            if objective < best[0]:
+                best = objective, L
+            if steps.is_done_after(objective):
+                break
+            L = _step(L, penalty * identity + current.gradient, steps)
+            if np.sum(L**2) * unit < 1e-9:
+                break
+        return *best, steps.n_rounds
 
-    # M = 0 scores 1. If nothing beats that, the objective cannot rank the metrics.
-    objective, L = best if best[0] < 1 else best_ordered[1:]
-    return Descent(L, initial, objective, steps.n_rounds, at_identity.n_triplets)
+    objective, L, n_rounds = run(alpha)
+    # M = 0 scores 1. If nothing clearly beats that, the penalty has crushed the metric.
+    if objective > 1 - _LEAST_GAIN:
+        _, L, n_rounds = run(min(alpha, _FALLBACK_ALPHA) * unit)
+        objective = alpha * float(np.sum(L**2)) + evaluate(X, neighbors, ranks, L).loss
+    return Descent(L, initial, objective, n_rounds, at_identity.n_triplets)
+
+
+def _step(L: Array, gradient: Array, steps: _StepRule) -> Array:
+    """Step against the gradient in M, but no farther than M itself, nor to zero."""
+    M = L.T @ L
+    longest = float(np.linalg.norm(M) / (np.linalg.norm(gradient) or 1.0))
+    steps.size = min(steps.size, longest)
+    while not len(L := _nearest_factor(M - steps.size * gradient)):
+        steps.size *= _CUT
+    return L

@@ -5,6 +5,8 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 
 def hides_parameters(learner: Any) -> bool:
@@ -16,9 +18,26 @@ def hides_parameters(learner: Any) -> bool:
     try:
         params = learner.get_params(deep=False)
         type(learner)(**params).get_params(deep=False)
+        learner.get_params()  # a pipeline's steps
     except AttributeError:
         return True
-    return any(getattr(value, "__self__", None) is learner for value in params.values())
+    steps = [step for _, step in getattr(learner, "steps", [])]
+    return any(map(hides_parameters, steps)) or any(
+        getattr(value, "__self__", None) is learner for value in params.values()
+    )
+
+
+def takes_kernel_matrix(learner: Any) -> bool:
+    """Tell whether its X is a precomputed kernel, which splits must cut both ways."""
+    if isinstance(learner, Pipeline):
+        return takes_kernel_matrix(learner.steps[0][1])
+    if not isinstance(learner, BaseEstimator):
+        return False
+    # pydml's learners have no tags.
+    is_hosts = getattr(learner, "kernel_", None) == "precomputed"
+    return get_tags(learner).input_tags.pairwise or (
+        is_hosts and hides_parameters(learner)
+    )
 
 
 def fresh_copy(learner: Any) -> Any:

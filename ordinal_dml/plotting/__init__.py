@@ -354,10 +354,10 @@ def plot_thresholds(
     scatter_classes(
         ax, np.column_stack([scores, labels.codes + jitter]), labels.ranks, labels.scale
     )
-    for threshold in svor.thresholds_:
+    for threshold in svor.thresholds_[np.isfinite(svor.thresholds_)]:
         ax.axvline(threshold, color="0.2", linestyle="--", linewidth=1)
     left, right = ax.get_xlim()
-    edges = np.r_[left, svor.thresholds_, right]
+    edges = np.r_[left, svor.thresholds_, right].clip(left, right)
     colors = rank_colors(len(labels.scale))[
         positions_in(labels.scale, svor.label_order_)
     ]

@@ -1,0 +1,32 @@
+"""Tell when two texts are one value, typed differently."""
+
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+
+def plain_spelling(value: Any) -> str:
+    """Return a form that ignores spaces, letter case and how a numeral is written."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return text
+    return str(number.as_integer_ratio()) if _is_modest(number) else text
+
+
+def _is_modest(number: Decimal) -> bool:
+    """Tell a numeral from a code such as 1e99999, whose digits would fill the memory."""
+    return number.is_finite() and abs(number.adjusted()) < 100
+
+
+def find_respelling(values: Iterable[Any]) -> tuple[Any, Any] | None:
+    """Return two of these distinct values that differ only in spelling, if any do."""
+    first_of: dict[str, Any] = {}
+    for value in values:
+        first = first_of.setdefault(plain_spelling(value), value)
+        if first is not value:
+            return first, value
+    return None
