@@ -9,7 +9,7 @@ from setuptools import Extension, setup
 
 # `make sanitize` sets this, for a build with bounds checks and sanitizers.
 CHECKED = os.environ.get("ORDINAL_DML_CHECKED") == "1"
-VECTOR_CODE = Path("ordinal_dml/_neighbors")
+HEADERS = sorted(Path("ordinal_dml").rglob("*.h"))
 
 compile_flags = [] if sys.platform == "win32" else ["-O3", "-g0"]
 link_flags = []
@@ -21,8 +21,8 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=[VECTOR_CODE.as_posix()],
-        depends=[header.as_posix() for header in VECTOR_CODE.glob("*.h")],
+        include_dirs=sorted({header.parent.as_posix() for header in HEADERS}),
+        depends=[header.as_posix() for header in HEADERS],
         language="c++",
         extra_compile_args=compile_flags,
         extra_link_args=link_flags,

@@ -14,6 +14,7 @@ from .._utils.memory import require_memory
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real
 from .._utils.typing import Array
 from .._utils.wild import tamed
+from ._decay import Landmarks, decayed
 
 KernelName = str | Callable[..., float]
 
@@ -26,10 +27,9 @@ KERNEL_RULES = {
     "n_landmarks": integer(1) | one_of("auto") | NONE,
 }
 # A block stays in the cache while it is exponentiated and multiplied.
-_BLOCK_VALUES = 2**18
+_BLOCK_VALUES = 2**16
 # Relative to the largest. Keeping smaller ones would magnify rounding.
 _NEGLIGIBLE_EIGENVALUE = 1e-10
-_LOWEST_EXPONENT = -300.0
 # Rounding in an exponent reaches 1e-10 at this squared distance from the centre.
 _FAR_SQUARE = 1e6
 
@@ -52,6 +52,9 @@ class Kernel:
         basis = self.training[columns]
         if self.name == "rbf":
             return _rbf_against(basis, self.gamma)
+        if self.name == "laplacian":
+            landmarks = Landmarks(basis)
+            return lambda X: decayed(landmarks.gaps(X, False), -self.gamma)
         if callable(self.name):
             options = dict(self.params or {})
         else:
@@ -87,7 +90,7 @@ class Kernel:
             return X @ (self.training[columns].T @ coefficients)
         result = np.empty((len(X), width))
         evaluate = self.against(columns)
-        for rows in row_blocks(len(X), max(_BLOCK_VALUES // len(columns), 8)):
+        for rows in row_blocks(len(X), max(_BLOCK_VALUES // len(columns), 32)):
             block = evaluate(X[rows])
             result[rows] = block if coefficients is None else block @ coefficients
         return result
@@ -140,10 +143,7 @@ def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
         far = np.flatnonzero(left[:, -2] > _FAR_SQUARE)
         if len(far) and widest > _FAR_SQUARE:
             exponents[far] = -cdist(left[far, :-2], basis, "sqeuclidean")
-        # A lower bound spares exp its slow path, and later sums their denormals.
-        if 2 * (left[:, -2].max() + widest) > -_LOWEST_EXPONENT:
-            exponents.clip(_LOWEST_EXPONENT, 0.0, out=exponents)
-        return np.exp(exponents, out=exponents)
+        return decayed(exponents, 1.0)
 
     return evaluate
 
