@@ -6,8 +6,10 @@ from . import datasets, explain, metrics, plotting
 from ._chains.progress import SearchRecord
 from ._data.labels import LabelOrderWarning, to_ranks
 from ._pydml.registry import add_to_host
+from .cases import OrdinalCaseClassifier
 from .chains import count_chains
 from .cmoml import CMOML, KCMOML
+from .encoding import TableEncoder
 from .ensemble import OrdinalMetricEnsemble
 from .mcvsvor import KMCVSVOR, MCVSVOR
 from .neighbors import OrdinalKNN
@@ -22,9 +24,11 @@ __all__ = [
     "LODML",
     "MCVSVOR",
     "LabelOrderWarning",
+    "OrdinalCaseClassifier",
     "OrdinalKNN",
     "OrdinalMetricEnsemble",
     "SearchRecord",
+    "TableEncoder",
     "count_chains",
     "datasets",
     "explain",
@@ -57,4 +61,6 @@ def register() -> ModuleType:
     True
     """
     learners = [CMOML, KCMOML, MCVSVOR, KMCVSVOR, LODML, KODML]
-    return add_to_host([*learners, OrdinalKNN, OrdinalMetricEnsemble])
+    return add_to_host(
+        [*learners, OrdinalKNN, OrdinalMetricEnsemble, OrdinalCaseClassifier]
+    )

@@ -9,7 +9,7 @@ from sklearn.utils import Bunch, check_array, check_random_state, column_or_1d
 from ._utils.params import check_value, integer, real
 from ._utils.typing import Array, Data, Seed
 
-__all__ = ["equal_frequency_labels", "load_balance", "make_ordinal"]
+__all__ = ["equal_frequency_labels", "load_balance", "make_clinic", "make_ordinal"]
 
 _BALANCE_DESCRIPTION = """\
 Balance scale (R. S. Siegler, 1976), built from its rule.
@@ -142,3 +142,80 @@ def make_ordinal(
     score = X[:, :n_informative] @ weights / np.linalg.norm(weights)
     score += noise * rng.standard_normal(n_samples)
     return X, equal_frequency_labels(score, n_classes)
+
+
+def make_clinic(
+    n_samples: int = 1500, *, random_state: Seed = None
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Invent a clinic's table, with text, ordered categories, gaps and rare stages.
+
+    No real person is in it. The stage is cut from a noisy score with these causes:
+
+    - ``age``, ``glucose`` and ``smoking`` (never < former < current) raise it;
+    - ``bmi`` raises it above 27 only, and is missing for about one patient in eight;
+    - ``exercise`` (none < light < regular) lowers it;
+    - ``family_history`` raises it, and doubles the effect of ``glucose``;
+    - ``occupation`` raises it for "night shifts" only;
+    - ``income`` (with gaps), ``district`` and ``first_visit`` have no effect.
+
+    Parameters
+    ----------
+    n_samples : int, default=1500
+        Number of patients.
+    random_state : int or RandomState, default=None
+        Seed.
+
+    Returns
+    -------
+    X : DataFrame of shape (n_samples, 10)
+        The columns above, indexed by patient number.
+    y : Series of shape (n_samples,)
+        An ordered Categorical: "healthy" (45%), "mild" (32%), "moderate" (17%) and
+        "severe" (6%).
+
+    Examples
+    --------
+    >>> X, y = make_clinic(100, random_state=0)
+    >>> X.shape, y.value_counts(sort=False).tolist()
+    ((100, 10), [45, 32, 17, 6])
+    """
+    check_value("n_samples", n_samples, integer(1))
+    rng, n = check_random_state(random_state), n_samples
+
+    def ordered(levels: list[str], shares: list[float]) -> pd.Categorical:
+        codes = rng.choice(len(levels), n, p=shares)
+        return pd.Categorical.from_codes(codes, levels, ordered=True)
+
+    X = pd.DataFrame(
+        {
+            "age": rng.normal(54, 14, n).clip(18, 92).astype(int),
+            "bmi": rng.lognormal(np.log(27), 0.17, n).round(1),
+            "glucose": rng.lognormal(np.log(105), 0.2, n).astype(int),
+            "smoking": ordered(["never", "former", "current"], [0.5, 0.3, 0.2]),
+            "exercise": ordered(["none", "light", "regular"], [0.35, 0.4, 0.25]),
+            "family_history": rng.random(n) < 0.3,
+            "occupation": rng.choice(
+                ["office", "outdoors", "retail", "night shifts"], n
+            ),
+            "income": rng.lognormal(np.log(42_000), 0.5, n).round(-1),
+            "district": rng.choice(["north", "east", "south", "west", "centre"], n),
+            "first_visit": np.datetime64("2021-01-01") + rng.randint(0, 1400, n),
+        },
+        index=pd.Index([f"P{number + 1:04}" for number in range(n)], name="patient"),
+    )
+    score = (
+        (X.age - 54) / 14
+        + (X.bmi - 27).clip(lower=0) / 4
+        + 3 * np.log(X.glucose / 105) * (1 + X.family_history)
+        + 0.7 * X.smoking.cat.codes
+        - 0.5 * X.exercise.cat.codes
+        + 0.6 * X.family_history
+        + 0.9 * (X.occupation == "night shifts")
+        + rng.normal(0, 0.6, n)
+    )
+    codes = np.digitize(score, np.quantile(score, [0.45, 0.77, 0.94]))
+    stages = ["healthy", "mild", "moderate", "severe"]
+    X["bmi"] = X.bmi.mask(rng.random(n) < 0.125)
+    X["income"] = X.income.mask(rng.random(n) < 0.2)
+    y = pd.Categorical.from_codes(codes, stages, ordered=True)
+    return X, pd.Series(y, X.index, name="stage")

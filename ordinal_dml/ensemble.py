@@ -9,16 +9,16 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
 from ._base.stored import fitting
-from ._base.voting import CaseBasedClassifier
+from ._base.voting import PENALTY, CaseBasedClassifier
 from ._data.training import TrainingSet
 from ._ensemble.member import Member, fit_member, member_shares, members_of_format_1
-from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe, stratified_rows
+from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe
 from ._ensemble.view import View, feature_quantiles, relevance_factors
 from ._neighbors.index import NeighborIndex
 from ._neighbors.votes import Queries, Votes
 from ._utils.bar import progress_bar
 from ._utils.foreign import fresh_copy, seed_nested
-from ._utils.linalg import sample_rows, seeded_generator
+from ._utils.linalg import sample_rows, seeded_generator, stratified_rows
 from ._utils.memory import require_memory
 from ._utils.params import LEARNER, NONE, RUN_RULES, Rule, integer, real
 from ._utils.records import packed
@@ -50,6 +50,8 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     max_features : float or int, default=0.7
         The share (at least four) or number of features that a member sees. The first
         member of each kind sees all, and a default kernel member drops half as many.
+    penalty : {"l1", "balanced", "zero_one"} or array-like, default="l1"
+        The cost of an error, as in :class:`OrdinalKNN`.
     n_jobs : int, default=None
         Threads, over the members; it does not change the result.
     random_state : int or RandomState, default=None
@@ -95,6 +97,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         "dml_algorithm": LEARNER | NONE,
         "max_samples": real(0, 1, closed="right") | integer(1),
         "max_features": real(0, 1, closed="right") | integer(1),
+        "penalty": PENALTY,
         **RUN_RULES,
     }
 
@@ -105,6 +108,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         *,
         max_samples: float = 0.8,
         max_features: float = 0.7,
+        penalty: Data = "l1",
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -114,6 +118,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         self.dml_algorithm = dml_algorithm
         self.max_samples = max_samples
         self.max_features = max_features
+        self.penalty = penalty
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

@@ -2,16 +2,14 @@
 
 from typing import Any, ClassVar, Self
 
-import numpy as np
-from sklearn.utils import check_array
-
 from ._base.one_metric import OneMetricClassifier
 from ._base.stored import fitting
-from ._neighbors.votes import CANDIDATE_SIZES, Queries, Votes, best_size
+from ._base.voting import PENALTY
+from ._neighbors.votes import CANDIDATE_SIZES, HeldOutVotes, Queries, Votes
 from ._utils.foreign import fresh_copy
-from ._utils.params import LEARNER, MATRIX, N_JOBS, NONE, Rule, integer, one_of
+from ._utils.params import LEARNER, N_JOBS, NONE, Rule, integer, one_of
 from ._utils.threads import thread_count
-from ._utils.typing import Array, Data
+from ._utils.typing import Data
 
 
 class OrdinalKNN(OneMetricClassifier):
@@ -31,9 +29,11 @@ class OrdinalKNN(OneMetricClassifier):
         :class:`~sklearn.frozen.FrozenEstimator` to use it as it is. None is Euclidean.
     weights : {"uniform", "distance", "kernel"}, default="uniform"
         A vote weighs 1, 1 / distance, or 1 - (distance / (1.05 * last distance))².
-    penalty : {"l1", "zero_one"} or array-like, default="l1"
-        The cost of an error: its size in ranks (the median), 1 (the majority), or
-        ``penalty[true, predicted]`` from a square matrix in rank order.
+    penalty : {"l1", "balanced", "zero_one"} or array-like, default="l1"
+        The cost of an error: its size in ranks (the median); that divided by the true
+        class's frequency, so that rare classes count as much as common ones; 1 (the
+        majority); or ``penalty[true, predicted]`` from a square matrix in rank order.
+        It changes the decision, and never the probabilities.
     n_jobs : int, default=None
         Threads for neighbour queries.
     label_order : array-like, default=None
@@ -72,7 +72,7 @@ class OrdinalKNN(OneMetricClassifier):
         "n_neighbors": integer(1) | one_of("auto"),
         "dml_algorithm": LEARNER | NONE,
         "weights": one_of("uniform", "distance", "kernel"),
-        "penalty": one_of("l1", "zero_one") | MATRIX,
+        "penalty": PENALTY,
         "n_jobs": N_JOBS,
     }
 
@@ -114,12 +114,12 @@ class OrdinalKNN(OneMetricClassifier):
         learner = None if self.dml_algorithm is None else fresh_copy(self.dml_algorithm)
         self._fit_metric(learner, training)
         if isinstance(self.n_neighbors, str):
-            distances, rows = self._index.query_others(
-                training.present, max(CANDIDATE_SIZES), thread_count(self.n_jobs)
+            rows, n_threads = training.present, thread_count(self.n_jobs)
+            found = self._index.query_others(rows, max(CANDIDATE_SIZES), n_threads)
+            votes = HeldOutVotes(
+                rows, *found, self.codes_, training.relative_weights, self.weights
             )
-            self.n_neighbors_ = best_size(
-                distances, self.codes_[rows], self.codes_, self.weights
-            )
+            self.n_neighbors_ = votes.best_size()
         else:
             self.n_neighbors_ = min(int(self.n_neighbors), len(training.present))
         return self
@@ -129,18 +129,3 @@ class OrdinalKNN(OneMetricClassifier):
 
     def _euclidean_rule(self) -> tuple[int, str]:
         return self.n_neighbors_, self.weights
-
-    def _costs(self) -> Array | None:
-        n_classes, n_declared = len(self.classes_), len(self.label_scale_)
-        if isinstance(self.penalty, str):
-            return None if self.penalty == "l1" else 1 - np.eye(n_classes)
-        self._warn_if_order_matters()
-        costs = check_array(self.penalty, dtype=np.float64, input_name="penalty")
-        if costs.shape == (n_declared, n_declared):
-            return costs[np.ix_(self.label_ranks_, self.label_ranks_)]
-        if costs.shape != (n_classes, n_classes):
-            raise ValueError(
-                f"penalty must be {n_declared} x {n_declared}, one row and column per "
-                f"class; got shape {costs.shape}."
-            )
-        return costs

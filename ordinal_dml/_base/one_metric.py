@@ -23,7 +23,7 @@ class OneMetricClassifier(CaseBasedClassifier):
         if learner is not None:
             fit_nested(learner, training)
         self.dml_algorithm_ = learner
-        self.embedding_ = self._embed(training.X)
+        self.embedding_ = self._embed(self.X_)
         self._index = self._index_of(self.embedding_)
 
     def kneighbors(

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import get_tags
+from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import feature_names, row_labels
@@ -22,11 +22,13 @@ from .._neighbors.votes import (
 )
 from .._utils.blocks import row_blocks
 from .._utils.foreign import takes_kernel_matrix
+from .._utils.params import MATRIX, one_of
 from .._utils.typing import Array, Data
 from ..explain import Explanation, Neighbors, SampleExplanation
 from .classifier import OrdinalClassifier
 from .nested import NestedLearnerMixin
 
+PENALTY = one_of("l1", "balanced", "zero_one") | MATRIX
 # Larger blocks of queries share more of a search, and take more memory.
 _BLOCK_VALUES = 2**21
 _MOST_BLOCK_ROWS = 2**15
@@ -36,8 +38,9 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     """Base of the classifiers whose prediction is a weighted vote of training rows."""
 
     # Those that are read when predicting, and so may have been set since the fit.
-    _voting_parameters: ClassVar[tuple[str, ...]] = ("n_jobs",)
+    _voting_parameters: ClassVar[tuple[str, ...]] = ("penalty", "n_jobs")
     dml_algorithm: Any
+    penalty: Data
 
     def _votes(self, queries: Queries) -> Votes:
         raise NotImplementedError
@@ -55,18 +58,44 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         return None
 
     def _costs(self) -> Array | None:
-        return None
+        """Return ``costs[true, predicted]``; None stands for the distance in ranks."""
+        n_classes, n_declared = len(self.classes_), len(self.label_scale_)
+        if isinstance(self.penalty, str):
+            return 1 - np.eye(n_classes) if self.penalty == "zero_one" else None
+        self._warn_if_order_matters()
+        costs = check_array(self.penalty, dtype=np.float64, input_name="penalty")
+        if costs.shape == (n_declared, n_declared):
+            return costs[np.ix_(self.label_ranks_, self.label_ranks_)]
+        if costs.shape != (n_classes, n_classes):
+            raise ValueError(
+                f"penalty must be {n_declared} x {n_declared}, one row and column per "
+                f"class; got shape {costs.shape}."
+            )
+        return costs
 
     def _store_training_set(self, training: TrainingSet) -> None:
         super()._store_training_set(training)
-        self.codes_ = training.labels.codes
+        self.codes_, weights = training.labels.codes, training.relative_weights
+        self._row_weights = None if (weights == 1).all() else weights
+
+    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "codes_" in state:
+            state["_row_weights"] = None
+        return super()._from_format_1({"penalty": "l1"} | state)
+
+    @property
+    def _frequencies(self) -> Array:
+        """Each class's share of the training weight, lowest class first."""
+        totals = np.bincount(self.codes_, self._row_weights, len(self.classes_))
+        return totals / totals.sum()
 
     def _index_of(self, points: Array) -> NeighborIndex:
         """Index the training rows at these points."""
-        return NeighborIndex(points, self.codes_)
+        return NeighborIndex(points, self.codes_, self._row_weights)
 
     def _weighed(self, distances: Array, rows: Array, scheme: str) -> Votes:
-        return Votes(rows, vote_weights(distances, scheme), distances)
+        weights = None if self._row_weights is None else self._row_weights[rows]
+        return Votes(rows, vote_weights(distances, scheme, weights), distances)
 
     def _declared_order(self, y: Data) -> Data:
         """Adopt the nested learner's order if there is no other; refuse a clash."""
@@ -97,10 +126,9 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         return row_blocks(n_rows, size)
 
     def _tally(self, votes: Votes) -> Array:
+        shares = tally(self.codes_[votes.rows], votes.weights, len(self.classes_))
         # Rounding can take a unanimous vote just past 1.
-        return np.minimum(
-            tally(self.codes_[votes.rows], votes.weights, len(self.classes_)), 1.0
-        )
+        return np.minimum(shares + votes.background, 1.0)
 
     def _distribution(self, X: Data) -> Array:
         queries = self._queries(X)
@@ -110,8 +138,17 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         return distribution
 
     def _decide(self, distribution: Array) -> Array:
-        codes = cheapest_class(distribution, self.label_ranks_, self._costs())
-        return self.label_order_[codes]
+        frequencies, costs = self._frequencies, self._costs()
+        # A class without weight keeps its column, but is never predicted.
+        known = np.flatnonzero(frequencies)
+        distribution = distribution[:, known]
+        if isinstance(self.penalty, str) and self.penalty == "balanced":
+            distribution = distribution / frequencies[known]
+            distribution /= distribution.sum(axis=1, keepdims=True)
+        costs = None if costs is None else costs[np.ix_(known, known)]
+        return self.label_order_[
+            known[cheapest_class(distribution, self.label_ranks_[known], costs)]
+        ]
 
     def predict(self, X: Data = None) -> Array:
         """Predict the class of least expected penalty, by default the median vote.

@@ -3,11 +3,16 @@
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
+from sklearn.utils.validation import has_fit_parameter
 
-from .._utils.foreign import hides_parameters
+from .._utils.foreign import hides_parameters, takes_kernel_matrix
 from .._utils.linalg import spaced_rows
-from .._utils.typing import Array
+from .._utils.typing import Array, Data
 from .features import with_names
 from .training import TrainingSet
 
@@ -19,12 +24,45 @@ def _reads_label_order(learner: Any) -> bool:
     )
 
 
+def _weight_arguments(estimator: Any) -> list[str]:
+    """Return the arguments of ``fit`` by which weights reach all that take them."""
+    if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "fit"):
+        return []
+    if not isinstance(estimator, Pipeline):
+        if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
+            return _weight_arguments(estimator.estimator)
+        return ["sample_weight"] * has_fit_parameter(estimator, "sample_weight")
+    return [
+        f"{name}__{argument}"
+        for name, step in estimator.steps
+        for argument in _weight_arguments(step)
+    ]
+
+
+def fit_weighted(estimator: Any, X: Data, y: Data, weights: Array | None) -> None:
+    """Fit an estimator, and give the weights to it or its steps where they take any."""
+    if weights is None:
+        estimator.fit(X, y)
+        return
+    # The user routed the weights to us; below that they go to all who take them.
+    with config_context(enable_metadata_routing=False):
+        estimator.fit(X, y, **dict.fromkeys(_weight_arguments(estimator), weights))
+
+
 def fit_nested(learner: Any, training: TrainingSet) -> None:
     """Fit a learner so that it sees the labels' order, and names if it can use them."""
     X, labels = training.X.copy(), training.labels  # it may work in place
     y = labels.categorical() if _reads_label_order(learner) else labels.codes.copy()
     wants_array = hides_parameters(learner) and not hasattr(learner, "steps")
-    learner.fit(X if wants_array else with_names(X, training.names), y)
+    weights = training.weights
+    if weights is not None:
+        weights = training.relative_weights
+        # A learner that takes no weights must still not see the absent rows.
+        if not takes_kernel_matrix(learner):
+            X, y, weights = (each[training.present] for each in (X, y, weights))
+    fit_weighted(
+        learner, X if wants_array else with_names(X, training.names), y, weights
+    )
 
 
 def embed_with(learner: Any, X: Array, names: Array | None) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from .._data.handover import embed_with, fit_nested
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
-from .._neighbors.votes import CANDIDATE_SIZES, best_size, size_error
+from .._neighbors.votes import CANDIDATE_SIZES, HeldOutVotes
 from .._utils.linalg import sample_rows
 from .._utils.records import stored_as
 from .._utils.typing import Array
@@ -71,17 +71,16 @@ def fit_member(
     assert rows is not None
     seen = member.view.of(training.X[rows])
     fit_nested(member.learner, training.part(rows, seen, member.names))
-    index = NeighborIndex(member.embed(training.X), codes)
+    index = NeighborIndex(member.embed(training.X), codes, training.weights)
 
     present = training.present
     left_out = np.setdiff1d(present, rows)
     left_out = left_out[sample_rows(len(left_out), _PROBED_ROWS, rng)]
     probed = np.union1d(left_out, present[sample_rows(len(present), _PROBED_ROWS, rng)])
-    distances, neighbors = index.query_others(probed, max(CANDIDATE_SIZES))
-    votes, truth = codes[neighbors], codes[probed]
-    k = best_size(distances, votes, truth, "kernel")
-    unseen = np.isin(probed, left_out if len(left_out) else probed)
-    error = size_error(distances[unseen], votes[unseen], truth[unseen], "kernel", k)
+    found = index.query_others(probed, max(CANDIDATE_SIZES))
+    votes = HeldOutVotes(probed, *found, codes, training.relative_weights, "kernel")
+    k = votes.best_size()
+    error = votes.mean_error(k, np.isin(probed, left_out if len(left_out) else probed))
     return replace(member, n_neighbors=k), index, error
 
 

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._utils.typing import Array
-
 # With fewer, too many members would miss every feature that matters.
 _LEAST_FEATURES = 4
 
@@ -40,13 +38,3 @@ LINEAR = Recipe()
 LAPLACIAN = Recipe("laplacian", n_landmarks=300, weighs_features=True)
 RBF = Recipe("rbf", n_landmarks=200)
 DEFAULT_CYCLE = (LINEAR, LAPLACIAN, RBF, LINEAR, LAPLACIAN)
-
-
-def stratified_rows(codes: Array, share: float, rng: np.random.Generator) -> Array:
-    """Draw this share of each class, and at least one row of it."""
-    shuffled = rng.permutation(len(codes))
-    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-    sizes = np.bincount(codes)
-    places = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    quotas = np.maximum(np.round(share * sizes), 1)
-    return np.sort(by_class[places < np.repeat(quotas, sizes)])

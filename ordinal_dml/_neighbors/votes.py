@@ -44,12 +44,15 @@ class Queries:
 class Votes:
     """Training rows and their weights, one line per sample.
 
-    Votes pooled from several metrics have no distances, and may repeat a row.
+    Votes pooled from several metrics have no distances, and may repeat a row. Adapted
+    votes also have their ``plain_weights``, and a ``background`` share for each class.
     """
 
     rows: Array
     weights: Array
     distances: Array | None = None
+    plain_weights: Array | None = None
+    background: Array | float = 0.0
 
     @classmethod
     def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":
@@ -77,7 +80,9 @@ def distance_shares(gaps: Array, L: Array | float) -> Array:
     return np.divide(terms, totals, out=np.zeros_like(terms), where=apart)
 
 
-def vote_weights(distances: Array, scheme: str) -> Array:
+def vote_weights(
+    distances: Array, scheme: str, row_weights: Array | None = None
+) -> Array:
     """Weigh neighbours, given nearest first, so that each row sums to 1."""
     if scheme == "distance":
         # Exact matches take the whole vote.
@@ -88,6 +93,8 @@ def vote_weights(distances: Array, scheme: str) -> Array:
         weights = 1 - (distances / np.where(reach > 0, reach, 1.0)) ** 2
     else:
         weights = np.ones_like(distances)
+    if row_weights is not None:
+        weights *= row_weights
     return weights / weights.sum(axis=1, keepdims=True)
 
 
@@ -117,25 +124,36 @@ def cheapest_class(
     return np.where(cheapest, np.abs(ranks - mean).round(9), np.inf).argmin(axis=1)
 
 
-def size_error(
-    distances: Array, neighbor_codes: Array, codes: Array, scheme: str, k: int
-) -> float:
-    """Return the mean squared error of k voters on the indicators [y <= c]."""
-    n_classes = max(codes.max(), neighbor_codes.max()) + 1
-    votes = tally(
-        neighbor_codes[:, :k], vote_weights(distances[:, :k], scheme), n_classes
-    )
-    truth = codes[:, np.newaxis] <= np.arange(n_classes)
-    return round(
-        float(((np.cumsum(votes, axis=1) - truth) ** 2).sum() / len(codes)), 12
-    )
+@dataclass(frozen=True)
+class HeldOutVotes:
+    """Training rows' neighbours, by which a number of voters is judged.
 
+    ``codes`` and ``weights`` are those of all training rows.
+    """
 
-def best_size(
-    distances: Array, neighbor_codes: Array, codes: Array, scheme: str
-) -> int:
-    """Pick the number of neighbours with the least leave-one-out error."""
-    sizes = sorted({min(k, distances.shape[1]) for k in CANDIDATE_SIZES})
-    return min(
-        sizes, key=lambda k: size_error(distances, neighbor_codes, codes, scheme, k)
-    )
+    own_rows: Array
+    distances: Array
+    neighbors: Array
+    codes: Array
+    weights: Array
+    scheme: str
+
+    def errors(self, k: int) -> Array:
+        """Return each row's squared error on the indicators [y <= c], with k voters."""
+        neighbors, n_classes = self.neighbors[:, :k], self.codes.max() + 1
+        votes = vote_weights(
+            self.distances[:, :k], self.scheme, self.weights[neighbors]
+        )
+        below = np.cumsum(tally(self.codes[neighbors], votes, n_classes), axis=1)
+        truth = self.codes[self.own_rows, np.newaxis] <= np.arange(n_classes)
+        return ((below - truth) ** 2).sum(axis=1)
+
+    def mean_error(self, k: int, among: Array | slice = slice(None)) -> float:
+        """Return the weighted mean error, rounded so that row order cannot tip it."""
+        weights = self.weights[self.own_rows[among]]
+        return round(float(np.average(self.errors(k)[among], weights=weights)), 12)
+
+    def best_size(self) -> int:
+        """Pick the number of voters with the least error."""
+        sizes = sorted({min(k, self.distances.shape[1]) for k in CANDIDATE_SIZES})
+        return min(sizes, key=self.mean_error)

@@ -49,10 +49,14 @@ def fresh_copy(learner: Any) -> Any:
     return clone(learner, safe=False)
 
 
-def seed_nested(learner: Any, seed: int) -> None:
-    """Set every ``random_state`` that the learner reveals, also inside a pipeline."""
+def seed_nested(learner: Any, seed: int, *, overwrite: bool = True) -> None:
+    """Set every ``random_state`` that the learner reveals, or only the unset ones."""
     if isinstance(learner, FrozenEstimator) or hides_parameters(learner):
         return
     if hasattr(learner, "set_params"):
-        names = [name for name in learner.get_params() if name.endswith("random_state")]
+        names = [
+            name
+            for name, value in learner.get_params().items()
+            if name.endswith("random_state") and (overwrite or value is None)
+        ]
         learner.set_params(**dict.fromkeys(names, seed))

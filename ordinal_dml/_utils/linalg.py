@@ -29,6 +29,16 @@ def sample_rows(n_rows: int, at_most: int | None, rng: np.random.Generator) -> A
     return np.sort(rng.choice(n_rows, at_most, replace=False))
 
 
+def stratified_rows(codes: Array, share: float, rng: np.random.Generator) -> Array:
+    """Draw this share of each class, and at least one row of it."""
+    shuffled = rng.permutation(len(codes))
+    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    sizes = np.bincount(codes)
+    places = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    quotas = np.maximum(np.round(share * sizes), 1)
+    return np.sort(by_class[places < np.repeat(quotas, sizes)])
+
+
 def descending_eigh(matrix: Array) -> tuple[Array, Array]:
     """Return eigenvalues, largest first, and their vectors in columns."""
     values, vectors = np.linalg.eigh(matrix)

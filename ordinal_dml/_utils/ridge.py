@@ -39,14 +39,14 @@ class RidgeFit:
     axes: Array
 
 
-def class_quantiles(ranks: Array, weights: Array) -> Array:
+def class_quantiles(ranks: Array, weights: Array, n_ranks: int = 0) -> Array:
     """Return each rank's mid-quantile, a code in which order alone counts."""
-    totals = np.bincount(ranks, weights)
+    totals = np.bincount(ranks, weights, n_ranks)
     return (np.cumsum(totals) - totals / 2) / totals.sum()
 
 
-def _principal_components(X: Array) -> tuple[Array, Array]:
-    """Return the centred columns' non-zero sums of squares and axes, widest first."""
+def principal_components(X: Array) -> tuple[Array, Array]:
+    """Return the columns' non-zero sums of squares and axes, widest first."""
     n_rows, n_columns = X.shape
     values, vectors = np.linalg.eigh(X.T @ X if n_rows >= n_columns else X @ X.T)
     kept = np.flatnonzero(values > 1e-12 * max(values[-1], 0.0))[::-1]
@@ -67,7 +67,7 @@ def fit_ridge(X: Array, target: Array, weights: Array) -> RidgeFit:
     X *= roots[:, np.newaxis]
     centred_target = (target - level) * roots
 
-    values, axes = _principal_components(X)
+    values, axes = principal_components(X)
     penalties = _RELATIVE_PENALTIES * values.max(initial=0.0)
     inverse = 1 / (values[:, np.newaxis] + penalties)
     on_axes = (centred_target @ X @ axes)[:, np.newaxis] * inverse

@@ -1,0 +1,111 @@
+"""Kernel ridge regression with the kernel exp(-distance / width), on landmarks."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from .._kernels._decay import Landmarks, decayed
+from .._utils.blocks import row_blocks
+from .._utils.records import stored_as
+from .._utils.ridge import RidgeFit, fit_ridge
+from .._utils.typing import Array
+
+# The width in median distances between landmarks. Wider is smoother.
+_WIDTH_FACTORS = {"euclidean": 3.0, "manhattan": 2.0}
+# Keeps the landmarks' kernel positive definite where two nearly coincide.
+JITTER = 1e-7
+# A block stays in the cache from its distances to its product.
+_BLOCK_VALUES = 2**15
+_SOLVED_ROWS = 2048
+
+
+@stored_as("kernel score")
+@dataclass(frozen=True)
+class KernelScore:
+    """A smooth function of the features.
+
+    Attributes
+    ----------
+    stretch : ndarray
+        What the features are multiplied by first: a matrix, or a factor each.
+    distance : {"euclidean", "manhattan"}
+        The distance between stretched samples.
+    landmarks : ndarray of shape (n_landmarks, n_dims)
+        The kernel's centres, stretched.
+    width, coefficients, intercept
+        The score is ``exp(-distances / width) @ coefficients + intercept``.
+    """
+
+    stretch: Array
+    distance: str
+    landmarks: Array
+    width: float
+    coefficients: Array
+    intercept: float = 0.0
+
+    @cached_property
+    def _panels(self) -> Landmarks:
+        return Landmarks(self.landmarks)
+
+    def _distances(self, points: Array) -> Array:
+        is_euclidean = self.distance == "euclidean"
+        sums = self._panels.gaps(points, is_euclidean)
+        return np.sqrt(sums, out=sums) if is_euclidean else sums
+
+    def kernel(self, X: Array) -> Array:
+        """Return the samples' kernel values against the landmarks."""
+        return decayed(self._distances(_stretched(X, self.stretch)), -1 / self.width)
+
+    def predict(self, X: Array) -> Array:
+        """Return the score."""
+        scores = np.empty(len(X))
+        for rows in row_blocks(len(X), _BLOCK_VALUES / len(self.landmarks)):
+            scores[rows] = self.kernel(X[rows]) @ self.coefficients
+        return scores + self.intercept
+
+    def gradients(self, X: Array) -> Array:
+        """Return a Euclidean score's gradients in the stretched features.
+
+        A landmark's own cusp counts as flat.
+        """
+        points = _stretched(X, self.stretch)
+        distances = self._distances(points)
+        pulls = self.kernel(X) * (self.coefficients / self.width)
+        pulls /= np.where(distances > 1e-9 * self.width, distances, np.inf)
+        return pulls @ self.landmarks - pulls.sum(axis=1, keepdims=True) * points
+
+
+def _stretched(X: Array, stretch: Array) -> Array:
+    return X @ stretch if stretch.ndim == 2 else X * stretch
+
+
+def fit_kernel_score(
+    X: Array,
+    target: Array,
+    weights: Array,
+    *,
+    landmarks: Array,
+    stretch: Array,
+    distance: str,
+) -> tuple[KernelScore, RidgeFit]:
+    """Return the score, and the ridge fit that holds its leave-one-out values."""
+    centres = _stretched(landmarks, stretch)
+    score = KernelScore(stretch, distance, centres, 1.0, np.zeros(len(centres)))
+    between = score._distances(centres)
+    apart = between[between > 1e-9 * between.max()]
+    width = _WIDTH_FACTORS[distance] * float(np.median(apart)) if len(apart) else 1.0
+    score = replace(score, width=width)
+
+    gram = decayed(between, -1 / width) + JITTER * np.eye(len(centres))
+    factor = cholesky(gram, lower=True, check_finite=False)
+    features = np.empty((len(X), len(centres)))
+    for rows in row_blocks(len(X), _SOLVED_ROWS):
+        values = score.kernel(X[rows]).T
+        features[rows] = solve_triangular(
+            factor, values, lower=True, overwrite_b=True, check_finite=False
+        ).T
+    fit = fit_ridge(features, target, weights)
+    coefficients = solve_triangular(factor, fit.coefficients, lower=True, trans="T")
+    return replace(score, coefficients=coefficients, intercept=fit.intercept), fit
