@@ -75,6 +75,13 @@ class EvolutionStrategy(Solver):
         rate = _RATE * min(np.sqrt(self.popsize / self.default_popsize), 1.0)
         A, visited = start / (np.linalg.norm(start) or 1.0), []
         with self._scorer(counter) as score:
+
+            def should_stop_after(count: float) -> bool:
+                return self.progress.should_stop_after(count, lambda: A @ axes)
+
+            def own_count() -> float:
+                return counter.totals(self.team, A[np.newaxis], problem.anchors)[0]
+
             for _ in range(self.n_generations):
                 steps = _draw_steps(A, len(problem.X), n_pairs, self.rng)
                 trials = np.concatenate([A + steps, A - steps])
@@ -85,8 +92,7 @@ class EvolutionStrategy(Solver):
                 A = A + rate * np.tensordot(leads, steps, axes=1)
                 A /= np.linalg.norm(A) or 1.0
                 visited.append(A)
-                count = counter.totals(self.team, A[np.newaxis], problem.anchors)[0]
-                if self.progress.should_stop_after(count, lambda: visited[-1] @ axes):
+                if should_stop_after(own_count()):
                     break
         return visited
 

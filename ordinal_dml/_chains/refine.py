@@ -3,92 +3,64 @@
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
-from .._utils.blocks import row_blocks
+from .._neighbors.index import NeighborIndex
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
+from ._softmax import softmax_error
 from .problem import ChainProblem
 from .progress import Progress
 
+# More steps, or a slacker tether to the start, fit few rows' noise.
 _STEPS = 15
 _STIFFNESS = 5.0
+# Sets how soft the votes are. Farther is sharper, and gives a rougher error surface.
 _TENTH_NEIGHBOR_DISTANCE = 1.2
-_MAX_INDICATORS = 15
-_BLOCK_VALUES = 2**16
-_LOWEST_LOGIT = -40.0  # keeps float32 clear of slow denormals
+# Only these nearest under the start vote. More would cost time, and weigh little.
+_N_VOTERS = 64
+# Further cuts between many classes tell little that these do not.
+_MOST_CUTS = 15
 
 
-def rank_indicators(ranks: Array) -> Array:
-    """Return the columns [rank > c], for a spread of cuts if there are many classes."""
+def cut_levels(ranks: Array) -> Array:
+    """Count the cuts below each rank, of a spread of cuts if there are many classes."""
     cuts = np.unique(ranks)[:-1]
-    if len(cuts) > _MAX_INDICATORS:
-        cuts = cuts[np.linspace(0, len(cuts) - 1, _MAX_INDICATORS).astype(int)]
-    return (ranks[:, np.newaxis] > cuts).astype(np.float32)
+    if len(cuts) > _MOST_CUTS:
+        cuts = cuts[np.linspace(0, len(cuts) - 1, _MOST_CUTS).astype(int)]
+    return np.searchsorted(cuts, ranks)
 
 
-def softmax_error(Z: Array, targets: Array, team: ThreadTeam) -> tuple[float, Array]:
-    """Return the squared error of softmax-weighted neighbours, and its gradient in Z.
-
-    It works in the precision of ``targets``, and never holds an N x N matrix.
-    """
-    ones = np.ones((len(Z), 1))
-    left = np.hstack([Z, ones], dtype=targets.dtype, casting="same_kind")
-    right = np.vstack(
-        [2 * Z.T, -(Z**2).sum(axis=1)], dtype=targets.dtype, casting="same_kind"
-    )
-    tallied = np.hstack([targets, ones], dtype=targets.dtype, casting="same_kind")
-    step = max(_BLOCK_VALUES // len(Z), 16)
-
-    def one_block(rows: slice) -> tuple[float, Array]:
-        weights = left[rows] @ right
-        np.fill_diagonal(weights[:, rows.start :], -np.inf)
-        weights -= weights.max(axis=1, keepdims=True)
-        np.exp(weights.clip(_LOWEST_LOGIT, 0.0, out=weights), out=weights)
-        sums = weights @ tallied
-        predicted = sums[:, :-1] / sums[:, -1:]
-        residuals = predicted - targets[rows]
-
-        # The derivative by each logit; every row of it sums to zero.
-        pull = np.hstack(
-            [residuals, -(residuals * predicted).sum(axis=1, keepdims=True)]
-        )
-        weights *= (pull / sums[:, -1:]) @ tallied.T
-        incoming = weights.T @ left[rows]
-        gradient = incoming[:, :-1] - incoming[:, -1:] * left[:, :-1]
-        gradient[rows] += weights @ left[:, :-1]
-        return float((residuals**2).sum()), gradient
-
-    errors, gradients = zip(*team.map(one_block, row_blocks(len(Z), step)), strict=True)
-    return sum(errors), 4.0 * np.asarray(sum(gradients), dtype=np.float64)
-
-
-def _tenth_neighbor_distance(Z: Array) -> float:
-    probe = Z[:: len(Z) // 200 + 1]
-    norms = (Z**2).sum(axis=1)
-    squares = (probe**2).sum(axis=1, keepdims=True) + norms - 2 * probe @ Z.T
-    # Duplicates say nothing about the scale.
-    squares[squares <= 1e-10 * norms.mean()] = np.inf
-    place = min(9, len(Z) - 2)
-    tenth = np.partition(squares, place, axis=1)[:, place]
-    tenth = tenth[np.isfinite(tenth)]
-    return float(np.sqrt(np.median(tenth) if len(tenth) else norms.mean()))
+def _tenth_neighbor_distance(distances: Array, Z: Array) -> float:
+    """Return its median; duplicates say nothing about the scale, and are passed over."""
+    places = np.count_nonzero(distances == 0, axis=1) + min(9, distances.shape[1] - 1)
+    rows = np.flatnonzero(places < distances.shape[1])
+    if not len(rows):
+        return float(np.sqrt(Z.var(axis=0).sum()))
+    return float(np.median(distances[rows, places[rows]]))
 
 
 def refine(
     problem: ChainProblem, start: Array, team: ThreadTeam, progress: Progress
 ) -> Array:
     """Improve a map on standardised features by L-BFGS, tethered to its start."""
-    X, targets = problem.X, rank_indicators(problem.ranks)
-    distance = _tenth_neighbor_distance(X @ start.T)
-    if not distance or not targets.size or progress.out_of_time():
+    X, weights, levels = problem.X, problem.weights, cut_levels(problem.ranks)
+    if not levels.any() or progress.out_of_time():
+        return start
+    Z = X @ start.T
+    distances, voters = NeighborIndex(Z, levels).query_others(
+        np.arange(len(X)), _N_VOTERS, team.n_threads
+    )
+    distance = _tenth_neighbor_distance(distances, Z)
+    if not distance:
         return start
     start = start * (_TENTH_NEIGHBOR_DISTANCE / distance)
     norm = np.linalg.norm(start)
-    constant_error = float(len(X) * targets.var(axis=0).sum())
+    below = np.cumsum(np.bincount(levels, weights))[:-1]
+    constant_error = below @ (1 - below / weights.sum()) or 1.0
     stiffness = _STIFFNESS * X.shape[1] / len(X)
 
     def objective(step: Array) -> tuple[float, Array]:
         A = start + norm * step.reshape(start.shape)
-        error, gradient = softmax_error(X @ A.T, targets, team)
+        error, gradient = softmax_error(X @ A.T, voters, levels, weights)
         return (
             error / constant_error + stiffness * (step @ step),
             (gradient.T @ X).ravel() * (norm / constant_error) + 2 * stiffness * step,

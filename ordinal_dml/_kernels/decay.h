@@ -16,10 +16,10 @@
 #if defined(__x86_64__) && defined(__GNUC__)
 #define BODY static inline __attribute__((always_inline)) void
 #define FOR_EACH_PROCESSOR(name, parameters, arguments)                                   \
-    __attribute__((target("avx2,fma"))) static void name##_avx2 parameters {              \
+    __attribute__((target("avx2,fma"))) static inline void name##_avx2 parameters {       \
         name##_body arguments;                                                            \
     }                                                                                     \
-    static void name parameters {                                                         \
+    static inline void name parameters {                                                  \
         if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))              \
             name##_avx2 arguments;                                                        \
         else                                                                              \
@@ -28,7 +28,7 @@
 #else
 #define BODY static inline void
 #define FOR_EACH_PROCESSOR(name, parameters, arguments) \
-    static void name parameters { name##_body arguments; }
+    static inline void name parameters { name##_body arguments; }
 #endif
 
 /* Sum a point's absolute or squared gaps to landmarks stored as [panel][axis][landmark]. */

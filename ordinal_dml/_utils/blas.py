@@ -57,6 +57,10 @@ class NativeLimit:
                     self._shared_limit.restore_original_limits()
                     self._let_any_thread_change_limits()
 
+    def limit_new_thread(self) -> None:
+        """Limit, for good, a thread that was started inside ``hold``."""
+        self._pools[1].limit(limits=1)
+
     def _let_any_thread_change_limits(self) -> None:
         """End an empty block: until one ends, threadpoolctl obeys this thread alone."""
         with self._pools[1].limit():
@@ -65,5 +69,6 @@ class NativeLimit:
 
 _blas_limit = NativeLimit("blas")
 single_threaded_blas = _blas_limit.hold
+limit_new_thread = _blas_limit.limit_new_thread
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_blas_limit.renew_lock)

@@ -10,9 +10,9 @@ from typing import Any, Self, TypeVar
 
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
-from sklearn import config_context, get_config
+from sklearn import get_config, set_config
 
-from .blas import single_threaded_blas
+from .blas import limit_new_thread, single_threaded_blas
 from .cluster import is_inside_task
 
 T = TypeVar("T")
@@ -44,6 +44,12 @@ def check_cancelled() -> None:
         raise KeyboardInterrupt
 
 
+def _prepare_thread(settings: dict[str, Any]) -> None:
+    """Carry over what is per thread: scikit-learn's settings, and perhaps the BLAS's."""
+    set_config(**settings)
+    limit_new_thread()
+
+
 class ThreadTeam:
     """A pool for short GIL-free tasks; joblib's polling would dwarf them.
 
@@ -60,7 +66,9 @@ class ThreadTeam:
     def __enter__(self) -> Self:
         self._resources.enter_context(single_threaded_blas())
         if self.n_threads > 1:
-            self._pool = ThreadPoolExecutor(self.n_threads - 1, "ordinal_dml")
+            self._pool = ThreadPoolExecutor(
+                self.n_threads - 1, "ordinal_dml", _prepare_thread, (get_config(),)
+            )
             self._resources.callback(self._pool.shutdown, cancel_futures=True)
         return self
 
@@ -91,17 +99,10 @@ class ThreadTeam:
                 waiting.clear()  # after an error, nobody need go on
                 _member.team = outer
 
-        def assist(settings: dict[str, Any]) -> None:
-            # scikit-learn's settings are per thread, and the BLAS's limit may be.
-            with config_context(**settings), single_threaded_blas():
-                work()
-
-        helpers = []
-        if self._pool:
-            n_helpers = min(self.n_threads, len(results)) - 1
-            helpers = [
-                self._pool.submit(assist, get_config()) for _ in range(n_helpers)
-            ]
+        n_helpers = min(self.n_threads, len(results)) - 1
+        helpers = (
+            [self._pool.submit(work) for _ in range(n_helpers)] if self._pool else []
+        )
         work()
         for helper in helpers:
             if not helper.cancel():

@@ -1,0 +1,5 @@
+from .._utils.typing import Array
+
+def softmax_error(
+    Z: Array, neighbors: Array, levels: Array, weights: Array
+) -> tuple[float, Array]: ...
