@@ -125,7 +125,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fit the members, and index the training rows under each metric.
 
         Parameters
@@ -134,18 +134,22 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             The training rows.
         y : array-like of shape (n_samples,)
             Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Multiplies a row's vote, and is passed to a learner that takes weights. Only
+            the ratios matter, and a row of weight 0 is absent.
 
         Returns
         -------
         self
             The fitted classifier.
         """
-        training = self._read_training_set(X, y)
+        training = self._read_training_set(X, y, sample_weight)
         require_memory(
             self.n_estimators * 4.0 * training.X.size,
             f"An ensemble of {self.n_estimators:,} members on {len(self.X_):,} rows",
             "Lower n_estimators.",
         )
+        self._costs()
         unscaled = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
         self.quantiles_ = (
             None if unscaled else feature_quantiles(training.X[training.present])

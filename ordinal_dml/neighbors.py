@@ -94,7 +94,7 @@ class OrdinalKNN(OneMetricClassifier):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fit a copy of the learner, and index the training rows.
 
         Parameters
@@ -103,13 +103,16 @@ class OrdinalKNN(OneMetricClassifier):
             The training rows.
         y : array-like of shape (n_samples,)
             Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Multiplies a row's vote, and is passed to a learner that takes weights. Only
+            the ratios matter, and a row of weight 0 is absent.
 
         Returns
         -------
         self
             The fitted classifier.
         """
-        training = self._read_training_set(X, y)
+        training = self._read_training_set(X, y, sample_weight)
         self._costs()
         learner = None if self.dml_algorithm is None else fresh_copy(self.dml_algorithm)
         self._fit_metric(learner, training)

@@ -7,9 +7,10 @@ import numpy as np
 from ._base.learner import KernelLearner, Learner
 from ._base.stored import fitting
 from ._data.features import warn_of_wild_cells
+from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
-from ._triplets.descent import descend, find_neighbors
+from ._triplets.descent import Triplets, descend, find_neighbors
 from ._utils.linalg import importance_rotation, seeded_generator, spaced_rows, with_rows
 from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
 from ._utils.typing import Array, Data, Seed
@@ -30,14 +31,22 @@ class _TripletLearner(Learner):
         "tol": real(0, closed="left"),
     }
 
-    def _learn_map(self, points: Array, features: Array, ranks: Array) -> Array:
+    def _learn_map(
+        self, points: Array, features: Array, training: TrainingSet
+    ) -> Array:
         """Find neighbours among the points, and learn a map on the features."""
         # In a fixed order, neither ties nor rounding depend on how the rows came.
-        order = np.lexsort((ranks, *points.T))
-        points, features, ranks = points[order], features[order], ranks[order]
+        rows, ranks, weights = (
+            training.present,
+            training.labels.ranks,
+            training.relative_weights,
+        )
+        rows = rows[np.lexsort((weights[rows], ranks[rows], *points[rows].T))]
+        points, features, ranks = points[rows], features[rows], ranks[rows]
         neighbors = find_neighbors(points, ranks, self.k, self.v)
+        triplets = Triplets(neighbors, ranks, weights[rows])
         result = descend(
-            features, ranks, neighbors, self.alpha, self.eta0, self.tol, self.max_iter
+            features, triplets, self.alpha, self.eta0, self.tol, self.max_iter
         )
         self.n_iter_ = result.n_iter
         self.metadata_ = {
@@ -123,7 +132,7 @@ class LODML(_TripletLearner):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Learn the map.
 
         Parameters
@@ -132,16 +141,19 @@ class LODML(_TripletLearner):
             The training rows.
         y : array-like of shape (n_samples,)
             Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A triplet weighs the product of its rows' weights. Only the ratios matter,
+            and a row of weight 0 is absent.
 
         Returns
         -------
         self
             The fitted learner.
         """
-        training = self._read_training_set(X, y)
+        training = self._read_training_set(X, y, sample_weight)
         rows = training.present
         warn_of_wild_cells(training.X[rows], training.names, "LODML", rows)
-        self.L_ = self._learn_map(training.X, training.X, training.labels.ranks)
+        self.L_ = self._learn_map(training.X, training.X, training)
         return self
 
 
@@ -248,7 +260,7 @@ class KODML(_TripletLearner, KernelLearner):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Learn the map.
 
         Parameters
@@ -257,13 +269,16 @@ class KODML(_TripletLearner, KernelLearner):
             The training rows, or their kernel matrix.
         y : array-like of shape (n_samples,)
             Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A triplet weighs the product of its rows' weights. Only the ratios matter,
+            and a row of weight 0 is absent.
 
         Returns
         -------
         self
             The fitted learner.
         """
-        training = self._read_training_set(X, y)
+        training = self._read_training_set(X, y, sample_weight)
         landmarks = choose_landmarks(
             training.present,
             self.n_landmarks,
@@ -274,6 +289,6 @@ class KODML(_TripletLearner, KernelLearner):
         kernel_map = self._store_map(self._default_kernel(training.weights), landmarks)
         # On Nystrom features the penalty is a plain trace, and steps are well scaled.
         basis, K = kernel_map.nystrom_basis(), kernel_map.values(training.X)
-        on_features = self._learn_map(K, K @ basis, training.labels.ranks)
+        on_features = self._learn_map(K, K @ basis, training)
         self.L_ = kernel_map.widened(on_features @ basis.T)
         return self

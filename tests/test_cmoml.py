@@ -8,8 +8,7 @@ from support import each, quick
 
 import ordinal_dml as od
 from ordinal_dml import CMOML, KCMOML, count_chains
-from ordinal_dml._chains.refine import rank_indicators, softmax_error
-from ordinal_dml._utils.threads import ThreadTeam
+from ordinal_dml._chains._softmax import softmax_error
 from ordinal_dml.datasets import load_balance, make_ordinal
 
 both_learners = each([CMOML, KCMOML])
@@ -200,13 +199,20 @@ def test_anchors_estimate_the_whole_count(solver):
     assert model.metadata()["objective_share"] == pytest.approx(whole, rel=0.2)
 
 
-def test_the_soft_gradient_matches_finite_differences(data):
-    Z, targets = data[0][:, :2], rank_indicators(data[1]).astype(float)
-    step = 1e-6 * np.random.default_rng(0).standard_normal(Z.shape)
-    with ThreadTeam() as team:
-        gradient = softmax_error(Z, targets, team)[1]
-        rise = (
-            softmax_error(Z + step, targets, team)[0]
-            - softmax_error(Z - step, targets, team)[0]
-        )
-    assert rise / 2 == pytest.approx((gradient * step).sum(), rel=1e-5)
+def test_the_softmax_error_and_its_gradient(data):
+    rng = np.random.default_rng(0)
+    Z, levels, weights = data[0][:, :2].copy(), data[1], rng.random(90)
+    others = np.array([np.delete(np.arange(90), row) for row in range(90)])
+
+    def error(Z):
+        votes = np.exp(-cdist(Z, Z, "sqeuclidean")) * weights * (1 - np.eye(90))
+        above = levels[:, None] > np.arange(2)
+        return weights @ (
+            (votes @ above / votes.sum(1, keepdims=True) - above) ** 2
+        ).sum(1)
+
+    found, gradient = softmax_error(Z, others, levels, weights)
+    assert found == pytest.approx(error(Z))
+    step = 1e-6 * rng.standard_normal(Z.shape)
+    rise = (error(Z + step) - error(Z - step)) / 2
+    assert rise == pytest.approx((gradient * step).sum(), rel=1e-5)

@@ -17,6 +17,7 @@ from .._chains.sizes import (
     MEDIAN_SIZE,
     check_room_for_chains,
     checked_sizes,
+    per_sample_sizes,
     radius_sizes,
 )
 from .._chains.solver import Solver
@@ -71,7 +72,14 @@ class ChainLearner(NestedLearnerMixin, Learner):
     }
 
     @fitting
-    def fit(self, X: Data, y: Data, neighborhood_size: Data = None) -> Self:
+    def fit(
+        self,
+        X: Data,
+        y: Data,
+        neighborhood_size: Data = None,
+        *,
+        sample_weight: Data = None,
+    ) -> Self:
         """Learn the map.
 
         Parameters
@@ -82,6 +90,9 @@ class ChainLearner(NestedLearnerMixin, Learner):
             Their ordered labels.
         neighborhood_size : array-like of shape (n_samples,), default=None
             One size per sample, in place of the constructor's.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Multiplies a row's chains and its part in the start. Only the ratios matter,
+            and a row of weight 0 is absent. It must be passed by name.
 
         Returns
         -------
@@ -89,7 +100,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
             The fitted learner.
         """
         progress = Progress(self.max_time, self.callback, self.verbose)
-        training = self._read_training_set(X, y)
+        training = self._read_training_set(X, y, sample_weight)
         with ThreadTeam(self.n_jobs) as team, closing(progress):
             solver = _SOLVERS[self.solver](
                 popsize=self.popsize,
@@ -108,17 +119,18 @@ class ChainLearner(NestedLearnerMixin, Learner):
         n_dims, n_searched = self._dims(solver)
         initial = self._initial_map(n_dims, n_searched)
         n_anchors = _AUTO_ANCHORS if self.max_anchors == "auto" else self.max_anchors
-        rows, anchors = draw_search_rows(len(training.X), n_anchors, solver.rng)
+        present, weights = training.present, training.relative_weights[training.present]
+        rows, row_weights, anchors = draw_search_rows(weights, n_anchors, solver.rng)
         self._fit_map(training, initial, solver)
         whole = ChainProblem(
-            X=training.X,
-            ranks=training.labels.ranks,
-            weights=training.relative_weights,
-            sizes=self._sizes(sizes, rows, solver.team),
+            X=training.X if len(present) == len(training.X) else training.X[present],
+            ranks=training.labels.ranks[present],
+            weights=weights,
+            sizes=self._sizes(sizes, present, present[rows], solver.team),
             chain_size=self.chain_size,
             anchors=None if anchors is None else rows[anchors],
         )
-        sample = whole.of_rows(rows)
+        sample = replace(whole.of_rows(rows), weights=row_weights)
 
         features = self._features(sample, n_searched, initial, solver)
         sample = replace(sample, X=features.values, anchors=anchors)
@@ -180,16 +192,21 @@ class ChainLearner(NestedLearnerMixin, Learner):
             return n_dims, min(n_dims, solver.default_dims)
         return n_dims, n_dims
 
-    def _sizes(self, per_sample: Data, rows: Array, team: ThreadTeam) -> Array:
-        wanted = self.neighborhood_size if per_sample is None else per_sample
-        if per_sample is None and wanted == "radius":
-            sizes = checked_sizes(MEDIAN_SIZE, len(self.X_))
-            points = self._euclidean_points(self.X_[rows])
-            sizes[rows] = radius_sizes(points, self.chain_size, team.n_threads)
+    def _sizes(
+        self, per_sample: Data, present: Array, searched: Array, team: ThreadTeam
+    ) -> Array:
+        """Return the neighbourhood size of each row that is present."""
+        n_rows = len(self.X_)
+        if per_sample is not None:
+            sizes = per_sample_sizes(per_sample, n_rows, self.chain_size)
+        elif self.neighborhood_size == "radius":
+            sizes = checked_sizes(MEDIAN_SIZE, n_rows)
+            points = self._euclidean_points(self.X_[searched])
+            sizes[searched] = radius_sizes(points, self.chain_size, team.n_threads)
         else:
-            sizes = checked_sizes(wanted, len(self.X_))
-        check_room_for_chains(sizes, self.chain_size)
-        return sizes
+            sizes = checked_sizes(self.neighborhood_size, n_rows)
+        check_room_for_chains(sizes[present], self.chain_size)
+        return sizes[present]
 
     def _initial_map(self, n_dims: int, n_searched: int) -> Array | None:
         """Return ``initial_transform`` as a matrix of at most ``n_dims`` rows."""

@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import check_features, row_labels
-from .._data.labels import sorted_positions, warn_of_assumed_order
+from .._data.labels import Labels, sorted_positions, warn_of_assumed_order
 from .._data.training import TrainingSet
 from .._utils.typing import Array, Data
 from .stored import StoredEstimator
@@ -30,7 +30,10 @@ class OrdinalEstimator(StoredEstimator):
     def _store_training_set(self, training: TrainingSet) -> None:
         self.X_ = training.X
         self.y_ = training.labels.order[training.labels.codes]
-        self.row_labels_, labels = row_labels(training.raw), training.labels
+        self.row_labels_ = row_labels(training.raw)
+        self._store_labels(training.labels)
+
+    def _store_labels(self, labels: Labels) -> None:
         self.classes_ = labels.order[sorted_positions(labels.order)]
         self.label_order_ = labels.order
         self.label_scale_ = labels.scale

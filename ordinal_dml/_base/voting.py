@@ -9,7 +9,7 @@ from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import feature_names, row_labels
-from .._data.labels import carried_order, check_label_order, positions_in
+from .._data.handover import declared_order, nested_order
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
 from .._neighbors.votes import (
@@ -98,20 +98,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         return Votes(rows, vote_weights(distances, scheme, weights), distances)
 
     def _declared_order(self, y: Data) -> Data:
-        """Adopt the nested learner's order if there is no other; refuse a clash."""
-        nested = getattr(self.dml_algorithm, "label_order", None)
-        if nested is None:
-            return self.label_order
-        own = carried_order(y) if self.label_order is None else self.label_order
-        if own is None:
-            return nested
-        places = positions_in(check_label_order(own), check_label_order(nested))
-        if (np.diff(places[places >= 0]) < 0).any():
-            raise ValueError(
-                f"The label order {list(own)} contradicts the learner's, "
-                f"{list(nested)}."
-            )
-        return own
+        return nested_order(y, self.label_order, declared_order(self.dml_algorithm))
 
     def _queries(self, X: Data) -> Queries:
         check_is_fitted(self)

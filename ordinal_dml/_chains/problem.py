@@ -13,6 +13,9 @@ from .counter import ChainCounter, exact_total
 # A search among more rows finds closer neighbours, and builds a larger tree per count.
 _ROWS_PER_ANCHOR = 10
 _LEAST_SEARCHED_ROWS = 20_000
+# Of a typical weight. A higher share would discard rows that still tell something.
+_LIGHT_SHARE = 0.05
+_LEAST_KEPT_ROWS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,11 +73,21 @@ class ChainProblem:
 
 
 def draw_search_rows(
-    n_rows: int, n_anchors: int | None, rng: np.random.Generator
-) -> tuple[Array, Array | None]:
-    """Return the rows that a search sees, and the fixed anchors among those."""
-    if n_anchors is None or n_rows <= n_anchors:
-        return np.arange(n_rows), None
+    weights: Array, n_anchors: int | None, rng: np.random.Generator
+) -> tuple[Array, Array, Array | None]:
+    """Return the rows that a search sees, their weights, and the anchors among them."""
+    rows, least = (
+        np.arange(len(weights)),
+        _LIGHT_SHARE * (weights @ weights) / weights.sum(),
+    )
+    if weights.min() < least:
+        # A neighbour breaks chains whatever it weighs. So light rows are thinned out,
+        # and those that stay weigh more.
+        kept = rng.random(len(rows)) * least < weights
+        kept[np.argsort(-weights)[:_LEAST_KEPT_ROWS]] = True
+        rows, weights = rows[kept], np.maximum(weights, least)
+    if n_anchors is None or len(rows) <= n_anchors:
+        return rows, weights[rows], None
     n_searched = max(_ROWS_PER_ANCHOR * n_anchors, _LEAST_SEARCHED_ROWS)
-    rows = sample_rows(n_rows, n_searched, rng)
-    return rows, sample_rows(len(rows), n_anchors, rng)
+    rows = rows[sample_rows(len(rows), n_searched, rng)]
+    return rows, weights[rows], sample_rows(len(rows), n_anchors, rng)

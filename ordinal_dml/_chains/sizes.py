@@ -4,6 +4,7 @@ import numpy as np
 
 from .._neighbors.index import NeighborIndex
 from .._utils.typing import Array, Data
+from .._utils.warn import warn_caller
 
 MEDIAN_SIZE = 20
 # Chains grow so fast with the size that denser rows would drown out all the others.
@@ -24,6 +25,27 @@ def checked_sizes(sizes: Data, n_samples: int) -> Array:
     ):
         raise ValueError(f"neighborhood_size must hold integers >= 1; got {sizes!r}.")
     return np.full(n_samples, np.minimum(values, float(n_samples)), dtype=np.int32)
+
+
+def per_sample_sizes(sizes: Data, n_samples: int, chain_size: int) -> Array:
+    """Check the third argument of ``fit``, where other estimators take weights."""
+    hint = (
+        "The third argument of fit is neighborhood_size; if these are weights, pass "
+        "them as sample_weight=."
+    )
+    try:
+        checked = checked_sizes(sizes, n_samples)
+        check_room_for_chains(checked, chain_size)
+    except ValueError as error:
+        raise ValueError(f"{error} {hint}") from None
+    if (
+        np.median(checked) < min(chain_size, n_samples)
+        or checked.min() == 1 < chain_size
+    ):
+        warn_caller(
+            f"Some neighbourhoods are too small for a chain. {hint}", UserWarning
+        )
+    return checked
 
 
 def check_room_for_chains(sizes: Array, chain_size: int) -> None:

@@ -14,14 +14,45 @@ from .._utils.foreign import hides_parameters, takes_kernel_matrix
 from .._utils.linalg import spaced_rows
 from .._utils.typing import Array, Data
 from .features import with_names
+from .labels import carried_order, check_label_order, positions_in
 from .training import TrainingSet
 
 
-def _reads_label_order(learner: Any) -> bool:
-    steps = (step for _, step in getattr(learner, "steps", []))
-    return hasattr(learner, "label_order") or any(
-        getattr(step, "label_order", None) is not None for step in steps
-    )
+def _parts(estimator: Any) -> list[Any]:
+    """List an estimator, and those that it hands y to as it is."""
+    inner = [step for _, step in getattr(estimator, "steps", [])]
+    if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
+        inner.append(estimator.estimator)
+    if getattr(estimator, "dml_algorithm", None) is not None:
+        inner.append(estimator.dml_algorithm)
+    return [estimator, *(part for each in inner for part in _parts(each))]
+
+
+def declared_order(estimator: Any) -> Data:
+    """Return the ``label_order`` of an estimator or of one of its parts, if any."""
+    orders = (getattr(part, "label_order", None) for part in _parts(estimator))
+    return next((order for order in orders if order is not None), None)
+
+
+def reads_label_order(estimator: Any) -> bool:
+    """Tell whether it must get the labels themselves, and not their codes."""
+    return hasattr(estimator, "label_order") or declared_order(estimator) is not None
+
+
+def nested_order(y: Data, own: Data, nested: Data) -> Data:
+    """Adopt a nested estimator's order if there is no other; refuse a clash."""
+    if nested is None:
+        return own
+    own = carried_order(y) if own is None else own
+    if own is None:
+        return nested
+    places = positions_in(check_label_order(own), check_label_order(nested))
+    if (np.diff(places[places >= 0]) < 0).any():
+        raise ValueError(
+            f"The label order {list(own)} contradicts the nested estimator's, "
+            f"{list(nested)}."
+        )
+    return own
 
 
 def _weight_arguments(estimator: Any) -> list[str]:
@@ -39,6 +70,11 @@ def _weight_arguments(estimator: Any) -> list[str]:
     ]
 
 
+def takes_weights(estimator: Any) -> bool:
+    """Tell whether ``fit_weighted`` can give it any."""
+    return bool(_weight_arguments(estimator))
+
+
 def fit_weighted(estimator: Any, X: Data, y: Data, weights: Array | None) -> None:
     """Fit an estimator, and give the weights to it or its steps where they take any."""
     if weights is None:
@@ -52,7 +88,7 @@ def fit_weighted(estimator: Any, X: Data, y: Data, weights: Array | None) -> Non
 def fit_nested(learner: Any, training: TrainingSet) -> None:
     """Fit a learner so that it sees the labels' order, and names if it can use them."""
     X, labels = training.X.copy(), training.labels  # it may work in place
-    y = labels.categorical() if _reads_label_order(learner) else labels.codes.copy()
+    y = labels.categorical() if reads_label_order(learner) else labels.codes.copy()
     wants_array = hides_parameters(learner) and not hasattr(learner, "steps")
     weights = training.weights
     if weights is not None:

@@ -5,7 +5,8 @@ def add_up_hinges(
     Z: Array,
     neighbors: Array,
     ranks: Array,
+    row_weights: Array,
     first: int,
     stop: int,
     pulls: Array,
-) -> tuple[float, int]: ...
+) -> tuple[float, float, int]: ...

@@ -23,6 +23,15 @@ _CALL_BUDGET = 2 * 10**8
 
 
 @dataclass(frozen=True)
+class Triplets:
+    """Each row's targets and impostors, padded with -1, and all rows' ranks and weights."""
+
+    neighbors: Array
+    ranks: Array
+    weights: Array
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """The mean hinge at a map, and its subgradient in M."""
 
@@ -62,16 +71,25 @@ def find_neighbors(X: Array, ranks: Array, n_targets: int, n_impostors: int) -> 
     return neighbors
 
 
-def evaluate(X: Array, neighbors: Array, ranks: Array, L: Array) -> Evaluation:
+def evaluate(X: Array, triplets: Triplets, L: Array) -> Evaluation:
     """Evaluate the mean hinge for the metric ``L.T @ L`` on centred rows."""
-    Z, pulls = X @ L.T, np.zeros_like(X)
+    Z, pulls, neighbors = X @ L.T, np.zeros_like(X), triplets.neighbors
     step = _CALL_BUDGET // (neighbors.shape[1] * (neighbors.shape[1] + X.shape[1])) + 1
     parts = [
-        add_up_hinges(X, Z, neighbors, ranks, rows.start, rows.stop, pulls)
+        add_up_hinges(
+            X,
+            Z,
+            neighbors,
+            triplets.ranks,
+            triplets.weights,
+            rows.start,
+            rows.stop,
+            pulls,
+        )
         for rows in row_blocks(len(X), step)
     ]
-    loss, n_triplets = map(sum, zip(*parts, strict=True))
-    share = 1 / max(n_triplets, 1)
+    loss, total_weight, n_triplets = map(sum, zip(*parts, strict=True))
+    share = 1 / (total_weight or 1.0)
     return Evaluation(loss * share, X.T @ pulls * share, n_triplets)
 
 
@@ -112,8 +130,7 @@ class _StepRule:
 
 def descend(
     X: Array,
-    ranks: Array,
-    neighbors: Array,
+    triplets: Triplets,
     alpha: float,
     eta0: float,
     tol: float,
@@ -123,12 +140,12 @@ def descend(
     require_square_matrices(X.shape[1], 10)
     X = X - np.median(X[spaced_rows(len(X), 1000)], axis=0)
     identity = np.eye(X.shape[1])
-    at_identity = evaluate(X, neighbors, ranks, identity)
+    at_identity = evaluate(X, triplets, identity)
     initial = alpha * len(identity) + at_identity.loss
     # In units where neighbours are about 1 apart, one step size suits any scale of X.
     probe, tame = spaced_rows(len(X), 1000), tamed(X)
     unit = np.mean(
-        np.sum((tame[probe] - tame[neighbors[probe].max(axis=1)]) ** 2, axis=1)
+        np.sum((tame[probe] - tame[triplets.neighbors[probe].max(axis=1)]) ** 2, axis=1)
     )
     if not unit or not at_identity.n_triplets:
         return Descent(identity, initial, initial, 1, at_identity.n_triplets)
@@ -138,7 +155,7 @@ def descend(
         L = identity / np.sqrt(unit)
         best = penalty * len(identity) + at_identity.loss, identity
         for _ in range(max_iter):
-            current = evaluate(X, neighbors, ranks, L)
+            current = evaluate(X, triplets, L)
             objective = penalty * float(np.sum(L**2)) + current.loss
             if objective < best[0]:
                 best = objective, L
@@ -153,7 +170,7 @@ def descend(
     # M = 0 scores 1. If nothing clearly beats that, the penalty has crushed the metric.
     if objective > 1 - _LEAST_GAIN:
         _, L, n_rounds = run(min(alpha, _FALLBACK_ALPHA) * unit)
-        objective = alpha * float(np.sum(L**2)) + evaluate(X, neighbors, ranks, L).loss
+        objective = alpha * float(np.sum(L**2)) + evaluate(X, triplets, L).loss
     return Descent(L, initial, objective, n_rounds, at_identity.n_triplets)
 
 
