@@ -9,6 +9,7 @@ from ._pydml.registry import add_to_host
 from .cases import OrdinalCaseClassifier
 from .chains import count_chains
 from .cmoml import CMOML, KCMOML
+from .conformal import ConformalOrdinalClassifier
 from .encoding import TableEncoder
 from .ensemble import OrdinalMetricEnsemble
 from .mcvsvor import KMCVSVOR, MCVSVOR
@@ -23,6 +24,7 @@ __all__ = [
     "KODML",
     "LODML",
     "MCVSVOR",
+    "ConformalOrdinalClassifier",
     "LabelOrderWarning",
     "OrdinalCaseClassifier",
     "OrdinalKNN",

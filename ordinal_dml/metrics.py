@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_array
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from ._data.labels import (
@@ -18,10 +19,18 @@ from ._data.labels import (
     paired_values,
     positions_in,
 )
+from ._data.probabilities import exceedance_of
 from ._data.weights import check_weights
 from ._utils.typing import Array, Data
 
-__all__ = ["c_index", "get_scorer", "macro_rank_mae", "quadratic_kappa", "rank_mae"]
+__all__ = [
+    "c_index",
+    "get_scorer",
+    "macro_rank_mae",
+    "quadratic_kappa",
+    "rank_mae",
+    "ranked_probability_score",
+]
 
 
 def _declared_order(y_true: Data, y_pred: Data, label_order: Data) -> Data:
@@ -208,6 +217,60 @@ def quadratic_kappa(
     return float(1 - mean((true - predicted) ** 2) / by_chance)
 
 
+def ranked_probability_score(
+    y_true: Data,
+    y_cumulative: Data,
+    *,
+    label_order: Data = None,
+    sample_weight: Data = None,
+) -> float:
+    """Squared error of the probabilities P(y > c), summed over the cuts between classes.
+
+    It rewards probabilities that are both sharp and calibrated, and lying near the true
+    class. For a certain prediction it is the absolute error in ranks.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        The true labels.
+    y_cumulative : array-like of shape (n_samples, n_classes - 1)
+        What ``predict_cumulative_proba`` gives.
+    label_order : array-like, default=None
+        The classes from lowest to highest, one more than there are columns. It is
+        needed where ``y_true`` lacks a class: pass the model's ``label_order_``.
+    sample_weight : array-like of shape (n_samples,), default=None
+        A weight of 2 equals a repeated row.
+
+    Returns
+    -------
+    float
+        The mean over the samples; 0 is best.
+
+    Examples
+    --------
+    >>> ranked_probability_score([0, 1, 2], [[0.5, 0], [1, 0], [1, 0.5]]) * 3
+    0.5
+    """
+    labels = encode_labels(y_true, label_order, "y_true")
+    above = check_array(
+        y_cumulative, ensure_2d=False, dtype=np.float64, input_name="y_cumulative"
+    )
+    above = above.reshape(len(above), -1)
+    if above.shape != (len(labels.codes), len(labels.scale) - 1):
+        raise ValueError(
+            f"y_cumulative must have shape {len(labels.codes), len(labels.scale) - 1}, a "
+            f"column for each class but the highest; got {above.shape}. Pass what "
+            "predict_cumulative_proba gives, and the model's label_order_ as label_order."
+        )
+    if (np.diff(above, axis=1, prepend=1, append=0) > 1e-6).any():
+        raise ValueError(
+            "y_cumulative must hold P(y > c), which falls from 1 to 0 along a row."
+        )
+    truth = labels.ranks[:, np.newaxis] > np.arange(above.shape[1])
+    weights = _weights(sample_weight, len(above))
+    return float(np.average(((above - truth) ** 2).sum(axis=1), weights=weights))
+
+
 @dataclass(frozen=True)
 class _Scorer:
     metric: Callable[..., float]
@@ -218,8 +281,12 @@ class _Scorer:
         self, estimator: Any, X: Data, y: Data, sample_weight: Data = None
     ) -> float:
         order = order_for_model(estimator, y)
+        if self.metric is ranked_probability_score:
+            order, predicted = exceedance_of(estimator, X, y, order)
+        else:
+            predicted = estimator.predict(X)
         return self.sign * self.metric(
-            y, estimator.predict(X), label_order=order, sample_weight=sample_weight
+            y, predicted, label_order=order, sample_weight=sample_weight
         )
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> "_Scorer":
@@ -255,6 +322,7 @@ _SCORERS = {
     "quadratic_kappa": _Scorer(quadratic_kappa, 1),
     "rank_mae": _Scorer(rank_mae, -1),
     "macro_rank_mae": _Scorer(macro_rank_mae, -1),
+    "ranked_probability_score": _Scorer(ranked_probability_score, -1),
 }
 
 
@@ -263,8 +331,8 @@ def get_scorer(name: str) -> Callable[..., float]:
 
     Parameters
     ----------
-    name : {"c_index", "rank_mae", "macro_rank_mae", "quadratic_kappa"}
-        The score. The two errors are negated, since scikit-learn maximises.
+    name : str
+        The name of one of this module's scores. The errors are negated, since scikit-learn maximises.
 
     Returns
     -------

@@ -5,6 +5,7 @@ from sklearn.base import ClassifierMixin
 
 from .._data.labels import paired_values, refuse_foreign_labels, sorted_positions
 from .._data.weights import check_weights
+from .._utils.intervals import quantile_places
 from .._utils.typing import Array, Data
 from .estimator import OrdinalEstimator
 
@@ -49,6 +50,32 @@ class OrdinalClassifier(OrdinalEstimator, ClassifierMixin):
         from_the_top = np.cumsum(self._distribution(X)[:, :0:-1], axis=1)
         self._warn_if_order_matters()
         return np.minimum(from_the_top[:, ::-1], 1.0)
+
+    def predict_quantile(self, X: Data, q: Data) -> Array:
+        """Give the lowest label that the true one is at or below with probability q.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features) or None
+            The samples. None is the training rows, as in ``predict``.
+        q : float or array-like of shape (n_levels,)
+            Levels from 0 to 1.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,) or (n_queries, n_levels)
+            Labels. They carry no guarantee; :class:`ConformalOrdinalClassifier` does.
+        """
+        levels = np.asarray(q)
+        if (
+            levels.dtype.kind not in "iuf"
+            or levels.ndim > 1
+            or not ((levels >= 0) & (levels <= 1)).all()
+        ):
+            raise ValueError(f"q must be one or more numbers in [0, 1]; got {q!r}.")
+        places = quantile_places(self._distribution(X), levels.reshape(-1))
+        self._warn_if_order_matters()
+        return self.label_order_[places if levels.ndim else places[:, 0]]
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
         """Return the accuracy.

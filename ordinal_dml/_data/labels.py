@@ -259,6 +259,15 @@ def encode_target(y: Data, label_order: Data, n_samples: int) -> Labels:
     return labels
 
 
+def widened_labels(y: Data, label_order: Data, classes: Array) -> Labels:
+    """Encode y as if these classes had rows too."""
+    values = label_values(y)
+    both = label_values([*classes.tolist(), *values.tolist()])
+    label_order = carried_order(y) if label_order is None else label_order
+    labels = encode_labels(both, label_order, symmetric=True)
+    return labels.of_rows(np.arange(len(classes), len(both)))
+
+
 def fitted_scale(model: object) -> Array | None:
     """Find the label scale of a fitted model, also inside pipelines and searches."""
     if hasattr(model, "label_scale_"):

@@ -75,10 +75,11 @@ RANDOM_STATE = (
     | Rule("a RandomState", lambda v: isinstance(v, np.random.RandomState))
     | NONE
 )
+BOOL = Rule("a bool", lambda v: isinstance(v, Integral | np.bool_))
 RUN_RULES = {
     "n_jobs": N_JOBS,
     "random_state": RANDOM_STATE,
-    "verbose": Rule("a bool", lambda v: isinstance(v, Integral | np.bool_)),
+    "verbose": BOOL,
 }
 
 

@@ -1,0 +1,51 @@
+"""Quantiles and conformal intervals from distributions in rank order."""
+
+import math
+
+import numpy as np
+
+from .typing import Array
+
+# Sums of probabilities that should be equal differ by about this much.
+_ROUNDING = 1e-12
+
+
+def quantile_places(distribution: Array, levels: Array) -> Array:
+    """Return, per row and level, the lowest place at which that much has accumulated.
+
+    A place without probability is never returned.
+    """
+    below = np.cumsum(distribution, axis=1)[:, np.newaxis]
+    reached = (below >= levels[:, np.newaxis] * below[..., -1:] - _ROUNDING) & (
+        below > 0
+    )
+    return reached.argmax(axis=2)
+
+
+def tail_scores(distribution: Array) -> Array:
+    """Score each label y by max(P(Y < y), P(Y > y)): low in the middle, high at the ends."""
+    below = np.cumsum(distribution, axis=1) - distribution
+    above = np.cumsum(distribution[:, ::-1], axis=1)[:, ::-1] - distribution
+    return np.maximum(below, above)
+
+
+def conformal_threshold(scores: Array, coverage: float, weights: Array) -> float:
+    """Return the ceil((n + 1) coverage)-th smallest score, or infinity if there is none.
+
+    With weights, the new row counts as a row drawn by weight would.
+    """
+    if not weights.any():
+        return math.inf
+    order = np.argsort(scores)
+    held = np.cumsum(weights[order])
+    needed = coverage * (held[-1] + weights @ weights / held[-1])
+    place = np.searchsorted(held, needed * (1 - _ROUNDING))
+    return float(scores[order[place]]) if place < len(scores) else math.inf
+
+
+def interval_places(scores: Array, thresholds: Array, medians: Array) -> Array:
+    """Return the ends of the shortest run that holds the median and every label kept."""
+    kept = scores <= thresholds + _ROUNDING
+    kept[np.arange(len(kept)), medians] = True
+    last = kept.shape[1] - 1 - kept[:, ::-1].argmax(axis=1)
+    return np.column_stack([kept.argmax(axis=1), last])

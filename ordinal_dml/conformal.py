@@ -1,0 +1,341 @@
+"""Intervals of labels that hold the true one at a stated rate."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from ._base.classifier import OrdinalClassifier
+from ._base.nested import NestedLearnerMixin
+from ._base.stored import fitting
+from ._data.handover import (
+    declared_order,
+    fit_weighted,
+    nested_order,
+    reads_label_order,
+    takes_weights,
+)
+from ._data.labels import (
+    Labels,
+    encode_target,
+    fitted_scale,
+    label_values,
+    order_for_model,
+    positions_in,
+    widened_labels,
+)
+from ._data.weights import check_weights
+from ._utils.foreign import fresh_copy
+from ._utils.intervals import (
+    conformal_threshold,
+    interval_places,
+    quantile_places,
+    tail_scores,
+)
+from ._utils.params import BOOL, N_JOBS, NONE, Rule, having, integer, real
+from ._utils.threads import ThreadTeam
+from ._utils.typing import Array, Data
+from ._utils.warn import warn_caller
+from .cases import OrdinalCaseClassifier
+
+
+def _can_explain(self: "ConformalOrdinalClassifier") -> bool:
+    inner = getattr(self, "estimator_", self.estimator)
+    return inner is None or hasattr(inner, "explain")
+
+
+class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
+    """Intervals of labels, without gaps, around any classifier with probabilities.
+
+    A label is kept if no more probability lies to either side of it than did for most
+    held-out rows' true labels. The median is always kept.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        Anything with ``predict_proba``; None is a seeded :class:`OrdinalCaseClassifier`.
+        A :class:`~sklearn.frozen.FrozenEstimator` is not fitted again, and is calibrated
+        on the rows given to ``fit``, which it must not have seen.
+    coverage : float in (0, 1), default=0.9
+        The share of new rows whose interval should hold the true label.
+    cv : int, splitter or iterable of splits, default=5
+        The folds that give held-out scores, unless the estimator is frozen. A number
+        means shuffled, stratified folds with a fixed seed.
+    per_class : bool, default=False
+        Whether to reach the coverage within each true class, and not only on average.
+        Intervals then always reach a class that has too few rows to calibrate.
+    n_jobs : int, default=None
+        Threads, over the folds.
+    label_order : array-like, default=None
+        The labels from lowest to highest; by default the estimator's order, else y's.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The estimator, fitted on all rows.
+    thresholds_ : ndarray of shape (n_classes,)
+        The highest score at which each class is kept, lowest class first.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted; the columns of ``predict_proba``.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    With a frozen estimator and no weights, the coverage is guaranteed on average for new
+    rows that are exchangeable with the calibration rows. With ``cv``, or with weights, it
+    is approximate. With too few rows for the coverage, an interval is the whole scale.
+
+    Examples
+    --------
+    >>> from ordinal_dml import MCVSVOR
+    >>> from ordinal_dml.datasets import make_ordinal
+    >>> X, y = make_ordinal(300, random_state=0)
+    >>> model = ConformalOrdinalClassifier(MCVSVOR()).fit(X[2:], y[2:])
+    >>> model.predict_interval(X[:2]).shape
+    (2, 2)
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "estimator": having("a classifier with predict_proba", "fit", "predict_proba")
+        | NONE,
+        "coverage": real(0, 1),
+        "cv": integer(2)
+        | having("a splitter", "split", "get_n_splits")
+        | having("a list of splits", "__iter__"),
+        "per_class": BOOL,
+        "n_jobs": N_JOBS,
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        coverage: float = 0.9,
+        *,
+        cv: Any = 5,
+        per_class: bool = False,
+        n_jobs: int | None = None,
+        label_order: Data = None,
+    ):
+        self.estimator = estimator
+        self.coverage = coverage
+        self.cv = cv
+        self.per_class = per_class
+        self.n_jobs = n_jobs
+        self.label_order = label_order
+
+    @fitting
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
+        """Fit the estimator, unless it is frozen, and calibrate the intervals.
+
+        Parameters
+        ----------
+        X : array-like or table of shape (n_samples, n_features)
+            Whatever the estimator takes.
+        y : array-like of shape (n_samples,)
+            The ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Passed to the estimator, and used in the calibration.
+        groups : array-like of shape (n_samples,), default=None
+            Passed to a ``cv`` that keeps groups together.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        is_frozen = isinstance(self.estimator, FrozenEstimator)
+        labels = self._read_labels(y, is_frozen)
+        (X,), codes = indexable(X), labels.codes
+        check_consistent_length(X, codes)
+        weights = check_weights(sample_weight, len(codes))
+        self._store_labels(labels)
+        if is_frozen:
+            self.estimator_ = self.estimator
+            rows, held_out = (
+                np.arange(len(codes)),
+                self._distribution_of(self.estimator, X),
+            )
+        else:
+            rows, held_out = self._fit_folds(X, labels, weights, groups)
+
+        codes = codes[rows]
+        scores = tail_scores(held_out)[np.arange(len(rows)), codes]
+        weights = np.ones(len(rows)) if weights is None else weights[rows]
+        self.thresholds_ = np.array(
+            [
+                conformal_threshold(
+                    scores,
+                    self.coverage,
+                    weights * (codes == code if self.per_class else 1),
+                )
+                for code in range(len(labels.order))
+            ]
+        )
+        return self
+
+    def _read_labels(self, y: Data, is_frozen: bool) -> Labels:
+        """Rank y on a scale that also holds the classes of a frozen estimator."""
+        theirs = (
+            fitted_scale(self.estimator)
+            if is_frozen
+            else declared_order(self.estimator)
+        )
+        order = nested_order(y, self.label_order, theirs)
+        if not is_frozen:
+            return encode_target(y, order, len(label_values(y)))
+        if order is theirs is not None:
+            order = order_for_model(self.estimator, y)
+        return widened_labels(y, order, np.asarray(self.estimator.classes_))
+
+    def _fit_folds(
+        self, X: Data, labels: Labels, weights: Array | None, groups: Data
+    ) -> tuple[Array, Array]:
+        """Fit ``estimator_``; return the held-out rows, and their distributions."""
+        template = self.estimator
+        if template is None:
+            template = OrdinalCaseClassifier(random_state=0)
+        if weights is not None and not takes_weights(template):
+            warn_caller(
+                f"{type(template).__name__} takes no sample_weight, so the weights only "
+                "enter the calibration.",
+                UserWarning,
+            )
+        # Others get codes, which any labels allow and scikit-learn keeps in order.
+        self._on_codes = not reads_label_order(template)
+        y = labels.codes if self._on_codes else labels.categorical()
+        is_pairwise = get_tags(self).input_tags.pairwise
+
+        def cut(rows: Array, columns: Array) -> Data:
+            part = _safe_indexing(X, rows)
+            return _safe_indexing(part, columns, axis=1) if is_pairwise else part
+
+        def predict_fold(fold: tuple[Array, Array]) -> Array:
+            train, test = fold
+            model = fresh_copy(template)
+            fit_weighted(
+                model,
+                cut(train, train),
+                y[train],
+                None if weights is None else weights[train],
+            )
+            return self._distribution_of(model, cut(test, train))
+
+        self.estimator_ = fresh_copy(template)
+        fit_weighted(self.estimator_, X, y, weights)
+        folds = self._folds(X, labels.codes, groups)
+        with ThreadTeam(self.n_jobs) as team:
+            held_out = np.vstack(team.map(predict_fold, folds))
+        return np.concatenate([test for _, test in folds]), held_out
+
+    def _folds(self, X: Data, codes: Array, groups: Data) -> list[tuple[Array, Array]]:
+        if not isinstance(self.cv, Integral):
+            splits = check_cv(self.cv).split(X, codes, groups)
+            return [(np.asarray(train), np.asarray(test)) for train, test in splits]
+        if groups is not None:
+            raise ValueError(
+                "groups needs a cv that keeps them together, such as GroupKFold."
+            )
+        # Dealt out class by class, which unlike StratifiedKFold allows tiny classes.
+        shuffled = np.random.default_rng(0).permutation(len(codes))
+        dealt = shuffled[np.argsort(codes[shuffled], kind="stable")]
+        tests = [
+            np.sort(dealt[fold :: self.cv]) for fold in range(min(self.cv, len(codes)))
+        ]
+        return [(np.delete(np.arange(len(codes)), test), test) for test in tests]
+
+    def _distribution_of(self, model: Any, X: Data) -> Array:
+        """Return a model's probabilities in rank order; 0 for a class that it lacks."""
+        probabilities = np.asarray(model.predict_proba(X))
+        distribution = np.zeros((len(probabilities), len(self.label_order_)))
+        distribution[:, self._codes_of(np.asarray(model.classes_))] = probabilities
+        return distribution
+
+    def _codes_of(self, labels: Array) -> Array:
+        if not isinstance(self.estimator_, FrozenEstimator) and self._on_codes:
+            return labels
+        return positions_in(self.label_order_, labels)
+
+    def _distribution(self, X: Data) -> Array:
+        check_is_fitted(self)
+        return self._distribution_of(self.estimator_, X)
+
+    def predict(self, X: Data) -> Array:
+        """Predict as the estimator does.
+
+        Parameters
+        ----------
+        X : array-like or table of shape (n_queries, n_features)
+            The samples.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+            Labels, as they were given to ``fit``. Where the estimator does not predict
+            its median, a label can lie outside its interval.
+        """
+        check_is_fitted(self)
+        return self.label_order_[self._codes_of(np.asarray(self.estimator_.predict(X)))]
+
+    def predict_interval(self, X: Data) -> Array:
+        """Give the lowest and the highest label that cannot be ruled out.
+
+        Parameters
+        ----------
+        X : array-like or table of shape (n_queries, n_features)
+            The samples.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, 2)
+            Both ends belong to the interval.
+        """
+        distribution = self._distribution(X)
+        medians = quantile_places(distribution, np.array([0.5]))[:, 0]
+        places = interval_places(tail_scores(distribution), self.thresholds_, medians)
+        self._warn_if_order_matters()
+        return self.label_order_[places]
+
+    @available_if(_can_explain)
+    def explain(self, X: Data = None, *, euclidean: bool = False) -> Any:
+        """Explain as the estimator does.
+
+        Parameters
+        ----------
+        X : array-like or table of shape (n_queries, n_features), default=None
+            The samples; by default the estimator's training rows.
+        euclidean : bool, default=False
+            Whether to list the Euclidean neighbours too.
+
+        Returns
+        -------
+        ordinal_dml.explain.Explanation
+            The estimator's explanation.
+        """
+        check_is_fitted(self)
+        return self.estimator_.explain(X, euclidean=euclidean)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The estimator's number of columns."""
+        return self.estimator_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The names of the estimator's columns."""
+        return self.estimator_.feature_names_in_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inner = OrdinalCaseClassifier() if self.estimator is None else self.estimator
+        if isinstance(inner, BaseEstimator):
+            tags.input_tags = get_tags(inner).input_tags
+        return tags
