@@ -17,8 +17,10 @@ import ordinal_dml as od
 DATA = Path(__file__).parent / "data"
 WORDS = np.array(["low", "medium", "high"], dtype=object)
 LEARNERS = [od.CMOML, od.KCMOML, od.MCVSVOR, od.KMCVSVOR, od.LODML, od.KODML]
-CLASSIFIERS = [od.MCVSVOR, od.KMCVSVOR, od.OrdinalKNN, od.OrdinalMetricEnsemble]
-ESTIMATORS = [*LEARNERS, od.OrdinalKNN, od.OrdinalMetricEnsemble]
+VOTERS = [od.OrdinalKNN, od.OrdinalMetricEnsemble, od.OrdinalCaseClassifier]
+CLASSIFIERS = [od.MCVSVOR, od.KMCVSVOR, *VOTERS]
+ESTIMATORS = [*LEARNERS, *VOTERS]
+ON_NUMBERS = [cls for cls in ESTIMATORS if cls is not od.OrdinalCaseClassifier]
 KERNEL_LEARNERS = [od.KCMOML, od.KMCVSVOR, od.KODML]
 WITHOUT_PYDML = "import sys; sys.modules['dml'] = None\n"
 
@@ -28,6 +30,7 @@ _QUICK = {
     od.LODML: {"max_iter": 30},
     od.KODML: {"max_iter": 10},
     od.OrdinalMetricEnsemble: {"n_estimators": 4},
+    od.OrdinalCaseClassifier: {"dml_algorithm": od.CMOML(max_iter=1)},
 }
 
 
@@ -60,6 +63,21 @@ def as_frame(X, y, index=None):
     columns = [f"f{i}" for i in range(X.shape[1])]
     words = pd.Categorical.from_codes(y, WORDS, ordered=True)
     return pd.DataFrame(X, index, columns), pd.Series(words, index)
+
+
+def make_reviews(n_rows):
+    """Return texts that mix idle words with some whose tone follows the stars."""
+    rng = np.random.default_rng(0)
+    stars = rng.integers(1, 6, n_rows)
+
+    def review(rating):
+        tones = rng.random(8) < (rating - 0.5) / 5
+        words = [f"{'good' if tone else 'bad'}{rng.integers(8)}" for tone in tones]
+        return " ".join(words + [f"word{n}" for n in rng.integers(0, 600, 10)])
+
+    return pd.DataFrame(
+        {"review": list(map(review, stars)), "year": 2020 + np.arange(n_rows) % 3}
+    ), stars
 
 
 def run_python(*pieces, **variables):

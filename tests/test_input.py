@@ -15,7 +15,16 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import CLASSIFIERS, ESTIMATORS, WORDS, as_frame, each, output, quick
+from support import (
+    CLASSIFIERS,
+    ESTIMATORS,
+    ON_NUMBERS,
+    WORDS,
+    as_frame,
+    each,
+    output,
+    quick,
+)
 
 import ordinal_dml as od
 from ordinal_dml.metrics import c_index, get_scorer
@@ -216,7 +225,7 @@ def test_booleans(cls):
     )
 
 
-@each(ESTIMATORS)
+@each(ON_NUMBERS)
 @cases(BAD_FEATURES)
 @pytest.mark.filterwarnings("ignore:X .* feature names")
 def test_bad_features_are_named(cls, case):

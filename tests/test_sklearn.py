@@ -28,6 +28,8 @@ def expected_failed_checks(cls):
         excused["check_classifiers_train"] = "predict is not the most probable class"
     if cls is od.KMCVSVOR:
         excused[WEIGHTS_ARE_REPEATS] = "it holds at a tighter tol, as tested below"
+    elif cls is not od.MCVSVOR:
+        excused[WEIGHTS_ARE_REPEATS] = "a repeated row takes more places as a neighbour"
     return excused
 
 

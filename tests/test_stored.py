@@ -15,6 +15,7 @@ from support import (
     run_python,
 )
 
+import ordinal_dml as od
 from ordinal_dml._base.stored import FORMAT_VERSION
 from ordinal_dml.metrics import get_scorer
 
@@ -54,7 +55,9 @@ def test_stored_state_names_only_numpy_and_public_classes(cls, data):
             return super().find_class(module, name)
 
     Recorder(io.BytesIO(pickle.dumps(quick(cls).fit(*as_frame(*data))))).load()
-    public = {(each.__module__, each.__name__) for each in ESTIMATORS}
+    public = {
+        (each.__module__, each.__name__) for each in [*ESTIMATORS, od.TableEncoder]
+    }
     assert {module.split(".")[0] for module, _ in named - public} == {"numpy"}
 
 
