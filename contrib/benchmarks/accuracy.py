@@ -1,103 +1,117 @@
-"""The CMOML paper's protocol: min-max scaling and five stratified folds."""
+"""Score every method on the splits of every suite that it enters."""
 
 import functools
 import time
-import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from data import Collection
 from journal import Task, run_tasks
-from methods import METHODS
-from sklearn.model_selection import StratifiedKFold
-from sklearn.preprocessing import MinMaxScaler
+from methods import METHODS, contender
+from protocols import N_FOLDS, n_splits, split
 
-from ordinal_dml.metrics import c_index
+from ordinal_dml.metrics import c_index, macro_rank_mae
 
-N_FOLDS = 5
-ALL_FOLDS = 3 * N_FOLDS
-# How many folds a slow method gets on the small sets and on the large ones.
+_COMPARED = ["cases", "ensemble", "cmoml", "catboost", "random_forest", "logistic"]
+ENTRANTS = {
+    "ordinal": [method for method in METHODS if method != "ridge"],
+    "raw": [*_COMPARED, "cases_unguided", "guide_alone"],
+    "tocuco": _COMPARED,
+    "text": ["cases", "cases_unguided", "ridge"],
+}
+# The most folds that a slow method gets on the paper's small sets and its large ones.
 FOLD_BUDGETS = {
-    "cmoml_de": (ALL_FOLDS, 1),
-    "nca": (ALL_FOLDS, 1),
-    "redsvm": (ALL_FOLDS, 1),
-    "svorex": (ALL_FOLDS, 1),
-    "kelmor": (ALL_FOLDS, 1),
-    "kodml": (N_FOLDS, 1),
-    "kodml_poly2": (N_FOLDS, 1),
-    "lodml": (ALL_FOLDS, N_FOLDS),
-    "kcmoml": (ALL_FOLDS, N_FOLDS),
-    "kcmoml_poly2": (ALL_FOLDS, N_FOLDS),
-    "kmcvsvor": (ALL_FOLDS, N_FOLDS),
-    "ensemble": (ALL_FOLDS, N_FOLDS),
-    "random_forest": (ALL_FOLDS, N_FOLDS),
-    "ensemble_linear": (ALL_FOLDS, 0),
-    "ensemble_linear_climbed": (ALL_FOLDS, 0),
+    "cmoml_de": (15, 1),
+    "nca": (15, 1),
+    "redsvm": (15, 1),
+    "svorex": (15, 1),
+    "kelmor": (15, 1),
+    "ebnc": (15, 1),
+    "kodml": (5, 1),
+    "kodml_poly2": (5, 1),
+    "ensemble_linear": (5, 0),
+    "ensemble_linear_climbed": (5, 0),
 }
 REDUCED_METHODS = ("cmoml_3d", "cmoml_2d")
 REDUCED_SETS = ("balance", "newthyroid")
+MEASURES = [
+    "c_index",
+    "mae",
+    "amae",
+    "balanced_amae",
+    "log_loss",
+    "fit_seconds",
+    "predict_seconds",
+    "chains",
+]
 
 
-def split(
-    sets: Collection, dataset: str, seed: int, fold: int
-) -> tuple[np.ndarray, ...]:
-    """Return the training X and y and the test X and y, scaled by the training rows."""
-    X, y = sets.arrays("ordinal", dataset)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        folds = list(
-            StratifiedKFold(N_FOLDS, shuffle=True, random_state=seed).split(X, y)
-        )
-    train, test = folds[fold]
-    scaler = MinMaxScaler().fit(X[train])
-    return scaler.transform(X[train]), y[train], scaler.transform(X[test]), y[test]
+def _log_loss(model: Any, X: Any, y: np.ndarray) -> float:
+    """Score as scikit-learn does, to which a probability of zero is about 2e-16."""
+    given = (model.predict_proba(X) * (y[:, np.newaxis] == model.classes_)).sum(axis=1)
+    return -np.log(given.clip(np.finfo(float).eps)).mean()
 
 
 def evaluate(
-    sets: Collection, method: str, dataset: str, seed: int, fold: int
+    sets: Collection, method: str, suite: str, dataset: str, seed: int, fold: int
 ) -> dict[str, float]:
-    """Score one method on one fold. The time is that of the processor."""
-    X, y, X_test, y_test = split(sets, dataset, seed, fold)
-    model = METHODS[method](seed)
+    """Score one method on one split. The times are the processor's."""
+    X, y, X_test, y_test = split(sets, suite, dataset, seed, fold)
+    model = contender(method, suite, seed)
     start = time.process_time()
     model.fit(X, y)
-    seconds = time.process_time() - start
+    fitted = time.process_time()
     predicted = model.predict(X_test)
-    learner = getattr(model, "dml_algorithm_", None)
-    return {
-        "c_index": round(c_index(y_test, predicted), 6),
-        "mae": round(np.abs(y_test - predicted).mean(), 6),
-        "fit_seconds": round(seconds, 5),
-        "chains": getattr(learner, "metadata_", {}).get("final_objective")
-        if "cmoml" in method
-        else None,
+    scores = {
+        "predict_seconds": time.process_time() - fitted,
+        "fit_seconds": fitted - start,
+        "c_index": c_index(y_test, predicted),
+        "mae": np.abs(y_test - predicted).mean(),
+        "amae": macro_rank_mae(y_test, predicted, label_order=range(y.max() + 1)),
     }
+    if method in ("cases", "ensemble", "logistic"):
+        scores["log_loss"] = _log_loss(model, X_test, y_test)
+    if suite == "tocuco" and hasattr(model, "penalty"):
+        balanced = model.set_params(penalty="balanced").predict(X_test)
+        scores["balanced_amae"] = macro_rank_mae(
+            y_test, balanced, label_order=range(y.max() + 1)
+        )
+    if suite == "ordinal" and method in ("cmoml", "cmoml_de"):
+        scores["chains"] = model.dml_algorithm_.metadata()["final_objective"]
+    return {name: round(value, 5) for name, value in scores.items()}
 
 
-def plan(sets: Collection, methods: list[str]) -> list[Task]:
-    """List the folds that each method gets on each set."""
+def plan(sets: Collection, suite: str, method: str) -> list[Task]:
+    """List the splits that a method gets on a suite's sets."""
     tasks = []
-    for method in methods:
-        on_small, on_large = FOLD_BUDGETS.get(method, (ALL_FOLDS, ALL_FOLDS))
-        for dataset in sets.names("ordinal"):
-            if method in REDUCED_METHODS and dataset not in REDUCED_SETS:
-                continue
-            for number in range(on_small if sets.is_small(dataset) else on_large):
-                seed, fold = divmod(number, N_FOLDS)
-                tasks.append(
-                    {"method": method, "dataset": dataset, "seed": seed, "fold": fold}
-                )
+    for dataset in sets.names(suite):
+        if method in REDUCED_METHODS and dataset not in REDUCED_SETS:
+            continue
+        count = n_splits(sets, suite, dataset)
+        if method in FOLD_BUDGETS:
+            count = FOLD_BUDGETS[method][not sets.is_small(dataset)]
+        for number in range(count):
+            seed, fold = divmod(number, N_FOLDS[suite])
+            keys = {"method": method, "suite": suite, "dataset": dataset}
+            tasks.append(keys | {"seed": seed, "fold": fold})
     return tasks
 
 
 def run(
-    sets: Collection, work: Path, n_workers: int, methods: list[str] | None = None
+    sets: Collection,
+    work: Path,
+    n_workers: int,
+    suites: list[str],
+    methods: list[str] | None = None,
 ) -> None:
     """Fill ``accuracy.csv`` in the work folder."""
-    run_tasks(
-        functools.partial(evaluate, sets),
-        plan(sets, methods or list(METHODS)),
-        ["c_index", "mae", "fit_seconds", "chains"],
-        work / "accuracy.csv",
-        n_workers,
-    )
+    tasks = [
+        task
+        for method in methods or METHODS
+        for suite in suites
+        if method in ENTRANTS[suite]
+        for task in plan(sets, suite, method)
+    ]
+    evaluate_here = functools.partial(evaluate, sets)
+    run_tasks(evaluate_here, tasks, MEASURES, work / "accuracy.csv", n_workers)

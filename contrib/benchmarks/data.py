@@ -3,9 +3,11 @@
 import functools
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import raw_tables
 
 SMALL_ROWS = 2000
 _SHIPPED = {
@@ -24,7 +26,9 @@ class Collection:
     folder: Path | None
 
     def names(self, kind: str) -> list[str]:
-        """List the "ordinal" or the "regression" sets, smallest first."""
+        """List the "ordinal", "regression", "tocuco", "raw" or "text" sets."""
+        if kind in ("raw", "text"):
+            return list(raw_tables.TABLES if kind == "raw" else raw_tables.TEXTS)
         if self.folder is None:
             found = list(_SHIPPED) if kind == "ordinal" else []
         else:
@@ -36,14 +40,19 @@ class Collection:
         """Return a set's features, followed by its target."""
         return _read(self.folder, kind, name)
 
-    def arrays(self, kind: str, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """Return a set as X and y."""
+    def arrays(self, kind: str, name: str) -> tuple[Any, np.ndarray]:
+        """Return a set as X and y; a raw table or a text stays a DataFrame."""
+        if kind == "text":
+            return raw_tables.load_text(name)
+        if kind == "raw":
+            X, y = raw_tables.load_table(name)
+            return X, y.cat.codes.to_numpy(int)
         frame = self.frame(kind, name)
         return frame.iloc[:, :-1].to_numpy(float), frame.iloc[:, -1].to_numpy()
 
-    def is_small(self, name: str) -> bool:
-        """Tell whether an ordinal set has at most 2,000 rows."""
-        return len(self.frame("ordinal", name)) <= SMALL_ROWS
+    def is_small(self, name: str, kind: str = "ordinal") -> bool:
+        """Tell whether a set has at most 2,000 rows."""
+        return len(self.frame(kind, name)) <= SMALL_ROWS
 
 
 @functools.cache

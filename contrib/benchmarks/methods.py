@@ -1,50 +1,44 @@
-"""The untuned contenders of the CMOML paper's protocol, by the names in the results."""
+"""The untuned contenders, by the names in the results."""
 
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from ebnc import EBNC
 from kelmor import KELMOR
-from sklearn.base import BaseEstimator, clone
+from peers import CatBoost, OrdinalLogistic, Rounded, SampledNCA, usual_encoder
+from sklearn.base import BaseEstimator
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
     RandomForestRegressor,
 )
-from sklearn.neighbors import NeighborhoodComponentsAnalysis
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import make_pipeline
 from skordinal.classifiers import REDSVM, SVOR
 
 import ordinal_dml as od
 
-NCA_ROWS = 3000
 
+class GuideAlone(BaseEstimator):
+    """The case classifier's guide, its score cut where the classes meet."""
 
-class Rounded(BaseEstimator):
-    """A regressor on the ranks, whose output is rounded to one."""
+    def __init__(self, seed: int = 0):
+        self.seed = seed
 
-    def __init__(self, regressor: Any):
-        self.regressor = regressor
-
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        """Fit a copy of the regressor."""
-        self.regressor_, self.range_ = (
-            clone(self.regressor).fit(X, y),
-            (y.min(), y.max()),
-        )
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        """Fit the whole classifier, since a part of the guide uses its cases."""
+        self.model_ = od.OrdinalCaseClassifier(random_state=self.seed).fit(X, y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.scores_ = self.model_.class_scores_
         return self
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        """Return the nearest rank."""
-        return self.regressor_.predict(X).round().clip(*self.range_).astype(int)
-
-
-class SampledNCA(NeighborhoodComponentsAnalysis):
-    """scikit-learn's NCA on at most 3,000 rows, since it holds N x N matrices."""
-
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        """Fit on a random sample of the rows."""
-        rows = np.random.default_rng(0).permutation(len(X))[:NCA_ROWS]
-        return super().fit(X[rows], y[rows])
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class whose own score is nearest to the guide's."""
+        gaps = self.model_.predict_latent(X)[:, np.newaxis] - self.scores_
+        return self.classes_[np.abs(gaps).argmin(axis=1)]
 
 
 def _knn(learner: type, **settings: Any) -> Callable[[int], Any]:
@@ -60,9 +54,19 @@ _SVM = {"C": 10, "kernel": "rbf", "gamma": "scale"}
 
 METHODS: dict[str, Callable[[int], Any]] = {
     "euclidean": lambda seed: od.OrdinalKNN(7),
+    "cases": lambda seed: od.OrdinalCaseClassifier(random_state=seed),
+    "cases_unguided": lambda seed: od.OrdinalCaseClassifier(
+        guide=None, random_state=seed
+    ),
+    "guide_alone": GuideAlone,
+    "ensemble": lambda seed: od.OrdinalMetricEnsemble(random_state=seed),
+    "cmoml": _knn(od.CMOML),
     "random_forest": lambda seed: Rounded(
         RandomForestRegressor(min_samples_leaf=2, max_features=0.5, random_state=seed)
     ),
+    "catboost": lambda seed: Rounded(CatBoost(seed)),
+    "logistic": lambda seed: OrdinalLogistic(),
+    "ridge": lambda seed: Rounded(RidgeCV(np.logspace(-2, 2, 9))),
     "boosting_regressor": lambda seed: Rounded(
         HistGradientBoostingRegressor(random_state=seed)
     ),
@@ -72,14 +76,13 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "svorex": lambda seed: SVOR(constraints="explicit", **_SVM),
     "redsvm": lambda seed: REDSVM(**_SVM),
     "kelmor": lambda seed: KELMOR(),
+    "ebnc": lambda seed: EBNC(random_state=seed),
     "nca": _knn(SampledNCA),
     "cmoml_de": _knn(od.CMOML, solver="de"),
-    "cmoml": _knn(od.CMOML),
     "cmoml_3d": _knn(od.CMOML, num_dims=3),
     "cmoml_2d": _knn(od.CMOML, num_dims=2),
     "kcmoml": _knn(od.KCMOML),
     "kcmoml_poly2": _knn(od.KCMOML, **_SQUARE),
-    "ensemble": lambda seed: od.OrdinalMetricEnsemble(random_state=seed),
     "ensemble_linear": _ensemble_of(od.CMOML(max_iter=0)),
     "ensemble_linear_climbed": _ensemble_of(od.CMOML()),
     "mcvsvor": lambda seed: od.MCVSVOR(),
@@ -88,3 +91,20 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "kodml": _knn(od.KODML),
     "kodml_poly2": _knn(od.KODML, **_SQUARE),
 }
+
+
+def contender(method: str, suite: str, seed: int) -> Any:
+    """Return a method, with the encoder that it needs for this suite."""
+    model = METHODS[method](seed)
+    if suite == "text":
+        words = make_column_transformer(
+            (TfidfVectorizer(min_df=2, sublinear_tf=True), "text")
+        )
+        if method == "ridge":
+            return make_pipeline(words, model)
+        return model.set_params(encoder=words)
+    if suite == "raw" and method in ("random_forest", "logistic"):
+        return make_pipeline(usual_encoder(), model)
+    if suite == "raw" and method in ("ensemble", "cmoml"):
+        return make_pipeline(od.TableEncoder(), model)
+    return model

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from skordinal.classifiers import SVOR
 
 import ordinal_dml as od
-from ordinal_dml._chains._count import vector_paths
+from ordinal_dml._neighbors._finder import vector_paths
 
 COUNT_SHAPES = [(800, 8), (3300, 11), (16_500, 8), (6500, 32)]
 COUNT_COLUMNS = ["avx512", "avx2", "portable", "ckdtree", "sklearn", "python"]

@@ -1,0 +1,102 @@
+"""Other libraries' models, as classifiers of ranks."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from catboost import CatBoostRegressor
+from sklearn.base import BaseEstimator, clone
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import NeighborhoodComponentsAnalysis
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from skordinal.classifiers import POM
+
+NCA_ROWS = 3000
+
+
+class Rounded(BaseEstimator):
+    """A regressor on the ranks, whose output is rounded to one."""
+
+    def __init__(self, regressor: Any):
+        self.regressor = regressor
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        """Fit a copy of the regressor."""
+        self.regressor_ = clone(self.regressor).fit(X, y)
+        self.range_ = y.min(), y.max()
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the nearest rank."""
+        return self.regressor_.predict(X).round().clip(*self.range_).astype(int)
+
+
+class CatBoost(BaseEstimator):
+    """CatBoost's regressor at its defaults, given text columns as categories."""
+
+    def __init__(self, seed: int = 0):
+        self.seed = seed
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        """Fit on one thread."""
+        self.text_ = list(pd.DataFrame(X).select_dtypes(exclude="number"))
+        self.model_ = CatBoostRegressor(
+            random_seed=self.seed,
+            thread_count=1,
+            silent=True,
+            allow_writing_files=False,
+        ).fit(self._filled(X), y, cat_features=self.text_)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the estimated rank."""
+        return self.model_.predict(self._filled(X), thread_count=1)
+
+    def _filled(self, X: Any) -> Any:
+        if not self.text_:
+            return X
+        return X.assign(**{name: X[name].map(str) for name in self.text_})
+
+
+class OrdinalLogistic(BaseEstimator):
+    """skordinal's proportional odds model on standardised features, at its median."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fit with a unit Gaussian prior, as scikit-learn's logistic regression has."""
+        self.model_ = make_pipeline(StandardScaler(), POM(alpha=1.0)).fit(X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        """Return each class's probability."""
+        return self.model_.predict_proba(X)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Return the median class."""
+        below = self.predict_proba(X).cumsum(axis=1)
+        return self.classes_[(below < 0.5).sum(axis=1)]
+
+
+class SampledNCA(NeighborhoodComponentsAnalysis):
+    """scikit-learn's NCA on at most 3,000 rows, since it holds N x N matrices."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fit on a random sample of the rows."""
+        rows = np.random.default_rng(0).permutation(len(X))[:NCA_ROWS]
+        return super().fit(X[rows], y[rows])
+
+
+def usual_encoder() -> Any:
+    """Return what scikit-learn's users put before a model: imputing and one-hot codes."""
+    levels = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", min_frequency=10, sparse_output=False
+    )
+    return make_column_transformer(
+        (
+            SimpleImputer(strategy="median", add_indicator=True),
+            make_column_selector(dtype_include="number"),
+        ),
+        remainder=levels,
+    )

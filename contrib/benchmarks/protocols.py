@@ -1,0 +1,42 @@
+"""How each suite of sets is cut into training and test rows."""
+
+import warnings
+from typing import Any
+
+from data import Collection
+from sklearn.model_selection import StratifiedKFold, train_test_split
+from sklearn.preprocessing import MinMaxScaler
+
+N_FOLDS = {"ordinal": 5, "raw": 3, "text": 3, "tocuco": 1}
+
+
+def split(
+    sets: Collection, suite: str, dataset: str, seed: int, fold: int
+) -> tuple[Any, ...]:
+    """Return the training X and y, and the test X and y.
+
+    Sets of numbers are scaled by their training rows, as in the CMOML paper.
+    """
+    X, y = sets.arrays(suite, dataset)
+    if suite == "tocuco":
+        train, test = train_test_split(
+            range(len(y)), test_size=0.3, stratify=y, random_state=seed
+        )
+    else:
+        folds = StratifiedKFold(N_FOLDS[suite], shuffle=True, random_state=seed)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The least populated class")
+            train, test = list(folds.split(X, y))[fold]
+    if suite in ("raw", "text"):
+        return X.iloc[train], y[train], X.iloc[test], y[test]
+    scaler = MinMaxScaler().fit(X[train])
+    return scaler.transform(X[train]), y[train], scaler.transform(X[test]), y[test]
+
+
+def n_splits(sets: Collection, suite: str, dataset: str) -> int:
+    """Return how many splits a set gets, unless a method is too slow for them."""
+    if suite == "ordinal":
+        return 15 if sets.is_small(dataset) else 5
+    if suite == "tocuco":
+        return 10 if sets.is_small(dataset, suite) else 3
+    return 6
