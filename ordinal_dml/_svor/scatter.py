@@ -87,6 +87,9 @@ class Whitened:
         """Flip a map's rows so that their outputs skew right, whatever the basis."""
         mapped = self.Z @ np.linalg.solve(self.root, L.T)
         skews = classes.weights @ (mapped * mapped * mapped)
+        # Rounding must not decide for an output that is constant here; its level does.
+        sizes = np.abs(mapped).max(axis=0)
+        skews = np.where(sizes < 1e-9 * sizes.max(), L @ self.centre, skews)
         return L * np.where(skews < 0, -1.0, 1.0)[:, np.newaxis]
 
 
