@@ -1,0 +1,11 @@
+"""The colours of classes, which pages and plots share."""
+
+import numpy as np
+from matplotlib import colormaps
+
+from .typing import Array
+
+
+def rank_colors(n_classes: int) -> Array:
+    """Return viridis from dark to light, an order that survives colour blindness."""
+    return colormaps["viridis"](np.linspace(0.05, 0.97, n_classes))
