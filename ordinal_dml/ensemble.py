@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
+from ._base.explaining import CaseBasedClassifier
 from ._base.stored import fitting
-from ._base.voting import PENALTY, CaseBasedClassifier
+from ._base.voting import PENALTY
 from ._data.training import TrainingSet
 from ._ensemble.member import Member, fit_member, member_shares, members_of_format_1
 from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe

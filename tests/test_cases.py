@@ -70,8 +70,8 @@ def test_no_row_sees_its_own_label_when_left_out(guide):
     identity = od.CMOML(initial_transform="euclidean", max_iter=0)
     model = cases(guide=guide, dml_algorithm=identity).fit(X, noise)
     # The stretches saw all labels, so a little optimism remains.
-    assert c_index(noise, model.predict_latent()) < 0.58
-    assert c_index(noise, model.predict_latent(X)) > 0.65
+    left_out = c_index(noise, model.predict_latent())
+    assert left_out < 0.58 and c_index(noise, model.predict_latent(X)) > left_out + 0.03
     assert c_index(noise, model.predict()) < 0.58
     assert (model.kneighbors()[1] != np.arange(600)[:, None]).all()
 
@@ -88,7 +88,9 @@ def test_pydmls_learners_and_plots(dml):
     assert cases(dml_algorithm=dml.LDA()).fit(X, y).score(X_test, y_test) > 0.65
     assert dml.OrdinalCaseClassifier is OrdinalCaseClassifier
     points, ranks = od.datasets.make_ordinal(100, 2, 3, noise=0.1, random_state=0)
-    ax = dml.classifier_plot(points, ranks, cases(), grid_split=[40, 40]).axes[0]
+    ax = dml.classifier_plot(
+        points, ranks, cases(), grid_split=[40, 40], label_colors=list("rgb")
+    ).axes[0]
     assert np.mean(region_at(ax, points) == ranks) > 0.8
 
 

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -5,9 +6,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support import WORDS, as_frame, each, quick
 
 import ordinal_dml as od
+from ordinal_dml._utils.wording import cell_text, label_text, percent
 
 both_classifiers = each([od.OrdinalKNN, od.OrdinalMetricEnsemble])
 
@@ -81,3 +85,72 @@ def test_a_precomputed_kernel_has_no_euclidean_neighbors(data):
     model = od.OrdinalKNN(3, od.KMCVSVOR(kernel="precomputed")).fit(K, data[1])
     with pytest.raises(ValueError, match="precomputed"):
         model.explain(K, euclidean=True)
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (52340.0, "52,340"), (2024, "2024"), (np.int64(-12345678901), "-12,345,678,901"),
+        (52340.55, "52,340.55"), (float(np.float32(27.3)), "27.3"), (2 / 3, "0.6667"), (1e6 / 3, "333,333"),
+        (0.00012, "0.00012"), (-0.0, "0"), (1e-9, "1e-09"), (np.inf, "inf"), (True, "True"), (9999.99999, "10000"),
+        (np.nan, "(missing)"), (None, "(missing)"), (" ", "(missing)"), ("two\nlines", "two lines"),
+        (pd.Timestamp("2024-03-01"), "2024-03-01"), (pd.Timestamp("2024-03-01 08:30"), "2024-03-01 08:30:00"),
+        (pd.Timedelta(days=3), "3 days"),
+    ],
+)  # fmt: skip
+def test_cells_are_written_as_a_person_would(cell, text):
+    assert cell_text(cell) == text
+
+
+def test_labels_are_never_rounded_and_shares_never_overstated():
+    assert list(map(label_text, [1.0, 1.5, 1234567, ("a", 2.0)])) == [
+        "1",
+        "1.5",
+        "1234567",
+        "(a, 2)",
+    ]
+    assert list(map(percent, [0, 1e-9, 0.5, 0.9999, 1])) == [
+        "0%",
+        "<0.1%",
+        "50%",
+        ">99.9%",
+        "100%",
+    ]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [od.OrdinalKNN(), od.OrdinalKNN(7, od.MCVSVOR()), quick(od.OrdinalMetricEnsemble)],
+    ids=["euclidean", "learned", "ensemble"],
+)
+def test_the_columns_shown_are_those_that_matter(model):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 30))).add_prefix("c")
+    y = np.digitize(X.c27 - X.c21, [-0.7, 0.7])
+    text = str(model.fit(X, y).explain(X[:1]))
+    header = next(line for line in text.splitlines() if " class " in line).split()
+    assert set(header[-6:-4]) == {"c21", "c27"}
+    assert "6 most telling of 30 columns" in " ".join(text.split())
+
+
+def test_positions_do_not_pass_for_labels(data):
+    X, y = as_frame(*data)
+    pipeline = make_pipeline(StandardScaler(), od.OrdinalKNN(3)).fit(X, y)
+    case = pipeline[-1].explain(pipeline[0].transform(X[:1]))[0]
+    for text in (str(case), case.to_html()):
+        assert f"position {case.neighbors.indices[1]}" in text
+        assert "Sample at position 0" in text and "row " not in text
+    text = str(od.OrdinalKNN(3).fit(X, y).explain(X[:1]))
+    assert f"row {X.index[0]} " in text and "position" not in text
+
+
+@both_classifiers
+def test_plain_votes_as_json(cls, data):
+    X, y = as_frame(*data, index=pd.date_range("2024-01-01", periods=90))
+    explanation = quick(cls).fit(X, y).explain(X[:2])
+    plain = explanation.to_dict()
+    assert json.loads(json.dumps(plain, allow_nan=False)) == plain
+    first = plain["samples"][0]
+    assert first["label"] == "2024-01-01T00:00:00" and first["contributions"] is None
+    assert first["background"] == dict.fromkeys(WORDS, 0)
+    assert first["neighbors"]["weights"] == explanation[0].neighbors.weights.tolist()

@@ -61,6 +61,10 @@ def test_every_learner_gives_a_finite_metric(problem, cls):
 @given(problems(), st.sampled_from(CLASSIFIERS))
 def test_every_classifier_gives_a_distribution(problem, cls):
     X, y = problem
+    if cls is od.OrdinalCaseClassifier and not np.ptp(X, axis=0).any():
+        with pytest.raises(ValueError, match="no usable column"):
+            quick(cls).fit(X, y)
+        return
     model = quick(cls).fit(X, y)
     probabilities = model.predict_proba(2 * X)
     assert probabilities.min() >= 0

@@ -24,6 +24,7 @@ def test_an_explanation():
     pd.testing.assert_frame_equal(explanation.to_frame(), expected, check_dtype=False)
     assert f"predicted {expected.prediction[0]}" in str(explanation)
     assert "<table" in explanation._repr_html_()
+    assert explanation.to_dict()["samples"][0]["novelty"] is None
 
 
 def test_a_scorer_a_function_and_a_warning():

@@ -10,7 +10,7 @@ from .._neighbors.votes import Queries
 from .._utils.params import NONE, check_value, integer
 from .._utils.threads import thread_count
 from .._utils.typing import Array, Data
-from .voting import CaseBasedClassifier
+from .explaining import CaseBasedClassifier
 
 
 class OneMetricClassifier(CaseBasedClassifier):

@@ -5,10 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, get_tags
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import feature_names, row_labels
 from .._data.handover import declared_order, nested_order
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
@@ -16,7 +15,6 @@ from .._neighbors.votes import (
     Queries,
     Votes,
     cheapest_class,
-    distance_shares,
     tally,
     vote_weights,
 )
@@ -24,7 +22,6 @@ from .._utils.blocks import row_blocks
 from .._utils.foreign import takes_kernel_matrix
 from .._utils.params import MATRIX, one_of
 from .._utils.typing import Array, Data
-from ..explain import Explanation, Neighbors, SampleExplanation
 from .classifier import OrdinalClassifier
 from .nested import NestedLearnerMixin
 
@@ -34,7 +31,7 @@ _BLOCK_VALUES = 2**21
 _MOST_BLOCK_ROWS = 2**15
 
 
-class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
+class VotingClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     """Base of the classifiers whose prediction is a weighted vote of training rows."""
 
     # Those that are read when predicting, and so may have been set since the fit.
@@ -48,14 +45,6 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     def _n_votes(self) -> int:
         """Return how many votes a sample gets."""
         raise NotImplementedError
-
-    def _euclidean_rule(self) -> tuple[int, str]:
-        """Return the number and the weighting of the voters to compare with."""
-        raise NotImplementedError
-
-    def _linear_map(self) -> Array | float | None:
-        """Return the matrix behind the distances, 1 for the identity, or None."""
-        return None
 
     def _costs(self) -> Array | None:
         """Return ``costs[true, predicted]``; None stands for the distance in ranks."""
@@ -176,83 +165,6 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             check_is_fitted(self)
             y = self.y_
         return super().score(X, y, sample_weight)
-
-    def explain(self, X: Data = None, *, euclidean: bool = False) -> Explanation:
-        """Give the training cases behind each prediction.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_queries, n_features), default=None
-            The samples. By default the training rows, each explained by the others.
-        euclidean : bool, default=False
-            Whether to list the Euclidean neighbours too, for comparison.
-
-        Returns
-        -------
-        ordinal_dml.explain.Explanation
-            Summing its weights by class gives ``predict_proba``.
-        """
-        queries = self._queries(X)
-        if euclidean and get_tags(self).input_tags.pairwise:
-            raise ValueError("A precomputed kernel has no Euclidean neighbours.")
-        values = queries.X
-        labels = self.row_labels_ if X is None else row_labels(X)
-        votes = self._votes(queries)
-        distribution = self._tally(votes)
-        predictions, names = (
-            self._decide(distribution).tolist(),
-            feature_names(self, values.shape[1]),
-        )
-        learned = self._cases(values, votes, self._linear_map())
-        plain = (
-            self._cases(values, self._euclidean_votes(queries), 1.0)
-            if euclidean
-            else None
-        )
-        return Explanation(
-            [
-                SampleExplanation(
-                    i if labels is None else labels[i],
-                    values[i].copy(),
-                    names,
-                    predictions[i],
-                    dict(
-                        zip(
-                            self.label_order_.tolist(),
-                            distribution[i].tolist(),
-                            strict=True,
-                        )
-                    ),
-                    learned[i],
-                    None if plain is None else plain[i],
-                )
-                for i in range(len(values))
-            ]
-        )
-
-    def _euclidean_votes(self, queries: Queries) -> Votes:
-        k, scheme = self._euclidean_rule()
-        found = queries.nearest(self._index_of(self.X_), np.asarray, k)
-        return self._weighed(*found, scheme)
-
-    def _cases(
-        self, values: Array, votes: Votes, L: Array | float | None
-    ) -> list[Neighbors]:
-        cases = []
-        for i, sample in enumerate(values):
-            rows, weights, distances = votes.of_sample(i)
-            cases.append(
-                Neighbors(
-                    rows,
-                    rows if self.row_labels_ is None else self.row_labels_[rows],
-                    self.label_order_[self.codes_[rows]],
-                    weights,
-                    distances,
-                    self.X_[rows],
-                    None if L is None else distance_shares(self.X_[rows] - sample, L),
-                )
-            )
-        return cases
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -158,6 +158,6 @@ def row_labels(X: Data) -> Array | None:
     """Return a DataFrame's index as a plain array; None for rows known by position."""
     return (
         X.index.to_flat_index().to_numpy(copy=True)
-        if isinstance(X, pd.DataFrame)
+        if isinstance(X, pd.DataFrame | pd.Series)
         else None
     )

@@ -133,6 +133,11 @@ def infer_order(labels: Array) -> Array:
     return ordered[np.argsort(numbers, kind="stable")]
 
 
+def is_numerals(labels: Array) -> bool:
+    """Tell whether the labels are texts that all spell numbers."""
+    return isinstance(labels[0], str | bytes) and _as_numerals(labels) is not None
+
+
 def _as_numerals(texts: Array) -> Array | None:
     numbers = pd.to_numeric(texts.astype(str), errors="coerce").astype(float)
     return numbers if np.isfinite(numbers).all() else None

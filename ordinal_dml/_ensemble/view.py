@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from .._utils.linalg import spaced_rows
 from .._utils.records import stored_as
+from .._utils.relevance import explained_shares
 from .._utils.typing import Array
 from .._utils.wild import tame_range
 
 # More would trace a skewed column more finely, and enlarge every member.
 _N_QUANTILES = 200
-# More bins see finer shapes, and more noise.
-_N_BINS = 5
 
 
 @stored_as("view")
@@ -75,16 +73,6 @@ def relevance_factors(X: Array, codes: Array, weights: Array) -> Array:
 
     The low powers keep every column in play, for what it tells along with others.
     """
-    target = rankdata(codes)
-    target -= np.average(target, weights=weights)
-    explained = np.empty(X.shape[1])
-    for column, values in enumerate(X.T):
-        bins = (rankdata(values) * _N_BINS / (len(X) + 1)).astype(int)
-        totals, sums = np.bincount(bins, weights), np.bincount(bins, weights * target)
-        used = totals > 0
-        between = (sums[used] ** 2 / totals[used]).sum()
-        by_chance = (used.sum() - 1) / len(X)
-        explained[column] = between / (weights @ target**2) - by_chance
-    relevance = explained.clip(0) + 2 / len(X)
+    relevance = explained_shares(X, codes, weights) + 2 / len(X)
     spreads = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
     return relevance**0.3 / np.sqrt(spreads)

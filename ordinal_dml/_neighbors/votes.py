@@ -62,14 +62,18 @@ class Votes:
         ]
         return cls(np.hstack([votes.rows for votes in members]), np.hstack(weights))
 
-    def of_sample(self, i: int) -> tuple[Array, Array, Array | None]:
-        """Return one sample's distinct rows, weights and distances, as displayed."""
-        if self.distances is not None:
-            return self.rows[i], self.weights[i], self.distances[i]
-        rows, inverse = np.unique(self.rows[i], return_inverse=True)
-        weights = np.bincount(inverse, self.weights[i])
-        order = np.argsort(-weights, kind="stable")
-        return rows[order], weights[order], None
+    def of_sample(self, i: int) -> "Votes":
+        """Return one sample's distinct rows: the nearest first, else the heaviest."""
+        if self.distances is None:
+            rows, inverse = np.unique(self.rows[i], return_inverse=True)
+            weights = np.bincount(inverse, self.weights[i])
+            order = np.argsort(-weights, kind="stable")
+            return Votes(rows[order], weights[order])
+        if self.plain_weights is None:
+            return Votes(self.rows[i], self.weights[i], self.distances[i])
+        order = np.argsort(-self.weights[i], kind="stable")
+        parts = self.rows, self.weights, self.distances, self.plain_weights
+        return Votes(*(part[i, order] for part in parts))
 
 
 def distance_shares(gaps: Array, L: Array | float) -> Array:

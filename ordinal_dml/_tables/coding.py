@@ -61,14 +61,19 @@ class Coding:
             result[:, position] = getattr(code, measure)(cells)
         return result
 
-    def differences(self, first: Array, second: Array) -> Array:
-        """Return how far apart cells at these places are, from 0 to 1."""
-        gaps = np.abs(first - second)
-        gaps = np.where(
-            [isinstance(code, LevelCode) for code in self.codes], gaps > 0, gaps
-        )
-        missing = np.isnan(first), np.isnan(second)
-        return np.where(missing[0] | missing[1], 0.5 * (missing[0] != missing[1]), gaps)
+    def differences(self, cases: Table, sample: Table) -> Array:
+        """Return how far the cases' cells are from one sample's, from 0 to 1."""
+        theirs, ours = self.per_cell(cases, "places"), self.per_cell(sample, "places")
+        beyond = self.per_cell(cases, "excess") - self.per_cell(sample, "excess")
+        gaps = np.minimum(np.abs(theirs - ours) + np.abs(beyond), 1.0)
+        for position, code in enumerate(self.codes):
+            if code is None:
+                cells = cases.columns[position].values.astype(object)
+                gaps[:, position] = cells != sample.columns[position].values[0]
+            elif isinstance(code, LevelCode):
+                gaps[:, position] = gaps[:, position] > 0
+        one_gap = np.isnan(theirs) != np.isnan(ours)
+        return np.where(np.isnan(theirs + ours), 0.5 * one_gap, gaps)
 
 
 def _named(columns: list[Cells], remarks: Sequence[str | None]) -> list[str]:

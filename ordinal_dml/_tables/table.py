@@ -56,22 +56,32 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].values)
 
-    def take(self, rows: Array | slice) -> "Table":
+    def take(self, rows: Array | list[int] | slice) -> "Table":
         """Return these rows."""
         columns = [replace(each, values=each.values[rows]) for each in self.columns]
         return Table(columns, self.container)
 
-    def names(self) -> list[str]:
-        """Return the columns' names, or scikit-learn's x0, x1, ... without any."""
-        named = self.container not in ("array", "column")
-        return [str(each.name) if named else f"x{each.name}" for each in self.columns]
+    def mixed(self, rows: Array, sample: "Table", taken: Array) -> "Table":
+        """Return these rows, with a sample's cells wherever ``taken`` is set."""
+        columns = []
+        for cells, other, is_taken in zip(
+            self.take(rows).columns, sample.columns, taken.T, strict=True
+        ):
+            both = cells.as_series(), other.as_series()
+            if both[0].dtype != both[1].dtype:
+                both = both[0].astype(object), both[1].astype(object)
+            places = np.where(is_taken, len(rows), np.arange(len(rows)))
+            columns.append(_cells(cells.name, pd.concat(both).iloc[places]))
+        return Table(columns, self.container)
 
     def as_objects(self) -> Array:
         """Return the cells as Python's own values, with None for a gap."""
         cells = np.empty((len(self), len(self.columns)), dtype=object)
         for position, column in enumerate(self.columns):
-            values = pd.Series(column.values, dtype=column.values.dtype)
-            cells[:, position] = values.astype(object).where(values.notna(), None)
+            values = column.values
+            is_time = values.dtype.kind in "mM"
+            cells[:, position] = pd.Index(values).astype(object) if is_time else values
+            cells[pd.isna(values), position] = None
         return cells
 
     def as_given(self) -> Data:

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._base.one_metric import OneMetricClassifier
 from .._base.stored import fitting
 from .._base.voting import PENALTY
 from .._data.training import TrainingSet
@@ -26,7 +25,7 @@ from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
 from ..cmoml import CMOML
 from ..encoding import TableEncoder
-from ._input import EncodingEstimator
+from ._reasons import ReasoningClassifier
 
 # More cases steady the vote on noisy labels, and lengthen its explanation.
 _MOST_CASES = 100
@@ -37,7 +36,7 @@ _LEARNER_ROWS = 20_000
 _PROBED_ROWS = 3000
 
 
-class OrdinalCaseClassifier(EncodingEstimator, OneMetricClassifier):
+class OrdinalCaseClassifier(ReasoningClassifier):
     """Ordinal classification of a raw table by similar training cases.
 
     A learned distance picks a sample's cases. A smooth score, the *guide*, then shifts
@@ -82,6 +81,8 @@ class OrdinalCaseClassifier(EncodingEstimator, OneMetricClassifier):
         training rows, from 0 to 1.
     encoder_, dml_algorithm_ : estimator or None
         The fitted encoder and learner.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's mean push on the score, as a share of all columns'.
     ignored_columns_ : list
         The columns that :class:`TableEncoder` found nothing in.
     n_neighbors_ : int

@@ -109,6 +109,12 @@ class EncodingEstimator(OrdinalEstimator):
         names = self.encoder_.get_feature_names_out()
         return names if len(set(names)) == len(names) else None
 
+    def _sources(self) -> Array | None:
+        """Return the column that each of ``X_`` comes from, where that is known."""
+        if isinstance(self.encoder_, TableEncoder):
+            return self.encoder_.source_columns_
+        return np.arange(self.X_.shape[1]) if self.encoder_ is None else None
+
     def _column_units(self, rows: Array) -> Array:
         """Return the factors that put the columns of ``X_`` on comparable scales."""
         if isinstance(self.encoder_, TableEncoder) or self._reduction is not None:

@@ -1,0 +1,268 @@
+"""Explanations as plain data: the training cases behind each prediction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from .._utils.typing import Array
+from ._export import as_frame, as_json
+from ._page import as_page
+from ._text import as_text
+
+__all__ = ["Contrast", "Explanation", "Neighbors", "SampleExplanation"]
+
+_SHOWN_SAMPLES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbors:
+    """The training rows that vote on one sample, nearest or heaviest first.
+
+    Attributes
+    ----------
+    indices : ndarray of shape (k,)
+        Their positions in the training set.
+    row_labels : ndarray of shape (k,)
+        Their labels in the training DataFrame's index, else their positions.
+    classes : ndarray of shape (k,)
+        Their classes.
+    weights : ndarray of shape (k,)
+        Their votes, which together with the sample's ``background`` sum to 1.
+    distances : ndarray of shape (k,) or None
+        Their distances; None in an ensemble, whose members each have their own.
+    values : ndarray of shape (k, n_features)
+        Their features, as given to ``fit``. In a raw table a gap is None.
+    shares : ndarray of shape (k, n_features) or None
+        For a linear map, each feature's share of the squared distance. A row sums to
+        1, or to 0 at distance zero. A negative share offsets other differences.
+    plain_weights : ndarray of shape (k,) or None
+        Their votes before a guide adapted them.
+    differences : ndarray of shape (k, n_features) or None
+        How far each cell is from the sample's: 0 if alike, up to 1 across the column.
+    has_labels : bool
+        Whether ``row_labels`` are labels, and not just positions.
+    """
+
+    indices: Array
+    row_labels: Array
+    classes: Array
+    weights: Array
+    distances: Array | None
+    values: Array
+    shares: Array | None
+    # Explanations stored in format 1 lack these, and so read the defaults.
+    plain_weights: Array | None = None
+    differences: Array | None = None
+    has_labels: bool = True
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """The nearest training row of a higher or a lower class than the predicted one.
+
+    It is a real row, and no claim that changing the sample would change its class.
+
+    Attributes
+    ----------
+    index : int
+        Its position in the training set.
+    row_label : object
+        Its label in the training DataFrame's index, else its position.
+    label : object
+        Its class.
+    distance : float
+        Its learned distance from the sample.
+    values : ndarray of shape (n_features,)
+        Its cells.
+    differences : dict
+        The sample's cell and its own, in up to three columns in which they differ.
+        Those whose difference moves the score most come first.
+    """
+
+    index: int
+    row_label: Any
+    label: Any
+    distance: float
+    values: Array
+    differences: dict[str, tuple[Any, Any]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SampleExplanation:
+    """One prediction and its cases.
+
+    The attributes from ``contributions`` on are those of
+    :class:`~ordinal_dml.OrdinalCaseClassifier`, and None for other models.
+
+    Attributes
+    ----------
+    label : object
+        The sample's label in its DataFrame's index, else its position.
+    values : ndarray of shape (n_features,)
+        Its features.
+    feature_names : list of str
+        Their names.
+    prediction : object
+        The predicted class.
+    distribution : dict
+        Each class's share of the vote, lowest class first.
+    neighbors : Neighbors
+        The rows that voted.
+    euclidean : Neighbors or None
+        If asked for, the rows that would vote under the Euclidean distance.
+    background : dict
+        The part of each class's share that comes from the class frequencies.
+    relevance : ndarray of shape (n_features,)
+        How much each column matters, by which the columns to show are chosen.
+    has_label : bool
+        Whether ``label`` is a label, and not just a position.
+    contributions : dict
+        Each column's push up or down. They add up to ``score - baseline``.
+    score, baseline : float
+        The guide's score for the sample, and its mean over training rows.
+    class_scores : dict
+        Where each class stands on the scale of those scores.
+    novelty : float
+        From 0 to 1; near 1, nothing like the sample was seen.
+    unusual : list of str
+        The columns that hold an unseen level, or a value well beyond the training range.
+    contrasts : dict
+        A :class:`Contrast` under "higher" and under "lower", where there is such a class.
+    """
+
+    label: Any
+    values: Array
+    feature_names: list[str]
+    prediction: Any
+    distribution: dict[Any, float]
+    neighbors: Neighbors
+    euclidean: Neighbors | None
+    background: dict[Any, float] | None = None
+    relevance: Array | None = None
+    has_label: bool = True
+    contributions: dict[str, float] | None = None
+    score: float | None = None
+    baseline: float | None = None
+    class_scores: dict[Any, float] | None = None
+    novelty: float | None = None
+    unusual: list[str] | None = None
+    contrasts: dict[str, Contrast] | None = None
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row per neighbour.
+
+        Returns
+        -------
+        DataFrame
+            The columns of :meth:`Explanation.to_frame`.
+        """
+        return Explanation([self]).to_frame()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all attributes as plain JSON data.
+
+        Returns
+        -------
+        dict
+            Keys are strings, a gap is None, and dates are in ISO 8601.
+        """
+        return as_json(self)
+
+    def to_html(self) -> str:
+        """Return a page that any browser shows, with no script or outside resource.
+
+        Returns
+        -------
+        str
+            A whole document. It holds cells of the training rows that it shows.
+        """
+        return as_page([self])
+
+    def _groups(self) -> list[tuple[str, Neighbors]]:
+        euclidean = [] if self.euclidean is None else [("euclidean", self.euclidean)]
+        return [("learned", self.neighbors), *euclidean]
+
+    def __repr__(self) -> str:
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """The result of ``explain``: a sequence of :class:`SampleExplanation`.
+
+    Printing it, or showing it in a notebook, gives the first ten samples.
+
+    Attributes
+    ----------
+    samples : list of SampleExplanation
+        One per row of X.
+    """
+
+    samples: list[SampleExplanation]
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __iter__(self) -> Iterator[SampleExplanation]:
+        return iter(self.samples)
+
+    def __getitem__(self, position: int | slice) -> "SampleExplanation | Explanation":
+        if isinstance(position, slice):
+            return Explanation(self.samples[position])
+        return self.samples[position]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row per sample and neighbour.
+
+        Returns
+        -------
+        DataFrame
+            With ``sample``, ``prediction``, ``metric`` ("learned" or "euclidean"),
+            ``neighbor`` (from 1), ``row``, ``class``, ``weight`` and ``value:NAME``
+            for each feature; where they exist, also ``distance``, ``plain_weight`` and
+            ``share:NAME``.
+        """
+        frames = [as_frame(each, *group) for each in self for group in each._groups()]
+        frame = pd.concat(frames, ignore_index=True)
+        cells = [name for name in frame if name.startswith("value:")]
+        frame[cells] = frame[cells].infer_objects()
+        return frame
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain JSON data.
+
+        Returns
+        -------
+        dict
+            Under "samples", the :meth:`SampleExplanation.to_dict` of each.
+        """
+        return as_json(self)
+
+    def to_html(self) -> str:
+        """Return one page of all samples, with no script or outside resource.
+
+        Returns
+        -------
+        str
+            A whole document. It holds cells of the training rows that it shows.
+        """
+        return as_page(self.samples)
+
+    def _remainder(self) -> str:
+        hidden = len(self) - _SHOWN_SAMPLES
+        return f"... and {hidden} more samples; see to_frame()." if hidden > 0 else ""
+
+    def __repr__(self) -> str:
+        texts = [*map(repr, self.samples[:_SHOWN_SAMPLES]), self._remainder()]
+        return "\n\n".join(filter(None, texts))
+
+    def _repr_html_(self) -> str:
+        return as_page(self.samples[:_SHOWN_SAMPLES], self._remainder())
