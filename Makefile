@@ -2,16 +2,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 DATA ?= ../shared/datasets
+CHROMIUM ?= /usr/bin/chromium
 RUN = $(VENV)/bin/python
 SOURCES = setup.py pyproject.toml $(shell find ordinal_dml -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint docs pictures benchmark sanitize test-versions upstream
+.PHONY: demo test test-browser lint docs pictures benchmark sanitize test-versions upstream
 
 demo: $(VENV)/package
 	$(RUN) docs/examples/demo.py
 
 test: $(VENV)/package $(VENV)/group-test
 	$(RUN) -m pytest -n 2 --dist loadfile
+
+test-browser: $(VENV)/package $(VENV)/group-browser
+	CHROMIUM=$(CHROMIUM) $(RUN) -m pytest tests/browser/test_page.py
 
 lint: $(VENV)/package $(VENV)/group-lint
 	$(RUN) -m ruff check .
