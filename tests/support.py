@@ -105,3 +105,15 @@ def region_at(ax, points):
         for band in bands
     ]
     return np.argmax(inside, axis=0)
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def written_lines(ax):
+    """Return a plot's texts, line by line."""
+    lines = {}
+    for text in ax.texts:
+        lines.setdefault(text.get_position()[1], []).append(text.get_text())
+    return list(lines.values())

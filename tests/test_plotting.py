@@ -5,15 +5,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import WORDS, as_frame, quick, region_at
+from support import WORDS, as_frame, legend, quick, region_at, written_lines
 from test_input import BAD_FEATURES, BAD_TARGETS, FEATURES, TARGETS, X, cases, y
 
 import ordinal_dml as od
 from ordinal_dml import plotting
-
-
-def legend(ax):
-    return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
 def drawn_points(ax):
@@ -45,7 +41,7 @@ def plain_points():
 def test_any_labels_are_drawn_in_rank_order(case, plain_points):
     target, label_order, order = case
     regions, projection, thresholds = axes = three_plots(X, target, label_order)
-    names = [str(label) for label in order]
+    names = [str(label).removesuffix(".0") for label in order]
     assert legend(regions) == legend(projection) == names
     assert [text.get_text() for text in thresholds.get_yticklabels()] == names
     for ax, expected in zip(axes, plain_points, strict=True):
@@ -56,7 +52,7 @@ def test_any_labels_are_drawn_in_rank_order(case, plain_points):
         )
     model = od.OrdinalKNN(label_order=label_order).fit(X, target)
     texts = [text.get_text() for text in plotting.plot_neighbors(model, X[0]).texts]
-    assert f"predicted {model.predict(X[:1])[0]}" in texts
+    assert f"predicted {model.predict(X[:1])[0]}".removesuffix(".0") in texts
 
 
 @cases(FEATURES)
@@ -133,20 +129,17 @@ def test_chosen_samples_are_marked_and_numbered(n_dims, data):
 
 
 @pytest.mark.parametrize("cls", [od.OrdinalKNN, od.OrdinalMetricEnsemble])
-def test_the_strips_are_the_explanations_rows(cls, data):
-    frame, words = as_frame(*data)
+def test_the_neighbors_drawn_are_the_explanations_rows(cls, data):
+    frame, words = as_frame(data[0].round(2), data[1])
     model = quick(cls, dml_algorithm=od.MCVSVOR()).fit(frame[1:], words[1:])
     ax = plotting.plot_neighbors(model, frame.iloc[0])
     case = model.explain(frame[:1], euclidean=True)[0]
     rows = [*case.neighbors.row_labels[:3], *case.euclidean.row_labels[:3]]
-    assert [t.get_text() for t in ax.get_yticklabels()] == [
-        "Sample",
-        *(f"row {r}" for r in rows),
-    ]
-    shades = (frame.loc[rows[0]] - frame[1:].min()) / (
-        frame[1:].max() - frame[1:].min()
-    )
-    assert_allclose(ax.images[1].get_array()[0], shades)
+    lines = [line for line in written_lines(ax) if line[0].startswith("row ")]
+    assert [line[:2] for line in lines] == [[f"row {r}", words[r]] for r in rows]
+    for row, line in zip(rows, lines, strict=True):
+        assert set(map(float, line[-4:])) == set(frame.loc[row])
+    assert legend(ax) == ["same as the sample", "close to it"]
 
 
 def test_the_metric_ranks_the_telling_features_first(data):

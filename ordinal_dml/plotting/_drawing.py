@@ -2,28 +2,22 @@
 
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
 
+from .._utils.palette import rank_colors
 from .._utils.typing import Array, Data
+from .._utils.wording import label_text, shortened
 
-MAX_WRITTEN_COLUMNS = 14
 _LETTERS_PER_INCH = 12.5
 _LABEL_DISTANCES = (17, 32, 47)  # in points
 _LABEL_ANGLES = np.radians([45, 135, 315, 225, 90, 0, 180, 270])
 
 
-def rank_colors(n_classes: int) -> Array:
-    """Return viridis from dark to light, an order that survives colour blindness."""
-    return matplotlib.colormaps["viridis"](np.linspace(0.05, 0.97, n_classes))
-
-
-def plain(text: object) -> str:
-    """Keep matplotlib from reading a user's name or label as mathematics."""
-    return str(text).replace("$", r"\$")
+def plain(text: object, width: int = 40) -> str:
+    """Shorten a user's name or label, and keep matplotlib from reading it as mathematics."""
+    return shortened(label_text(text), width).replace("$", r"\$")
 
 
 def new_axes(
@@ -60,13 +54,18 @@ def add_rank_legend(ax: Any, scale: Array, ranks: Data) -> None:
         Line2D([], [], ls="", marker="o", mfc=colors[r], mec="0.15", mew=0.5)
         for r in ranks
     ]
+    side_legend(ax, marks, [plain(label) for label in scale[ranks]], "Class")
+
+
+def side_legend(ax: Any, marks: list[Any], texts: list[str], title: str) -> None:
+    """Put a legend to the right of the axes."""
     ax.legend(
         marks,
-        [plain(label) for label in scale[ranks]],
-        title="Class",
+        texts,
+        title=title,
         loc="upper left",
         bbox_to_anchor=(1.14 if ax.name == "3d" else 1.01, 1),
-        ncols=-(-len(ranks) // 16),
+        ncols=-(-len(marks) // 16),
         frameon=False,
     )
 
@@ -109,7 +108,7 @@ def number_points(ax: Any, points: Array) -> None:
 
 def label_features(ax: Axes, names: list[str]) -> None:
     """Name the columns of a grid along the x axis, slanted if they would collide."""
-    names = [plain(name if len(name) <= 24 else name[:23] + "…") for name in names]
+    names = [plain(name, 24) for name in names]
     room = _LETTERS_PER_INCH * ax.bbox.width / ax.figure.dpi
     crowded = len(names) * max(map(len, names)) > room
     slant: dict[str, Any] = (
@@ -125,41 +124,3 @@ def write_cells(ax: Axes, height: float, texts: list[str], shades: Array) -> Non
     for column, (text, shade) in enumerate(zip(texts, shades, strict=True)):
         color = "white" if shade > 0.6 else "black"
         ax.text(column, height, text, color=color, ha="center", va="center", fontsize=8)
-
-
-def draw_strips(
-    ax: Axes,
-    strips: list[tuple[float, str, Array, Any, str]],
-    headings: list[tuple[float, str]],
-    training: Array,
-    scale: Array,
-) -> None:
-    """Draw strips given as (height, name, values, class, prefix of the class)."""
-    low, ranges = training.min(axis=0), np.ptp(training, axis=0)
-    width, colors = len(low), rank_colors(len(scale))
-    for height, _, values, label, prefix in strips:
-        shades = ((values - low) / np.where(ranges > 0, ranges, 1.0)).clip(0, 1)
-        box = (-0.5, width - 0.5, height + 0.42, height - 0.42)
-        ax.imshow(
-            [shades], cmap="Greys", vmin=-0.05, vmax=1.15, extent=box, aspect="auto"
-        )
-        color = colors[scale.tolist().index(label)]
-        frame = Rectangle(
-            (-0.5, box[3]), width, 0.84, fill=False, ec=color, lw=3.5, clip_on=False
-        )
-        ax.add_patch(frame)
-        ax.annotate(
-            prefix + plain(label),
-            (box[1], height),
-            (8, 0),
-            textcoords="offset points",
-            va="center",
-        )
-        if width <= MAX_WRITTEN_COLUMNS:
-            write_cells(ax, height, [f"{value:.3g}" for value in values], shades)
-    for height, heading in headings:
-        ax.text(-0.5, height, heading, fontweight="bold", va="bottom", fontsize=9)
-    ax.set_yticks([strip[0] for strip in strips], [plain(strip[1]) for strip in strips])
-    ax.set(xlim=(-0.5, width - 0.5), ylim=(strips[-1][0] + 0.6, -0.6))
-    ax.tick_params(length=0, pad=6)
-    ax.set_frame_on(False)

@@ -1,0 +1,245 @@
+"""Plots of what a model has learned, and of how well."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from sklearn.calibration import calibration_curve
+
+from .._data.features import feature_names
+from .._data.labels import order_for_model, positions_in
+from .._data.probabilities import exceedance_of
+from .._utils.palette import rank_colors
+from .._utils.params import NONE, check_value, integer
+from .._utils.typing import Data
+from ._drawing import (
+    label_features,
+    new_axes,
+    plain,
+    scatter_classes,
+    side_legend,
+    write_cells,
+)
+from ._models import ONE_METRIC, find_part, ranked
+
+_MAX_FEATURES = 40
+_MAX_WRITTEN_COLUMNS = 14
+_MAX_AXES = 8
+
+
+def plot_metric(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw how far a standard deviation of each feature moves along each axis.
+
+    It shows up to 8 axes and the 40 features that move a sample most.
+
+    Parameters
+    ----------
+    model : fitted linear learner, or a classifier that holds one
+        The source of the map.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+    """
+    learner, _ = find_part(model, "transformer", ONE_METRIC)
+    if hasattr(learner, "kernel_"):
+        raise ValueError("A kernel map does not act on features; use plot_projection.")
+    effects = learner.transformer() * np.std(learner.X_, axis=0)
+    totals = np.linalg.norm(effects, axis=0)
+    columns = np.argsort(-totals, kind="stable")[:_MAX_FEATURES]
+    effects = effects[:_MAX_AXES]
+    table = np.vstack([totals, effects])[:, columns] / (totals.max() or 1.0)
+    size = (np.clip(2.6 + 0.45 * len(columns), 5.5, 12), 1.7 + 0.36 * len(table))
+    ax = new_axes(ax, size)
+    image = ax.imshow(table, cmap="PuOr_r", vmin=-1, vmax=1, aspect="auto")
+    if len(columns) <= _MAX_WRITTEN_COLUMNS:
+        for row, (values, shades) in enumerate(zip(table, np.abs(table), strict=True)):
+            write_cells(ax, row, [f"{value:.2f}" for value in values], shades)
+    ax.axhline(0.5, color="white", linewidth=4)
+    ax.set_yticks(
+        range(len(table)), ["All axes", *(f"Axis {i}" for i in range(1, len(table)))]
+    )
+    names = feature_names(learner, len(totals))
+    label_features(ax, [names[column] for column in columns])
+    ax.figure.colorbar(
+        image, ax=ax, label="Relative effect", ticks=[-1, 0, 1], pad=0.02
+    )
+    return ax
+
+
+def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the chain count of each generation of a search.
+
+    Parameters
+    ----------
+    model : fitted CMOML or KCMOML, or a classifier that holds one
+        The learner whose search to draw.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+    """
+    learner, _ = find_part(model, "history_", "a fitted CMOML or KCMOML")
+    figures, colors = learner.metadata(), rank_colors(3)
+    ax = new_axes(ax, (6.4, 3.6))
+    generations = np.arange(1, len(learner.history_) + 1)
+    ax.plot(generations, learner.history_, marker=".", color=colors[0], label="Search")
+    for key, name, style, color in (
+        ("final_objective", "Result", "-", colors[1]),
+        ("initial_objective", "Start", "--", colors[1]),
+        ("euclidean_objective", "Euclidean", ":", "0.4"),
+    ):
+        ax.axhline(figures[key], linestyle=style, color=color, label=name, zorder=1)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    ax.set(xlabel="Generation", ylabel="Chains")
+    ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    return ax
+
+
+def plot_thresholds(
+    model: Any, X: Data = None, y: Data = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw the scores of each true class, against the thresholds that cut them.
+
+    Parameters
+    ----------
+    model : fitted MCVSVOR or KMCVSVOR
+        The threshold model.
+    X : array-like of shape (n_samples, n_features), default=None
+        The samples to score; by default the training rows.
+    y : array-like of shape (n_samples,), default=None
+        Their labels; needed with ``X``.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on. Each band has the colour of the class predicted in it.
+    """
+    svor, prepare = find_part(model, "thresholds_", "a fitted MCVSVOR or KMCVSVOR")
+    scores = svor.predict_latent(prepare(X))
+    labels = ranked(svor, svor.y_ if X is None and y is None else y, None, len(scores))
+    ax = new_axes(ax, (6.4, np.clip(1.6 + 0.4 * len(labels.order), 3, 10)))
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(scores))
+    scatter_classes(
+        ax, np.column_stack([scores, labels.codes + jitter]), labels.ranks, labels.scale
+    )
+    for threshold in svor.thresholds_[np.isfinite(svor.thresholds_)]:
+        ax.axvline(threshold, color="0.2", linestyle="--", linewidth=1)
+    left, right = ax.get_xlim()
+    edges = np.r_[left, svor.thresholds_, right].clip(left, right)
+    colors = rank_colors(len(labels.scale))[
+        positions_in(labels.scale, svor.label_order_)
+    ]
+    for low, high, color in zip(edges[:-1], edges[1:], colors, strict=True):
+        ax.axvspan(low, high, color=color, alpha=0.18, linewidth=0, zorder=0)
+    ax.set_yticks(range(len(labels.order)), [plain(label) for label in labels.order])
+    ax.set(
+        xlim=(left, right), xlabel="Score, cut at the thresholds", ylabel="True class"
+    )
+    return ax
+
+
+def plot_importances(
+    model: Any, *, n_columns: int | None = 15, ax: Axes | None = None
+) -> Axes:
+    """Draw the columns' shares of all pushes, the largest on top.
+
+    Parameters
+    ----------
+    model : fitted OrdinalCaseClassifier
+        The source of ``feature_importances_``.
+    n_columns : int or None, default=15
+        How many columns get a bar of their own; None is all.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+    """
+    check_value("n_columns", n_columns, integer(1) | NONE)
+    classifier, _ = find_part(
+        model, "feature_importances_", "a fitted OrdinalCaseClassifier"
+    )
+    shares = classifier.feature_importances_
+    names = feature_names(classifier, len(shares))
+    order = np.argsort(-shares, kind="stable")
+    shown = order[:n_columns]
+    ax = new_axes(ax, (6.4, 1.0 + 0.28 * len(shown)))
+    bars = ax.barh(range(len(shown)), shares[shown], color=rank_colors(4)[1])
+    ax.bar_label(bars, fmt="{:.1%}", padding=3, fontsize=9)
+    ax.set_yticks(range(len(shown)), [plain(names[column], 40) for column in shown])
+    title = "Share of all pushes on the score"
+    if len(rest := order[len(shown) :]):
+        title += f"\n(the other {len(rest)} of {len(order)} columns have {shares[rest].sum():.0%})"
+    ax.set(xlabel=title, ylim=(len(shown) - 0.4, -0.6), xlim=(0, 1.14 * shares.max()))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def plot_calibration(
+    model: Any,
+    X: Data,
+    y: Data,
+    *,
+    n_bins: int = 10,
+    label_order: Data = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the observed share above each class against the predicted P(y > c).
+
+    Calibrated probabilities follow the diagonal.
+
+    Parameters
+    ----------
+    model : fitted classifier
+        Ours or any other with ``predict_proba``.
+    X : array-like or table of shape (n_samples, n_features)
+        Samples that the model was not fitted on.
+    y : array-like of shape (n_samples,)
+        Their labels.
+    n_bins : int, default=10
+        The points on a line, each of which stands for equally many samples.
+    label_order : array-like, default=None
+        The labels from lowest to highest; by default the model's order, else y's.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on, with one line for each cut between classes.
+    """
+    check_value("n_bins", n_bins, integer(1))
+    find_part(model, "predict_proba", "a fitted classifier with predict_proba")
+    order = order_for_model(model, y) if label_order is None else label_order
+    scale, above = exceedance_of(model, X, y, order)
+    ranks = ranked(model, y, scale, len(above)).ranks
+    ax = new_axes(ax, (6.4, 4.6))
+    lines = []
+    for cut, color in enumerate(rank_colors(len(scale))[:-1]):
+        observed, predicted = calibration_curve(
+            ranks > cut,
+            above[:, cut],
+            pos_label=True,
+            n_bins=n_bins,
+            strategy="quantile",
+        )
+        name = f"above {plain(scale[cut])}"
+        lines += ax.plot(predicted, observed, marker="o", ms=4, color=color, label=name)
+    ax.plot([0, 1], [0, 1], color="0.5", linestyle=":", zorder=0)
+    ax.set(xlabel="Predicted probability", ylabel="Observed share")
+    side_legend(ax, lines, [line.get_label() for line in lines], "Class")
+    return ax

@@ -1,0 +1,94 @@
+"""Find what a plot needs inside a pipeline, a search or another wrapper."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from .._data.features import with_names
+from .._data.labels import Labels, encode_labels, order_for_model
+from .._utils.foreign import fresh_copy
+from .._utils.typing import Data
+from ..conformal import ConformalOrdinalClassifier
+from ..neighbors import OrdinalKNN
+
+ONE_METRIC = (
+    "one learned metric: a fitted learner, or a classifier that holds one. An ensemble "
+    "has one for each of its estimators_, and the Euclidean distance has none"
+)
+
+Step = Callable[[Data], Data]
+
+
+def find_part(model: Any, needed: str, description: str) -> tuple[Any, Step]:
+    """Return the fitted part with this attribute, and what turns X into its input."""
+    check_is_fitted(model)
+    if (found := _find(model, needed)) is None:
+        raise ValueError(f"This plot needs {description}; got {type(model).__name__}.")
+    part, steps = found
+
+    def prepare(X: Data) -> Data:
+        for step in steps if X is not None else []:
+            X = step(X)
+        return X
+
+    return part, prepare
+
+
+def _find(model: Any, needed: str) -> tuple[Any, list[Step]] | None:
+    if isinstance(model, FrozenEstimator):
+        return _find(model.estimator, needed)
+    if isinstance(model, ConformalOrdinalClassifier):
+        return _find(model.estimator_, needed)
+    if hasattr(model, "best_estimator_"):
+        return _find(model.best_estimator_, needed)
+    if isinstance(model, Pipeline):
+        for position in reversed(range(len(model))):
+            if found := _find(model[position], needed):
+                return found[0], [model[:position].transform] * (position > 0) + found[
+                    1
+                ]
+        return None
+    if hasattr(model, needed):
+        return model, []
+    learner = getattr(model, "dml_algorithm_", None)
+    if learner is None or not (found := _find(learner, needed)):
+        return None
+
+    def as_learners_input(X: Data) -> Data:
+        return with_names(
+            model._read_samples(X), getattr(learner, "feature_names_in_", None)
+        )
+
+    return found[0], [as_learners_input, *found[1]]
+
+
+def ranked(model: Any, y: Data, label_order: Data, n_rows: int) -> Labels:
+    labels = encode_labels(
+        y, order_for_model(model, y) if label_order is None else label_order
+    )
+    if len(labels.codes) != n_rows:
+        raise ValueError(f"X has {n_rows} rows and y has {len(labels.codes)}.")
+    return labels
+
+
+def fitted_classifier(
+    model: Any, X: Data, y: Data, fitted: bool | None, label_order: Data
+) -> Any:
+    """Return something that predicts: the model if fitted, else a fitted copy."""
+    if fitted is None:
+        # pydml's learners have trailing underscores from birth, so ask for the results.
+        last = model[-1] if isinstance(model, Pipeline) else model
+        fitted = any(hasattr(last, name) for name in ("classes_", "X_", "trX"))
+    if not hasattr(model, "predict"):
+        model = OrdinalKNN(7, FrozenEstimator(model) if fitted else model)
+    elif fitted:
+        return getattr(model, "best_estimator_", model)
+    else:
+        model = fresh_copy(model)
+    if label_order is not None:
+        y = encode_labels(y, label_order).categorical()
+    model.fit(X, y)
+    return getattr(model, "best_estimator_", model)
