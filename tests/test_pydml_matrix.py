@@ -40,7 +40,8 @@ def assert_draws(ax, points, labels, predict):
         np.linspace(*limits, 40)[1:-1:3] for limits in (ax.get_xlim(), ax.get_ylim())
     ]
     probes = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2)
-    assert np.mean(np.unique(labels)[region_at(ax, probes)] == predict(probes)) > 0.97
+    by_rank = WORDS if labels.dtype == object else np.arange(3)
+    assert np.mean(by_rank[region_at(ax, probes)] == predict(probes)) > 0.97
 
 
 def on_section(classifier, points, columns=(0, 1)):

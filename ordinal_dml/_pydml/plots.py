@@ -1,6 +1,7 @@
 """Repairs to the plots of pydml, and our one call to them."""
 
 import functools
+from types import SimpleNamespace
 from typing import Any
 
 import matplotlib
@@ -39,11 +40,13 @@ def renumber_frame_rows(host: Function, arguments: Arguments) -> Any:
 
 
 @with_arguments
-def fit_before_order_is_lost(host: Function, arguments: Arguments) -> Any:
-    """Mend the fit on labels that have been stripped of a Categorical's order."""
-    if not arguments["fitted"]:
-        arguments["clf"].fit(arguments["X"], arguments["y"])
-    return host(arguments | {"fitted": True})
+def follow_swapped_columns(host: Function, arguments: Arguments) -> Any:
+    """Mend the regions of two columns drawn in reverse, which the host never swaps."""
+    X, attrs = pd.DataFrame(arguments["X"]), arguments["attrs"]
+    if attrs is not None and list(attrs) == list(X.columns[::-1]) and X.shape[1] == 2:
+        predict = arguments["clf"].predict
+        arguments["clf"] = SimpleNamespace(predict=lambda grid: predict(grid[:, ::-1]))
+    return host(arguments)
 
 
 @with_arguments
@@ -64,6 +67,14 @@ def keep_fitted_learner(host: Function, arguments: Arguments) -> Any:
         arguments["dml_fitted"] = False
         if arguments["dml"] is not None:
             arguments["dml"] = FrozenEstimator(arguments["dml"])
+    return host(arguments)
+
+
+@with_arguments
+def skip_empty_pipeline(host: Function, arguments: Arguments) -> Any:
+    """Mend the pipeline that starts with no learner, and so hides the feature names."""
+    if all(arguments[name] is None for name in ("dml", "metric", "transformer")):
+        arguments["transform"] = True
     return host(arguments)
 
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from types import ModuleType
 
-from . import classifiers, plots, tuning
+from . import classifiers, legends, plots, tuning
 from .host import require_host
 from .wrapping import Function
 
@@ -39,18 +39,29 @@ def _repair(host: ModuleType) -> None:
     mend(tune, "tune", functools.partial(tuning.finish_tune, module=tune))
     mend(tune, "tune_knn", functools.partial(tuning.finish_tune_knn, module=tune))
 
-    # The other two pair plots end in this one.
+    # The first repair named is the innermost. All other plots end in these three.
+    in_order = legends.draw_in_rank_order
+    mend(plot, "classifier_plot", plots.follow_swapped_columns, in_order)
+    mend(plot, "classifier_plot_3d", plots.triangulate_upright_boundaries, in_order)
     mend(
         plot,
         "classifier_pairplots",
         plots.avoid_removed_get_cmap,
         plots.renumber_frame_rows,
-        plots.fit_before_order_is_lost,
+        in_order,
+        legends.make_room,
     )
-    mend(plot, "dml_multiplot", plots.default_missing_ks)
-    mend(plot, "dml_plot", plots.keep_fitted_learner)
-    mend(plot, "knn_plot", plots.keep_fitted_learner)
-    mend(plot, "classifier_plot_3d", plots.triangulate_upright_boundaries)
+    mend(plot, "dml_multiplot", plots.default_missing_ks, legends.make_room)
+    for name in ("dml_plot", "knn_plot"):
+        mend(
+            plot,
+            name,
+            plots.keep_fitted_learner,
+            plots.skip_empty_pipeline,
+            legends.carry_learners_order,
+        )
+    for name in ("dml_pairplots", "knn_pairplots"):
+        mend(plot, name, legends.carry_learners_order)
 
     mend(host.kNN, "loo_pred", classifiers.leave_one_out_by_position)
     mend(host.MultiDML_kNN, "_loo_pred", classifiers.leave_one_out_by_position)
