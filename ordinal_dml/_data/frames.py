@@ -1,6 +1,7 @@
 """Read polars and Arrow data as pandas, so that one set of rules serves all three."""
 
 import narwhals as nw
+import numpy as np
 import pandas as pd
 from narwhals import dependencies
 
@@ -12,6 +13,8 @@ def as_pandas(data: Data) -> Data:
 
     Anything else is returned as it is.
     """
+    if isinstance(data, np.ndarray):
+        return data
     if dependencies.is_polars_dataframe(data):
         table = nw.from_native(data, eager_only=True)
         return pd.DataFrame({each.name: _column(each) for each in table.iter_columns()})

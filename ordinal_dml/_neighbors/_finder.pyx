@@ -15,7 +15,7 @@ from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 from scipy.linalg.cython_blas cimport sgemm
 
-from ._lanes cimport FAR_KEY, LEAF_SIZE, MAX_LANES, MERGE_BATCH, find_lane_paths
+from ._lanes cimport FAR_KEY, LEAF_SIZE, MAX_LANES, MERGE_BATCH, Screen, find_lane_paths
 from ._tree cimport Node
 
 cdef enum:
@@ -23,6 +23,7 @@ cdef enum:
     PRODUCT_QUERIES = 256
     PRODUCT_POINTS = 512
     SCAN_RUN = 16
+    MOST_BUCKET_LEAVES = 16
 
 cdef double FLOAT32_ROUNDING = 1.1 * 2.0 ** -24
 # Along one axis, a gap above this share of the values is not rounding.
@@ -157,17 +158,20 @@ cdef class TreeFinder(Finder):
     cdef int32_t limits[MAX_LANES]
     cdef vector[float] coordinate_memory
     cdef float* coordinates     # [axis][lane]
+    cdef Screen screen
     cdef void* log_memory
     cdef int32_t* log           # [entry][lane]
     cdef int32_t* log_positions
 
     def __cinit__(self, BoxTree tree, int path, int most_kept, int32_t rank_mask):
-        cdef size_t n_entries = tree.n_points + LEAF_SIZE + MERGE_BATCH
+        cdef size_t n_entries = tree.n_points + (MOST_BUCKET_LEAVES + 1) * LEAF_SIZE
         self.tree = tree
         # The more dimensions, the less a small box prunes, so scanning starts higher up.
-        self.bucket_size = LEAF_SIZE * min(max(tree.n_dims * self.width // 16, 2), 16)
+        self.bucket_size = LEAF_SIZE * min(
+            max(tree.n_dims * min(self.width, 8) // 8, 4), <int>MOST_BUCKET_LEAVES
+        )
         self.relative_error = FLOAT32_ROUNDING * (tree.n_dims / 2.0 + 5 + rank_mask)
-        self.coordinate_memory.resize((<size_t>tree.n_dims + 1) * MAX_LANES)
+        self.coordinate_memory.resize((2 * <size_t>tree.n_dims + 2) * MAX_LANES)
         self.coordinates = <float*>cache_aligned(self.coordinate_memory.data())
         # Unlike a vector, this touches only the pages that the log comes to use.
         self.log_memory = malloc(n_entries * (self.width + 1) * sizeof(int32_t) + 64)
@@ -195,6 +199,7 @@ cdef class TreeFinder(Finder):
                 2 * FLOAT32_ROUNDING * sqrt(squared_norm(point, n_dims))
                 + min(self.noise[lane], 1e12) + 1e-15
             )
+        self._prepare_screen()
         for i in range(<Py_ssize_t>n_kept * width):
             self.nearest[i] = FAR_KEY
         self.n_kept, self.n_logged, self.n_merged = n_kept, 0, 0
@@ -204,6 +209,23 @@ cdef class TreeFinder(Finder):
                 self.log[<size_t>self.n_logged * width + i] = FAR_KEY
             self.path.merge_keys(self.nearest, n_kept, self.log + <size_t>self.n_merged * width)
         return 0
+
+    cdef void _prepare_screen(self) noexcept nogil:
+        cdef int lane, axis, width = self.width, n_axes = self.tree.n_leading_axes
+        cdef float* doubled = self.coordinates + self.tree.n_dims * width
+        cdef float* squares = doubled + n_axes * width
+        cdef float value, kept = 1 - self.tree.screen_error
+        for lane in range(width):
+            squares[lane] = 0
+        for axis in range(n_axes):
+            for lane in range(width):
+                value = self.coordinates[axis * width + lane]
+                doubled[axis * width + lane] = -2 * value
+                squares[lane] += kept * value * value
+        self.screen = Screen(
+            doubled, squares, self.tree.leaves.data(), self.tree.leading_squares.data(),
+            self.tree.n_dims, n_axes, self.tree.screen_error,
+        )
 
     cdef inline bint _reaches(self, size_t node, const int32_t* limits) noexcept nogil:
         cdef int n_dims = self.tree.n_box_dims
@@ -224,13 +246,21 @@ cdef class TreeFinder(Finder):
         self._descend(near, limits)
         self._descend(far, limits)
 
+    cdef inline int _log(self, int first, int stop, const int32_t* limits) noexcept nogil:
+        """Write, past the end of the log, these points' keys that beat a limit."""
+        cdef int32_t* positions = self.log_positions + self.n_logged
+        cdef int count = self.path.screen_points(
+            &self.screen, first, stop, self.rank_mask, limits, positions
+        )
+        return count and self.path.collect_keys(
+            self.coordinates, self.tree.leaves.data(), self.tree.leaf_ranks.data(), count,
+            self.tree.n_dims, self.rank_mask, limits,
+            self.log + <size_t>self.n_logged * self.width, positions,
+        )
+
     cdef void _scan(self, int first, int stop, const int32_t* limits) noexcept nogil:
         cdef size_t width = self.width
-        self.n_logged += self.path.collect_keys(
-            self.coordinates, self.tree.leaves.data(), self.tree.leaf_ranks.data(),
-            first, stop, self.tree.n_dims, self.rank_mask, limits,
-            self.log + self.n_logged * width, self.log_positions + self.n_logged,
-        )
+        self.n_logged += self._log(first, stop, limits)
         while self.n_logged - self.n_merged >= MERGE_BATCH:
             self.path.merge_keys(self.nearest, self.n_kept, self.log + self.n_merged * width)
             self.n_merged += MERGE_BATCH
@@ -301,23 +331,15 @@ cdef class TreeFinder(Finder):
         if node.stop - node.first > self.bucket_size:
             self._gather_from_tree(index + 1)
             return self._gather_from_tree(node.right)
-        cdef uint32_t marks[LEAF_SIZE]
         cdef uint32_t lanes
-        cdef int i
-        cdef size_t first = node.first
-        while first < <size_t>node.stop:
-            self.path.mark_within(
-                self.coordinates, &self.tree.leaves[first * self.tree.n_dims],
-                self.tree.n_dims, self.limits, marks,
-            )
-            for i in range(LEAF_SIZE):
-                lanes = marks[i]
-                while lanes:
-                    self.gathered[lowest_bit(lanes)].push_back(
-                        <uint32_t>self.tree.order[first + i]
-                    )
-                    lanes &= lanes - 1
-            first += LEAF_SIZE
+        cdef size_t entry, stop = self.n_logged + self._log(node.first, node.stop, self.limits)
+        for entry in range(self.n_logged, stop):
+            lanes = self.path.lanes_below(self.log + entry * self.width, self.limits)
+            while lanes:
+                self.gathered[lowest_bit(lanes)].push_back(
+                    <uint32_t>self.tree.order[self.log_positions[entry]]
+                )
+                lanes &= lanes - 1
         return 0
 
 

@@ -20,13 +20,16 @@ cdef class Sketch:
 
 
 cdef class BoxTree(Sketch):
-    cdef int n_box_dims
+    cdef int n_box_dims, n_leading_axes
     cdef vector[Node] nodes
     cdef vector[float] boxes      # [node][low, high][axis]
     cdef vector[float] leaves     # [leaf][axis][point]
     cdef vector[int32_t] leaf_ranks
+    cdef vector[float] leading_squares    # [position], lowered by `screen_error`
+    cdef float screen_error
     cdef vector[uint64_t] spare
 
+    cdef int _count_leading_axes(self) noexcept nogil
     cdef int _grow(self, int node, int first, int stop, const int32_t* ranks) noexcept nogil
     cdef int _widest_axis(self, int first, int stop) noexcept nogil
     cdef void _fill_leaf(self, int node, int first, int stop,

@@ -12,6 +12,10 @@ cdef enum:
     SPREAD_SAMPLE = 16
     TOP_EXPONENT = 20     # keeps fourth powers of distances inside float32
 
+# A screen rules points out by the leading axes alone. With a higher share of the spread it
+# sums more axes for all points, and with a lower one it lets more of them through.
+cdef double LEADING_SHARE = 0.93
+
 
 cdef inline uint64_t sortable(float value) noexcept nogil:
     """Put the value, as an integer with the same order, in the high half."""
@@ -90,10 +94,28 @@ cdef class BoxTree(Sketch):
         self.boxes.resize(4 * n_leaves * self.n_box_dims)
         self.leaves.resize(n_leaves * LEAF_SIZE * n_dims)
         self.leaf_ranks.resize(n_leaves * LEAF_SIZE)
+        self.leading_squares.resize(n_leaves * LEAF_SIZE)
+        self.screen_error = 4 * (n_dims + 4) * 2.0 ** -24
 
     cdef void build(self, const double* points, const int32_t* ranks) noexcept nogil:
         Sketch.build(self, points, ranks)
+        self.n_leading_axes = self._count_leading_axes()
         self._grow(0, 0, self.n_points, ranks)
+
+    cdef int _count_leading_axes(self) noexcept nogil:
+        """Count the first axes that hold most of the spread of these centred points."""
+        cdef Py_ssize_t i, axis, n_dims = self.n_dims, step = self.n_points // SPREAD_SAMPLE
+        cdef const float* rows = self.rows.data()
+        cdef double total = 0, held = 0
+        for i in range(SPREAD_SAMPLE):
+            for axis in range(n_dims):
+                total += rows[i * step * n_dims + axis] ** 2
+        for axis in range(n_dims):
+            for i in range(SPREAD_SAMPLE):
+                held += rows[i * step * n_dims + axis] ** 2
+            if held >= LEADING_SHARE * total:
+                break
+        return axis + 1
 
     cdef int position_of(self, const float* query) noexcept nogil:
         cdef Node* node = &self.nodes[0]
@@ -173,5 +195,12 @@ cdef class BoxTree(Sketch):
             for axis in range(width):
                 box[axis] = min(box[axis], point[axis])
                 box[width + axis] = max(box[width + axis], point[axis])
-        for i in range(stop - first, LEAF_SIZE):
-            leaf[i] = INFINITY    # padding is nobody's neighbour
+
+        cdef float squares[LEAF_SIZE]
+        cdef float kept = 1 - self.screen_error
+        for i in range(LEAF_SIZE):
+            squares[i] = 0 if i < stop - first else INFINITY    # no screen passes padding
+        for axis in range(self.n_leading_axes):
+            for i in range(LEAF_SIZE):
+                squares[i] += kept * leaf[axis * LEAF_SIZE + i] ** 2
+        memcpy(&self.leading_squares[first], squares, sizeof(squares))

@@ -19,30 +19,48 @@
 #define MAX_LANES 16
 #define MERGE_BATCH 4
 #define FAR_KEY 0x7f800000 /* +infinity */
+/* Sums start here, far below any error bound, so that no key is a denormal float. */
+#define LEAST_SQUARE 1e-36f
+
+/* What rules out most points cheaply. Squared lengths are along the first `n_axes` axes,
+ * and lowered by the share `error`, which covers all rounding. */
+typedef struct {
+    const float *queries; /* times -2 */
+    const float *query_squares, *leaves, *point_squares;
+    int n_dims, n_axes;
+    float error;
+} Screen;
 
 typedef struct {
     const char *name;
     int width;
     int most_tree_dims; /* on wider points, the BLAS's matrix product is faster */
     int (*reaches_box)(const float *, const float *, int, int32_t, const int32_t *);
-    int (*collect_keys)(const float *, const float *, const int32_t *, int, int, int,
-                        int32_t, const int32_t *, int32_t *, int32_t *);
+    int (*screen_points)(const Screen *, int, int, int32_t, const int32_t *, int32_t *);
+    int (*collect_keys)(const float *, const float *, const int32_t *, int, int, int32_t,
+                        const int32_t *, int32_t *, int32_t *);
+    uint32_t (*lanes_below)(const int32_t *, const int32_t *);
     void (*count_below)(const int32_t *, int, const int32_t *, int32_t *);
     uint32_t (*place_keys)(const int32_t *, int, const int32_t *, const int32_t *, int32_t *);
     void (*merge_keys)(int32_t *, int, const int32_t *);
-    void (*mark_within)(const float *, const float *, int, const int32_t *, uint32_t *);
     void (*find_close_calls)(const int32_t *, int, const int32_t *, int32_t, float,
                              const float *, int32_t *);
     void (*count_chains)(const int32_t *, int, const int32_t *, const int32_t *,
                          int32_t, int, int32_t *, int32_t *);
 } LanePath;
 
-#define portable_add_squared_gap(s, a, b) ((s) + ((a) - (b)) * ((a) - (b)))
+#define portable_add_product(s, a, b) ((s) + (a) * (b))
+#define portable_add_squared_gap(s, a, b) ((s) + ((b) - (a)) * ((b) - (a)))
 #define portable_clamp(x, low, high) \
     portable_min(portable_max(x, portable_fill(low)), portable_fill(high))
 
 /* Portable: generic vectors, which become SSE2 or NEON, or else a single lane. */
-#if defined(__GNUC__) && defined(__cplusplus)
+#if defined(__GNUC__) && defined(__cplusplus) && !defined(ORDINAL_DML_ONE_LANE)
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
 #define WIDTH 4
 typedef float PortableReals __attribute__((vector_size(16)));
 typedef int32_t PortableInts __attribute__((vector_size(16)));
@@ -54,11 +72,13 @@ typedef int32_t PortableInts;
 #define all_ones_if(condition) (-(int32_t)(condition))
 #endif
 
+#define portable_below(a, b) portable_bits(all_ones_if((a) < (b)))
+#define portable_any_less(a, b) (portable_below(a, b) != 0)
 #define portable_count_if_below(s, a, b) ((s) - all_ones_if((a) < (b)))
 #define portable_add_if_between(s, x, low, v, high) \
     ((s) + ((x) & ~all_ones_if(((low) > (v)) | ((v) > (high)))))
 
-static inline PortableReals portable_load(const float *p) {
+static inline PortableReals portable_load(const void *p) {
     PortableReals x;
     memcpy(&x, p, sizeof x);
     return x;
@@ -84,17 +104,32 @@ static inline PortableInts portable_imax(PortableInts a, PortableInts b) { retur
 static inline PortableInts portable_key(PortableReals x, int32_t mask, int32_t rank) {
     return (portable_iload(&x) & ~mask) | rank;
 }
-static inline uint32_t portable_below(PortableInts a, PortableInts b) {
+/* Keys order like floats too, and SSE2 has a minimum only for those. */
+static inline PortableInts portable_key_min(PortableInts a, PortableInts b) {
+    return portable_key(portable_min(portable_load(&a), portable_load(&b)), 0, 0);
+}
+static inline PortableInts portable_key_max(PortableInts a, PortableInts b) {
+    return portable_key(portable_max(portable_load(&a), portable_load(&b)), 0, 0);
+}
+/* Generic vectors have no way to gather one bit of each lane. */
+static inline uint32_t portable_bits(PortableInts mask) {
+#if WIDTH == 4 && defined(__SSE2__)
+    return (uint32_t)_mm_movemask_ps((__m128)mask);
+#elif WIDTH == 4 && defined(__aarch64__)
+    const PortableInts bits = {1, 2, 4, 8};
+    return (uint32_t)vaddvq_s32((int32x4_t)(mask & bits));
+#else
     int32_t below[WIDTH];
     uint32_t lanes = 0;
-    portable_istore(below, all_ones_if(a < b));
+    portable_istore(below, mask);
     for (int i = 0; i < WIDTH; i++) lanes |= below[i] & (1 << i);
     return lanes;
+#endif
 }
 
 #define OP(name) portable_##name
 #define PATH_NAME "portable"
-#define MOST_TREE_DIMS 24
+#define MOST_TREE_DIMS (WIDTH > 1 ? 48 : 16)
 #define TARGET
 #define Reals PortableReals
 #define Ints PortableInts
@@ -109,6 +144,9 @@ static inline uint32_t portable_below(PortableInts a, PortableInts b) {
 
 #define avx2_load _mm256_loadu_ps
 #define avx2_fill _mm256_set1_ps
+#define avx2_min _mm256_min_ps
+#define avx2_any_less(a, b) (_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)) != 0)
+#define avx2_add_product(s, a, b) _mm256_fmadd_ps(a, b, s)
 #define avx2_add_squared_gap(s, a, b) \
     _mm256_fmadd_ps(_mm256_sub_ps(a, b), _mm256_sub_ps(a, b), s)
 #define avx2_clamp(x, low, high) \
@@ -118,6 +156,8 @@ static inline uint32_t portable_below(PortableInts a, PortableInts b) {
 #define avx2_ifill _mm256_set1_epi32
 #define avx2_imin _mm256_min_epi32
 #define avx2_imax _mm256_max_epi32
+#define avx2_key_min avx2_imin
+#define avx2_key_max avx2_imax
 #define avx2_key(x, mask, rank) \
     ((_mm256_castps_si256(x) & avx2_ifill(~(mask))) | avx2_ifill(rank))
 #define avx2_below(a, b) \
@@ -137,6 +177,9 @@ static inline uint32_t portable_below(PortableInts a, PortableInts b) {
 
 #define avx512_load _mm512_loadu_ps
 #define avx512_fill _mm512_set1_ps
+#define avx512_min _mm512_min_ps
+#define avx512_any_less(a, b) (_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ) != 0)
+#define avx512_add_product(s, a, b) _mm512_fmadd_ps(a, b, s)
 #define avx512_add_squared_gap(s, a, b) \
     _mm512_fmadd_ps(_mm512_sub_ps(a, b), _mm512_sub_ps(a, b), s)
 #define avx512_clamp(x, low, high) \
@@ -146,6 +189,8 @@ static inline uint32_t portable_below(PortableInts a, PortableInts b) {
 #define avx512_ifill _mm512_set1_epi32
 #define avx512_imin _mm512_min_epi32
 #define avx512_imax _mm512_max_epi32
+#define avx512_key_min avx512_imin
+#define avx512_key_max avx512_imax
 #define avx512_key(x, mask, rank) \
     ((_mm512_castps_si512(x) & avx512_ifill(~(mask))) | avx512_ifill(rank))
 #define avx512_below(a, b) (uint32_t) _mm512_cmplt_epi32_mask(a, b)

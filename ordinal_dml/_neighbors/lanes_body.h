@@ -2,13 +2,18 @@
  * Arrays of vectors are stored as [row][lane], and a leaf as [axis][point]. */
 
 /* Eight running sums hide the latency of the multiply-add and still fit AVX2's registers. */
-TARGET static inline void OP(eight_distances)(const float *queries, const float *points,
-                                              int n_dims, Reals *sums) {
-    for (int p = 0; p < 8; p++) sums[p] = OP(fill)(0.0f);
+TARGET static inline void OP(eight_distances)(const float *queries, const float *leaves,
+                                              const int32_t *positions, int n_dims, Reals *sums) {
+    const float *points[8];
+    for (int p = 0; p < 8; p++) {
+        ptrdiff_t in_leaf = positions[p] & (LEAF_SIZE - 1);
+        points[p] = leaves + (positions[p] - in_leaf) * n_dims + in_leaf;
+        sums[p] = OP(fill)(LEAST_SQUARE);
+    }
     for (ptrdiff_t axis = 0; axis < n_dims; axis++) {
         Reals query = OP(load)(queries + axis * WIDTH);
         for (int p = 0; p < 8; p++)
-            sums[p] = OP(add_squared_gap)(sums[p], query, OP(fill)(points[axis * LEAF_SIZE + p]));
+            sums[p] = OP(add_squared_gap)(sums[p], query, OP(fill)(points[p][axis * LEAF_SIZE]));
     }
 }
 
@@ -19,35 +24,71 @@ TARGET static int OP(reaches_box)(const float *queries, const float *box, int n_
     const float *low = box, *high = box + n_dims;
     for (ptrdiff_t axis = 0; axis < n_dims; axis++) {
         Reals query = OP(load)(queries + axis * WIDTH);
-        Reals closest = OP(clamp)(query, low[axis], high[axis]);
-        sum = OP(add_squared_gap)(sum, query, closest);
+        sum = OP(add_squared_gap)(sum, query, OP(clamp)(query, low[axis], high[axis]));
     }
     return OP(below)(OP(key)(sum, rank_mask, 0), OP(iload)(limits)) != 0;
 }
 
-/* Append the keys and positions of the points in these leaves that beat some lane's
- * limit; return how many. */
-TARGET static int OP(collect_keys)(const float *queries, const float *leaves,
-                                   const int32_t *ranks, int first, int stop, int n_dims,
-                                   int32_t rank_mask, const int32_t *limits, int32_t *keys,
-                                   int32_t *positions) {
-    Ints limit = OP(iload)(limits);
-    ptrdiff_t found = 0;
-    for (; first < stop; first += 8) {
+/* List the positions, from `first` to `stop`, whose key may be below some lane's limit;
+ * return how many. It bounds |q|² + |p|² - 2 q.p along the leading axes alone. */
+TARGET static int OP(screen_points)(const Screen *screen, int first, int stop, int32_t rank_mask,
+                                    const int32_t *limits, int32_t *positions) {
+    float bounds[WIDTH];
+    for (int lane = 0; lane < WIDTH; lane++) {
+        int32_t raised = (limits[lane] + rank_mask) & ~rank_mask;
+        memcpy(bounds + lane, &raised, sizeof raised);
+        bounds[lane] = bounds[lane] * (1 + screen->error) + 1e-30f - screen->query_squares[lane];
+    }
+    Reals bound = OP(load)(bounds);
+    const float *queries = screen->queries, *leaves = screen->leaves;
+    const float *squares = screen->point_squares;
+    ptrdiff_t found = 0, n_dims = screen->n_dims, n_axes = screen->n_axes;
+    for (ptrdiff_t at = first; at < stop; at += 8) {
+        ptrdiff_t in_leaf = at & (LEAF_SIZE - 1);
+        const float *points = leaves + (at - in_leaf) * n_dims + in_leaf;
         Reals sums[8];
-        ptrdiff_t in_leaf = first & (LEAF_SIZE - 1);
-        OP(eight_distances)(queries, leaves + (first - in_leaf) * n_dims + in_leaf, n_dims, sums);
-        Ints least = OP(key)(sums[0], 0, 0);
-        for (int p = 1; p < 8; p++) least = OP(imin)(least, OP(key)(sums[p], 0, 0));
-        if (!OP(below)(least & OP(ifill)(~rank_mask), limit)) continue;
+        for (int p = 0; p < 8; p++) sums[p] = OP(fill)(squares[at + p]);
+        for (ptrdiff_t axis = 0; axis < n_axes; axis++) {
+            Reals query = OP(load)(queries + axis * WIDTH);
+            for (int p = 0; p < 8; p++)
+                sums[p] = OP(add_product)(sums[p], query, OP(fill)(points[axis * LEAF_SIZE + p]));
+        }
+        Reals least = OP(min)(OP(min)(OP(min)(sums[0], sums[1]), OP(min)(sums[2], sums[3])),
+                              OP(min)(OP(min)(sums[4], sums[5]), OP(min)(sums[6], sums[7])));
+        if (!OP(any_less)(least, bound)) continue;
         for (int p = 0; p < 8; p++) {
-            Ints key = OP(key)(sums[p], rank_mask, ranks[first + p]);
-            OP(istore)(keys + found * WIDTH, key);
-            positions[found] = first + p;
-            found += OP(below)(key, limit) != 0;
+            positions[found] = (int32_t)(at + p);
+            found += OP(any_less)(sums[p], bound);
         }
     }
     return (int)found;
+}
+
+/* Write the keys of the listed points, keeping those that beat some lane's limit; return
+ * how many. Both arrays need room for seven more. */
+TARGET static int OP(collect_keys)(const float *queries, const float *leaves,
+                                   const int32_t *ranks, int count, int n_dims, int32_t rank_mask,
+                                   const int32_t *limits, int32_t *keys, int32_t *positions) {
+    Ints limit = OP(iload)(limits);
+    ptrdiff_t found = 0;
+    for (int spare = 0; spare < 7; spare++) positions[count + spare] = positions[0];
+    for (ptrdiff_t first = 0; first < count; first += 8) {
+        Reals sums[8];
+        OP(eight_distances)(queries, leaves, positions + first, n_dims, sums);
+        for (int p = 0; p < 8; p++) {
+            int32_t position = positions[first + p];
+            Ints key = OP(key)(sums[p], rank_mask, ranks[position]);
+            OP(istore)(keys + found * WIDTH, key);
+            positions[found] = position;
+            found += (OP(below)(key, limit) != 0) & (first + p < count);
+        }
+    }
+    return (int)found;
+}
+
+/* Return one bit per lane whose key is below its limit. */
+TARGET static uint32_t OP(lanes_below)(const int32_t *keys, const int32_t *limits) {
+    return OP(below)(OP(iload)(keys), OP(iload)(limits));
 }
 
 /* Count, in each lane's sorted list, the keys below that lane's own. */
@@ -62,7 +103,7 @@ TARGET static void OP(count_below)(const int32_t *nearest, int n_kept, const int
 /* Return one bit per lane whose key is below its limit; if any is, write their places. */
 TARGET static uint32_t OP(place_keys)(const int32_t *nearest, int n_kept, const int32_t *keys,
                                       const int32_t *limits, int32_t *places) {
-    uint32_t lanes = OP(below)(OP(iload)(keys), OP(iload)(limits));
+    uint32_t lanes = OP(lanes_below)(keys, limits);
     if (lanes) OP(count_below)(nearest, n_kept, keys, places);
     return lanes;
 }
@@ -74,22 +115,11 @@ TARGET static void OP(merge_keys)(int32_t *nearest, int n_kept, const int32_t *k
     for (ptrdiff_t place = 0; place < n_kept; place++) {
         Ints kept = OP(iload)(nearest + place * WIDTH);
         for (int j = 0; j < MERGE_BATCH; j++) {
-            Ints smaller = OP(imin)(kept, carried[j]);
-            carried[j] = OP(imax)(kept, carried[j]);
+            Ints smaller = OP(key_min)(kept, carried[j]);
+            carried[j] = OP(key_max)(kept, carried[j]);
             kept = smaller;
         }
         OP(istore)(nearest + place * WIDTH, kept);
-    }
-}
-
-/* For each point of the leaf, set one bit per lane whose limit it beats. */
-TARGET static void OP(mark_within)(const float *queries, const float *leaf, int n_dims,
-                                   const int32_t *limits, uint32_t *lanes) {
-    Ints limit = OP(iload)(limits);
-    for (int first = 0; first < LEAF_SIZE; first += 8) {
-        Reals sums[8];
-        OP(eight_distances)(queries, leaf + first, n_dims, sums);
-        for (int p = 0; p < 8; p++) lanes[first + p] = OP(below)(OP(key)(sums[p], 0, 0), limit);
     }
 }
 
@@ -149,8 +179,9 @@ TARGET static void OP(count_chains)(const int32_t *nearest, int largest_size,
 }
 
 static const LanePath OP(path) = {
-    PATH_NAME, WIDTH, MOST_TREE_DIMS, OP(reaches_box), OP(collect_keys), OP(count_below),
-    OP(place_keys), OP(merge_keys), OP(mark_within), OP(find_close_calls), OP(count_chains),
+    PATH_NAME, WIDTH, MOST_TREE_DIMS, OP(reaches_box), OP(screen_points), OP(collect_keys),
+    OP(lanes_below), OP(count_below), OP(place_keys), OP(merge_keys), OP(find_close_calls),
+    OP(count_chains),
 };
 
 #undef OP
