@@ -78,7 +78,7 @@ class ChainCounter:
         # `largest` of them.
         ranks = ranks.astype(np.int32)
         twins, n_earlier = find_copies(X, self.sizes * np.int64(_MAX_RANK) + ranks)
-        kept = n_earlier < largest
+        kept, self._has_copies = n_earlier < largest, n_earlier.any()
         self._point_of_sample, self._point_sizes = twins, self.sizes
         self._X, self._ranks = X, ranks
         if not kept.all():
@@ -98,10 +98,10 @@ class ChainCounter:
             points, sketch = self._X, self._centred
             if self._rotation_pays(points.shape[1], len(queries)):
                 sketch = sketch @ widest_axes(self._moments)
-            noise = self._noise(queries, np.ones((1, points.shape[1])))[0]
+            noise = self._roundings(queries) @ np.ones(points.shape[1])
         else:
-            points = sketch = self._embed(L[np.newaxis], len(queries))[0]
-            noise = self._noise(queries, np.linalg.norm(L, axis=0)[np.newaxis])[0]
+            points = sketch = self._embed(self._turned(L[np.newaxis], len(queries)))[0]
+            noise = self._roundings(queries) @ np.linalg.norm(L, axis=0)
 
         neighborhoods = self._neighborhoods(queries, points.shape[1])
         neighborhoods.place(points, sketch, noise, self._typical if L is None else None)
@@ -134,24 +134,28 @@ class ChainCounter:
             return np.array([weights @ each for each in counts])
         query_weights = np.bincount(query_of_anchor, weights)
 
-        def count_batch(batch: Array) -> Array:
-            counts = np.empty((len(batch), len(queries)))
-            self._neighborhoods(queries, n_dims).count_each(
-                self._embed(batch, len(queries)),
-                self._noise(queries, np.linalg.norm(batch, axis=1)),
-                counts,
-            )
+        columns, roundings = self._turned(maps, len(queries)), self._roundings(queries)
+        column_lengths = np.linalg.norm(maps, axis=1)
+        # Each holds a tree's memory, and serves one thread at a time.
+        idle = [self._neighborhoods(queries, n_dims) for _ in range(team.n_threads)]
+
+        def count_batch(batch: slice) -> Array:
+            noise, neighborhoods = column_lengths[batch] @ roundings.T, idle.pop()
+            counts = np.empty(noise.shape)
+            neighborhoods.count_each(self._embed(columns[batch]), noise, counts)
+            idle.append(neighborhoods)
             return (counts * query_weights).sum(axis=1)
 
         batch_size = min(maps_per_call, _BATCH_VALUES / (len(self._X) * n_dims))
         n_batches = team.n_threads * math.ceil(len(maps) / batch_size / team.n_threads)
         blocks = row_blocks(len(maps), math.ceil(len(maps) / n_batches))
-        batches = [maps[block] for block in blocks]
-        return np.concatenate(team.map(count_batch, batches))
+        return np.concatenate(team.map(count_batch, blocks))
 
     def _queries(self, anchors: Array | None) -> tuple[Array, Array]:
         """Return the distinct points to query, and each anchor's query."""
         points = self._point_of_sample
+        if anchors is None and not self._has_copies:
+            return points, points
         if anchors is not None:
             points = points[anchors]
         queried = np.bincount(points) > 0
@@ -172,11 +176,13 @@ class ChainCounter:
         largest = float(self.sizes.max())
         return len(self._X) * (n_dims + 2.0) + 20 * largest * max(largest, 200)
 
-    def _noise(self, queries: Array, column_weights: Array) -> Array:
-        """Bound the distance that rounding can put between a query and its equal."""
-        magnitudes = np.abs(self._centred[queries])
-        magnitudes += self._typical
-        return _ROUNDING * column_weights @ magnitudes.T
+    def _roundings(self, queries: Array) -> Array:
+        """Bound the gap that rounding can put between a query's cell and its equal."""
+        bounds = self._centred.take(queries, axis=0)
+        np.abs(bounds, out=bounds)
+        bounds += self._typical
+        bounds *= _ROUNDING
+        return bounds
 
     def _rotation_pays(self, n_dims: int, n_queries: int) -> bool:
         """Principal axes tighten the tree's boxes, but cost an eigendecomposition."""
@@ -187,10 +193,14 @@ class ChainCounter:
     def _moments(self) -> Array:
         return second_moments(self._centred)
 
-    def _embed(self, maps: Array, n_queries: int) -> Array:
+    def _turned(self, maps: Array, n_queries: int) -> Array:
+        """Return the maps transposed, and turned to their widest axes where that pays."""
         columns = maps.transpose(0, 2, 1)
         if self._rotation_pays(maps.shape[1], n_queries):
             columns = columns @ widest_axes(maps @ self._moments @ columns)
+        return columns
+
+    def _embed(self, columns: Array) -> Array:
         embeddings = self._centred @ columns
         if not np.isfinite(embeddings).all():
             raise ValueError("The map overflows float64 on these rows. Rescale X.")
