@@ -12,10 +12,12 @@ from .problem import Hinges
 
 # A larger set needs fewer rounds, but each step scans all of it.
 _WORKING_SET = 400
-# Beyond this, copying the free terms' kernel costs more than a round gains.
+# This many free terms may have their kernel copied, however small the cache is.
 _MOST_FREE_TERMS = 2000
-# Bounds the wait for Ctrl-C.
-_STEPS_PER_CALL = 20_000
+# A set with a smaller share of free terms is shrunk, though its kernel is at hand.
+_LEAST_FREE_SHARE = 0.7
+# Steps times terms in one call, which bounds the wait for Ctrl-C.
+_WORK_PER_CALL = 50_000_000
 
 
 class DualSolver:
@@ -35,6 +37,9 @@ class DualSolver:
         self._order = np.zeros(hinges.n_thresholds)
         self.scores = np.zeros(gram.size)
         self.n_steps = 0
+        self._terms, self._square = np.zeros(0, dtype=np.intp), np.zeros((0, 0))
+        # Violators can make a working set half as large again as its free terms.
+        self._most_free = max(_MOST_FREE_TERMS, int(np.sqrt(gram.spare) / 1.5))
 
     def coefficients(self) -> Array:
         """Return each row's sum of signed multipliers."""
@@ -55,12 +60,15 @@ class DualSolver:
             worst = as_taker.max()
             if not worst > tol:
                 return
-            terms = self._working_set(as_taker, as_giver, can_rise & can_fall)
+            free = can_rise & can_fall
+            if not self._still_serves(np.maximum(as_taker, as_giver), free):
+                self._terms = self._working_set(as_taker, as_giver, free)
+                del self._square  # or two would be held at once
+                self._square = self._gram.square(self._rows[self._terms])
             n_steps = self._optimize(
-                terms,
-                gradients[terms],
+                gradients[self._terms],
                 max(tol, 0.1 * worst),
-                min(_STEPS_PER_CALL, max_steps - self.n_steps),
+                min(_WORK_PER_CALL // len(self._terms), max_steps - self.n_steps),
             )
             if not n_steps:
                 return
@@ -85,6 +93,13 @@ class DualSolver:
             ]
         return highest[self._thresholds] - rising, falling - lowest[self._thresholds]
 
+    def _still_serves(self, violations: Array, free: Array) -> bool:
+        """Tell whether the last working set is mostly free, and has the worst pair."""
+        if free[self._terms].sum() <= _LEAST_FREE_SHARE * len(self._terms):
+            return False
+        outside = np.delete(violations, self._terms).max(initial=-np.inf)
+        return bool(outside < violations.max())
+
     def _working_set(self, as_taker: Array, as_giver: Array, free: Array) -> Array:
         """Shrink to the free terms and each threshold's worst violators."""
         if len(free) <= _WORKING_SET:
@@ -92,7 +107,7 @@ class DualSolver:
         chosen = np.zeros(len(free), dtype=bool)
         free_terms = np.flatnonzero(free)
         n_violators = max(_WORKING_SET, len(free_terms) // 2)
-        if len(free_terms) > _MOST_FREE_TERMS:
+        if len(free_terms) > self._most_free:
             # A part of them is settled in a few steps, so keep the round cheap.
             n_violators = _WORKING_SET // 2
         else:
@@ -104,12 +119,11 @@ class DualSolver:
                 chosen[first + np.argpartition(violations, -count)[-count:]] = True
         return np.flatnonzero(chosen)
 
-    def _optimize(
-        self, terms: Array, gradients: Array, tol: float, max_steps: int
-    ) -> int:
+    def _optimize(self, gradients: Array, tol: float, max_steps: int) -> int:
+        terms = self._terms
         rows, multipliers = self._rows[terms], self._multipliers[terms]
         n_steps = optimize_terms(
-            self._gram.square(rows),
+            self._square,
             np.searchsorted(terms, self._hinges.offsets),
             self._lower[terms],
             self._upper[terms],

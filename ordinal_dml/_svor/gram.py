@@ -21,9 +21,10 @@ class Gram:
     def __init__(self, kernel: Kernel, rows: Array, cache_bytes: float):
         self._kernel, self._rows, self.size = kernel, rows, len(rows)
         self._evaluate: Callable[..., Array] = kernel.against(rows)
-        self.capacity = int(min(cache_bytes, usable_memory() / 2) // 8)
-        n_slots = min(self.capacity // self.size, self.size)
+        capacity = int(min(cache_bytes, usable_memory() / 2) // 8)
+        n_slots = min(capacity // self.size, self.size)
         self._store = np.empty((n_slots, self.size))
+        self.spare = capacity - self._store.size
         self.complete = n_slots == self.size
         # Scattered reads from a large matrix cost more than a built-in kernel does.
         self._prefer_store = not isinstance(kernel.name, str) or self.size < 500
