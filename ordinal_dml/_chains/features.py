@@ -15,11 +15,12 @@ from .start import blends, regression_candidates
 
 # More kernel components slow every count, and carry little variance.
 _N_COMPONENTS = 32
-# Nearest the default first, in case time runs out.
-_GAMMA_FACTORS = (1.0, 1 / 3, 3.0, 1 / 10, 1 / 30)
-# A trial of a gamma costs the rows times the square of the landmarks.
-_TRIAL_ROWS = 3000
-_TRIAL_LANDMARKS = 400
+# The multiples of the default gamma that are tried, as paths leading away from it.
+_GAMMA_PATHS = ((1 / 3, 1 / 10, 1 / 30), (3.0,))
+# A trial of a gamma costs its rows times the square of its landmarks, so it takes half
+# the fit's, within these bounds. Fewer would favour kernels that are too wide.
+_TRIAL_LANDMARKS = (128, 400)
+_TRIAL_ROWS_PER_LANDMARK = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,20 +105,29 @@ def with_best_gamma(
     rows: Array,
     ranks: Array,
     weights: Array,
+    n_landmarks: int,
     progress: Progress,
     rng: np.random.Generator,
 ) -> Kernel:
-    """Pick the multiple of the kernel's gamma of least leave-one-out ridge error."""
-    rows = rows[sample_rows(len(rows), _TRIAL_ROWS, rng)]
-    landmarks = rows[sample_rows(len(rows), _TRIAL_LANDMARKS, rng)]
-    X, errors = kernel.training[rows], {}
-    for factor in _GAMMA_FACTORS:
-        trial = KernelMap(replace(kernel, gamma=kernel.gamma * factor), landmarks)
-        fit, _ = _kernel_ridge(trial, X, ranks[rows], weights[rows])
-        errors[trial.kernel.gamma] = fit.error
-        if progress.out_of_time():
+    """Move the kernel's gamma for as long as the leave-one-out ridge error falls."""
+    n_landmarks = int(np.clip(n_landmarks // 2, *_TRIAL_LANDMARKS))
+    rows = rows[sample_rows(len(rows), _TRIAL_ROWS_PER_LANDMARK * n_landmarks, rng)]
+    landmarks = rows[sample_rows(len(rows), n_landmarks, rng)]
+    X, ranks, weights = kernel.training[rows], ranks[rows], weights[rows]
+
+    def error_of(trial: Kernel) -> float:
+        return _kernel_ridge(KernelMap(trial, landmarks), X, ranks, weights)[0].error
+
+    best, least = kernel, error_of(kernel)
+    for path in _GAMMA_PATHS:
+        for factor in path:
+            trial = replace(kernel, gamma=kernel.gamma * factor)
+            if progress.out_of_time() or (error := error_of(trial)) >= least:
+                break
+            best, least = trial, error
+        if best is not kernel:
             break
-    return replace(kernel, gamma=min(errors, key=errors.__getitem__))
+    return best
 
 
 def _kernel_ridge(
