@@ -57,7 +57,8 @@ class CMOML(ChainLearner):
     popsize : int, default=None
         Maps per generation; by default 20 for "es" and 100 for "de".
     max_iter : int, default=None
-        Generations; by default 36 for "es" and 150 for "de". 0 keeps the start.
+        Generations; 0 keeps the start. By default "de" runs 150, and "es" runs up to
+        36 but stops once its count has levelled off.
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"
@@ -320,6 +321,7 @@ class KCMOML(ChainLearner, KernelLearner):
                     training.present,
                     training.labels.ranks,
                     training.relative_weights,
+                    len(landmarks),
                     solver.progress,
                     solver.rng,
                 )

@@ -19,6 +19,10 @@ _STEPS_ON_MANY_ROWS = np.array([0.06, 0.3, 0.2])
 _HALFWAY_ROWS_PER_FEATURE = 100
 # A higher rate gains chains sooner, and then jitters farther around the best map.
 _RATE = 2.3
+# The climb ends once _PATIENCE generations gain less than _LEAST_GAIN over as many
+# before them. Waiting longer finds a few more chains, which predict hardly better.
+_PATIENCE = 6
+_LEAST_GAIN = 0.005
 # Random steps get nowhere among more features than this.
 _MAX_CLIMBED_FEATURES = 100
 
@@ -92,9 +96,17 @@ class EvolutionStrategy(Solver):
                 A = A + rate * np.tensordot(leads, steps, axes=1)
                 A /= np.linalg.norm(A) or 1.0
                 visited.append(A)
-                if should_stop_after(own_count()):
+                if should_stop_after(own_count()) or self._has_levelled():
                     break
         return visited
+
+    def _has_levelled(self) -> bool:
+        """Tell whether the last few generations gained too little to go on."""
+        history = self.progress.history
+        if not self.may_stop_early or len(history) < 2 * _PATIENCE:
+            return False
+        earlier, later = np.reshape(history[-2 * _PATIENCE :], (2, -1)).mean(axis=1)
+        return bool(later < (1 + _LEAST_GAIN) * earlier)
 
     def _fresh_anchors(self, problem: ChainProblem) -> Array | None:
         if problem.anchors is None:

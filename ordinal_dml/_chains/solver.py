@@ -35,6 +35,7 @@ class Solver:
         rng: np.random.Generator,
     ):
         self.popsize = popsize or self.default_popsize
+        self.may_stop_early = n_generations is None
         self.n_generations = (
             self.default_generations if n_generations is None else n_generations
         )
