@@ -26,12 +26,15 @@ JOBS = [
     ("count_chains", "100000 x 8"),
     *(
         (name, f"{n} x 20")
-        for name in ("CMOML", "MCVSVOR")
+        for name in ("CMOML", "MCVSVOR", "OrdinalCaseClassifier")
         for n in (2000, 20_000, 100_000, 1_000_000)
     ),
     *((name, f"{n} x 20") for name in _AT_TWO_SIZES for n in (2000, 20_000)),
     *((name, "200000 x 20") for name in ("KCMOML", "KMCVSVOR")),
-    *((name, "2000 x 768") for name in ("CMOML", "KCMOML", "MCVSVOR")),
+    *(
+        (name, "2000 x 768")
+        for name in ("CMOML", "KCMOML", "MCVSVOR", "OrdinalCaseClassifier")
+    ),
     ("KMCVSVOR", "6000 x 20"),
     ("KCMOML", "bank2"),
     *((name, "calhousing") for name in ("KCMOML", "LODML", "KODML")),

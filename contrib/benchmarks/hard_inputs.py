@@ -1,0 +1,49 @@
+"""Print the seconds and the C-index of one hard fit, with any version of the package."""
+
+import sys
+import timeit
+import warnings
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+import ordinal_dml as od
+from ordinal_dml.datasets import make_ordinal
+
+_implicit = partial(od.MCVSVOR, constraints="implicit")
+_linear_kernel = partial(od.KMCVSVOR, kernel="linear")
+
+
+def _lodml() -> od.OrdinalKNN:
+    return od.OrdinalKNN(7, od.LODML())
+
+
+# A model, the rows, features and classes of its data, and what is done to X.
+CASES = {
+    "Exact KMCVSVOR, 6,000 x 20": (od.KMCVSVOR, (6000, 20, 5), lambda X: X),
+    "Implicit MCVSVOR, 50 classes": (_implicit, (1000, 5, 50), lambda X: X),
+    "Implicit MCVSVOR, 100 classes": (_implicit, (1000, 5, 100), lambda X: X),
+    "Linear kernel": (_linear_kernel, (300, 5, 5), lambda X: X),
+    "Linear kernel, X + 1e7": (_linear_kernel, (300, 5, 5), lambda X: X + 1e7),
+    "LODML": (_lodml, (1000, 5, 5), lambda X: X),
+    "LODML, X times 1e-6": (_lodml, (1000, 5, 5), lambda X: X * 1e-6),
+}
+
+
+def measure(case: str) -> tuple[float, float]:
+    """Fit on the first half of the rows, and score on the second."""
+    build, (n_rows, n_features, n_classes), change = CASES[case]
+    noise = {"noise": 0.5} if n_features == 5 else {}
+    X, y = make_ordinal(2 * n_rows, n_features, n_classes, random_state=0, **noise)
+    X, model = change(X), build()
+    fit = partial(model.fit, X[:n_rows], y[:n_rows])
+    seconds = timeit.timeit(fit, number=1)
+    if seconds < 30:
+        seconds = min(seconds, *timeit.repeat(fit, number=1, repeat=2))
+    return seconds, od.metrics.c_index(y[n_rows:], model.predict(X[n_rows:]))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        print(*(round(value, 5) for value in measure(sys.argv[1])))
