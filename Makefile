@@ -32,7 +32,7 @@ benchmark: $(VENV)/benchmark
 	$(RUN) contrib/benchmarks/run.py --data $(DATA) $(PARTS)
 
 upstream: $(VENV)/package
-	contrib/upstream/check.sh $(abspath $(RUN))
+	$(RUN) contrib/upstream/check.py $(TREE)
 
 sanitize: $(VENV)/package $(VENV)/group-test
 	.ci/sanitize $(abspath $(RUN))

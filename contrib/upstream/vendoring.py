@@ -1,46 +1,50 @@
-"""Collect modules of this package, with all that they import, as ``dml.ordinal``."""
+"""Collect a module of this package, with all that it imports, as ``dml.ordinal``."""
 
-import ast
+import re
+import tomllib
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parents[2] / "ordinal_dml"
-_COMPILED_SUFFIXES = (".pyx", ".pxd", ".pyi", ".h")
+ROOT = Path(__file__).resolve().parents[2]
+PACKAGE = ROOT / "ordinal_dml"
+_RELATIVE_IMPORT = re.compile(r"(?m)^ *from (\.+)([\w.]*) c?import (\([^)]*\)|.*)")
+_HEADER = re.compile(r'(?:extern from|#include) "<?(\w+\.h)>?"')
 
 
 def _text(path: Path) -> str:
     """Inside pydml the base classes are at hand, and need no loading."""
     text = path.read_text(encoding="utf-8")
-    text = text.replace("from ._pydml.host import", "from ..dml_algorithm import")
+    text = text.replace("from .._pydml.host import", "from ...dml_algorithm import")
     return text.replace("ordinal_dml", "dml.ordinal") if path.suffix == ".py" else text
 
 
-def _imported_files(path: Path) -> set[Path]:
-    found = set()
-    for node in ast.walk(ast.parse(_text(path))):
-        if not isinstance(node, ast.ImportFrom) or not node.level:
-            continue
-        source = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-        targets = [source / each.name for each in node.names]
-        for target in targets if source.is_dir() else [source]:
-            if target.with_suffix(".pyx").exists():
-                found |= {
-                    p for p in target.parent.iterdir() if p.suffix in _COMPILED_SUFFIXES
-                }
-            elif target.is_relative_to(PACKAGE):
-                found.add(target.with_suffix(".py"))
-    return found
+def _needed_by(path: Path) -> set[Path]:
+    text, found = _text(path), set()
+    for dots, module, names in _RELATIVE_IMPORT.findall(text):
+        source = path.parents[len(dots) - 1].joinpath(*module.split("."))
+        for target in (source, *(source / name for name in re.findall(r"\w+", names))):
+            found |= {target.with_suffix(end) for end in (".py", ".pyx", ".pxd")}
+    for header in _HEADER.findall(text):
+        found |= set(PACKAGE.rglob(header))
+    found.add(path.parent / "__init__.py")
+    return {each for each in found if each.exists() and each.is_relative_to(PACKAGE)}
 
 
-def vendor(modules: list[str]) -> dict[str, str]:
-    """Return the text of each file that the modules need, by its relative path."""
+def vendor(module: str) -> dict[str, str]:
+    """Return the text of each file that the module needs, by its relative path."""
     files = {"__init__.py": '"""Metric learning for ordered labels."""\n'}
-    waiting = {PACKAGE / f"{module}.py" for module in modules}
+    waiting = {PACKAGE / f"{module}.py"}
     while waiting:
         path = waiting.pop()
         name = path.relative_to(PACKAGE).as_posix()
         if name not in files:
             files[name] = _text(path)
-            waiting.add(path.parent / "__init__.py")
-            if path.suffix == ".py":
-                waiting |= _imported_files(path)
+            waiting |= _needed_by(path)
     return files
+
+
+def third_party_requirements(files: dict[str, str]) -> list[str]:
+    """Return those of our own requirements that the files import."""
+    imported = re.findall(r"(?m)^ *(?:from|import) (\w+)", "\n".join(files.values()))
+    names = {name.replace("sklearn", "scikit-learn") for name in imported}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    return [each for each in project["dependencies"] if each.split(">")[0] in names]

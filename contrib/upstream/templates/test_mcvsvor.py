@@ -1,6 +1,6 @@
 import numpy as np
+import pytest
 from dml import KMCVSVOR, MCVSVOR
-from dml.ordinal.datasets import make_ordinal
 from numpy.testing import assert_allclose
 from sklearn.svm import SVC
 
@@ -15,8 +15,18 @@ def test_worked_examples():
     assert_allclose(kernel.thresholds_, [-1.050612, 0.178787], atol=1e-5)
 
 
+@pytest.mark.parametrize("cls", [MCVSVOR, KMCVSVOR])
+@pytest.mark.parametrize("constraints", ["explicit", "implicit"])
+def test_the_duality_gap_certifies_the_optimum(cls, constraints):
+    X = np.random.default_rng(0).standard_normal((200, 4))
+    y = np.digitize(X[:, 0] - X[:, 1] ** 2, [-2, -1, 0])
+    model = cls(constraints=constraints, tol=1e-7).fit(X, y)
+    assert abs(model.metadata()["duality_gap"]) <= 1e-7
+
+
 def test_two_classes_give_an_svm_on_whitened_rows():
-    X, y = make_ordinal(100, 3, 2, noise=0.5, random_state=0)
+    y = np.repeat([0, 1], 50)
+    X = np.random.default_rng(0).standard_normal((100, 3)) + y[:, np.newaxis]
     scatter = sum(50 * np.cov(X[y == label].T, bias=True) for label in (0, 1))
     root = np.linalg.cholesky(np.linalg.inv(scatter))
     svm = SVC(C=30, kernel="linear", tol=1e-9).fit(X @ root, y)

@@ -1,0 +1,130 @@
+"""The patches that mend pydml's own code: its build, and one fault each."""
+
+import re
+
+from tree import Tree, template
+
+_TUNE, _PLOT = "dml/tune.py", "dml/dml_plot.py"
+_KNN, _MULTI = "dml/knn.py", "dml/multidml_knn.py"
+_LOO_PREDICTIONS = r"(?s)loo = LeaveOneOut\(\)\s+preds = .*?return preds\b"
+_LOO_PROBABILITIES = r"(?s)loo = LeaveOneOut\(\)\s+probs = .*?return probs\b"
+_LOO = (
+    "knn = neighbors.KNeighborsClassifier(self.nn_)\n        "
+    "return cross_val_predict(knn, X, np.asarray(self.y_), cv=LeaveOneOut(){})"
+)
+_BY_PROBABILITY = ', method="predict_proba"'
+_WITH_TRANSFORM = {
+    "dml/dml_algorithm.py": "DML_Algorithm|KernelDML_Algorithm",
+    "dml/base.py": "Euclidean",
+    "dml/lda.pyx": "LDA",
+    "dml/pca.pyx": "PCA",
+}
+
+# Each edit is a file, a pattern and its replacement. The first one finds the fault.
+EDITS: dict[str, list[tuple[str, str, str]]] = {
+    "transform": [
+        (name, rf"(class ({classes})\([\w, ]+)\):", r"\1, auto_wrap_output_keys=None):")
+        for name, classes in _WITH_TRANSFORM.items()
+    ],
+    "tune_best": [(_TUNE, r"\.argmax\(\)", ".idxmax()")],
+    "fold_rows": [
+        (_TUNE, r"\b([Xy])\[(\w+_index)(, :)?\]", r"_safe_indexing(\1, \2)"),
+        (
+            _TUNE,
+            r"import Pipeline\n",
+            r"\g<0>from sklearn.utils import _safe_indexing\n",
+        ),
+    ],
+    "leave_one_out": [
+        (_KNN, _LOO_PREDICTIONS, _LOO.format("")),
+        (_KNN, _LOO_PROBABILITIES, _LOO.format(_BY_PROBABILITY)),
+        (_MULTI, _LOO_PREDICTIONS, _LOO.format("")),
+        *(
+            edit
+            for name in (_KNN, _MULTI)
+            for edit in [
+                (name, r"import LeaveOneOut", r"\g<0>, cross_val_predict"),
+                (name, r"== self\.y_\b", "== np.asarray(self.y_)"),
+            ]
+        ),
+    ],
+    "probabilities": [
+        (_MULTI, r"(?s)(def predict_proba_all.*?self\._predict)\(", r"\1_proba("),
+        (
+            _MULTI,
+            r"def _loo_score\(",
+            "def _loo_prob(self, X):\n        "
+            + _LOO.format(_BY_PROBABILITY)
+            + r"\n\n    \g<0>",
+        ),
+    ],
+    "add_list": [(_MULTI, r"(dmls_\.)append(\(dmls\)\s+else)", r"\1extend\2")],
+    "colormap": [
+        (_PLOT, r"\bcm\.get_cmap", "plt.get_cmap"),
+        (_PLOT, r"import matplotlib\.cm as cm\n", ""),
+    ],
+    "histogram_rows": [(_PLOT, r"\.loc(\[np\.where)", r".iloc\1")],
+    "pairplot_labels": [
+        (
+            _PLOT,
+            r"(?<=\n)(?<!True\n\n)    _, y = check_X_y",
+            "    if not fitted:  # While y still has the order of its categories\n"
+            "        clf.fit(pd.DataFrame(X), y)\n"
+            r"        fitted = True\n\n\g<0>",
+        )
+    ],
+    "default_k": [(_PLOT, r"(k = ks\[i\] .* else) None", r"\1 1")],
+    "fitted_learner": [
+        (
+            _PLOT,
+            r"if dml_fitted:(?=\s+.*\s+else:\s+if transform)",
+            "if dml_fitted and not transform:  # A pipeline must not fit it again\n"
+            "            dml = FunctionTransformer(dml.transform)\n"
+            "        elif dml_fitted:",
+        ),
+        (_PLOT, r"import LabelEncoder", "import FunctionTransformer, LabelEncoder"),
+    ],
+    "swapped_columns": [
+        (
+            _PLOT,
+            r"(?m)(section = grid)$",
+            r"\1[:, np.argsort(X.columns.get_indexer(attrs))]",
+        )
+    ],
+    "upright_boundary": [
+        (
+            _PLOT,
+            r"ax\.plot_trisurf\(.*(alpha=\w+)\)",
+            r"_plot_surface(ax, np.c_[border_x, border_y, border_z], \1)",
+        ),
+        (_PLOT, r"def classifier_plot_3d", template("surface.txt") + r"\n\n\g<0>"),
+        (
+            _PLOT,
+            r"from mpl_toolkits",
+            r"from matplotlib.tri import Triangulation\n\g<0>",
+        ),
+    ],
+}
+
+
+def mend_the_build(tree: Tree) -> None:
+    """Make plain ``pip install`` and ``import dml`` work."""
+    project = tree.read("pyproject.toml")
+    if "[build-system]" not in project:
+        tree.write("pyproject.toml", template("build-system.toml") + project)
+    tree.require("six")
+    for path in sorted((tree.root / "dml").glob("*.py*")):
+        if path.suffix in (".py", ".pyx"):
+            name = f"dml/{path.name}"
+            tree.write(name, re.sub(r"\bnp\.(float|int)\b", r"\1", tree.read(name)))
+
+
+def mend(tree: Tree, fault: str) -> None:
+    """Make a fault's edits, unless the tree does not have that fault."""
+    name, pattern, _ = EDITS[fault][0]
+    if not re.search(pattern, tree.read(name)):
+        return
+    for edit in EDITS[fault]:
+        tree.substitute(*edit)
+    if fault == "transform":
+        tree.require("scikit-learn>=1.2")
