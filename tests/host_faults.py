@@ -1,5 +1,7 @@
 """One probe per fault of pydml 0.1.0: each tells whether the answer is right."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -166,6 +168,27 @@ def upright_boundary(dml):
     return len(figure.axes[0].collections) == 3
 
 
+def _asks_in_the_order_of_x(plot, attrs):
+    asked = []
+
+    def predict(grid):
+        asked.append(np.asarray(grid).mean(axis=0))
+        return np.zeros(len(grid), dtype=int)
+
+    rows = np.array([[0.0, 10, 20], [1, 11, 21]])[:, : len(attrs)]
+    clf = SimpleNamespace(predict=predict)
+    plot(rows, np.arange(2), clf, attrs, fitted=True, grid_split=[5, 5, 5])
+    return np.allclose(asked[0], rows.mean(axis=0))
+
+
+def two_columns_reordered(dml):
+    return _asks_in_the_order_of_x(dml.classifier_plot, [1, 0])
+
+
+def three_columns_reordered(dml):
+    return _asks_in_the_order_of_x(dml.classifier_plot_3d, [1, 2, 0])
+
+
 def transform_without_argument(dml):
     return all(
         np.array_equal(learner.fit(X, y).transform(), learner.transform(X))
@@ -177,7 +200,8 @@ PROBES = [
     function
     for name, function in list(globals().items())
     if getattr(function, "__module__", "") == __name__
-    and name not in ("knn", "multi", "bars", "_keeps_a_fitted_learner")
+    and name not in ("knn", "multi", "bars")
+    and not name.startswith("_")
 ]
 
 

@@ -1,6 +1,7 @@
 """Repairs to the plots of pydml, and our one call to them."""
 
 import functools
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -39,14 +40,20 @@ def renumber_frame_rows(host: Function, arguments: Arguments) -> Any:
     return host(arguments)
 
 
-@with_arguments
-def follow_swapped_columns(host: Function, arguments: Arguments) -> Any:
-    """Mend the regions of two columns drawn in reverse, which the host never swaps."""
-    X, attrs = pd.DataFrame(arguments["X"]), arguments["attrs"]
-    if attrs is not None and list(attrs) == list(X.columns[::-1]) and X.shape[1] == 2:
-        predict = arguments["clf"].predict
-        arguments["clf"] = SimpleNamespace(predict=lambda grid: predict(grid[:, ::-1]))
-    return host(arguments)
+def follow_reordered_columns(n_axes: int) -> Callable[[Function], Function]:
+    """Mend the regions of a plot that draws all the columns, in another order."""
+
+    def repair(host: Function, arguments: Arguments) -> Any:
+        columns, attrs = pd.DataFrame(arguments["X"]).columns, arguments["attrs"]
+        if attrs is not None and len(columns) == n_axes:
+            back = np.argsort(columns.get_indexer(attrs))
+            predict = arguments["clf"].predict
+            arguments["clf"] = SimpleNamespace(
+                predict=lambda grid: predict(grid[:, back])
+            )
+        return host(arguments)
+
+    return with_arguments(repair)
 
 
 @with_arguments

@@ -5,17 +5,30 @@ import sys
 from collections.abc import Callable, Iterable
 from types import ModuleType
 
+from .._utils.warn import warn_caller
 from . import classifiers, legends, plots, tuning
 from .host import require_host
 from .wrapping import Function
 
 
-def add_to_host(estimators: Iterable[type]) -> ModuleType:
-    """Return the repaired ``dml``, with those estimators whose names it lacks."""
+def add_to_host(estimators: Iterable[type], replace: bool) -> ModuleType:
+    """Return the repaired ``dml``, holding the estimators."""
     host = require_host()
     _repair(host)
+    kept = []
     for estimator in estimators:
-        vars(host).setdefault(estimator.__name__, estimator)
+        name = estimator.__name__
+        if replace:
+            setattr(host, name, estimator)
+        elif vars(host).setdefault(name, estimator) is not estimator:
+            kept.append(name)
+    if kept:
+        warn_caller(
+            f"This pydml has its own {', '.join(kept)}, which register() has kept. Their "
+            "arguments differ from ordinal_dml's. Use register(replace=True) to get "
+            "ordinal_dml's in their place.",
+            UserWarning,
+        )
     return host
 
 
@@ -41,8 +54,14 @@ def _repair(host: ModuleType) -> None:
 
     # The first repair named is the innermost. All other plots end in these three.
     in_order = legends.draw_in_rank_order
-    mend(plot, "classifier_plot", plots.follow_swapped_columns, in_order)
-    mend(plot, "classifier_plot_3d", plots.triangulate_upright_boundaries, in_order)
+    mend(plot, "classifier_plot", plots.follow_reordered_columns(2), in_order)
+    mend(
+        plot,
+        "classifier_plot_3d",
+        plots.follow_reordered_columns(3),
+        plots.triangulate_upright_boundaries,
+        in_order,
+    )
     mend(
         plot,
         "classifier_pairplots",
