@@ -16,7 +16,7 @@ from .mcvsvor import KMCVSVOR, MCVSVOR
 from .neighbors import OrdinalKNN
 from .odml import KODML, LODML
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CMOML",
     "KCMOML",
@@ -41,10 +41,16 @@ __all__ = [
 ]
 
 
-def register() -> ModuleType:
+def register(*, replace: bool = False) -> ModuleType:
     """Add the estimators to pydml, and repair what today's libraries broke in it.
 
-    Names that pydml already has are left alone, and a second call changes nothing.
+    It is safe to call more than once.
+
+    Parameters
+    ----------
+    replace : bool, default=False
+        Whether our estimators take the place of pydml's own of the same name, which its
+        development version has. If not, those stay, and a warning names them.
 
     Returns
     -------
@@ -64,5 +70,5 @@ def register() -> ModuleType:
     """
     learners = [CMOML, KCMOML, MCVSVOR, KMCVSVOR, LODML, KODML]
     return add_to_host(
-        [*learners, OrdinalKNN, OrdinalMetricEnsemble, OrdinalCaseClassifier]
+        [*learners, OrdinalKNN, OrdinalMetricEnsemble, OrdinalCaseClassifier], replace
     )

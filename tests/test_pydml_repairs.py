@@ -37,12 +37,16 @@ def test_registering_twice_changes_nothing(dml):
     assert "n_folds" in inspect.signature(dml.tune).parameters
 
 
-def test_a_name_that_the_host_has_is_left_alone():
+def test_a_name_that_the_host_has_is_kept_with_a_warning_or_replaced():
     run_python("""
-        import ordinal_dml, dml
+        import warnings, pytest, ordinal_dml, dml
         dml.CMOML = "the host's own"
-        assert ordinal_dml.register().CMOML == "the host's own"
+        with pytest.warns(UserWarning, match="its own CMOML, which.*replace=True"):
+            assert ordinal_dml.register().CMOML == "the host's own"
         assert dml.KCMOML is ordinal_dml.KCMOML
+        warnings.simplefilter("error")
+        assert ordinal_dml.register(replace=True).CMOML is ordinal_dml.CMOML
+        ordinal_dml.register()
     """)
 
 
