@@ -3,7 +3,7 @@
 import pickle
 
 import numpy as np
-from support import DATA, ESTIMATORS, WORDS, as_frame, output, quick
+from support import DATA, ESTIMATORS, ON_NUMBERS, WORDS, as_frame, output, quick
 
 import ordinal_dml as od
 from ordinal_dml._base.stored import FORMAT_VERSION
@@ -11,14 +11,48 @@ from ordinal_dml._base.stored import FORMAT_VERSION
 X, y = od.datasets.make_ordinal(40, 3, 3, random_state=0)
 QUERIES = as_frame(X, y)[0][24:]
 
+
+def as_table(frame):
+    """Add a column of text with gaps, for the estimators that take raw tables."""
+    return frame.assign(side=np.where(frame.f0 > 0, "east", "west")).mask(
+        frame.abs().gt(2).assign(side=frame.f1 > 1)
+    )
+
+
+def queries_for(model):
+    return as_table(QUERIES) if "side" in model.feature_names_in_ else QUERIES
+
+
+def models():
+    order = {"label_order": WORDS.tolist()}
+    for cls in ESTIMATORS:
+        nested = {"dml_algorithm": quick(od.CMOML)} if cls is od.OrdinalKNN else {}
+        yield quick(cls, **order, **nested)
+    yield od.ConformalOrdinalClassifier(
+        quick(od.OrdinalCaseClassifier), 0.7, cv=2, **order
+    )
+    yield od.TableEncoder()
+
+
+def stored_output(model):
+    queries = queries_for(model)
+    values = output(model, queries)
+    if hasattr(model, "predict_interval"):
+        ends = model.predict_interval(queries)
+        values = np.c_[values, od.to_ranks(ends.ravel(), WORDS).reshape(ends.shape)]
+    return values
+
+
 if __name__ == "__main__":
     folder = DATA / f"format_{FORMAT_VERSION}"
     folder.mkdir(exist_ok=True)
-    for cls in ESTIMATORS:
-        if (folder / f"{cls.__name__}.pickle").exists():
+    for model in models():
+        path = folder / f"{type(model).__name__}.pickle"
+        if path.exists():
             continue  # a released pickle is never rewritten
-        nested = {"dml_algorithm": quick(od.CMOML)} if cls is od.OrdinalKNN else {}
-        model = quick(cls, label_order=WORDS.tolist(), **nested)
-        model.fit(as_frame(X[:24], y[:24])[0], WORDS[y[:24]])
-        (folder / f"{cls.__name__}.pickle").write_bytes(pickle.dumps(model, protocol=4))
-        np.savetxt(folder / f"{cls.__name__}.txt", output(model, QUERIES), "%.12g")
+        frame = as_frame(X[:24], y[:24])[0]
+        model.fit(
+            frame if type(model) in ON_NUMBERS else as_table(frame), WORDS[y[:24]]
+        )
+        path.write_bytes(pickle.dumps(model, protocol=4))
+        np.savetxt(path.with_suffix(".txt"), stored_output(model), "%.12g")

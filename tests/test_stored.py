@@ -27,7 +27,7 @@ def test_every_released_format_opens_in_a_fresh_process(prelude):
         for number in range(1, FORMAT_VERSION + 1)
         for path in (DATA / f"format_{number}").glob("*.pickle")
     ]
-    assert len(paths) >= 8
+    assert len(paths) >= 8 + 11
     run_python(
         prelude,
         f"""
@@ -35,12 +35,14 @@ def test_every_released_format_opens_in_a_fresh_process(prelude):
         import numpy as np
         for path in {paths!r}:
             model = pickle.load(open(path, "rb"))
-            from store_models import QUERIES, output
+            from store_models import queries_for, stored_output
             expected = np.loadtxt(path.replace(".pickle", ".txt"))
-            np.testing.assert_allclose(output(model, QUERIES), expected, atol=1e-7)
-            assert model.label_order_.tolist() == ["low", "medium", "high"]
+            np.testing.assert_allclose(stored_output(model), expected, atol=1e-7)
+            if type(model).__name__ != "TableEncoder":
+                assert model.label_order_.tolist() == ["low", "medium", "high"]
             if hasattr(model, "explain"):
-                assert len(model.explain(QUERIES).to_frame()) >= len(QUERIES)
+                queries = queries_for(model)
+                assert len(model.explain(queries).to_frame()) >= len(queries)
         """,
     )
 
