@@ -1,5 +1,7 @@
-"""The generator's choices. `make upstream` applies and installs a real series."""
+"""The generator's choices. `make upstream` applies, builds and tests a real series."""
 
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,46 +9,91 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).parents[1] / "contrib/upstream/make_series.py"
-# The shape of pydml's unreleased branch, with none of its code.
-BRANCH = {
-    "setup.py": "setup(\n    install_requires=['numpy'],\n    ext_modules=[],\n)\n",
-    "CHANGELOG.md": "# Changes",
-    "dml/__init__.py": "from .cmoml import CMOML, KCMOML\n",
-    "dml/dml_algorithm.py": "",
+# With the installed pydml's Python files, this has the shape of its repository.
+SHAPE = {
+    "setup.py": "setup(\n    install_requires=['scipy'],\n    ext_modules=[],\n)\n",
+    "requirements.txt": "scipy\nnumpydoc",
+    "CHANGELOG.md": "## New\n### Added\n- a\n\n### Fixed\n- b\n\n## Old\n### Added\n- c\n",
+    "dml/__init__.py": "from .cmoml import CMOML\n",
+    "dml/lda.pyx": "class LDA(DML_Algorithm): pass\n",
+    "dml/pca.pyx": "class PCA(DML_Algorithm): pass\n",
+    "dml/odml.pyx": "the host's own\n",
     "dml/cmoml.pyx": "the host's own\n",
-    "doc/sphinx/source/index.rst": ".. toctree::\n\n   dml.pca\n   dml.lda\n\nEnd\n",
+    "doc/sphinx/source/index.rst": ".. toctree::\n\n   dml.pca\n\n   dml.lda\n\nEnd\n",
 }
 
 
-@pytest.fixture
-def make_series(tmp_path):
-    for name, text in BRANCH.items():
-        (tmp_path / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "tree" / name).write_text(text)
-    command = [sys.executable, SCRIPT, "tree", "series"]
-    return lambda *flags: subprocess.run(
-        [*command, *flags], cwd=tmp_path, capture_output=True, text=True
-    )
+def make_series(folder, *flags):
+    command = [sys.executable, SCRIPT, "tree", "series", *flags]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
-def test_the_hosts_own_cmoml_is_kept_unless_told(make_series, tmp_path):
-    done = make_series()
-    assert done.returncode and "already has dml/cmoml.pyx" in done.stderr
-    assert not (tmp_path / "series").exists()
+def make_tree(folder, dml):
+    tree = folder / "tree"
+    compiled = shutil.ignore_patterns("*.so", "*.cpp", "*.pyx", "__pycache__")
+    shutil.copytree(Path(dml.__file__).parent, tree / "dml", ignore=compiled)
+    for name, text in SHAPE.items():
+        (tree / name).parent.mkdir(parents=True, exist_ok=True)
+        (tree / name).write_text(text)
+    return tree
 
 
-def test_replacing_it_gives_a_series_that_applies(make_series, tmp_path):
-    assert make_series("--replace").returncode == 0
-    tree, patches = tmp_path / "tree", sorted(tmp_path.glob("series/*.patch"))
+@pytest.fixture(scope="module")
+def patched(tmp_path_factory, dml):
+    tree = make_tree(tmp_path_factory.mktemp("upstream"), dml)
+    done = make_series(tree.parent, "--replace")
+    assert done.returncode == 0, done.stderr
     assert (tree / "dml/cmoml.pyx").exists()
-    assert len(patches) == len(list(tmp_path.glob("series/*pull-request.md"))) == 3
     subprocess.run(["git", "init", "-q"], cwd=tree, check=True)
-    for patch in patches:
+    for patch in sorted(tree.parent.glob("series/*.patch")):
         subprocess.run(["git", "apply", patch], cwd=tree, check=True)
-    assert not (tree / "dml/cmoml.pyx").exists()
-    assert (tree / "dml/__init__.py").read_text().count("import") == 2
-    assert (
-        "dml.lda\n   dml.cmoml\n   dml.mcvsvor\n"
-        in (tree / "doc/sphinx/source/index.rst").read_text()
-    )
-    assert (tree / "CHANGELOG.md").read_text().count("\n- ") == 3
+    return tree
+
+
+def test_every_patch_has_a_test_and_a_text(patched):
+    patches = list(patched.parent.glob("series/*.patch"))
+    assert len(patches) == len(list(patched.parent.glob("series/*request.md"))) == 17
+    assert all("+++ b/test/test_" in patch.read_text("utf-8") for patch in patches)
+
+
+def test_replacing_the_hosts_cmoml_is_said_and_its_other_learners_stay(patched):
+    assert not (patched / "dml/cmoml.pyx").exists()
+    text = (patched.parent / "series/0016-pull-request.md").read_text("utf-8")
+    assert "deletes `dml/cmoml.pyx`" in text and "`n_dims`" in text
+    assert (patched / "dml/odml.pyx").exists()
+    assert not (patched / "dml/ordinal/odml.py").exists()
+
+
+def test_nothing_is_listed_twice_and_the_python_version_is_declared(patched):
+    assert (patched / "dml/__init__.py").read_text().count("from .cmoml") == 1
+    for name in ("setup.py", "requirements.txt"):
+        assert re.findall(r"scipy\W{0,2}", (patched / name).read_text()) == ["scipy>="]
+    assert "python_requires='>=3.11'" in (patched / "setup.py").read_text()
+
+
+def test_the_changelog_and_the_index_grow_in_the_right_places(patched):
+    newest, older = (patched / "CHANGELOG.md").read_text().split("## Old")
+    assert "- a\n- Add count_chains" in newest and "- b\n- Make pyDML build" in newest
+    assert older == "\n### Added\n- c\n"
+    index = (patched / "doc/sphinx/source/index.rst").read_text()
+    assert "dml.lda\n   dml.cmoml\n   dml.mcvsvor\n\nEnd" in index
+
+
+def test_only_what_the_learners_need_is_carried(patched):
+    carried = {path.stem for path in (patched / "dml/ordinal").iterdir()}
+    assert carried >= {"chains", "cmoml", "mcvsvor"}
+    assert not carried & {
+        "cases",
+        "ensemble",
+        "plotting",
+        "explain",
+        "_pydml",
+        "_guide",
+    }
+
+
+def test_a_cmoml_of_unknown_shape_is_never_replaced_unasked(tmp_path, dml):
+    make_tree(tmp_path, dml)
+    done = make_series(tmp_path)
+    assert done.returncode and "dml/cmoml.pyx has nothing that matches" in done.stderr
+    assert not (tmp_path / "series").exists()
