@@ -6,7 +6,8 @@ CHROMIUM ?= /usr/bin/chromium
 RUN = $(VENV)/bin/python
 SOURCES = setup.py pyproject.toml $(shell find ordinal_dml -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test test-browser lint docs pictures benchmark sanitize test-versions upstream
+.PHONY: demo test test-browser test-clang test-one-lane test-arm test-versions sanitize
+.PHONY: lint docs pictures benchmark upstream wheel
 
 demo: $(VENV)/package
 	$(RUN) docs/examples/demo.py
@@ -34,7 +35,22 @@ benchmark: $(VENV)/benchmark
 upstream: $(VENV)/package
 	$(RUN) contrib/upstream/check.py $(TREE)
 
-sanitize: $(VENV)/package $(VENV)/group-test
+wheel: $(VENV)/group-release
+	.ci/wheel $(abspath $(RUN))
+
+test-clang: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
+	CC=clang CXX=clang++ .ci/from_archive $(abspath $(RUN)) clang
+
+# Compilers without generic vectors, such as MSVC, get this path.
+test-one-lane: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
+	CPPFLAGS=-DORDINAL_DML_ONE_LANE ORDINAL_DML_SIMD=portable \
+	.ci/from_archive $(abspath $(RUN)) one_lane \
+	$(patsubst %,tests/test_%.py,count search properties documentation upstream)
+
+test-arm:
+	.ci/arm
+
+sanitize: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
 	.ci/sanitize $(abspath $(RUN))
 
 test-versions: $(VENV)/group-versions

@@ -16,3 +16,8 @@ for learner in (od.CMOML(random_state=0), od.KMCVSVOR(), od.MCVSVOR(), od.LODML(
     model = od.OrdinalKNN(7, learner).fit(X, y)
     assert scorer(model, X_test, y_test) > baseline, learner
     assert len(model.explain(X_test).to_frame()) == 7 * len(X_test)
+
+table, severity = od.datasets.make_clinic(300, random_state=0)
+model = od.ConformalOrdinalClassifier().fit(table[5:], severity[5:])
+assert model.predict_interval(table[:5]).shape == (5, 2)
+assert "<style>" in model.explain(table[:1]).to_html()
