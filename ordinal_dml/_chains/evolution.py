@@ -19,10 +19,9 @@ _STEPS_ON_MANY_ROWS = np.array([0.06, 0.3, 0.2])
 _HALFWAY_ROWS_PER_FEATURE = 100
 # A higher rate gains chains sooner, and then jitters farther around the best map.
 _RATE = 2.3
-# The climb ends once _PATIENCE generations gain less than _LEAST_GAIN over as many
-# before them. Waiting longer finds a few more chains, which predict hardly better.
-_PATIENCE = 6
-_LEAST_GAIN = 0.005
+# The climb ends once this many generations count no more than as many before them.
+# Stopping sooner is faster, but costs accuracy on few rows.
+_PATIENCE = 8
 # Random steps get nowhere among more features than this.
 _MAX_CLIMBED_FEATURES = 100
 
@@ -101,12 +100,12 @@ class EvolutionStrategy(Solver):
         return visited
 
     def _has_levelled(self) -> bool:
-        """Tell whether the last few generations gained too little to go on."""
+        """Tell whether the last few generations have gained nothing."""
         history = self.progress.history
         if not self.may_stop_early or len(history) < 2 * _PATIENCE:
             return False
         earlier, later = np.reshape(history[-2 * _PATIENCE :], (2, -1)).mean(axis=1)
-        return bool(later < (1 + _LEAST_GAIN) * earlier)
+        return bool(later <= earlier)
 
     def _fresh_anchors(self, problem: ChainProblem) -> Array | None:
         if problem.anchors is None:
