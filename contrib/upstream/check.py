@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from make_series import write_series
@@ -20,6 +21,8 @@ from tree import Tree
 COMPARE = Path(__file__).resolve().with_name("compare.py")
 # pydml's modules are almost plain Python, so optimising them would only cost time.
 SETTINGS = {"CFLAGS": "-O0 -g0", "CXXFLAGS": "-O0 -g0", "MPLBACKEND": "Agg"}
+
+TOOLS = "pytest-timeout", "pytest-xdist", "setuptools"
 
 
 def run(*command: object, cwd: Path, check: bool = True) -> str:
@@ -62,24 +65,28 @@ class Host:
         self.tree.git("am", "-q", "--keep-cr", str(patch))
         changed = self.tree.git("diff", "--name-only", "HEAD^")
         if patch.name.startswith("0001"):
-            self.call("-m", "pip", "install", "-e", ".", "pytest-xdist", "setuptools")
+            self.call("-m", "pip", "install", "-e", ".", *TOOLS)
         elif re.search(r"setup\.py|\.pyx", changed):
             self.call("setup.py", "egg_info", "build_ext", "--inplace", "-j2")
             self.call("-m", "pip", "install", "-r", "pyDML.egg-info/requires.txt")
 
-    def outcomes(self, tests: list[str]) -> dict[str, str]:
-        """Run test files, and return each test's outcome."""
-        options = "-q", "-rA", "--tb=no", "--continue-on-collection-errors", "-n2"
-        printed = self.call("-m", "pytest", *options, *tests, check=False)
-        found = re.findall(r"(?m)^(PASSED|FAILED|ERROR) (test/\S+)", printed)
-        return {test: outcome for outcome, test in found}
+    def outcomes(self, tests: list[str], seconds: float = 0) -> dict[str, str]:
+        """Run tests, each for at most some seconds, and return their outcomes."""
+        options = "-vv", "-rA", "--tb=no", "--continue-on-collection-errors", "-n2"
+        printed = self.call(
+            "-m", "pytest", *options, f"--timeout={seconds}", *tests, check=False
+        )
+        found = re.findall(r"(?m)^(PASSED|FAILED|ERROR) (test/\S+)(.*)", printed)
+        return {
+            test: "STOPPED" if "Timeout" in reason else outcome
+            for outcome, test, reason in found
+        }
 
-    def passed(self, tests: list[str]) -> set[str]:
-        """Return the tests that pass, and print how many they are."""
-        outcomes = self.outcomes(tests)
-        passed = {test for test, outcome in outcomes.items() if outcome == "PASSED"}
-        print(f"  {len(passed)} of pydml's own {len(outcomes)} tests pass.")
-        return passed
+    def passed(self, tests: list[str], seconds: float = 0) -> set[str]:
+        """Return the tests that pass, and print the tally."""
+        outcomes = self.outcomes(tests, seconds)
+        print("  pydml's own tests:", dict(Counter(outcomes.values())), flush=True)
+        return {test for test, outcome in outcomes.items() if outcome == "PASSED"}
 
 
 def new_tests(patch: Path) -> list[str]:
@@ -112,6 +119,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", type=Path, nargs="?", help="a pydml checkout")
     parser.add_argument("--replace", action="store_true", help="as for make_series.py")
+    parser.add_argument(
+        "--seconds",
+        type=float,
+        default=10,
+        help="limit for each of pydml's own tests, some of which take many minutes",
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
@@ -124,9 +137,11 @@ def main() -> None:
             host.apply(patch)
             host.call("-m", "pytest", "-q", *new_tests(patch))
             if patch is patches[0]:
-                passed_first = host.passed(own_tests)
+                passed_first = host.passed(own_tests, options.seconds)
                 check_tests_fail_first(host, patches[1:])
-        if broken := passed_first - host.passed(own_tests):
+        # What now misses the limit gets all the time that it needs.
+        doubtful = passed_first - host.passed(own_tests, options.seconds)
+        if doubtful and (broken := doubtful - host.passed(sorted(doubtful))):
             sys.exit(f"The series breaks {sorted(broken)}")
         check_archive_is_whole(host)
         run(sys.executable, COMPARE, "ordinal_dml", cwd=work)

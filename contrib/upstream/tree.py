@@ -75,7 +75,7 @@ class Tree:
             self.write("requirements.txt", "\n".join(merged) + "\n")
 
     def log_change(self, section: str, sentence: str) -> None:
-        """End a section of the newest entry with a sentence, if there is a changelog."""
+        """Add a sentence to a section of the changelog's newest entry, if any."""
         if text := self.read("CHANGELOG.md"):
             end = re.search(rf"### {section}\n+(- .*\n)+", text).end()
             self.write("CHANGELOG.md", f"{text[:end]}- {sentence}\n{text[end:]}")
