@@ -53,7 +53,8 @@ class CMOML(ChainLearner):
         paper's differential evolution, which needs features on one scale.
     initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
         A map to start from, or a pydml learner whose ``transformer()`` is one. As in
-        pydml, "euclidean" is the identity, and "scale" divides each feature by its range.
+        pydml, "euclidean" is the identity, and "scale" divides each feature by its
+        range.
     popsize : int, default=None
         Maps per generation; by default 20 for "es" and 100 for "de".
     max_iter : int, default=None

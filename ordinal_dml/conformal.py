@@ -59,9 +59,10 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
     Parameters
     ----------
     estimator : classifier, default=None
-        Anything with ``predict_proba``; None is a seeded :class:`OrdinalCaseClassifier`.
-        A :class:`~sklearn.frozen.FrozenEstimator` is not fitted again, and is calibrated
-        on the rows given to ``fit``, which it must not have seen.
+        Anything with ``predict_proba``; None is a seeded
+        :class:`OrdinalCaseClassifier`. A :class:`~sklearn.frozen.FrozenEstimator` is
+        not fitted again, and is calibrated on the rows given to ``fit``, which it must
+        not have seen.
     coverage : float in (0, 1), default=0.9
         The share of new rows whose interval should hold the true label.
     cv : int, splitter or iterable of splits, default=5
@@ -88,9 +89,10 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
 
     Notes
     -----
-    With a frozen estimator and no weights, the coverage is guaranteed on average for new
-    rows that are exchangeable with the calibration rows. With ``cv``, or with weights, it
-    is approximate. With too few rows for the coverage, an interval is the whole scale.
+    With a frozen estimator and no weights, the coverage is guaranteed on average for
+    new rows that are exchangeable with the calibration rows. With ``cv``, or with
+    weights, it is approximate. With too few rows for the coverage, an interval is the
+    whole scale.
 
     Examples
     --------
@@ -205,8 +207,8 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             template = OrdinalCaseClassifier(random_state=0)
         if weights is not None and not takes_weights(template):
             warn_caller(
-                f"{type(template).__name__} takes no sample_weight, so the weights only "
-                "enter the calibration.",
+                f"{type(template).__name__} takes no sample_weight, so the weights "
+                "only enter the calibration.",
                 UserWarning,
             )
         # Others get codes, which any labels allow and scikit-learn keeps in order.
@@ -248,7 +250,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         shuffled = np.random.default_rng(0).permutation(len(codes))
         dealt = shuffled[np.argsort(codes[shuffled], kind="stable")]
         tests = [
-            np.sort(dealt[fold :: self.cv]) for fold in range(min(self.cv, len(codes)))
+            np.sort(dealt[fold :: self.cv]) for fold in range(self.cv)[: len(codes)]
         ]
         return [(np.delete(np.arange(len(codes)), test), test) for test in tests]
 

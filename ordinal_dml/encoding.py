@@ -79,8 +79,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         if not len(self.source_columns_):
             raise ValueError(
                 f"X has no usable column in its {len(table)} samples (n_samples="
-                f"{len(table)}): each is empty, constant, or text that differs on nearly "
-                "every row. Free text needs an encoder such as TfidfVectorizer."
+                f"{len(table)}): each is empty, constant, or text that differs on "
+                "nearly every row. Free text needs an encoder such as TfidfVectorizer."
             )
         outputs = self._coding.outputs(table.take(spaced_rows(len(table), 100_000)))
         spreads = outputs.std(axis=0)

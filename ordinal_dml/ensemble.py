@@ -79,10 +79,10 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
     Notes
     -----
-    Features need no scaling. Members see them scaled by their range and held within it, and every other
-    member of a kind sees that averaged with their quantile. The Laplacian members'
-    features are also weighted by relevance. A frozen learner and a precomputed kernel
-    get X as it is.
+    Features need no scaling. Members see them scaled by their range and held within it,
+    and every other member of a kind sees that averaged with their quantile. The
+    Laplacian members' features are also weighted by relevance. A frozen learner and a
+    precomputed kernel get X as it is.
 
     Examples
     --------

@@ -224,7 +224,7 @@ def ranked_probability_score(
     label_order: Data = None,
     sample_weight: Data = None,
 ) -> float:
-    """Squared error of the probabilities P(y > c), summed over the cuts between classes.
+    """Squared error of the probabilities P(y > c), summed over the cuts c.
 
     It rewards probabilities that are both sharp and calibrated, and lying near the true
     class. For a certain prediction it is the absolute error in ranks.
@@ -258,9 +258,10 @@ def ranked_probability_score(
     above = above.reshape(len(above), -1)
     if above.shape != (len(labels.codes), len(labels.scale) - 1):
         raise ValueError(
-            f"y_cumulative must have shape {len(labels.codes), len(labels.scale) - 1}, a "
-            f"column for each class but the highest; got {above.shape}. Pass what "
-            "predict_cumulative_proba gives, and the model's label_order_ as label_order."
+            f"y_cumulative must have shape {len(labels.codes), len(labels.scale) - 1}, "
+            f"a column for each class but the highest; got {above.shape}. Pass what "
+            "predict_cumulative_proba gives, and the model's label_order_ as "
+            "label_order."
         )
     if (np.diff(above, axis=1, prepend=1, append=0) > 1e-6).any():
         raise ValueError(
@@ -332,7 +333,8 @@ def get_scorer(name: str) -> Callable[..., float]:
     Parameters
     ----------
     name : str
-        The name of one of this module's scores. The errors are negated, since scikit-learn maximises.
+        The name of one of this module's scores. The errors are negated, since
+        scikit-learn maximises.
 
     Returns
     -------

@@ -53,9 +53,9 @@ class OrdinalKNN(OneMetricClassifier):
     Notes
     -----
     Under a given distance, no prediction depends on the order of the rows; a learner
-    that draws rows at random may learn another distance from them. Among equally cheap classes, the
-    one nearest the mean vote wins, then the lower one. When more rows tie for the
-    last places than fit, those places go to an even sample of the tied classes.
+    that draws rows at random may learn another distance from them. Among equally cheap
+    classes, the one nearest the mean vote wins, then the lower one. When more rows tie
+    for the last places than fit, those places go to an even sample of the tied classes.
 
     Examples
     --------

@@ -145,7 +145,7 @@ def test_without_an_encoder_any_units_do_but_text_does_not():
     numbers *= [1e-4, 1, 1e3, 1e6, 1]
     model = cases(encoder=None).fit(numbers[:300], ranks[:300])
     assert c_index(ranks[300:], model.predict(numbers[300:])) > 0.9
-    with pytest.raises(ValueError, match="'occupation'.*text"):
+    with pytest.raises(ValueError, match=r"'occupation'.*text"):
         cases(encoder=None).fit(X[["age", "occupation"]], y)
 
 

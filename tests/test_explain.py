@@ -90,14 +90,28 @@ def test_a_precomputed_kernel_has_no_euclidean_neighbors(data):
 @pytest.mark.parametrize(
     ("cell", "text"),
     [
-        (52340.0, "52,340"), (2024, "2024"), (np.int64(-12345678901), "-12,345,678,901"),
-        (52340.55, "52,340.55"), (float(np.float32(27.3)), "27.3"), (2 / 3, "0.6667"), (1e6 / 3, "333,333"),
-        (0.00012, "0.00012"), (-0.0, "0"), (1e-9, "1e-09"), (np.inf, "inf"), (True, "True"), (9999.99999, "10000"),
-        (np.nan, "(missing)"), (None, "(missing)"), (" ", "(missing)"), ("two\nlines", "two lines"),
-        (pd.Timestamp("2024-03-01"), "2024-03-01"), (pd.Timestamp("2024-03-01 08:30"), "2024-03-01 08:30:00"),
+        (52340.0, "52,340"),
+        (2024, "2024"),
+        (np.int64(-12345678901), "-12,345,678,901"),
+        (52340.55, "52,340.55"),
+        (float(np.float32(27.3)), "27.3"),
+        (2 / 3, "0.6667"),
+        (1e6 / 3, "333,333"),
+        (0.00012, "0.00012"),
+        (-0.0, "0"),
+        (1e-9, "1e-09"),
+        (np.inf, "inf"),
+        (True, "True"),
+        (9999.99999, "10000"),
+        (np.nan, "(missing)"),
+        (None, "(missing)"),
+        (" ", "(missing)"),
+        ("two\nlines", "two lines"),
+        (pd.Timestamp("2024-03-01"), "2024-03-01"),
+        (pd.Timestamp("2024-03-01 08:30"), "2024-03-01 08:30:00"),
         (pd.Timedelta(days=3), "3 days"),
     ],
-)  # fmt: skip
+)
 def test_cells_are_written_as_a_person_would(cell, text):
     assert cell_text(cell) == text
 

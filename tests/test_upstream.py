@@ -13,7 +13,7 @@ SCRIPT = Path(__file__).parents[1] / "contrib/upstream/make_series.py"
 SHAPE = {
     "setup.py": "setup(\n    install_requires=['scipy'],\n    ext_modules=[],\n)\n",
     "requirements.txt": "scipy\nnumpydoc",
-    "CHANGELOG.md": "## New\n### Added\n- a\n\n### Fixed\n- b\n\n## Old\n### Added\n- c\n",
+    "CHANGELOG.md": "### Added\n- a\n\n### Fixed\n- b\n\n## Old\n### Added\n- c\n",
     "dml/__init__.py": "from .cmoml import CMOML\n",
     "dml/lda.pyx": "class LDA(DML_Algorithm): pass\n",
     "dml/pca.pyx": "class PCA(DML_Algorithm): pass\n",

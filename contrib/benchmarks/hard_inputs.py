@@ -1,4 +1,4 @@
-"""Print the seconds and the C-index of one hard fit, with any version of the package."""
+"""Print the seconds and C-index of one hard fit, under any version of the package."""
 
 import sys
 import timeit

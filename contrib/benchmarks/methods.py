@@ -31,7 +31,7 @@ class GuideAlone(BaseEstimator):
     def fit(self, X: Any, y: np.ndarray) -> Self:
         """Fit the whole classifier, since a part of the guide uses its cases."""
         self.model_ = od.OrdinalCaseClassifier(random_state=self.seed).fit(X, y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_ = np.unique(y)
         self.scores_ = self.model_.class_scores_
         return self
 

@@ -89,7 +89,7 @@ class SampledNCA(NeighborhoodComponentsAnalysis):
 
 
 def usual_encoder() -> Any:
-    """Return what scikit-learn's users put before a model: imputing and one-hot codes."""
+    """Return what scikit-learn's users put first: imputing and one-hot codes."""
     levels = OneHotEncoder(
         handle_unknown="infrequent_if_exist", min_frequency=10, sparse_output=False
     )

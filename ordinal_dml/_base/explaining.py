@@ -70,7 +70,9 @@ class CaseBasedClassifier(VotingClassifier):
                 distribution=dict(zip(classes, distribution[i].tolist(), strict=True)),
                 background=dict(zip(classes, background, strict=True)),
                 neighbors=self._neighbors(sample, votes.of_sample(i), L),
-                euclidean=plain and self._neighbors(sample, plain.of_sample(i), 1.0),
+                euclidean=self._neighbors(sample, plain.of_sample(i), 1.0)
+                if plain
+                else None,
                 relevance=self._relevance,
             )
             for i, sample in enumerate(queries.X)

@@ -86,7 +86,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         raise NotImplementedError
 
     def _sort_by_class(self, training: TrainingSet) -> tuple[Array, Classes]:
-        """Return the rows that have weight, by class, and note which classes have any."""
+        """Return the rows that have weight, by class, and note their classes."""
         labels, weights = training.labels, training.weights
         weights = np.ones(len(training.X)) if weights is None else weights
         weights = with_class_weights(labels, weights, self.class_weight)

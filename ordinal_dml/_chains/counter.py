@@ -194,7 +194,7 @@ class ChainCounter:
         return second_moments(self._centred)
 
     def _turned(self, maps: Array, n_queries: int) -> Array:
-        """Return the maps transposed, and turned to their widest axes where that pays."""
+        """Transpose the maps, and turn them to their widest axes where that pays."""
         columns = maps.transpose(0, 2, 1)
         if self._rotation_pays(maps.shape[1], n_queries):
             columns = columns @ widest_axes(maps @ self._moments @ columns)

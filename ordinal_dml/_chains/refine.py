@@ -30,7 +30,7 @@ def cut_levels(ranks: Array) -> Array:
 
 
 def _tenth_neighbor_distance(distances: Array, Z: Array) -> float:
-    """Return its median; duplicates say nothing about the scale, and are passed over."""
+    """Return its median; duplicates say nothing of the scale, and are passed over."""
     places = np.count_nonzero(distances == 0, axis=1) + min(9, distances.shape[1] - 1)
     rows = np.flatnonzero(places < distances.shape[1])
     if not len(rows):

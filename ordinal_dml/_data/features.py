@@ -102,7 +102,8 @@ def _refuse_non_numbers(X: Data) -> None:
     for name, column in pd.DataFrame(X).items():
         if column.isna().any():
             raise ValueError(
-                f"X contains NaN in column {name!r}. Impute or drop it. {_FOR_RAW_TABLES}"
+                f"X contains NaN in column {name!r}. Impute or drop it. "
+                f"{_FOR_RAW_TABLES}"
             )
         text = column[pd.to_numeric(column.astype(object), errors="coerce").isna()]
         if len(text):
@@ -129,7 +130,9 @@ def warn_of_wild_cells(
         row = np.abs(X[:, column] - tame[:, column]).argmax()
         warn_caller(
             f"Column {column if names is None else names[column]!r} holds "
-            f"{X[row, column]:g} in row {row if positions is None else positions[row]}, far from its usual range of "
+            f"{X[row, column]:g} in row "
+            f"{row if positions is None else positions[row]}, "
+            f"far from its usual range of "
             f"{tame[:, column].min():.3g} to {tame[:, column].max():.3g}. Such cells "
             f"can keep {method} from using the column. Correct, clip or drop them, or "
             "put TableEncoder first.",

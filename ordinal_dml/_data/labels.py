@@ -338,7 +338,8 @@ def to_ranks(y: Data, label_order: Data = None) -> Array:
         The labels.
     label_order : array-like, default=None
         The labels from lowest to highest. By default, the order of an ordered
-        Categorical, Arrow dictionary or polars Enum, else numeric order, else alphabetical order with a warning.
+        Categorical, Arrow dictionary or polars Enum, else numeric order, else
+        alphabetical order with a warning.
 
     Returns
     -------

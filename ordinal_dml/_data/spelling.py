@@ -18,7 +18,7 @@ def plain_spelling(value: Any) -> str:
 
 
 def _is_modest(number: Decimal) -> bool:
-    """Tell a numeral from a code such as 1e99999, whose digits would fill the memory."""
+    """Tell a numeral from a code such as 1e99999, whose digits would fill memory."""
     return number.is_finite() and abs(number.adjusted()) < 100
 
 

@@ -22,7 +22,7 @@ MixedScore = Callable[[Array, Array], Array]
 def representative_rows(
     X: Array, scores: Array, weights: Array, count: int, rng: np.random.Generator
 ) -> Array:
-    """Draw a row from each slice of the scores, keeping the columns' means on course."""
+    """Draw a row from each slice of the scores, keeping the column means on course."""
     order = np.argsort(scores, kind="stable")
     heights = (np.arange(count)[:, np.newaxis] + rng.random((count, _CHOICES))) / count
     cumulative = np.cumsum(weights[order])

@@ -62,7 +62,8 @@ def fit_smooth_guide(
     landmarks = X[distinct[: int(np.clip(10 * np.sqrt(len(rows)), *_LANDMARK_RANGE))]]
 
     pilot_rows = sample_rows(len(rows), _PILOT_ROWS, rng)
-    stretches = _stretches(*(each[pilot_rows] for each in sample), landmarks, units)
+    pilot = sample[0][pilot_rows], sample[1][pilot_rows], sample[2][pilot_rows]
+    stretches = _stretches(*pilot, landmarks, units)
     advance()
 
     def fit_part(distance: str) -> tuple[KernelScore, Array]:

@@ -1,4 +1,4 @@
-"""Exact nearest neighbours, whose classes depend neither on row order nor on rounding."""
+"""Exact nearest neighbours, whose classes do not depend on row order or rounding."""
 
 import math
 
@@ -14,7 +14,7 @@ from ._search import PointSearch
 from .frame import centre_and_size, second_moments, widest_axes
 from .paths import chosen_path
 
-# Queries are sorted within a block. Larger ones share more of a search, and take memory.
+# Queries are sorted within a block. Larger ones share more work, and take memory.
 _BLOCK_VALUES = 2**22
 # Multiply-adds in one uninterruptible call, were nothing pruned: about 0.2 s.
 _CALL_BUDGET = 6e9

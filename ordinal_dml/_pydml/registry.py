@@ -24,9 +24,9 @@ def add_to_host(estimators: Iterable[type], replace: bool) -> ModuleType:
             kept.append(name)
     if kept:
         warn_caller(
-            f"This pydml has its own {', '.join(kept)}, which register() has kept. Their "
-            "arguments differ from ordinal_dml's. Use register(replace=True) to get "
-            "ordinal_dml's in their place.",
+            f"This pydml has its own {', '.join(kept)}, which register() has kept. "
+            "Their arguments differ from ordinal_dml's. Use register(replace=True) to "
+            "get ordinal_dml's in their place.",
             UserWarning,
         )
     return host

@@ -14,8 +14,8 @@ def with_arguments(
 ) -> Callable[[Function], Function]:
     """Make a decorator from ``repair(host, arguments)``.
 
-    ``arguments`` holds every argument by name, defaults included, and ``host(arguments)``
-    calls the original with them.
+    ``arguments`` holds every argument by name, defaults included, and
+    ``host(arguments)`` calls the original with them.
     """
 
     def decorate(original: Function) -> Function:

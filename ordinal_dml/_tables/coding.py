@@ -32,7 +32,9 @@ class Coding:
     def remarks_on(self, table: Table) -> list[str]:
         """Return remarks on new rows."""
         pairs = zip(self.codes, table.columns, strict=True)
-        remarks = [code and remark_on_new_cells(code, cells) for code, cells in pairs]
+        remarks = [
+            remark_on_new_cells(code, cells) if code else None for code, cells in pairs
+        ]
         return _named(table.columns, remarks)
 
     def _used(self, table: Table) -> Iterator[tuple[int, Code, Cells]]:

@@ -72,7 +72,8 @@ def _fit_code(cells: Cells) -> tuple[Code | None, str | None]:
     ):
         remark = (
             f"holds dates as text, such as {texts[0]!r}, whose day and month could be "
-            "either way round. It is not used as dates; parse it with pandas.to_datetime."
+            "either way round. It is not used as dates; parse it with "
+            "pandas.to_datetime."
         )
     if _names_rows(cells):
         return None, remark
@@ -95,7 +96,7 @@ def _fit_typed_code(cells: Cells) -> ScaleCode | None:
 
     def is_mostly(readable: Array) -> bool:
         n_values = np.count_nonzero(counts)
-        return readable.any() and (
+        return bool(readable.any()) and bool(
             counts[readable].sum() >= _READABLE_SHARE * counts.sum()
             or readable.sum() >= max(_READABLE_SHARE * n_values, _MANY_VALUES)
         )

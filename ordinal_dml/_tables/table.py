@@ -94,7 +94,8 @@ class Table:
         if self.container == "pandas":
             return frame
         cells = dict(zip(frame, self.as_objects().T.tolist(), strict=True))
-        return nw.from_dict(cells, backend=self.container).to_native()
+        backend: Any = self.container
+        return nw.from_dict(cells, backend=backend).to_native()
 
 
 def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:

@@ -24,7 +24,7 @@ _CALL_BUDGET = 2 * 10**8
 
 @dataclass(frozen=True)
 class Triplets:
-    """Each row's targets and impostors, padded with -1, and all rows' ranks and weights."""
+    """Each row's targets and impostors, padded with -1, with ranks and weights."""
 
     neighbors: Array
     ranks: Array

@@ -23,14 +23,14 @@ def quantile_places(distribution: Array, levels: Array) -> Array:
 
 
 def tail_scores(distribution: Array) -> Array:
-    """Score each label y by max(P(Y < y), P(Y > y)): low in the middle, high at the ends."""
+    """Score each label y by max(P(Y < y), P(Y > y)), which is low in the middle."""
     below = np.cumsum(distribution, axis=1) - distribution
     above = np.cumsum(distribution[:, ::-1], axis=1)[:, ::-1] - distribution
     return np.maximum(below, above)
 
 
 def conformal_threshold(scores: Array, coverage: float, weights: Array) -> float:
-    """Return the ceil((n + 1) coverage)-th smallest score, or infinity if there is none.
+    """Return the ceil((n + 1) coverage)-th smallest score, or else infinity.
 
     With weights, the new row counts as a row drawn by weight would.
     """
@@ -44,7 +44,7 @@ def conformal_threshold(scores: Array, coverage: float, weights: Array) -> float
 
 
 def interval_places(scores: Array, thresholds: Array, medians: Array) -> Array:
-    """Return the ends of the shortest run that holds the median and every label kept."""
+    """Return the ends of the shortest run with the median and every label kept."""
     kept = scores <= thresholds + _ROUNDING
     kept[np.arange(len(kept)), medians] = True
     last = kept.shape[1] - 1 - kept[:, ::-1].argmax(axis=1)

@@ -13,7 +13,7 @@ _ALWAYS_AFFORDABLE = 2**26
 
 
 def cgroup_limit(root: Path = Path("/")) -> float:
-    """Return the lowest memory limit of this process's control groups and their parents.
+    """Return the lowest memory limit of this process's cgroups and their parents.
 
     Containers, Slurm and systemd set these, and psutil does not read them.
     """

@@ -45,7 +45,7 @@ def check_cancelled() -> None:
 
 
 def _prepare_thread(settings: dict[str, Any]) -> None:
-    """Carry over what is per thread: scikit-learn's settings, and perhaps the BLAS's."""
+    """Carry over what is per thread: scikit-learn's settings, and maybe the BLAS's."""
     set_config(**settings)
     limit_new_thread()
 

@@ -67,7 +67,7 @@ def percent(share: float) -> str:
 
 
 def shortened(text: str, width: int) -> str:
-    """Cut prose at its end, and names in the middle, as they often differ at the end."""
+    """Cut prose at its end, and names in the middle, as their ends often differ."""
     if len(text) <= width:
         return text
     if text.count(" ") > _MOST_NAME_WORDS:

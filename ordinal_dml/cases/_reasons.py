@@ -168,8 +168,9 @@ class ReasoningClassifier(NoveltyEstimator):
         ours, theirs = sample.as_objects()[0], case.as_objects()[0]
         gaps = self._coding.differences(case, sample)[0]
         differing = np.flatnonzero(gaps * (self._walks.turns[0] >= 0))
-        # A wide gap says little unless the model cares. So columns are ranked by how far
-        # the sample's score would move with the case's cell; the last trial keeps all.
+        # A wide gap says little unless the model cares. So columns are ranked by how
+        # far the sample's score would move with the case's cell; the last trial keeps
+        # all.
         taken = np.append(differing, -1)[:, np.newaxis] != np.arange(len(gaps))
         scores = mixed(np.full(len(taken), row), taken)
         order = np.lexsort((-gaps[differing], -np.abs(scores[:-1] - scores[-1])))

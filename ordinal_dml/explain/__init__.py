@@ -130,9 +130,11 @@ class SampleExplanation:
     novelty : float
         From 0 to 1; near 1, nothing like the sample was seen.
     unusual : list of str
-        The columns that hold an unseen level, or a value well beyond the training range.
+        The columns that hold an unseen level, or a value well beyond the training
+        range.
     contrasts : dict
-        A :class:`Contrast` under "higher" and under "lower", where there is such a class.
+        A :class:`Contrast` under "higher" and under "lower", where there is such a
+        class.
     """
 
     label: Any

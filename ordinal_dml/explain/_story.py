@@ -119,7 +119,8 @@ class Story:
         """Describe the nearest case of a higher class, and of a lower one."""
         for side, case in (self.sample.contrasts or {}).items():
             differences = "; ".join(
-                f"{self._label(name)} = {self._cell(theirs)} (sample: {self._cell(ours)})"
+                f"{self._label(name)} = {self._cell(theirs)} "
+                f"(sample: {self._cell(ours)})"
                 for name, (ours, theirs) in case.differences.items()
             )
             yield (

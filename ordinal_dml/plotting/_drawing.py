@@ -16,7 +16,7 @@ _LABEL_ANGLES = np.radians([45, 135, 315, 225, 90, 0, 180, 270])
 
 
 def plain(text: object, width: int = 40) -> str:
-    """Shorten a user's name or label, and keep matplotlib from reading it as mathematics."""
+    """Shorten a user's text, and keep matplotlib from reading it as mathematics."""
     return shortened(label_text(text), width).replace("$", r"\$")
 
 

@@ -182,7 +182,8 @@ def plot_importances(
     ax.set_yticks(range(len(shown)), [plain(names[column], 40) for column in shown])
     title = "Share of all pushes on the score"
     if len(rest := order[len(shown) :]):
-        title += f"\n(the other {len(rest)} of {len(order)} columns have {shares[rest].sum():.0%})"
+        left = shares[rest].sum()
+        title += f"\n(the other {len(rest)} of {len(order)} columns have {left:.0%})"
     ax.set(xlabel=title, ylim=(len(shown) - 0.4, -0.6), xlim=(0, 1.14 * shares.max()))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.spines[["top", "right"]].set_visible(False)

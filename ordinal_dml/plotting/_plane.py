@@ -115,7 +115,7 @@ def choose_plane(classifier: Any, X: Data, attrs: Data, scale: Array) -> Plane:
 
 
 def _is_complete_numbers(cells: Cells) -> bool:
-    return cells.values.dtype.kind in "biuf" and np.isfinite(cells.values).all()
+    return cells.values.dtype.kind in "biuf" and bool(np.isfinite(cells.values).all())
 
 
 def _axis(name: str, column: int, cells: Cells, code: Code | None) -> Axis | None:
