@@ -7,7 +7,7 @@ RUN = $(VENV)/bin/python
 SOURCES = setup.py pyproject.toml $(shell find ordinal_dml -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 .PHONY: demo test test-browser test-clang test-one-lane test-arm test-versions sanitize
-.PHONY: lint docs pictures benchmark upstream wheel
+.PHONY: lint docs pictures benchmark benchmark-raw upstream wheel
 
 demo: $(VENV)/package
 	$(RUN) docs/examples/demo.py
@@ -31,6 +31,9 @@ pictures: $(VENV)/package
 
 benchmark: $(VENV)/benchmark
 	$(RUN) contrib/benchmarks/run.py --data $(DATA) $(PARTS)
+
+benchmark-raw: $(VENV)/benchmark
+	$(RUN) contrib/benchmarks/run.py accuracy report --suites raw
 
 upstream: $(VENV)/package
 	$(RUN) contrib/upstream/check.py $(TREE)

@@ -13,11 +13,11 @@ from protocols import N_FOLDS, n_splits, split
 
 from ordinal_dml.metrics import c_index, macro_rank_mae
 
-_COMPARED = ["cases", "ensemble", "cmoml", "catboost", "random_forest", "logistic"]
+COMPARED = ["cases", "ensemble", "cmoml", "catboost", "random_forest", "logistic"]
 ENTRANTS = {
     "ordinal": [method for method in METHODS if method != "ridge"],
-    "raw": [*_COMPARED, "cases_unguided", "guide_alone"],
-    "tocuco": _COMPARED,
+    "raw": [*COMPARED, "cases_unguided", "guide_alone"],
+    "tocuco": COMPARED,
     "text": ["cases", "cases_unguided", "ridge"],
 }
 # The most folds that a slow method gets on the paper's small sets and its large ones.

@@ -18,7 +18,7 @@ _CORNERS = np.array([[0, 0], [0.5, np.sqrt(3) / 2], [1, 0]])
 
 def draw_sign_tests(scores: Scores, path: Path) -> None:
     """Draw each test's posterior, cut into the regions where an outcome leads."""
-    figure, axes = plt.subplots(3, 3, figsize=(10, 9), layout="constrained")
+    figure, axes = plt.subplots(3, 4, figsize=(14, 9), layout="constrained")
     for ax, (first, second) in zip(axes.flat, SIGN_TESTS, strict=True):
         test = scores.sign_test(first, second)
         ax.hexbin(
@@ -68,9 +68,6 @@ def draw_newthyroid(sets: Collection, path: Path) -> None:
 
 
 def draw_all(sets: Collection, results: Path, folder: Path) -> None:
-    """Draw every figure whose input exists."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if (results / "accuracy.csv").exists():
-        draw_sign_tests(Scores(results), folder / "sign_tests.png")
-    if "newthyroid" in sets.names("ordinal"):
-        draw_newthyroid(sets, folder / "newthyroid.png")
+    """Draw the manual's figures."""
+    draw_sign_tests(Scores(results), folder / "sign_tests.png")
+    draw_newthyroid(sets, folder / "newthyroid.png")

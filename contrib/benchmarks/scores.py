@@ -21,9 +21,16 @@ LABELS = {
     "redsvm": "REDSVM",
     "svorex": "SVOREX",
     "kelmor": "KELMOR",
+    "ebnc": "EBNC",
     "mcvsvor": "MCVSVOR",
     "kmcvsvor": "KMCVSVOR",
+    "cases": "Case classifier",
+    "cases_unguided": "Case classifier, `guide=None`",
+    "guide_alone": "The guide alone",
     "ensemble": "Ensemble",
+    "catboost": "CatBoost",
+    "logistic": "Ordinal logistic regression",
+    "ridge": "Ridge regression",
     "random_forest": "Random forest",
     "boosting_regressor": "Boosted regressor",
     "boosting_classifier": "Boosted classifier",
@@ -37,15 +44,18 @@ SIGN_TESTS = [
     ("kcmoml", "svorex"),
     ("kcmoml", "redsvm"),
     ("kcmoml", "kelmor"),
+    ("kcmoml", "ebnc"),
+    ("cases", "catboost"),
+    ("cases", "random_forest"),
     ("ensemble", "random_forest"),
 ]
 
 
 class Scores:
-    """The rows of ``accuracy.csv``, with the sets' sizes."""
+    """The rows of ``accuracy.csv`` on the CMOML paper's sets, with their sizes."""
 
     def __init__(self, results: Path):
-        self.folds = pd.read_csv(results / "accuracy.csv")
+        self.folds = pd.read_csv(results / "accuracy.csv").query("suite == 'ordinal'")
         self.sets = pd.read_csv(results / "sets.csv", index_col="dataset")
         self.small = self.sets.index[self.sets.rows <= SMALL_ROWS]
 
