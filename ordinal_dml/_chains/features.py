@@ -16,6 +16,7 @@ from .start import blends, regression_candidates
 # More kernel components slow every count, and carry little variance.
 _N_COMPONENTS = 32
 # The multiples of the default gamma that are tried, as paths leading away from it.
+# Both are walked, since on noisy labels the error can fall both ways.
 _GAMMA_PATHS = ((1 / 3, 1 / 10, 1 / 30), (3.0,))
 # A trial of a gamma costs its rows times the square of its landmarks, so it takes half
 # the fit's, within these bounds. Fewer would favour kernels that are too wide.
@@ -125,8 +126,6 @@ def with_best_gamma(
             if progress.out_of_time() or (error := error_of(trial)) >= least:
                 break
             best, least = trial, error
-        if best is not kernel:
-            break
     return best
 
 
