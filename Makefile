@@ -10,7 +10,7 @@ SOURCES = setup.py pyproject.toml $(shell find ordinal_dml -name '*.pyx' -o -nam
 .PHONY: lint docs pictures benchmark benchmark-raw upstream wheel
 
 demo: $(VENV)/package
-	$(RUN) docs/examples/demo.py
+	$(RUN) docs/demo.py
 
 test: $(VENV)/package $(VENV)/group-test
 	$(RUN) -m pytest -n 2 --dist loadfile
@@ -27,7 +27,8 @@ docs: $(VENV)/package $(VENV)/group-docs
 	$(RUN) -m sphinx -W --keep-going -q -b html docs build/docs
 
 pictures: $(VENV)/package
-	cd docs/pictures && for example in ../examples/*.py; do $(abspath $(RUN)) $$example || exit; done
+	cd docs/pictures && $(abspath $(RUN)) ../run_page.py ../examples.md
+	cd docs/pictures && $(abspath $(RUN)) ../demo.py && rm demo.html
 
 benchmark: $(VENV)/benchmark
 	$(RUN) contrib/benchmarks/run.py --data $(DATA) $(PARTS)

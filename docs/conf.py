@@ -13,7 +13,6 @@ import ordinal_dml
 project = "ordinal_dml"
 release = ordinal_dml.__version__
 extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc"]
-exclude_patterns = ["tables"]
 myst_heading_anchors = 3
 html_theme_options = {"page_width": "1200px", "body_max_width": "none"}
 html_static_path = ["style.css"]

@@ -14,12 +14,23 @@ MODULES = [od, od.datasets, od.metrics, od.plotting]
 PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 
 
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run a script of the manual in a scratch folder."""
+
+    def run_script(name, *arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr("sys.argv", [name, *map(str, arguments)])
+        runpy.run_path(str(ROOT / "docs" / name), run_name="__main__")
+
+    return run_script
+
+
 @pytest.mark.parametrize(
-    "path", sorted(ROOT.glob("docs/examples/*.py")), ids=lambda path: path.name
+    "command", [["demo.py"], ["run_page.py", ROOT / "docs/examples.md"]], ids=["demo", "page"]
 )
-def test_an_example_draws_pictures_that_the_manual_has(path, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    runpy.run_path(str(path))
+def test_the_examples_draw_pictures_that_the_manual_has(command, run, tmp_path):
+    run(*command)
     drawn = list(tmp_path.glob("*.png"))
     assert drawn
     for picture in drawn:
@@ -27,16 +38,31 @@ def test_an_example_draws_pictures_that_the_manual_has(path, tmp_path, monkeypat
         assert (ROOT / "docs/pictures" / picture.name).exists()
 
 
-def test_the_readmes_example(capsys):
-    exec(
-        re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1], {}
-    )
+def test_the_readmes_examples(run, capsys):
+    run("run_page.py", ROOT / "README.md")
     assert "Learned neighbours" in capsys.readouterr().out
+
+
+def test_the_recipe_for_mislabelled_rows(run):
+    page = ROOT / "docs/uncertainty.md"
+    assert "assert np.isin(wrong, suspects)" in page.read_text("utf-8")
+    run("run_page.py", page)
+
+
+@pytest.mark.parametrize(
+    "page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name
+)
+def test_a_page_reads_whole_as_plain_markdown(page):
+    text = page.read_text("utf-8")
+    assert "```{" not in text and "-->\n<!-- end" not in text
+    for link in re.findall(r"\]\(([^)#:]+)[)#]", text):
+        assert (page.parent / link).exists(), link
 
 
 @pytest.mark.parametrize(
     "item",
-    ESTIMATORS + list(filter(inspect.isfunction, PUBLIC)),
+    [*ESTIMATORS, od.ConformalOrdinalClassifier, od.TableEncoder]
+    + list(filter(inspect.isfunction, PUBLIC)),
     ids=lambda item: item.__name__,
 )
 def test_docstrings_list_the_signatures_parameters(item):
