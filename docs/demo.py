@@ -26,11 +26,11 @@ dml, balance = register(), datasets.load_balance()
 X = balance.data
 y = pd.Categorical.from_codes(balance.target, balance.target_names, ordered=True)
 X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
-learner = dml.CMOML(num_dims=2, random_state=0).fit(X_train, y_train)
-knn = dml.kNN(7, learner).fit(X_train, y_train)
+knn = dml.kNN(7, dml.CMOML(random_state=0).fit(X_train, y_train)).fit(X_train, y_train)
 print(f"Accuracy with the Euclidean distance: {knn.score_orig(X_test, y_test):.3f}")
 print(f"Accuracy with CMOML's distance:       {knn.score(X_test, y_test):.3f}")
 
+learner = dml.CMOML(num_dims=2, random_state=0).fit(X, y)
 heights = learner.transform()[:, 1]
 figure = dml.knn_plot(
     X,
