@@ -27,8 +27,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
       levels, and one for the rare and unseen ones.
     - A gap stands at its column's median. Columns with gaps in ``fit`` also get an
       output that marks them.
-    - Numbers and year-first dates saved as text are read, and levels that differ only
-      in spaces or letter case are joined. Each such column gets one warning.
+    - Numbers and unambiguous dates saved as text are read, and levels that differ only
+      in spaces, case or a final full stop are joined. Each such column gets a warning.
 
     Every output is then centred, and divided by the square root of its standard
     deviation, so that rare levels weigh more than their variance but do not dominate.

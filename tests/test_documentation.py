@@ -27,7 +27,9 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "command", [["demo.py"], ["run_page.py", ROOT / "docs/examples.md"]], ids=["demo", "page"]
+    "command",
+    [["demo.py"], ["run_page.py", ROOT / "docs/examples.md"]],
+    ids=["demo", "page"],
 )
 def test_the_examples_draw_pictures_that_the_manual_has(command, run, tmp_path):
     run(*command)

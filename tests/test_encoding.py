@@ -231,3 +231,20 @@ def test_scikit_learns_checks():
         "transformer_get_feature_names_out_pandas",
     ):
         getattr(estimator_checks, f"check_{name}")("TableEncoder", TableEncoder())
+
+
+@pytest.mark.parametrize("form", ["%d %b %Y", "%B %d, %Y", "%d-%b-%Y"])
+def test_dates_that_name_their_month_are_read(form):
+    dates = pd.Series(pd.date_range("2023-01-02", periods=40, freq="17D"), name="seen")
+    with pytest.warns(UserWarning, match="holds dates as text"):
+        typed = od.TableEncoder().fit_transform(dates.dt.strftime(form).to_frame())
+    assert_allclose(typed, od.TableEncoder().fit_transform(dates.to_frame()))
+
+
+def test_a_final_full_stop_makes_no_new_level():
+    clean = pd.DataFrame({"smokes": ["never", "daily", "never", "rarely"] * 5})
+    typed = clean.copy()
+    typed.loc[0, "smokes"] = "never."
+    with pytest.warns(UserWarning, match="taken as one level"):
+        encoded = od.TableEncoder().fit_transform(typed)
+    assert_array_equal(encoded, od.TableEncoder().fit_transform(clean))

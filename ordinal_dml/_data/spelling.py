@@ -1,5 +1,6 @@
 """Tell when two texts are one value, typed differently."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
@@ -7,13 +8,13 @@ from typing import Any
 
 
 def plain_spelling(value: Any) -> str:
-    """Return a form that ignores spaces, letter case and how a numeral is written."""
+    """Ignore spaces, letter case, a final full stop and how a numeral is written."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     try:
         number = Decimal(text)
     except InvalidOperation:
-        return text
+        return re.sub(r"(?<=[^\W\d])\.$", "", text)
     return str(number.as_integer_ratio()) if _is_modest(number) else text
 
 

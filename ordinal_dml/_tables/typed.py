@@ -16,6 +16,7 @@ _NUMERAL = {
     ",": re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"),
 }
 _ISO_DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?\b")
+_WORDED_DATE = re.compile(r"(\d\d?[ -][a-z]{3,9}|[a-z]{3,9} \d\d?),?[ -]\d{4}\b", re.I)
 _LOCAL_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d{2,4}\b")
 
 
@@ -53,10 +54,14 @@ def read_numbers(texts: Array, mark: str | None = None) -> tuple[Array, str | No
 
 
 def read_dates(texts: Array) -> Array:
-    """Return the dates that are written year first, and NaT for the rest."""
-    known = [str(t).strip() if _ISO_DATE.match(str(t).strip()) else None for t in texts]
-    dates = pd.to_datetime(known, format="ISO8601", errors="coerce", utc=True)
-    return dates.tz_localize(None).to_numpy()
+    """Return the dates that have the year first or name their month; NaT for others."""
+    dates = np.full(len(texts), np.datetime64("NaT", "us"))
+    stripped = pd.Series(texts, dtype=object).map(str).astype(object).str.strip()
+    for pattern, form in ((_ISO_DATE, "ISO8601"), (_WORDED_DATE, "mixed")):
+        known = stripped.str.match(pattern).to_numpy(bool)
+        found = pd.to_datetime(stripped[known], format=form, errors="coerce", utc=True)
+        dates[known] = found.dt.tz_localize(None)
+    return dates
 
 
 def looks_like_local_date(text: object) -> bool:
