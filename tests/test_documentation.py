@@ -63,8 +63,12 @@ def test_a_page_reads_whole_as_plain_markdown(page):
 
 @pytest.mark.parametrize(
     "item",
-    [*ESTIMATORS, od.ConformalOrdinalClassifier, od.TableEncoder]
-    + list(filter(inspect.isfunction, PUBLIC)),
+    [
+        *ESTIMATORS,
+        od.ConformalOrdinalClassifier,
+        od.TableEncoder,
+        *filter(inspect.isfunction, PUBLIC),
+    ],
     ids=lambda item: item.__name__,
 )
 def test_docstrings_list_the_signatures_parameters(item):
