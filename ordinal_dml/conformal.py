@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._base.classifier import OrdinalClassifier
 from ._base.nested import NestedLearnerMixin
 from ._base.stored import fitting
+from ._data.fitted_labels import fitted_scale, order_for_model
 from ._data.handover import (
     declared_order,
     fit_weighted,
@@ -24,9 +25,7 @@ from ._data.handover import (
 from ._data.labels import (
     Labels,
     encode_target,
-    fitted_scale,
     label_values,
-    order_for_model,
     positions_in,
     widened_labels,
 )

@@ -11,11 +11,11 @@ import pandas as pd
 from sklearn.utils import check_array
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from ._data.fitted_labels import order_for_model
 from ._data.labels import (
     carried_order,
     check_label_order,
     encode_labels,
-    order_for_model,
     paired_values,
     positions_in,
 )

@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from .._data.labels import paired_values, refuse_foreign_labels, sorted_positions
+from .._data.fitted_labels import refuse_foreign_labels
+from .._data.labels import paired_values, sorted_positions
 from .._data.weights import check_weights
 from .._utils.intervals import quantile_places
 from .._utils.typing import Array, Data

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
-from numbers import Number
 
 import numpy as np
 import pandas as pd
@@ -119,7 +118,7 @@ def infer_order(labels: Array) -> Array:
         ordered = np.sort(labels)
     except TypeError:
         raise ValueError(
-            f"The labels mix types, or have no order of their own: {_listed(labels)}. "
+            f"The labels mix types, or have no order of their own: {listed_labels(labels)}. "
             "List them from lowest to highest in label_order."
         ) from None
     if not isinstance(ordered[0], str | bytes):
@@ -169,7 +168,7 @@ def sorted_positions(order: Array) -> Array:
         return np.arange(len(order))
 
 
-def _listed(labels: Array) -> str:
+def listed_labels(labels: Array) -> str:
     shown = labels[:20].tolist()
     return str(shown) if len(labels) <= 20 else f"{str(shown)[:-1]}, ...]"
 
@@ -195,7 +194,7 @@ def check_label_order(label_order: Data) -> Array:
     scale = label_values(label_order, "label_order").copy()
     repeated = pd.Index(scale).duplicated()
     if repeated.any():
-        raise ValueError(f"label_order repeats {_listed(scale[repeated])}.")
+        raise ValueError(f"label_order repeats {listed_labels(scale[repeated])}.")
     return scale
 
 
@@ -235,8 +234,8 @@ def encode_labels(
     ranks = positions_in(scale, seen)
     if (ranks < 0).any():
         message = (
-            f"{name} holds {_listed(seen[ranks < 0])}, which label_order "
-            f"{_listed(scale)} lacks."
+            f"{name} holds {listed_labels(seen[ranks < 0])}, which label_order "
+            f"{listed_labels(scale)} lacks."
         )
         if seen.dtype.kind in "iu":
             message += (
@@ -259,7 +258,7 @@ def encode_target(y: Data, label_order: Data, n_samples: int) -> Labels:
         )
     if len(labels.order) < 2:
         raise ValueError(
-            f"Two classes or more are needed; y has one class, {_listed(labels.order)}."
+            f"Two classes or more are needed; y has one class, {listed_labels(labels.order)}."
         )
     return labels
 
@@ -271,62 +270,6 @@ def widened_labels(y: Data, label_order: Data, classes: Array) -> Labels:
     label_order = carried_order(y) if label_order is None else label_order
     labels = encode_labels(both, label_order, symmetric=True)
     return labels.of_rows(np.arange(len(classes), len(both)))
-
-
-def fitted_scale(model: object) -> Array | None:
-    """Find the label scale of a fitted model, also inside pipelines and searches."""
-    if hasattr(model, "label_scale_"):
-        return model.label_scale_
-    parts = [step for _, step in reversed(getattr(model, "steps", []))]
-    for holder in ("best_estimator_", "estimator_", "estimator"):
-        if hasattr(model, holder):
-            parts.append(getattr(model, holder))
-    parts += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])]
-    return next(
-        (scale for scale in map(fitted_scale, parts) if scale is not None), None
-    )
-
-
-def order_for_model(model: object, y: Data) -> Array | None:
-    """Return a fitted model's scale, widened to labels of ``y`` that it never saw."""
-    scale = fitted_scale(model)
-    if scale is None:
-        return carried_order(y)
-    seen = pd.unique(label_values(y).astype(object))
-    unseen = seen[positions_in(scale, seen) < 0]
-    if not len(unseen):
-        return scale
-    carried = carried_order(y)
-    if carried is not None:
-        return carried
-    # Only an order that was inferred in the first place can be inferred again.
-    try:
-        was_inferred = np.array_equal(infer_order(scale), scale)
-    except ValueError:
-        return scale
-    return (
-        infer_order(label_values([*scale.tolist(), *unseen])) if was_inferred else scale
-    )
-
-
-def refuse_foreign_labels(labels: Array, scale: Array) -> None:
-    """Refuse labels that could never equal a model's, by their type or spelling."""
-    distinct = pd.unique(labels.astype(object))
-    unknown = distinct[positions_in(scale, distinct) < 0]
-    known_kinds = set(map(_kind, scale.tolist()))
-    for label in unknown:
-        if _kind(label) not in known_kinds:
-            raise ValueError(
-                f"y holds labels such as {label!r}, but the model predicts "
-                f"{_listed(scale)}."
-            )
-        for known in scale.tolist():
-            refuse_respellings(np.array([label, known], dtype=object))
-
-
-def _kind(label: object) -> type:
-    kinds = (Number | np.bool_, Number), (str, str), (bytes, bytes)
-    return next((kind for test, kind in kinds if isinstance(label, test)), type(label))
 
 
 def to_ranks(y: Data, label_order: Data = None) -> Array:

@@ -8,14 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 from .._data.features import with_names
+from .._data.fitted_labels import fitted_scale, order_for_model
 from .._data.handover import declared_order
 from .._data.labels import (
     carried_order,
     encode_labels,
-    fitted_scale,
     is_numerals,
     label_values,
-    order_for_model,
     positions_in,
 )
 from .._utils.typing import Array, Data

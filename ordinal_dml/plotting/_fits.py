@@ -8,7 +8,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from sklearn.calibration import calibration_curve
 
 from .._data.features import feature_names
-from .._data.labels import order_for_model, positions_in
+from .._data.fitted_labels import order_for_model
+from .._data.labels import positions_in
 from .._data.probabilities import exceedance_of
 from .._utils.palette import rank_colors
 from .._utils.params import NONE, check_value, integer

@@ -1,0 +1,72 @@
+"""Relate new labels to the scale of a model that is already fitted."""
+
+from numbers import Number
+
+import numpy as np
+import pandas as pd
+
+from .._utils.typing import Array, Data
+from .labels import (
+    carried_order,
+    infer_order,
+    label_values,
+    listed_labels,
+    positions_in,
+    refuse_respellings,
+)
+
+
+def fitted_scale(model: object) -> Array | None:
+    """Find the label scale of a fitted model, also inside pipelines and searches."""
+    if hasattr(model, "label_scale_"):
+        return model.label_scale_
+    parts = [step for _, step in reversed(getattr(model, "steps", []))]
+    for holder in ("best_estimator_", "estimator_", "estimator"):
+        if hasattr(model, holder):
+            parts.append(getattr(model, holder))
+    parts += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])]
+    return next(
+        (scale for scale in map(fitted_scale, parts) if scale is not None), None
+    )
+
+
+def order_for_model(model: object, y: Data) -> Array | None:
+    """Return a fitted model's scale, widened to labels of ``y`` that it never saw."""
+    scale = fitted_scale(model)
+    if scale is None:
+        return carried_order(y)
+    seen = pd.unique(label_values(y).astype(object))
+    unseen = seen[positions_in(scale, seen) < 0]
+    if not len(unseen):
+        return scale
+    carried = carried_order(y)
+    if carried is not None:
+        return carried
+    # Only an order that was inferred in the first place can be inferred again.
+    try:
+        was_inferred = np.array_equal(infer_order(scale), scale)
+    except ValueError:
+        return scale
+    return (
+        infer_order(label_values([*scale.tolist(), *unseen])) if was_inferred else scale
+    )
+
+
+def refuse_foreign_labels(labels: Array, scale: Array) -> None:
+    """Refuse labels that could never equal a model's, by their type or spelling."""
+    distinct = pd.unique(labels.astype(object))
+    unknown = distinct[positions_in(scale, distinct) < 0]
+    known_kinds = set(map(_kind, scale.tolist()))
+    for label in unknown:
+        if _kind(label) not in known_kinds:
+            raise ValueError(
+                f"y holds labels such as {label!r}, but the model predicts "
+                f"{listed_labels(scale)}."
+            )
+        for known in scale.tolist():
+            refuse_respellings(np.array([label, known], dtype=object))
+
+
+def _kind(label: object) -> type:
+    kinds = (Number | np.bool_, Number), (str, str), (bytes, bytes)
+    return next((kind for test, kind in kinds if isinstance(label, test)), type(label))
