@@ -18,7 +18,7 @@ from pathlib import Path
 from make_series import write_series
 from tree import Tree
 
-COMPARE = Path(__file__).resolve().with_name("compare.py")
+HERE = Path(__file__).resolve().parent
 # pydml's modules are almost plain Python, so optimising them would only cost time.
 SETTINGS = {"CFLAGS": "-O0 -g0", "CXXFLAGS": "-O0 -g0", "MPLBACKEND": "Agg"}
 
@@ -136,6 +136,9 @@ def main() -> None:
             print(patch.stem, flush=True)
             host.apply(patch)
             host.call("-m", "pytest", "-q", *new_tests(patch))
+            has_own_cmoml = host.tree.read("dml/cmoml.pyx")
+            if has_own_cmoml and (patch is patches[0] or "count" in patch.name):
+                print(host.call(HERE / "time_objective.py"), end="")
             if patch is patches[0]:
                 passed_first = host.passed(own_tests, options.seconds)
                 check_tests_fail_first(host, patches[1:])
@@ -144,8 +147,8 @@ def main() -> None:
         if doubtful and (broken := doubtful - host.passed(sorted(doubtful))):
             sys.exit(f"The series breaks {sorted(broken)}")
         check_archive_is_whole(host)
-        run(sys.executable, COMPARE, "ordinal_dml", cwd=work)
-        run(host.python, COMPARE, "dml", cwd=work)
+        run(sys.executable, HERE / "compare.py", "ordinal_dml", cwd=work)
+        run(host.python, HERE / "compare.py", "dml", cwd=work)
     print("The patched pydml learns the same maps as ordinal_dml.")
 
 

@@ -118,8 +118,8 @@ def infer_order(labels: Array) -> Array:
         ordered = np.sort(labels)
     except TypeError:
         raise ValueError(
-            f"The labels mix types, or have no order of their own: {listed_labels(labels)}. "
-            "List them from lowest to highest in label_order."
+            "The labels mix types, or have no order of their own: "
+            f"{listed_labels(labels)}. List them from lowest to highest in label_order."
         ) from None
     if not isinstance(ordered[0], str | bytes):
         return ordered
@@ -258,7 +258,8 @@ def encode_target(y: Data, label_order: Data, n_samples: int) -> Labels:
         )
     if len(labels.order) < 2:
         raise ValueError(
-            f"Two classes or more are needed; y has one class, {listed_labels(labels.order)}."
+            "Two classes or more are needed; y has one class, "
+            f"{listed_labels(labels.order)}."
         )
     return labels
 
