@@ -14,7 +14,7 @@ cdef enum:
 
 # A screen rules points out by the leading axes alone. With a higher share of the spread it
 # sums more axes for all points, and with a lower one it lets more of them through.
-cdef double LEADING_SHARE = 0.93
+cdef double LEADING_SHARE = 0.95
 
 
 cdef inline uint64_t sortable(float value) noexcept nogil:
@@ -22,6 +22,22 @@ cdef inline uint64_t sortable(float value) noexcept nogil:
     cdef uint32_t bits
     memcpy(&bits, &value, sizeof(bits))
     return <uint64_t>(bits ^ (<uint32_t>(<int32_t>bits >> 31) | 0x80000000U)) << 32
+
+
+cdef double largest_magnitude(const double* values, size_t size) noexcept nogil:
+    """Keep eight maxima, so that no comparison waits for the last."""
+    cdef double parts[8]
+    cdef double largest = 0
+    cdef size_t i, run
+    parts[:] = [0, 0, 0, 0, 0, 0, 0, 0]
+    for run in range(size // 8):
+        for i in range(8):
+            parts[i] = max(parts[i], fabs(values[8 * run + i]))
+    for i in range(size - size % 8, size):
+        largest = max(largest, fabs(values[i]))
+    for i in range(8):
+        largest = max(largest, parts[i])
+    return largest
 
 
 cdef void split_at(uint64_t* items, int size, int cut, uint64_t* spare) noexcept nogil:
@@ -58,7 +74,8 @@ cdef class Sketch:
 
     def __cinit__(self, int n_points, int n_dims):
         self.n_points, self.n_dims = n_points, n_dims
-        self.rows.resize(<size_t>n_points * n_dims)
+        # The spare values let the tree read MAX_BOX_DIMS from any row, as whole vectors.
+        self.rows.resize(<size_t>n_points * n_dims + MAX_BOX_DIMS)
         self.order.resize(n_points)
 
     cdef int position_of(self, const float* query) noexcept nogil:
@@ -66,14 +83,10 @@ cdef class Sketch:
         return 0
 
     cdef void build(self, const double* points, const int32_t* ranks) noexcept nogil:
-        cdef size_t i, n_values = self.rows.size()
+        cdef size_t i, n_values = <size_t>self.n_points * self.n_dims
         cdef float* rows = self.rows.data()
-        cdef double largest[4]
         cdef int exponent
-        largest[:] = [0, 0, 0, 0]
-        for i in range(n_values):
-            largest[i & 3] = max(largest[i & 3], fabs(points[i]))
-        frexp(max(largest[0], largest[1], largest[2], largest[3]), &exponent)
+        frexp(largest_magnitude(points, n_values), &exponent)
         cdef double scale = ldexp(1, min(TOP_EXPONENT - exponent, 1000))
         self.scale = scale
         for i in range(n_values):
@@ -103,19 +116,23 @@ cdef class BoxTree(Sketch):
         self._grow(0, 0, self.n_points, ranks)
 
     cdef int _count_leading_axes(self) noexcept nogil:
-        """Count the first axes that hold most of the spread of these centred points."""
+        """Count the first axes that hold most of the spread of these centred points.
+
+        The very first is left out of the sums: a learned map stretches it so far that
+        it would hold that share alone, though near points differ along the others.
+        """
         cdef Py_ssize_t i, axis, n_dims = self.n_dims, step = self.n_points // SPREAD_SAMPLE
         cdef const float* rows = self.rows.data()
         cdef double total = 0, held = 0
         for i in range(SPREAD_SAMPLE):
-            for axis in range(n_dims):
+            for axis in range(1, n_dims):
                 total += rows[i * step * n_dims + axis] ** 2
-        for axis in range(n_dims):
+        for axis in range(1, n_dims):
             for i in range(SPREAD_SAMPLE):
                 held += rows[i * step * n_dims + axis] ** 2
             if held >= LEADING_SHARE * total:
-                break
-        return axis + 1
+                return axis + 1
+        return n_dims
 
     cdef int position_of(self, const float* query) noexcept nogil:
         cdef Node* node = &self.nodes[0]
@@ -163,11 +180,11 @@ cdef class BoxTree(Sketch):
         cdef int n_sampled = min(stop - first, SPREAD_SAMPLE + (stop - first) // 16)
         cdef int step = (stop - first) // n_sampled
         cdef float offset
-        for axis in range(width):
+        for axis in range(MAX_BOX_DIMS):
             sums[axis] = squares[axis] = 0
         for i in range(n_sampled):
             point = &self.rows[<size_t><uint32_t>self.order[first + i * step] * self.n_dims]
-            for axis in range(width):
+            for axis in range(MAX_BOX_DIMS):
                 offset = point[axis] - origin[axis]
                 sums[axis] += offset
                 squares[axis] += offset * offset
@@ -179,22 +196,26 @@ cdef class BoxTree(Sketch):
 
     cdef void _fill_leaf(self, int node, int first, int stop,
                          const int32_t* ranks) noexcept nogil:
-        cdef int i, axis, n_dims = self.n_dims, width = self.n_box_dims
+        cdef Py_ssize_t i, axis, n_dims = self.n_dims, width = self.n_box_dims
         cdef float* leaf = &self.leaves[<size_t>first * n_dims]
         cdef float* box = &self.boxes[<size_t>node * 2 * width]
         cdef const float* point
         cdef size_t row
-        for axis in range(width):
-            box[axis], box[width + axis] = INFINITY, -INFINITY
+        cdef float lows[MAX_BOX_DIMS]
+        cdef float highs[MAX_BOX_DIMS]
+        for axis in range(MAX_BOX_DIMS):
+            lows[axis], highs[axis] = INFINITY, -INFINITY
         for i in range(stop - first):
             row = <uint32_t>self.order[first + i]
             point = &self.rows[row * n_dims]
             self.leaf_ranks[first + i] = ranks[row]
             for axis in range(n_dims):
                 leaf[axis * LEAF_SIZE + i] = point[axis]
-            for axis in range(width):
-                box[axis] = min(box[axis], point[axis])
-                box[width + axis] = max(box[width + axis], point[axis])
+            for axis in range(MAX_BOX_DIMS):
+                lows[axis] = min(lows[axis], point[axis])
+                highs[axis] = max(highs[axis], point[axis])
+        memcpy(box, lows, width * sizeof(float))
+        memcpy(box + width, highs, width * sizeof(float))
 
         cdef float squares[LEAF_SIZE]
         cdef float kept = 1 - self.screen_error
