@@ -74,9 +74,11 @@ TARGET static int OP(collect_keys)(const float *queries, const float *leaves,
     for (int spare = 0; spare < 7; spare++) positions[count + spare] = positions[0];
     for (ptrdiff_t first = 0; first < count; first += 8) {
         Reals sums[8];
-        OP(eight_distances)(queries, leaves, positions + first, n_dims, sums);
+        int32_t listed[8]; /* read apart, so that no read waits for the writes below */
+        memcpy(listed, positions + first, sizeof listed);
+        OP(eight_distances)(queries, leaves, listed, n_dims, sums);
         for (int p = 0; p < 8; p++) {
-            int32_t position = positions[first + p];
+            int32_t position = listed[p];
             Ints key = OP(key)(sums[p], rank_mask, ranks[position]);
             OP(istore)(keys + found * WIDTH, key);
             positions[found] = position;
