@@ -20,8 +20,8 @@ from ._tree cimport Node
 
 cdef enum:
     # A product of this many queries and points keeps the BLAS busy, and fits the cache.
-    PRODUCT_QUERIES = 256
-    PRODUCT_POINTS = 512
+    PRODUCT_QUERIES = 512
+    PRODUCT_POINTS = 1024
     SCAN_RUN = 16
     MOST_BUCKET_LEAVES = 16
 
@@ -414,7 +414,8 @@ cdef class ProductFinder(Finder):
         cdef vector[float]* heap = &self.upper_bounds[query]
         cdef float lower, upper, margin = 4 * self._slack(query)
         cdef float limit = heap.front() + margin
-        cdef int i, run = 0, n_near
+        cdef Py_ssize_t i, run = 0    # with int indices, the scan is not vectorised
+        cdef int n_near
         while run < n_points:
             if run + SCAN_RUN <= n_points:
                 n_near = 0
