@@ -134,15 +134,15 @@ class ChainCounter:
             return np.array([weights @ each for each in counts])
         query_weights = np.bincount(query_of_anchor, weights)
 
-        columns, roundings = self._turned(maps, len(queries)), self._roundings(queries)
-        column_lengths = np.linalg.norm(maps, axis=1)
+        roundings = self._roundings(queries)
         # Each holds a tree's memory, and serves one thread at a time.
         idle = [self._neighborhoods(queries, n_dims) for _ in range(team.n_threads)]
 
         def count_batch(batch: slice) -> Array:
-            noise, neighborhoods = column_lengths[batch] @ roundings.T, idle.pop()
-            counts = np.empty(noise.shape)
-            neighborhoods.count_each(self._embed(columns[batch]), noise, counts)
+            embeddings = self._embed(self._turned(maps[batch], len(queries)))
+            noise = np.linalg.norm(maps[batch], axis=1) @ roundings.T
+            counts, neighborhoods = np.empty(noise.shape), idle.pop()
+            neighborhoods.count_each(embeddings, noise, counts)
             idle.append(neighborhoods)
             return (counts * query_weights).sum(axis=1)
 
