@@ -1,5 +1,6 @@
 """Print the seconds and C-index of one hard fit, under any version of the package."""
 
+import math
 import sys
 import timeit
 import warnings
@@ -37,7 +38,10 @@ def measure(case: str) -> tuple[float, float]:
     X, y = make_ordinal(2 * n_rows, n_features, n_classes, random_state=0, **noise)
     X, model = change(X), build()
     fit = partial(model.fit, X[:n_rows], y[:n_rows])
-    seconds = timeit.timeit(fit, number=1)
+    try:
+        seconds = timeit.timeit(fit, number=1)
+    except ValueError:  # 0.1.0 refuses one of the inputs
+        return math.nan, math.nan
     if seconds < 30:
         seconds = min(seconds, *timeit.repeat(fit, number=1, repeat=2))
     return seconds, od.metrics.c_index(y[n_rows:], model.predict(X[n_rows:]))

@@ -98,8 +98,8 @@ def hard_tables(rows: pd.DataFrame) -> Tables:
     table = {
         "Fit": shown(rows.now, "{:.3f} s"),
         "C-index": shown(rows.now_c_index),
-        "Fit in 0.1.0": shown(rows.first_release, "{:.3f} s"),
-        "C-index in 0.1.0": shown(rows.first_release_c_index),
+        "Fit in 0.1.0": shown(rows.first_release, "{:.3f} s", "an error"),
+        "C-index in 0.1.0": shown(rows.first_release_c_index, missing=""),
     }
     yield "speed_hard", pd.DataFrame(table).rename_axis("Input")
 
