@@ -42,7 +42,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         that differs on nearly every row.
     n_features_in_ : int
         The number of columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they are all text.
 
     Examples
