@@ -47,6 +47,10 @@ def test_functions_and_splitters_keep_it_too(target):
     assert found == cross_val_score(od.MCVSVOR(), X, y, **options)
 
 
+def test_a_list_of_arrow_scalars_keeps_it():
+    assert_array_equal(od.to_ranks(list(CONTAINERS["arrow chunks"])), y)
+
+
 @each(CLASSIFIERS)
 @pytest.mark.parametrize("order", MIXED_ORDERS, ids=str)
 def test_a_declared_order_may_mix_types(cls, order):

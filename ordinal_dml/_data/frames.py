@@ -20,9 +20,29 @@ def as_pandas(data: Data) -> Data:
         return pd.DataFrame({each.name: _column(each) for each in table.iter_columns()})
     if dependencies.is_polars_series(data):
         return _column(nw.from_native(data, series_only=True))
-    if type(data).__module__.startswith("pyarrow") and hasattr(data, "to_pandas"):
+    if _is_arrow(data) and hasattr(data, "to_pandas"):
         return data.to_pandas()
+    # scikit-learn 1.6 cuts an Arrow column into a list of its scalars.
+    if isinstance(data, list) and data and all(map(_is_arrow_scalar, data)):
+        return _from_arrow_scalars(data)
     return data
+
+
+def _is_arrow(data: Data) -> bool:
+    return type(data).__module__.startswith("pyarrow")
+
+
+def _is_arrow_scalar(data: Data) -> bool:
+    return _is_arrow(data) and hasattr(data, "as_py")
+
+
+def _from_arrow_scalars(scalars: list[Data]) -> pd.Series:
+    values = pd.Series([scalar.as_py() for scalar in scalars])
+    if not getattr(scalars[0].type, "ordered", False):
+        return values
+    # Each chunk of a column has a dictionary of its own.
+    levels = (level for each in scalars for level in each.dictionary.to_pylist())
+    return values.astype(pd.CategoricalDtype(list(dict.fromkeys(levels)), ordered=True))
 
 
 def _column(column: nw.Series) -> pd.Series:
