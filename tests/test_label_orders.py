@@ -47,6 +47,14 @@ def test_functions_and_splitters_keep_it_too(target):
     assert found == cross_val_score(od.MCVSVOR(), X, y, **options)
 
 
+def test_a_class_called_none_that_pandas_read_as_a_gap():
+    saved, order = "pain\nSome\nNone\nMuch\n", ["None", "Some", "Much"]
+    with pytest.raises(ValueError, match=r"position 1.*keep_default_na=False"):
+        od.to_ranks(pd.read_csv(io.StringIO(saved)).pain, order)
+    kept = pd.read_csv(io.StringIO(saved), keep_default_na=False, na_values=[""])
+    assert_array_equal(od.to_ranks(kept.pain, order), [1, 0, 2])
+
+
 def test_a_list_of_arrow_scalars_keeps_it():
     assert_array_equal(od.to_ranks(list(CONTAINERS["arrow chunks"])), y)
 

@@ -88,9 +88,15 @@ def label_values(y: Data, name: str = "y") -> Array:
         raise ValueError(f"{name} is empty.")
     missing = pd.isna(values)
     if missing.any():
-        raise ValueError(
+        message = (
             f"{name} has a missing label (NaN or None) at position {missing.argmax()}."
         )
+        if any(isinstance(value, str) for value in values):
+            message += (
+                ' If "None" or "NA" is a class, read the file with '
+                'pandas.read_csv(..., keep_default_na=False, na_values=[""]).'
+            )
+        raise ValueError(message)
     if values.dtype == object:
         kind = pd.api.types.infer_dtype(values)
         if kind in ("integer", "floating", "mixed-integer-float", "boolean"):
