@@ -1,6 +1,7 @@
 """Time the objective of a pydml tree's own CMOML, at its defaults, on one thread."""
 
 import inspect
+import time
 import timeit
 from functools import partial
 
@@ -18,7 +19,7 @@ if "counting_function" in inspect.signature(objective).parameters:
     calls = [partial(objective, counting_function=getattr(CMOML, n)) for n in names]
 
 seconds = min(
-    min(timeit.repeat(partial(call, X=X, n_jobs=1), number=1, repeat=5))
+    min(timeit.repeat(partial(call, X=X, n_jobs=1), timer=time.process_time, number=1))
     for call in calls
 )
 plain, tied = (-calls[0](X=rows, n_jobs=1) for rows in (X, X.round()))
