@@ -42,7 +42,7 @@ KINDS = ["plain", "unix time", "nanoseconds", "sentinels", "lattice", "copies"]
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "constant column", "far queries"])
-@pytest.mark.parametrize("n_columns", [3, 17, 90])
+@pytest.mark.parametrize("n_columns", [3, 17, 90, 140])
 @pytest.mark.parametrize("k", [1, 20])
 def test_rows_and_distances_equal_brute_force(kind, n_columns, k, vector_path):
     X, y = awkward(kind, n_columns)
@@ -59,7 +59,7 @@ def test_rows_and_distances_equal_brute_force(kind, n_columns, k, vector_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("n_columns", [17, 90])
+@pytest.mark.parametrize("n_columns", [17, 90, 140])
 def test_the_count_is_exact_on_the_same_data(kind, n_columns, vector_path):
     X, y = awkward(kind, n_columns)
     rows = range(0, len(X), 25)

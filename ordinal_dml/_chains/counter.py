@@ -186,8 +186,9 @@ class ChainCounter:
 
     def _rotation_pays(self, n_dims: int, n_queries: int) -> bool:
         """Principal axes tighten the tree's boxes, but cost an eigendecomposition."""
-        is_large = len(self._X) * n_queries > (400 + 40 * n_dims) ** 2
-        return n_dims > 1 and is_large and uses_tree(n_dims, chosen_path())
+        n_points = len(self._X)
+        is_large = n_points * n_queries > (400 + 40 * n_dims) ** 2
+        return n_dims > 1 and is_large and uses_tree(n_points, n_dims, chosen_path())
 
     @cached_property
     def _moments(self) -> Array:

@@ -22,6 +22,8 @@ cdef enum:
     # A product of this many queries and points keeps the BLAS busy, and fits the cache.
     PRODUCT_QUERIES = 512
     PRODUCT_POINTS = 1024
+    # Among so few, sifting a product costs more than the product saves.
+    FEW_POINTS = 2000
     SCAN_RUN = 16
     MOST_BUCKET_LEAVES = 16
 
@@ -38,13 +40,13 @@ def vector_paths():
     return [PATHS[i].name.decode() for i in range(N_PATHS)]
 
 
-def uses_tree(int n_dims, int path):
+def uses_tree(int n_points, int n_dims, int path):
     """Tell whether the tree beats a matrix product, as it does on narrow data."""
-    return n_dims <= PATHS[path].most_tree_dims
+    return n_dims <= PATHS[path].most_tree_dims * (2 if n_points <= FEW_POINTS else 1)
 
 
 cdef Sketch new_sketch(int n_points, int n_dims, int path):
-    return (BoxTree if uses_tree(n_dims, path) else Sketch)(n_points, n_dims)
+    return (BoxTree if uses_tree(n_points, n_dims, path) else Sketch)(n_points, n_dims)
 
 
 cdef Finder new_finder(Sketch sketch, int path, int most_kept, int32_t rank_mask):

@@ -54,7 +54,7 @@ class NeighborIndex:
         path = chosen_path()
         self._centre, typical = centre_and_size(points)
         self._axes = None
-        if uses_tree(points.shape[1], path):
+        if uses_tree(len(points), points.shape[1], path):
             self._axes = widest_axes(second_moments(points - self._centre))
         self._search = PointSearch(
             points,
