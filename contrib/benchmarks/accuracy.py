@@ -22,7 +22,7 @@ ENTRANTS = {
 }
 # The most folds that a slow method gets on the paper's small sets and its large ones.
 FOLD_BUDGETS = {
-    "cmoml_de": (15, 1),
+    "cmoml_de": (5, 1),
     "nca": (15, 1),
     "redsvm": (15, 1),
     "svorex": (15, 1),
