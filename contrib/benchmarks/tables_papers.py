@@ -111,7 +111,8 @@ def paper_tables(results: Path) -> Tables:
         .rename_axis("Six CMOML members"),
     )
 
-    chains = scores.by_set("chains").loc[small]
+    chains = scores.folds.pivot_table("chains", ["dataset", "seed", "fold"], "method")
+    chains = chains.dropna().groupby("dataset").mean().reindex(small)
     ratios = {
         "Ratio of the mean counts": chains.cmoml.mean() / chains.cmoml_de.mean(),
         "Mean of the sets' ratios": (chains.cmoml / chains.cmoml_de).mean(),
