@@ -59,7 +59,7 @@ def draw_newthyroid(sets: Collection, path: Path) -> None:
     scaler = MinMaxScaler().set_output(transform="pandas")
     model = make_pipeline(scaler, OrdinalKNN(3, CMOML(random_state=0))).fit(X, y)
     chosen = y_test.drop_duplicates().sort_values()
-    figure, axes = plt.subplots(2, 2, figsize=(12, 9), layout="constrained")
+    figure, axes = plt.subplots(2, 2, figsize=(19, 10), layout="constrained")
     for number, (ax, row) in enumerate(zip(axes.flat, chosen.index, strict=False), 1):
         plotting.plot_neighbors(model, X_test.loc[[row]], ax=ax)
         ax.set_title(f"Sample {number}, of class {chosen[row]}")
