@@ -64,9 +64,9 @@ class Scores:
         table = self.folds.pivot_table(measure, "dataset", "method", aggfunc=how)
         return table.reindex(self.sets.index)
 
-    def paired(self, first: str, second: str) -> pd.DataFrame:
-        """Return two methods' mean C-index per set, on the folds that both ran."""
-        table = self.folds.pivot_table("c_index", ["dataset", "seed", "fold"], "method")
+    def paired(self, first: str, second: str, measure: str = "c_index") -> pd.DataFrame:
+        """Return two methods' mean measure per set, on the folds that both ran."""
+        table = self.folds.pivot_table(measure, ["dataset", "seed", "fold"], "method")
         both = pd.DataFrame({"first": table[first], "second": table[second]}).dropna()
         return both.groupby("dataset").mean()
 

@@ -111,11 +111,11 @@ def paper_tables(results: Path) -> Tables:
         .rename_axis("Six CMOML members"),
     )
 
-    chains = scores.folds.pivot_table("chains", ["dataset", "seed", "fold"], "method")
-    chains = chains.dropna().groupby("dataset").mean().reindex(small)
+    chains = scores.paired("cmoml", "cmoml_de", "chains").reindex(small)
+    es, de = chains["first"], chains["second"]
     ratios = {
-        "Ratio of the mean counts": chains.cmoml.mean() / chains.cmoml_de.mean(),
-        "Mean of the sets' ratios": (chains.cmoml / chains.cmoml_de).mean(),
+        "Ratio of the mean counts": es.mean() / de.mean(),
+        "Mean of the sets' ratios": (es / de).mean(),
     }
     yield (
         "chains",
