@@ -58,6 +58,13 @@ def test_rows_and_distances_equal_brute_force(kind, n_columns, k, vector_path):
             assert found[1][i].tolist() == rows
 
 
+def test_wide_rows_are_found_across_the_blocks_of_a_product():
+    X, y = awkward("plain", 140, n_rows=2100)
+    found = od.OrdinalKNN(20).fit(X, y).kneighbors(X[:600], return_distance=False)
+    for i in range(0, 600, 15):
+        assert found[i].tolist() == nearest_rows(X, y, X[i], 20, None)[1]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("n_columns", [17, 90, 140])
 def test_the_count_is_exact_on_the_same_data(kind, n_columns, vector_path):
