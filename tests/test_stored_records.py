@@ -1,5 +1,6 @@
-"""Objects that commit 1fb1cc0 pickled, beside the models of tests/data/format_1."""
+"""Objects that releases pickled, beside the models of tests/data/format_N."""
 
+import json
 import pickle
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from store_models import QUERIES
+from store_records import outputs, queries_for
 from support import DATA, output
 
 import ordinal_dml as od
+from ordinal_dml._base.stored import FORMAT_VERSION
 
 FOLDER = DATA / "records_1"
 
@@ -52,4 +55,58 @@ def test_a_model_predicts_as_it_did_also_when_stored_again(name):
 def test_an_unfitted_model_can_be_fitted(data):
     model = stored("unfitted_ensemble")
     assert model.get_params() == od.OrdinalMetricEnsemble(3).get_params()
+    assert model.fit(*data).score(*data) > 0.7
+
+
+def stored_with_outputs(number, name):
+    path = DATA / f"records_{number}" / f"{name}.pickle"
+    return pickle.loads(path.read_bytes()), json.loads(
+        path.with_suffix(".json").read_text()
+    )
+
+
+def assert_holds(found, expected):
+    """Assert that nested data has all that it had, whatever was added."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_holds(found[key], value)
+    else:
+        assert found == expected
+
+
+@pytest.mark.filterwarnings("ignore:.*Column")
+@pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("default", "weighted", "no_guide", "own_guide", "no_encoder"),
+        *("text_encoder", "conformal", "encoder"),
+    ],
+)
+def test_a_model_of_raw_tables_answers_as_it_did(number, name):
+    model, expected = stored_with_outputs(number, name)
+    for each in (model, pickle.loads(pickle.dumps(model))):
+        for key, values in outputs(each).items():
+            assert_allclose(values, expected[key], atol=1e-7, err_msg=key)
+        if name != "encoder":
+            rows = queries_for(each)[:3]
+            explanation = each.explain(rows)
+            assert [case.prediction for case in explanation] == list(each.predict(rows))
+            assert "<table" in explanation.to_html()
+
+
+@pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
+def test_an_explanation_of_a_raw_table_keeps_all_its_data(number):
+    explanation, expected = stored_with_outputs(number, "explanation")
+    again = pickle.loads(pickle.dumps(explanation)).to_dict()
+    for found, sample in zip(again["samples"], expected["samples"], strict=True):
+        assert_holds(found, sample)
+    assert "glucose" in str(explanation) and "glucose" in explanation.to_html()
+
+
+@pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
+def test_an_unfitted_case_classifier_gets_todays_defaults(number, data):
+    model = pickle.loads((DATA / f"records_{number}/unfitted.pickle").read_bytes())
+    defaults = od.OrdinalCaseClassifier(9, model.dml_algorithm, random_state=0)
+    assert model.get_params() == defaults.get_params()
     assert model.fit(*data).score(*data) > 0.7
