@@ -14,14 +14,17 @@ from protocols import N_FOLDS, n_splits, split
 from ordinal_dml.metrics import c_index, macro_rank_mae
 
 COMPARED = ["cases", "ensemble", "cmoml", "catboost", "random_forest", "logistic"]
+MONOTONE = ["catboost_monotone", "lightgbm_monotone"]
 ENTRANTS = {
-    "ordinal": [method for method in METHODS if method != "ridge"],
-    "raw": [*COMPARED, "cases_unguided", "guide_alone"],
+    "ordinal": [method for method in METHODS if method not in ("ridge", "ebm")],
+    "raw": [*COMPARED, "cases_unguided", "guide_alone", *MONOTONE, "ebm"],
+    "rich": ["cases", "catboost"],
     "tocuco": COMPARED,
     "text": ["cases", "cases_unguided", "ridge"],
 }
 # The most folds that a slow method gets on the paper's small sets and its large ones.
 FOLD_BUDGETS = {
+    **dict.fromkeys(MONOTONE, (5, 3)),
     "cmoml_de": (5, 1),
     "nca": (15, 1),
     "redsvm": (15, 1),
@@ -89,7 +92,9 @@ def plan(sets: Collection, suite: str, method: str) -> list[Task]:
         if method in REDUCED_METHODS and dataset not in REDUCED_SETS:
             continue
         count = n_splits(sets, suite, dataset)
-        if method in FOLD_BUDGETS:
+        if method == "ebm":
+            count = N_FOLDS[suite]
+        elif suite == "ordinal" and method in FOLD_BUDGETS:
             count = FOLD_BUDGETS[method][not sets.is_small(dataset)]
         for number in range(count):
             seed, fold = divmod(number, N_FOLDS[suite])

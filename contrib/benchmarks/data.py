@@ -10,6 +10,11 @@ import pandas as pd
 import raw_tables
 
 SMALL_ROWS = 2000
+FRAMES = {
+    "raw": raw_tables.TABLES,
+    "rich": raw_tables.RICH_TABLES,
+    "text": raw_tables.TEXTS,
+}
 _SHIPPED = {
     "balance": "load_balance_scale",
     "ERA": "load_era",
@@ -26,9 +31,9 @@ class Collection:
     folder: Path | None
 
     def names(self, kind: str) -> list[str]:
-        """List the "ordinal", "regression", "tocuco", "raw" or "text" sets."""
-        if kind in ("raw", "text"):
-            return list(raw_tables.TABLES if kind == "raw" else raw_tables.TEXTS)
+        """List the "ordinal", "regression", "tocuco", "raw", "rich" or "text" sets."""
+        if kind in FRAMES:
+            return list(FRAMES[kind])
         if self.folder is None:
             found = list(_SHIPPED) if kind == "ordinal" else []
         else:
@@ -44,6 +49,8 @@ class Collection:
         """Return a set as X and y; a raw table or a text stays a DataFrame."""
         if kind == "text":
             return raw_tables.load_text(name)
+        if kind == "rich":
+            return raw_tables.load_rich(name)
         if kind == "raw":
             X, y = raw_tables.load_table(name)
             return X, y.cat.codes.to_numpy(int)

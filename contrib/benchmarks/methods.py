@@ -5,8 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 from ebnc import EBNC
+from interpret.glassbox import ExplainableBoostingRegressor
 from kelmor import KELMOR
-from peers import CatBoost, OrdinalLogistic, Rounded, SampledNCA, usual_encoder
+from peers import (
+    CatBoost,
+    LightGBM,
+    Monotone,
+    OrdinalLogistic,
+    Rounded,
+    SampledNCA,
+    usual_encoder,
+)
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
@@ -49,6 +58,12 @@ def _ensemble_of(learner: Any) -> Callable[[int], Any]:
     return lambda seed: od.OrdinalMetricEnsemble(6, learner, random_state=seed)
 
 
+def _monotone(booster: type) -> Callable[[int], Any]:
+    return lambda seed: Monotone(
+        Rounded(booster(seed, n_trees=300)), "regressor__monotonic_cst"
+    )
+
+
 _SQUARE = {"kernel": "poly", "degree": 2, "coef0": 0}
 _SVM = {"C": 10, "kernel": "rbf", "gamma": "scale"}
 
@@ -65,6 +80,11 @@ METHODS: dict[str, Callable[[int], Any]] = {
         RandomForestRegressor(min_samples_leaf=2, max_features=0.5, random_state=seed)
     ),
     "catboost": lambda seed: Rounded(CatBoost(seed)),
+    "catboost_monotone": _monotone(CatBoost),
+    "lightgbm_monotone": _monotone(LightGBM),
+    "ebm": lambda seed: Rounded(
+        ExplainableBoostingRegressor(n_jobs=1, random_state=seed)
+    ),
     "logistic": lambda seed: OrdinalLogistic(),
     "ridge": lambda seed: Rounded(RidgeCV(np.logspace(-2, 2, 9))),
     "boosting_regressor": lambda seed: Rounded(

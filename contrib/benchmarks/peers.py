@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from catboost import CatBoostRegressor
+from lightgbm import LGBMRegressor
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -36,13 +37,19 @@ class Rounded(BaseEstimator):
 class CatBoost(BaseEstimator):
     """CatBoost's regressor at its defaults, given text columns as categories."""
 
-    def __init__(self, seed: int = 0):
+    def __init__(
+        self, seed: int = 0, n_trees: int | None = None, monotonic_cst: Any = None
+    ):
         self.seed = seed
+        self.n_trees = n_trees
+        self.monotonic_cst = monotonic_cst
 
     def fit(self, X: Any, y: np.ndarray) -> Self:
         """Fit on one thread."""
         self.text_ = list(pd.DataFrame(X).select_dtypes(exclude="number"))
         self.model_ = CatBoostRegressor(
+            iterations=self.n_trees,
+            monotone_constraints=self.monotonic_cst,
             random_seed=self.seed,
             thread_count=1,
             silent=True,
@@ -58,6 +65,62 @@ class CatBoost(BaseEstimator):
         if not self.text_:
             return X
         return X.assign(**{name: X[name].map(str) for name in self.text_})
+
+
+class LightGBM(BaseEstimator):
+    """LightGBM's regressor, given text columns as categories."""
+
+    def __init__(self, seed: int = 0, n_trees: int = 100, monotonic_cst: Any = None):
+        self.seed = seed
+        self.n_trees = n_trees
+        self.monotonic_cst = monotonic_cst
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        """Fit on one thread."""
+        texts = pd.DataFrame(X).select_dtypes(exclude="number")
+        self.levels_ = {name: texts[name].dropna().unique() for name in texts}
+        self.model_ = LGBMRegressor(
+            n_estimators=self.n_trees,
+            monotone_constraints=self.monotonic_cst,
+            random_state=self.seed,
+            n_jobs=1,
+            verbose=-1,
+        ).fit(self._typed(X), y)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the estimated rank."""
+        return self.model_.predict(self._typed(X))
+
+    def _typed(self, X: Any) -> pd.DataFrame:
+        X = pd.DataFrame(X).copy()
+        for name, levels in self.levels_.items():
+            X[name] = pd.Categorical(X[name].where(X[name].isin(levels)), levels)
+        return X
+
+
+class Monotone(BaseEstimator):
+    """A model held to the direction of the three numeric columns that tell most."""
+
+    def __init__(self, model: Any, parameter: str = "monotonic_cst"):
+        self.model = model
+        self.parameter = parameter
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        """Choose the columns by their rank correlation among the training rows."""
+        table = pd.DataFrame(X).reset_index(drop=True)
+        numbers = table.select_dtypes("number")
+        trends = numbers.loc[:, numbers.nunique() > 1].corrwith(
+            pd.Series(y), method="spearman"
+        )
+        signs = np.sign(trends[trends.abs().nlargest(3).index])
+        signs = signs.reindex(table.columns, fill_value=0).astype(int).tolist()
+        self.model_ = clone(self.model).set_params(**{self.parameter: signs}).fit(X, y)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the model's ranks."""
+        return self.model_.predict(X)
 
 
 class OrdinalLogistic(BaseEstimator):

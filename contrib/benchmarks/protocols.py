@@ -3,11 +3,11 @@
 import warnings
 from typing import Any
 
-from data import Collection
+from data import FRAMES, Collection
 from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.preprocessing import MinMaxScaler
 
-N_FOLDS = {"ordinal": 5, "raw": 3, "text": 3, "tocuco": 1}
+N_FOLDS = {"ordinal": 5, "raw": 3, "rich": 3, "text": 3, "tocuco": 1}
 
 
 def split(
@@ -27,7 +27,7 @@ def split(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The least populated class")
             train, test = list(folds.split(X, y))[fold]
-    if suite in ("raw", "text"):
+    if suite in FRAMES:
         return X.iloc[train], y[train], X.iloc[test], y[test]
     scaler = MinMaxScaler().fit(X[train])
     return scaler.transform(X[train]), y[train], scaler.transform(X[test]), y[test]
