@@ -134,15 +134,15 @@ TARGET static void OP(find_close_calls)(const int32_t *nearest, int largest_size
                                         const float *absolute, int32_t *flags) {
     int32_t found[WIDTH] = {0};
     for (int place = 1; place <= largest_size; place++) {
-        const int32_t *near = nearest + (ptrdiff_t)(place - 1) * WIDTH, *far = near + WIDTH;
+        const int32_t *closer = nearest + (ptrdiff_t)(place - 1) * WIDTH, *farther = closer + WIDTH;
         for (int lane = 0; lane < WIDTH; lane++) {
-            int32_t near_bits = near[lane] & ~rank_mask, far_bits = far[lane] & ~rank_mask;
+            int32_t closer_bits = closer[lane] & ~rank_mask, farther_bits = farther[lane] & ~rank_mask;
             float a, b;
-            memcpy(&a, &near_bits, sizeof a);
-            memcpy(&b, &far_bits, sizeof b);
+            memcpy(&a, &closer_bits, sizeof a);
+            memcpy(&b, &farther_bits, sizeof b);
             float gap = b - a - 4 * relative * b;
             int apart = (gap > 0) & (gap * gap > 16 * absolute[lane] * absolute[lane] * b + 1e-30f);
-            int differ = ((near[lane] ^ far[lane]) & rank_mask) != 0;
+            int differ = ((closer[lane] ^ farther[lane]) & rank_mask) != 0;
             found[lane] |= (apart ^ 1) & ((place == sizes[lane]) | ((place < sizes[lane]) & differ));
         }
     }
