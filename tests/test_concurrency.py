@@ -8,10 +8,10 @@ import sklearn
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
 from support import ESTIMATORS, output, quick, run_python
-from threadpoolctl import ThreadpoolController, threadpool_info
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 import ordinal_dml as od
-from ordinal_dml._utils.blas import NativeLimit
+from ordinal_dml._utils.blas import NativeLimit, single_threaded_blas
 from ordinal_dml._utils.threads import ThreadTeam, thread_count
 
 # Left alone, each of these runs far longer than the second that it is given.
@@ -154,3 +154,18 @@ def test_a_per_thread_limit_is_set_and_restored_by_each_thread():
             assert n_threads() == {1}
         first_left.set()
         assert other.result() == ({1}, {4}) and n_threads() == {3}
+
+
+def test_the_limit_holds_in_a_new_thread_inside_a_users_own():
+    def blas_threads():
+        return {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"}
+
+    def inside():
+        with single_threaded_blas():
+            return blas_threads()
+
+    inside()
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as executor:
+        before = blas_threads()
+        assert executor.submit(inside).result() == {1}
+        assert blas_threads() == before

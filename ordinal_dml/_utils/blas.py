@@ -42,6 +42,7 @@ class NativeLimit:
         """Limit the pools for this thread's work."""
         with self._lock:
             shared, own = self._pools
+            self._let_any_thread_change_limits()
             if not self._holders:
                 self._shared_limit = shared.limit(limits=1)
             own_limit = own.limit(limits=1)
@@ -54,6 +55,7 @@ class NativeLimit:
                 own_limit.restore_original_limits()
                 self._holders -= 1
                 if not self._holders:
+                    self._let_any_thread_change_limits()
                     self._shared_limit.restore_original_limits()
                     self._let_any_thread_change_limits()
 
@@ -62,7 +64,7 @@ class NativeLimit:
         self._pools[1].limit(limits=1)
 
     def _let_any_thread_change_limits(self) -> None:
-        """End an empty block: until one ends, threadpoolctl obeys this thread alone."""
+        """End an empty block: until one ends, threadpoolctl obeys one thread alone."""
         with self._pools[1].limit():
             pass
 
