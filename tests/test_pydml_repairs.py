@@ -3,6 +3,7 @@ import json
 
 import host_faults
 import matplotlib
+import pandas as pd
 import pytest
 from support import ESTIMATORS, WITHOUT_PYDML, run_python
 
@@ -90,3 +91,11 @@ def test_a_broken_pydml_warns(tmp_path):
             import ordinal_dml as od
         assert od.MCVSVOR().fit([[0], [1]], [0, 1]).predict([[9]]) == 1
     """)
+
+
+def test_a_column_named_like_broken_mathematics_stays_text(dml, data):
+    X = pd.DataFrame(data[0][:, :3], columns=["$a_$", "b", "c"])
+    settings = {"grid_split": [8, 8], "attrs": list(X)}
+    figure = dml.knn_pairplots(X, data[1], k=3, **settings)
+    figure.canvas.draw()
+    assert "$a_$" in [ax.get_xlabel() for ax in figure.axes]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
@@ -83,6 +84,9 @@ def draw_in_rank_order(host: Function, arguments: Arguments) -> Any:
         arguments
         | {"y": codes, "clf": _PredictsCodes(classifier, order), "fitted": True}
     )
+    for ax in figure.axes:
+        for axis in (ax.xaxis, ax.yaxis, getattr(ax, "zaxis", ax.yaxis)):
+            axis.label.set_parse_math(False)
     for legend in _legends(figure):
         if legend not in earlier:
             for text, label in zip(legend.get_texts(), order, strict=True):
@@ -102,7 +106,8 @@ def carry_learners_order(host: Function, arguments: Arguments) -> Any:
 @with_arguments
 def make_room(host: Function, arguments: Arguments) -> Any:
     """Mend the overlapping labels of many panels, and their pile of legends."""
-    figure = host(arguments)
+    with rc_context({"text.parse_math": False}):  # a column may be called "$a_$"
+        figure = host(arguments)
     n_rows, n_columns = figure.axes[0].get_gridspec().get_geometry()
     if "figsize" not in arguments["fig_kw"]:
         needed = _PANEL_INCHES * n_columns + _LEGEND_INCHES, _PANEL_INCHES * n_rows
