@@ -15,11 +15,12 @@ def quantile_places(distribution: Array, levels: Array) -> Array:
 
     A place without probability is never returned.
     """
-    below = np.cumsum(distribution, axis=1)[:, np.newaxis]
-    reached = (below >= levels[:, np.newaxis] * below[..., -1:] - _ROUNDING) & (
-        below > 0
-    )
-    return reached.argmax(axis=2)
+    below = np.cumsum(distribution, axis=1)
+    places = np.zeros((len(below), len(levels)), dtype=np.intp)
+    needed = below[:, -1:] * levels - _ROUNDING
+    for accumulated in below.T[:-1, :, np.newaxis]:
+        places += (accumulated < needed) | (accumulated <= 0)
+    return places
 
 
 def tail_scores(distribution: Array) -> Array:
