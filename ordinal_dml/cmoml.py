@@ -17,14 +17,14 @@ from ._chains.features import (
 from ._chains.problem import ChainProblem
 from ._chains.progress import SearchRecord
 from ._chains.solver import Solver
-from ._data.features import warn_of_wild_cells
+from ._data.features import warn_of_outliers
 from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
 from ._kernels.mapping import KernelMap, choose_landmarks
-from ._utils.linalg import spaced_rows
+from ._utils.linalg import probe_rows
+from ._utils.outliers import inlier_range
 from ._utils.params import Rule
 from ._utils.typing import Array, Data, Seed
-from ._utils.wild import tame_range
 
 # More landmarks follow the kernel more closely, and cost their cube.
 _AUTO_LANDMARKS = 1000
@@ -151,7 +151,7 @@ class CMOML(ChainLearner):
     ) -> Features:
         solver.check_shape(n_dims, self.n_features_in_)
         if not solver.prepares_features:
-            warn_of_wild_cells(self.X_, self._names(), "solver='de'")
+            warn_of_outliers(self.X_, self._names(), "solver='de'")
             return Features(values=sample.X, initial=initial)
         return standardised_features(
             sample.X, sample.ranks, sample.weights, n_dims, initial
@@ -161,7 +161,7 @@ class CMOML(ChainLearner):
         return self.n_features_in_
 
     def _range_factors(self) -> Array:
-        low, high = tame_range(self.X_)
+        low, high = inlier_range(self.X_)
         return 1 / np.where(high > low, high - low, 1.0)
 
     def _identity(self, n_dims: int) -> Array | None:
@@ -346,6 +346,6 @@ class KCMOML(ChainLearner, KernelLearner):
         if self.kernel != "precomputed":
             return X
         landmarks = self.landmark_indices_
-        landmarks = landmarks[spaced_rows(len(landmarks), _AUTO_LANDMARKS)]
+        landmarks = landmarks[probe_rows(len(landmarks), _AUTO_LANDMARKS)]
         kernel_map = KernelMap(self._map.kernel, landmarks)
         return kernel_map.values(X, kernel_map.nystrom_basis())

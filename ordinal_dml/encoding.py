@@ -10,7 +10,7 @@ from ._base.stored import StoredEstimator, fitting
 from ._base.tabular import read_table
 from ._tables.coding import Coding
 from ._tables.table import Table
-from ._utils.linalg import spaced_rows
+from ._utils.linalg import probe_rows
 from ._utils.typing import Array, Data
 from ._utils.warn import warn_caller
 
@@ -21,7 +21,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
     It takes pandas, polars and Arrow tables and arrays, and does not use the labels.
 
     - Numbers, booleans, dates, durations and ordered categories become the mean of
-      their place in the training range and their quantile. Wild cells and values beyond
+      their place in the training range and their quantile. Outliers and values beyond
       the range act as its ends.
     - Text and unordered categories get one output for each of their twelve commonest
       levels, and one for the rare and unseen ones.
@@ -82,7 +82,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
                 f"{len(table)}): each is empty, constant, or text that differs on "
                 "nearly every row. Free text needs an encoder such as TfidfVectorizer."
             )
-        outputs = self._coding.outputs(table.take(spaced_rows(len(table), 100_000)))
+        outputs = self._coding.outputs(table.take(probe_rows(len(table), 100_000)))
         spreads = outputs.std(axis=0)
         self.mean_ = outputs.mean(axis=0)
         self.scale_ = np.sqrt(np.where(spreads > 0, spreads, 1.0))

@@ -6,12 +6,12 @@ import numpy as np
 
 from ._base.learner import KernelLearner, Learner
 from ._base.stored import fitting
-from ._data.features import warn_of_wild_cells
+from ._data.features import warn_of_outliers
 from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
 from ._triplets.descent import Triplets, descend, find_neighbors
-from ._utils.linalg import importance_rotation, seeded_generator, spaced_rows, with_rows
+from ._utils.linalg import importance_rotation, probe_rows, seeded_generator, with_rows
 from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
 from ._utils.typing import Array, Data, Seed
 
@@ -54,7 +54,7 @@ class _TripletLearner(Learner):
             "final_objective": result.final_objective,
             "num_triplets": result.n_triplets,
         }
-        probe = spaced_rows(len(ranks))
+        probe = probe_rows(len(ranks))
         rotation = importance_rotation(features[probe] @ result.L.T, ranks[probe])
         return with_rows(rotation @ result.L, self._output_dims())
 
@@ -152,7 +152,7 @@ class LODML(_TripletLearner):
         """
         training = self._read_training_set(X, y, sample_weight)
         rows = training.present
-        warn_of_wild_cells(training.X[rows], training.names, "LODML", rows)
+        warn_of_outliers(training.X[rows], training.names, "LODML", rows)
         self.L_ = self._learn_map(training.X, training.X, training)
         return self
 

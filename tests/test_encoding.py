@@ -89,7 +89,7 @@ def test_names_and_sources_of_the_outputs():
     )
 
 
-def test_wild_cells_and_far_values_act_as_the_ends():
+def test_outliers_and_far_values_act_as_the_ends():
     values = np.arange(100.0)
     assert_allclose(encoded(*values[:-1], 1e9)[:98], encoded(*values)[:98], atol=0.02)
     assert_array_equal(encoded(*values, new=[-5, np.inf]), encoded(*values)[[0, -1]])

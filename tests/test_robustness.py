@@ -1,4 +1,4 @@
-"""Imbalance, wild cells, and scales on which a fit could go wrong unnoticed."""
+"""Imbalance, outliers, and scales on which a fit could go wrong unnoticed."""
 
 import warnings
 
@@ -19,6 +19,8 @@ from support import KERNEL_LEARNERS, LEARNERS, as_frame, each, quick
 
 import ordinal_dml as od
 from ordinal_dml._svor.linear import _LinearSolver
+from ordinal_dml._utils.linalg import probe_rows
+from ordinal_dml._utils.outliers import inlier_range
 from ordinal_dml.metrics import c_index, rank_mae
 
 both_machines = each([od.MCVSVOR, od.KMCVSVOR])
@@ -101,14 +103,14 @@ COPING = {
 @pytest.mark.parametrize("name", COPING)
 @pytest.mark.parametrize("value", [999, -1e9])
 @pytest.mark.filterwarnings("ignore:Column . holds")
-def test_wild_cells_cost_the_other_rows_little(name, value):
+def test_outliers_cost_the_other_rows_little(name, value):
     X, y = sample(1200)
-    wild = X.copy()
+    spoilt = X.copy()
     # The published margin can cope only in a column that it does not need.
-    wild[[3, 40], 0 if name in ("MCVSVOR", "linear kernel") else 2] = value
+    spoilt[[3, 40], 0 if name in ("MCVSVOR", "linear kernel") else 2] = value
     clean, spoilt = (
         rank_mae(y[600:], COPING[name].fit(A[:600], y[:600]).predict(X[600:]))
-        for A in (X, wild)
+        for A in (X, spoilt)
     )
     assert spoilt < clean + 0.03
 
@@ -131,7 +133,7 @@ def test_a_method_that_cannot_cope_names_the_cell(model):
     assert "Column 'f2' holds 999 in row 17" in str(caught[0].message)
 
 
-def test_rare_indicators_and_long_tails_are_not_called_wild():
+def test_rare_indicators_and_long_tails_are_not_called_outliers():
     X, y = sample(2000)
     X[:, 0], X[:, 1] = X[:, 0] > 2.7, np.exp(X[:, 1])
     with warnings.catch_warnings(action="error"):
@@ -250,3 +252,19 @@ def test_pydmls_learners_nest_anywhere(cls, dml, data):
     assert cross_val_score(on_kernel, X @ X.T, y, cv=2, error_score="raise").min() > 0.4
     frozen = FrozenEstimator(make_pipeline(StandardScaler(), dml.LDA()).fit(X, y))
     assert quick(cls, dml_algorithm=frozen).fit(X, y).score(X, y) > 0.7
+
+
+@pytest.mark.parametrize("period", [2, 3, 5, 10])
+def test_a_probe_falls_in_with_no_period(period):
+    shares = np.bincount(probe_rows(6000, 200) % period) / 200
+    assert np.abs(shares * period - 1).max() < 0.3
+
+
+def test_outliers_do_not_depend_on_the_order_of_the_rows():
+    rng = np.random.default_rng(0)
+    visits = np.where(np.arange(1600) % 2, rng.uniform(50, 100, 1600), rng.random(1600))
+    X = np.c_[visits, rng.lognormal(0, 2, 1600)]
+    low, high = inlier_range(X)
+    assert high[0] == visits.max() and high[1] < X[:, 1].max()
+    for order in (np.argsort(X[:, 1]), rng.permutation(1600)):
+        np.testing.assert_array_equal(inlier_range(X[order]), (low, high))

@@ -39,8 +39,8 @@ def test_reversed_labels_of_little_weight_do_little_harm(cls):
 
 @each(ESTIMATORS)
 def test_a_row_of_weight_zero_is_absent(cls):
-    wild = np.where(IS_CLEAN[:, None], X, 50 * X)
-    weighted = quick(cls).fit(wild, SPOILT, sample_weight=IS_CLEAN)
+    spoilt = np.where(IS_CLEAN[:, None], X, 50 * X)
+    weighted = quick(cls).fit(spoilt, SPOILT, sample_weight=IS_CLEAN)
     without = quick(cls).fit(X[IS_CLEAN], y[IS_CLEAN])
     assert_allclose(output(weighted, X_test), output(without, X_test), atol=1e-6)
 

@@ -7,10 +7,10 @@ from sklearn.utils import get_tags
 
 from .._data.features import feature_names, row_labels
 from .._neighbors.votes import Queries, Votes, distance_shares
-from .._utils.linalg import spaced_rows
+from .._utils.linalg import probe_rows
+from .._utils.outliers import clip_outliers
 from .._utils.relevance import explained_shares
 from .._utils.typing import Array, Data
-from .._utils.wild import tamed
 from ..explain import Explanation, Neighbors, SampleExplanation
 from .voting import VotingClassifier
 
@@ -105,12 +105,12 @@ class CaseBasedClassifier(VotingClassifier):
         weights = self._row_weights
         weights = np.ones(len(self.X_)) if weights is None else weights
         rows = np.flatnonzero(weights)
-        rows = rows[spaced_rows(len(rows), _PROBED_ROWS)]
+        rows = rows[probe_rows(len(rows), _PROBED_ROWS)]
         return rows, weights[rows]
 
     @cached_property
     def _ranges(self) -> Array:
-        ranges = np.ptp(tamed(self.X_[self._probe()[0]]), axis=0)
+        ranges = np.ptp(clip_outliers(self.X_[self._probe()[0]]), axis=0)
         return np.where(ranges > 0, ranges, 1.0)
 
     @cached_property
@@ -118,5 +118,5 @@ class CaseBasedClassifier(VotingClassifier):
         """How far each column moves a learned map, else what it tells of the label."""
         (rows, weights), L = self._probe(), self._linear_map()
         if isinstance(L, np.ndarray):
-            return np.linalg.norm(L, axis=0) * tamed(self.X_[rows]).std(axis=0)
+            return np.linalg.norm(L, axis=0) * clip_outliers(self.X_[rows]).std(axis=0)
         return explained_shares(self.X_[rows], self.codes_[rows], weights)

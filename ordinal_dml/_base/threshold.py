@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import warn_of_wild_cells
+from .._data.features import warn_of_outliers
 from .._data.training import TrainingSet
 from .._data.weights import with_class_weights
 from .._svor.linear import SMALLEST_GAP
@@ -103,9 +103,9 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         if kernel in ("linear", "poly", "polynomial"):  # the others are bounded
             X = self.X_ if len(rows) == len(self.X_) else self.X_[rows]
             positions = None if X is self.X_ else rows
-            tame = warn_of_wild_cells(X, self._names(), type(self).__name__, positions)
-            if tame is not X and kernel == "linear":
-                tau = scatter_scale(tame[rows] if X is self.X_ else tame, classes)
+            clipped = warn_of_outliers(X, self._names(), type(self).__name__, positions)
+            if clipped is not X and kernel == "linear":
+                tau = scatter_scale(clipped[rows] if X is self.X_ else clipped, classes)
         return Settings(
             penalty=Penalty(self.C, self.shrinkage, self.rho, tau),
             explicit=self.constraints == "explicit",

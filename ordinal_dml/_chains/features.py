@@ -7,9 +7,9 @@ import numpy as np
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
 from .._utils.linalg import require_square_matrices, sample_rows
+from .._utils.outliers import clip_outliers
 from .._utils.ridge import RidgeFit, class_quantiles, fit_ridge
 from .._utils.typing import Array
-from .._utils.wild import tamed
 from .progress import Progress
 from .start import blends, regression_candidates
 
@@ -54,8 +54,8 @@ class Features:
 def standardised_features(
     X: Array, ranks: Array, weights: Array, n_dims: int, initial: Array | None
 ) -> Features:
-    """Put columns of any units on one scale, which wild cells have no say in."""
-    X = tamed(X)
+    """Put columns of any units on one scale, which outliers have no say in."""
+    X = clip_outliers(X)
     centred = X - X[0]
     centred -= centred.mean(axis=0)
     spreads = centred.std(axis=0)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._utils.linalg import importance_rotation, spaced_rows
+from .._utils.linalg import importance_rotation, probe_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .problem import ChainProblem
@@ -27,7 +27,7 @@ def select_map(
 
     ``apply(X, L)`` maps rows. The figures of the choice are returned too.
     """
-    probe = spaced_rows(len(problem.X), _ORIENTING_ROWS)
+    probe = probe_rows(len(problem.X), _ORIENTING_ROWS)
 
     def oriented(L: Array) -> Array:
         return importance_rotation(apply(problem.X[probe], L), problem.ranks[probe]) @ L

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils.linalg import sample_rows, spaced_rows, with_rows
+from .._utils.linalg import probe_rows, sample_rows, with_rows
 from .._utils.ridge import class_quantiles, fit_ridge
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
@@ -55,7 +55,7 @@ def blends(X: Array, direction: Array, others: Array, n_dims: int) -> list[Array
     """
     direction = direction / ((X @ direction).std() or 1.0)
     least = min(_DISTRUST * np.sqrt(X.shape[1] / len(X)), 1.0)
-    probe = X[spaced_rows(len(X), 1000)] @ np.vstack([direction, others]).T
+    probe = X[probe_rows(len(X), 1000)] @ np.vstack([direction, others]).T
     spread = probe.T @ probe
     maps = []
     for weight in _RESIDUAL_WEIGHTS[least <= _RESIDUAL_WEIGHTS]:

@@ -8,14 +8,14 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
+from .._utils.outliers import clip_outliers
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
-from .._utils.wild import tamed
 from .frames import as_pandas
 
 # Squared distances, and the sums of their squares, must stay inside float64.
 _LARGEST_VALUE = 1e70
-# Wild cells that multiply a column's variance by less than this do little harm.
+# Outliers that multiply a column's variance by less than this do little harm.
 _HARMFUL_INFLATION = 10.0
 _FOR_RAW_TABLES = (
     "TableEncoder and OrdinalCaseClassifier take such columns as they are."
@@ -113,32 +113,32 @@ def _refuse_non_numbers(X: Data) -> None:
             )
 
 
-def warn_of_wild_cells(
+def warn_of_outliers(
     X: Array, names: Array | None, method: str, positions: Array | None = None
 ) -> Array:
-    """Name a wild cell that dominates its column; return X, tamed if it has any.
+    """Name an outlier that dominates its column; return X, clipped if it has any.
 
     ``positions`` are the rows' numbers in the user's table.
     """
-    tame = tamed(X)
-    if tame is X:
+    clipped = clip_outliers(X)
+    if clipped is X:
         return X
-    columns = np.flatnonzero((tame != X).any(axis=0))
-    inflation = X[:, columns].var(axis=0) / tame[:, columns].var(axis=0)
+    columns = np.flatnonzero((clipped != X).any(axis=0))
+    inflation = X[:, columns].var(axis=0) / clipped[:, columns].var(axis=0)
     if inflation.max() > _HARMFUL_INFLATION:
         column = int(columns[inflation.argmax()])
-        row = np.abs(X[:, column] - tame[:, column]).argmax()
+        row = np.abs(X[:, column] - clipped[:, column]).argmax()
         warn_caller(
             f"Column {column if names is None else names[column]!r} holds "
             f"{X[row, column]:g} in row "
             f"{row if positions is None else positions[row]}, "
             f"far from its usual range of "
-            f"{tame[:, column].min():.3g} to {tame[:, column].max():.3g}. Such cells "
+            f"{clipped[:, column].min():.3g} to {clipped[:, column].max():.3g}. Such cells "
             f"can keep {method} from using the column. Correct, clip or drop them, or "
             "put TableEncoder first.",
             UserWarning,
         )
-    return tame
+    return clipped
 
 
 def with_names(X: Array, names: Array | None, index: Array | None = None) -> Data:

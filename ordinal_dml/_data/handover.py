@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import has_fit_parameter
 
 from .._utils.foreign import hides_parameters, takes_kernel_matrix
-from .._utils.linalg import spaced_rows
+from .._utils.linalg import probe_rows
 from .._utils.typing import Array, Data
 from .features import with_names
 from .labels import carried_order, check_label_order, positions_in
@@ -122,7 +122,7 @@ def linear_map_of(learner: Any, X: Array, Z: Array) -> Array | None:
     )
     if np.shape(L) != (Z.shape[1], X.shape[1]):
         return None
-    probe = spaced_rows(len(X), 100)
+    probe = probe_rows(len(X), 100)
     expected = Z[probe] - Z[0]
     error = np.abs((X[probe] - X[0]) @ np.transpose(L) - expected).max()
     return np.asarray(L) if error <= 1e-6 * np.abs(expected).max() else None

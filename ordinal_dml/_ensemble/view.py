@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._utils.linalg import spaced_rows
+from .._utils.linalg import probe_rows
+from .._utils.outliers import inlier_range
 from .._utils.records import stored_as
 from .._utils.relevance import explained_shares
 from .._utils.typing import Array
-from .._utils.wild import tame_range
 
 # More would trace a skewed column more finely, and enlarge every member.
 _N_QUANTILES = 200
@@ -61,10 +61,10 @@ class View:
 
 
 def feature_quantiles(X: Array) -> Array:
-    """Return evenly spaced quantiles of each column, within its tame range."""
+    """Return evenly spaced quantiles of each column, within the range of its inliers."""
     levels = np.linspace(0, 1, min(len(X), _N_QUANTILES))
-    quantiles = np.quantile(X[spaced_rows(len(X))], levels, axis=0, method="nearest")
-    quantiles[0], quantiles[-1] = low, high = tame_range(X)
+    quantiles = np.quantile(X[probe_rows(len(X))], levels, axis=0, method="nearest")
+    quantiles[0], quantiles[-1] = low, high = inlier_range(X)
     return quantiles.clip(low, high)
 
 

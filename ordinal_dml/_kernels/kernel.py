@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
 from .._utils.blocks import row_blocks
-from .._utils.linalg import descending_eigh, spaced_rows
+from .._utils.linalg import descending_eigh, probe_rows
 from .._utils.memory import require_memory
+from .._utils.outliers import clip_outliers
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real
 from .._utils.typing import Array
-from .._utils.wild import tamed
 from ._decay import Landmarks, decayed
 
 KernelName = str | Callable[..., float]
@@ -127,7 +127,7 @@ def _linear_basis(landmarks: Array) -> Array:
 def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
     """Evaluate in one product and one exp; centring saves the precision of X + 1e6."""
     centre, root = (
-        np.median(basis[spaced_rows(len(basis), 101)], axis=0),
+        np.median(basis[probe_rows(len(basis), 101)], axis=0),
         np.sqrt(gamma),
     )
     basis = (basis - centre) * root
@@ -139,7 +139,7 @@ def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
         left[:, :-2] = (X - centre) * root
         left[:, -2] = (left[:, :-2] ** 2).sum(axis=1)
         exponents = left @ right
-        # The product cancels badly between two wild rows, so those are done directly.
+        # The product cancels badly between two outliers, so those are done directly.
         far = np.flatnonzero(left[:, -2] > _FAR_SQUARE)
         if len(far) and widest > _FAR_SQUARE:
             exponents[far] = -cdist(left[far, :-2], basis, "sqeuclidean")
@@ -154,7 +154,7 @@ def default_gamma(name: KernelName, X: Array, weights: Array | None = None) -> f
         return 1.0
     if weights is not None:
         X, weights = X[weights > 0], weights[weights > 0]
-    X = tamed(X)
+    X = clip_outliers(X)
     if name in ("poly", "polynomial", "sigmoid"):
         spread = np.average((X**2).sum(axis=1), weights=weights)
     else:

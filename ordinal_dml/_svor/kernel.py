@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import cho_factor, get_lapack_funcs
 
 from .._kernels.kernel import Kernel
-from .._utils.linalg import spaced_rows
+from .._utils.linalg import probe_rows
 from .._utils.memory import require_memory
 from .._utils.typing import Array
 from .decomposition import DualSolver
@@ -53,7 +53,7 @@ def require_semidefinite(kernel: Kernel, rows: Array) -> None:
         )
     if kernel.name in ("rbf", "linear", "laplacian", "cosine", "chi2"):
         return
-    probe = rows[spaced_rows(len(rows), 1000)]
+    probe = rows[probe_rows(len(rows), 1000)]
     K = kernel.apply(kernel.training[probe], probe)
     values = np.linalg.eigvalsh(K)
     # Leave room for a kernel that was computed in float32.

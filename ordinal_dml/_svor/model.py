@@ -6,7 +6,7 @@ import numpy as np
 
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
-from .._utils.linalg import spaced_rows
+from .._utils.linalg import probe_rows
 from .._utils.typing import Array
 from .gram import Gram
 from .kernel import require_semidefinite, solve_kernel
@@ -122,7 +122,7 @@ def fit_exact_kernel(
     coefficients = np.bincount(rows, solution.coefficients, len(kernel.training))
 
     n_landmarks = max(_RESIDUAL_LANDMARKS, 2 * settings.n_dims)
-    kernel_map = KernelMap(kernel, rows[spaced_rows(len(rows), n_landmarks)])
+    kernel_map = KernelMap(kernel, rows[probe_rows(len(rows), n_landmarks)])
     basis = kernel_map.nystrom_basis()
     features = kernel_map.values(kernel.training[rows], basis)
     whitened = whiten(features, classes, settings.penalty)

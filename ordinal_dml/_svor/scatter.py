@@ -48,7 +48,7 @@ class Classes:
 class Penalty:
     """The choice between ``shrinkage`` and the paper's ``rho``, with its cost C.
 
-    ``tau`` replaces the scatter's own scale, where wild cells have inflated that.
+    ``tau`` replaces the scatter's own scale, where outliers have inflated that.
     """
 
     C: float

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from .._data.spelling import plain_spelling
-from .._utils.linalg import spaced_rows
+from .._utils.linalg import probe_rows
+from .._utils.outliers import inlier_range
 from .._utils.records import stored_as
 from .._utils.typing import Array
-from .._utils.wild import tame_range
 from .table import Cells
 from .typed import read_dates, read_numbers
 
@@ -82,10 +82,10 @@ class ScaleCode:
         code = replace(code, gap_share=float(np.isnan(numbers).mean()))
         if not len(finite):
             return code
-        (low,), (high,) = tame_range(finite[:, np.newaxis])
+        (low,), (high,) = inlier_range(finite[:, np.newaxis])
         if high - low <= 1e-14 * abs(low):
             return replace(code, knots=np.array([low]))
-        probe = np.sort(finite[spaced_rows(len(finite))]).clip(low, high)
+        probe = np.sort(finite[probe_rows(len(finite))]).clip(low, high)
         chosen = np.linspace(0, len(probe) - 1, _N_KNOTS).round().astype(int)
         knots = np.unique(np.r_[low, probe[chosen], high])
         below, up_to = (

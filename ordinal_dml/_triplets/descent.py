@@ -6,10 +6,10 @@ import numpy as np
 
 from .._neighbors.index import NeighborIndex
 from .._utils.blocks import row_blocks
-from .._utils.linalg import require_square_matrices, spaced_rows
+from .._utils.linalg import probe_rows, require_square_matrices
 from .._utils.memory import require_memory
+from .._utils.outliers import clip_outliers
 from .._utils.typing import Array
-from .._utils.wild import tamed
 from ._hinges import add_up_hinges
 
 # The published schedule.
@@ -138,14 +138,17 @@ def descend(
 ) -> Descent:
     """Minimise ``alpha * trace(M)`` plus the mean hinge, over non-zero metrics M."""
     require_square_matrices(X.shape[1], 10)
-    X = X - np.median(X[spaced_rows(len(X), 1000)], axis=0)
+    X = X - np.median(X[probe_rows(len(X), 1000)], axis=0)
     identity = np.eye(X.shape[1])
     at_identity = evaluate(X, triplets, identity)
     initial = alpha * len(identity) + at_identity.loss
     # In units where neighbours are about 1 apart, one step size suits any scale of X.
-    probe, tame = spaced_rows(len(X), 1000), tamed(X)
+    probe, clipped = probe_rows(len(X), 1000), clip_outliers(X)
     unit = np.mean(
-        np.sum((tame[probe] - tame[triplets.neighbors[probe].max(axis=1)]) ** 2, axis=1)
+        np.sum(
+            (clipped[probe] - clipped[triplets.neighbors[probe].max(axis=1)]) ** 2,
+            axis=1,
+        )
     )
     if not unit or not at_identity.n_triplets:
         return Descent(identity, initial, initial, 1, at_identity.n_triplets)

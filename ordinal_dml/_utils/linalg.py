@@ -8,6 +8,7 @@ from .typing import Array, Seed
 
 # More rows would steady a mean or a quantile little, and cost time in proportion.
 _PROBE_ROWS = 20_000
+_GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 
 def seeded_generator(random_state: Seed) -> np.random.Generator:
@@ -17,9 +18,17 @@ def seeded_generator(random_state: Seed) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def spaced_rows(n_rows: int, at_most: int = _PROBE_ROWS) -> slice:
-    """Select evenly spaced rows, for statistics that a sample gives well enough."""
-    return slice(None, None, -(-n_rows // at_most))
+def probe_rows(n_rows: int, at_most: int = _PROBE_ROWS) -> Array | slice:
+    """Select a row from each stretch, for statistics that a sample gives well enough.
+
+    Every nth row would see only one of two visits that alternate. Steps by the golden
+    section fall in with no period.
+    """
+    if n_rows <= at_most:
+        return slice(None)
+    edges = np.arange(at_most + 1) * n_rows // at_most
+    offsets = np.arange(at_most) * _GOLDEN_SECTION % 1
+    return edges[:-1] + (offsets * np.diff(edges)).astype(np.intp)
 
 
 def sample_rows(n_rows: int, at_most: int | None, rng: np.random.Generator) -> Array:
@@ -90,7 +99,7 @@ def output_dims(num_dims: float | None, X: Array) -> int:
         return n_features
     if num_dims >= 1:
         return min(int(num_dims), n_features)
-    probe = X[spaced_rows(len(X))]
+    probe = X[probe_rows(len(X))]
     held = np.cumsum(np.linalg.svd(probe - probe.mean(axis=0), compute_uv=False) ** 2)
     return int(np.searchsorted(held, num_dims * held[-1])) + 1
 

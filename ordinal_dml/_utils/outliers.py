@@ -1,47 +1,60 @@
-"""Find wild cells, such as a 999 for "unknown", and keep them out of our scales."""
+"""Find outliers, such as a 999 for "unknown", and keep them out of our scales."""
 
 import numpy as np
 
-from .linalg import spaced_rows
+from .linalg import probe_rows
 from .typing import Array
 
-# A cell is wild if it lies this many times farther from the median than the bulk does.
-# That is 20 standard deviations of normal data; less would also clip honest long tails.
-_WILD_FACTOR = 10.0
-# The share of a column's cells that may be wild.
-_WILD_SHARE = 0.05
+# An outlier lies this many times farther from the median than the bulk does. That is
+# 20 standard deviations of normal data; less would also clip honest long tails.
+_OUTLIER_FACTOR = 10.0
+# The share of a column's cells that may be outliers.
+_OUTLIER_SHARE = 0.05
 # With fewer cells off the median, there is no bulk to compare with.
 _LEAST_CELLS = 8
-_PROBED_ROWS = 400
+# A first look at this many rows clears most columns, which then need no sorting.
+_SCREENED_ROWS = 400
 
 
-def tame_range(X: Array) -> tuple[Array, Array]:
-    """Return each column's lowest and highest value that is not wild."""
+def inlier_range(X: Array) -> tuple[Array, Array]:
+    """Return each column's lowest and highest value that is no outlier."""
     return _ranges(X)[1]
 
 
-def tamed(X: Array) -> Array:
-    """Move wild cells to the ends of their column's range; without any, return X."""
-    whole, tame = _ranges(X)
-    return X if np.array_equal(whole, tame) else X.clip(*tame)
+def clip_outliers(X: Array) -> Array:
+    """Move outliers to the ends of their column's range; without any, return X."""
+    whole, inliers = _ranges(X)
+    return X if np.array_equal(whole, inliers) else X.clip(*inliers)
+
+
+def inliers_of_sorted(values: Array) -> Array:
+    """Return the stretch of one ascending column that holds no outlier."""
+    (median,), (reach,) = _median_and_reach(values[np.newaxis])
+    return values[np.abs(values - median) <= reach]
+
+
+def _median_and_reach(columns: Array) -> tuple[Array, Array]:
+    """Return them for ascending columns, which are given as rows."""
+    n_cells = columns.shape[1]
+    median = columns[:, n_cells // 2]
+    # Cells at the median are left out, or a mostly constant column would have no bulk.
+    deviations = np.sort(np.abs(columns - median[:, np.newaxis]))
+    n_off = np.count_nonzero(deviations, axis=1)
+    places = -1 - np.ceil(_OUTLIER_SHARE * n_off).astype(int).clip(max=n_cells - 1)
+    bulk = deviations[np.arange(len(columns)), places]
+    return median, np.where(n_off >= _LEAST_CELLS, _OUTLIER_FACTOR * bulk, np.inf)
 
 
 def _ranges(X: Array) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
-    probe = np.sort(X[spaced_rows(len(X), _PROBED_ROWS)].T)
-    median = probe[:, probe.shape[1] // 2]
-    # Cells at the median are left out, or a mostly constant column would have no bulk.
-    deviations = np.sort(np.abs(probe - median[:, np.newaxis]))
-    n_off = np.count_nonzero(deviations, axis=1)
-    places = -1 - np.ceil(_WILD_SHARE * n_off).astype(int).clip(max=probe.shape[1] - 1)
-    bulk = deviations[np.arange(len(probe)), places]
-    reach = np.where(n_off >= _LEAST_CELLS, _WILD_FACTOR * bulk, np.inf)
-
     whole = _column_range(X)
     low, high = whole[0].copy(), whole[1].copy()
-    for column in np.flatnonzero(np.maximum(high - median, median - low) > reach):
-        values = X[:, column]
-        values = values[np.abs(values - median[column]) <= reach[column]]
-        low[column], high[column] = values.min(), values.max()
+    probe = np.sort(X[probe_rows(len(X), _SCREENED_ROWS)].T)
+    # Half the interquartile range is safely within the bulk, whatever the probe holds.
+    median, quarter = probe[:, probe.shape[1] // 2], probe.shape[1] // 4
+    bulk = (probe[:, -1 - quarter] - probe[:, quarter]) / 2
+    farthest = np.maximum(high - median, median - low)
+    for column in np.flatnonzero(farthest > _OUTLIER_FACTOR * bulk):
+        low[column], high[column] = inliers_of_sorted(np.sort(X[:, column]))[[0, -1]]
     return whole, (low, high)
 
 

@@ -16,10 +16,10 @@ from .._tables.coding import Coding
 from .._tables.reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
 from .._tables.table import Table
 from .._utils.foreign import fresh_copy, seed_nested
-from .._utils.linalg import spaced_rows
+from .._utils.linalg import probe_rows
+from .._utils.outliers import clip_outliers
 from .._utils.ridge import class_quantiles
 from .._utils.typing import Array, Data
-from .._utils.wild import tamed
 from ..encoding import TableEncoder
 
 
@@ -119,7 +119,7 @@ class EncodingEstimator(OrdinalEstimator):
         """Return the factors that put the columns of ``X_`` on comparable scales."""
         if isinstance(self.encoder_, TableEncoder) or self._reduction is not None:
             return np.ones(self.X_.shape[1])
-        probe = tamed(self.X_[rows[spaced_rows(len(rows))]])
+        probe = clip_outliers(self.X_[rows[probe_rows(len(rows))]])
         spreads = (probe - probe[0]).std(axis=0)
         return 1 / np.where(spreads > 1e-14 * np.abs(probe[0]), spreads, np.inf)
 
