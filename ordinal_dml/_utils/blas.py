@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 
 class NativeLimit:
@@ -42,12 +42,12 @@ class NativeLimit:
         """Limit the pools for this thread's work."""
         with self._lock:
             shared, own = self._pools
-            self._let_any_thread_change_limits()
+            _let_any_thread_change_limits()
             if not self._holders:
                 self._shared_limit = shared.limit(limits=1)
             own_limit = own.limit(limits=1)
             self._holders += 1
-            self._let_any_thread_change_limits()
+            _let_any_thread_change_limits()
         try:
             yield
         finally:
@@ -55,18 +55,18 @@ class NativeLimit:
                 own_limit.restore_original_limits()
                 self._holders -= 1
                 if not self._holders:
-                    self._let_any_thread_change_limits()
+                    _let_any_thread_change_limits()
                     self._shared_limit.restore_original_limits()
-                    self._let_any_thread_change_limits()
+                    _let_any_thread_change_limits()
 
     def limit_new_thread(self) -> None:
         """Limit, for good, a thread that was started inside ``hold``."""
         self._pools[1].limit(limits=1)
 
-    def _let_any_thread_change_limits(self) -> None:
-        """End an empty block: until one ends, threadpoolctl obeys one thread alone."""
-        with self._pools[1].limit():
-            pass
+
+def _let_any_thread_change_limits() -> None:
+    """Stop threadpoolctl from obeying only the thread that set a limit first."""
+    OpenBLASController.clear_controlling_thread(force=True)
 
 
 _blas_limit = NativeLimit("blas")
