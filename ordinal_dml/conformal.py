@@ -1,5 +1,6 @@
 """Intervals of labels that hold the true one at a stated rate."""
 
+from functools import cached_property
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -9,17 +10,21 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._base.classifier import OrdinalClassifier
 from ._base.nested import NestedLearnerMixin
 from ._base.stored import fitting
 from ._data.fitted_labels import fitted_scale, order_for_model
+from ._data.groups import check_groups
 from ._data.handover import (
     declared_order,
-    fit_weighted,
+    ends_in_ours,
+    fit_with,
+    keeps_order,
     nested_order,
     reads_label_order,
+    recode_class_weights,
     takes_weights,
 )
 from ._data.labels import (
@@ -29,7 +34,9 @@ from ._data.labels import (
     positions_in,
     widened_labels,
 )
+from ._data.training import TrainingSet
 from ._data.weights import check_weights
+from ._tables.table import columns_of
 from ._utils.foreign import fresh_copy
 from ._utils.intervals import (
     conformal_threshold,
@@ -103,6 +110,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
     (2, 2)
     """
 
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     _rules: ClassVar[dict[str, Rule]] = {
         "estimator": having("a classifier with predict_proba", "fit", "predict_proba")
         | NONE,
@@ -146,7 +154,9 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         sample_weight : array-like of shape (n_samples,), default=None
             Passed to the estimator, and used in the calibration.
         groups : array-like of shape (n_samples,), default=None
-            Passed to a ``cv`` that keeps groups together.
+            The person, firm or other unit of each row. The default folds keep groups
+            whole; a ``cv`` of your own and the estimator are given them. By default,
+            copies of a row are a group, with a warning.
 
         Returns
         -------
@@ -155,20 +165,25 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         """
         is_frozen = isinstance(self.estimator, FrozenEstimator)
         labels = self._read_labels(y, is_frozen)
-        (X,), codes = indexable(X), labels.codes
-        check_consistent_length(X, codes)
-        weights = check_weights(sample_weight, len(codes))
+        (X,) = indexable(X)
+        check_consistent_length(X, labels.codes)
+        weights = check_weights(sample_weight, len(labels.codes))
+        training = TrainingSet(
+            X, np.empty((len(labels.codes), 0)), None, labels, weights
+        )
         self._store_labels(labels)
+        self._on_codes = False
         if is_frozen:
-            self.estimator_ = self.estimator
-            rows, held_out = (
-                np.arange(len(codes)),
-                self._distribution_of(self.estimator, X),
-            )
+            self.estimator_, rows = self.estimator, np.arange(len(labels.codes))
+            held_out = self._distribution_of(self.estimator, X)
+            units = None if groups is None else check_groups(groups, len(rows), None)
         else:
-            rows, held_out = self._fit_folds(X, labels, weights, groups)
+            seeks_copies = groups is None and not get_tags(self).input_tags.pairwise
+            training = training.grouped(groups, columns_of(X) if seeks_copies else [])
+            rows, held_out = self._fit_folds(training, groups)
+            units = training.groups
 
-        codes = codes[rows]
+        codes = labels.codes[rows]
         scores = tail_scores(held_out)[np.arange(len(rows)), codes]
         weights = np.ones(len(rows)) if weights is None else weights[rows]
         self.thresholds_ = np.array(
@@ -177,6 +192,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
                     scores,
                     self.coverage,
                     weights * (codes == code if self.per_class else 1),
+                    None if units is None else units[rows],
                 )
                 for code in range(len(labels.order))
             ]
@@ -197,10 +213,12 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             order = order_for_model(self.estimator, y)
         return widened_labels(y, order, np.asarray(self.estimator.classes_))
 
-    def _fit_folds(
-        self, X: Data, labels: Labels, weights: Array | None, groups: Data
-    ) -> tuple[Array, Array]:
-        """Fit ``estimator_``; return the held-out rows, and their distributions."""
+    def _fit_folds(self, training: TrainingSet, given: Data) -> tuple[Array, Array]:
+        """Fit ``estimator_``; return the held-out rows, and their distributions.
+
+        ``given`` are the groups as the user gave them, which a splitter may name.
+        """
+        X, weights, groups = training.raw, training.weights, training.groups
         template = self.estimator
         if template is None:
             template = OrdinalCaseClassifier(random_state=0)
@@ -210,9 +228,11 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
                 "only enter the calibration.",
                 UserWarning,
             )
-        # Others get codes, which any labels allow and scikit-learn keeps in order.
-        self._on_codes = not reads_label_order(template)
-        y = labels.codes if self._on_codes else labels.categorical()
+        if given is not None:
+            groups = np.arange(len(training.X)) if groups is None else groups
+        elif not has_fit_parameter(template, "groups"):
+            groups = None  # a search's own splitter did not ask for our guess
+        template, y = self._fit_whole(template, training, groups)
         is_pairwise = get_tags(self).input_tags.pairwise
 
         def cut(rows: Array, columns: Array) -> Data:
@@ -220,38 +240,58 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             return _safe_indexing(part, columns, axis=1) if is_pairwise else part
 
         def predict_fold(fold: tuple[Array, Array]) -> Array:
-            train, test = fold
-            model = fresh_copy(template)
-            fit_weighted(
-                model,
-                cut(train, train),
-                y[train],
-                None if weights is None else weights[train],
-            )
+            (train, test), model = fold, fresh_copy(template)
+            metadata = (None if v is None else v[train] for v in (weights, groups))
+            fit_with(model, cut(train, train), y[train], *metadata)
             return self._distribution_of(model, cut(test, train))
 
-        self.estimator_ = fresh_copy(template)
-        fit_weighted(self.estimator_, X, y, weights)
-        folds = self._folds(X, labels.codes, groups)
+        splits = self._splits(training, given)
         with ThreadTeam(self.n_jobs) as team:
-            held_out = np.vstack(team.map(predict_fold, folds))
-        return np.concatenate([test for _, test in folds]), held_out
+            held_out = np.vstack(team.map(predict_fold, splits))
+        return np.concatenate([test for _, test in splits]), held_out
 
-    def _folds(self, X: Data, codes: Array, groups: Data) -> list[tuple[Array, Array]]:
-        if not isinstance(self.cv, Integral):
-            splits = check_cv(self.cv).split(X, codes, groups)
-            return [(np.asarray(train), np.asarray(test)) for train, test in splits]
-        if groups is not None:
-            raise ValueError(
-                "groups needs a cv that keeps them together, such as GroupKFold."
-            )
-        # Dealt out class by class, which unlike StratifiedKFold allows tiny classes.
-        shuffled = np.random.default_rng(0).permutation(len(codes))
-        dealt = shuffled[np.argsort(codes[shuffled], kind="stable")]
-        tests = [
-            np.sort(dealt[fold :: self.cv]) for fold in range(self.cv)[: len(codes)]
-        ]
-        return [(np.delete(np.arange(len(codes)), test), test) for test in tests]
+    def _fit_whole(
+        self, template: Any, training: TrainingSet, groups: Array | None
+    ) -> tuple[Any, Data]:
+        """Fit ``estimator_`` on the user's labels if it can keep their order.
+
+        Return the estimator and the target with which the folds are to be fitted.
+        """
+        X, labels, y = training.raw, training.labels, None
+        if reads_label_order(template) or ends_in_ours(template):
+            y = labels.categorical()
+        elif keeps_order(labels):
+            y = labels.order[labels.codes]
+        if y is not None:
+            try:
+                self.estimator_ = fresh_copy(template)
+                fit_with(self.estimator_, X, y, training.weights, groups)
+                return template, y
+            except ValueError:  # some classifiers take no labels but 0, 1, 2, ...
+                if reads_label_order(template):
+                    raise
+        template, self._on_codes = fresh_copy(template), True
+        recode_class_weights(template, labels)
+        self.estimator_ = fresh_copy(template)
+        fit_with(self.estimator_, X, labels.codes, training.weights, groups)
+        return template, labels.codes
+
+    def _splits(self, training: TrainingSet, given: Data) -> list[tuple[Array, Array]]:
+        if isinstance(self.cv, Integral):
+            splits = training.folds(int(self.cv), np.random.default_rng(0))
+            if training.groups is not None and any(
+                not np.ptp(training.labels.codes[train])
+                or not np.ptp(training.groups[train])
+                for train, _ in splits
+            ):
+                raise ValueError(
+                    "There are too few groups to hold any out: a fold would be left "
+                    "with one group or one class to fit on."
+                )
+            return splits
+        rows = np.arange(len(training.X))  # which also turn masks into positions
+        splits = check_cv(self.cv).split(training.raw, training.labels.codes, given)
+        return [(rows[train], rows[test]) for train, test in splits]
 
     def _distribution_of(self, model: Any, X: Data) -> Array:
         """Return a model's probabilities in rank order; 0 for a class that it lacks."""
@@ -261,9 +301,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         return distribution
 
     def _codes_of(self, labels: Array) -> Array:
-        if not isinstance(self.estimator_, FrozenEstimator) and self._on_codes:
-            return labels
-        return positions_in(self.label_order_, labels)
+        return labels if self._on_codes else positions_in(self.label_order_, labels)
 
     def _distribution(self, X: Data) -> Array:
         check_is_fitted(self)
@@ -324,12 +362,12 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         check_is_fitted(self)
         return self.estimator_.explain(X, euclidean=euclidean)
 
-    @property
+    @cached_property
     def n_features_in_(self) -> int:
         """The estimator's number of columns."""
         return self.estimator_.n_features_in_
 
-    @property
+    @cached_property
     def feature_names_in_(self) -> Array:
         """The names of the estimator's columns."""
         return self.estimator_.feature_names_in_

@@ -1,34 +1,40 @@
 """From a raw table to the numbers that a metric learner needs."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from ._base.stored import StoredEstimator, fitting
+from ._base.stored import StoredEstimator, fitting, new_fit
 from ._base.tabular import read_table
-from ._tables.coding import Coding
+from ._data.groups import check_groups, groups_of_copies
+from ._data.weights import check_weights
+from ._tables.coding import Coding, Remarks, warn_of_columns
 from ._tables.table import Table
-from ._utils.linalg import probe_rows
+from ._tables.target import Target, ranks_if_ordered
+from ._utils.ridge import class_quantiles
 from ._utils.typing import Array, Data
-from ._utils.warn import warn_caller
 
 
 class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
     """Encode a table with text, gaps and mixed units for a metric learner.
 
-    It takes pandas, polars and Arrow tables and arrays, and does not use the labels.
+    It takes pandas, polars and Arrow tables, arrays and lists of records.
 
     - Numbers, booleans, dates, durations and ordered categories become the mean of
-      their place in the training range and their quantile. Outliers and values beyond
-      the range act as its ends.
+      their place in the training range and their quantile. Outliers rank just beyond
+      the other values, and values beyond all training rows act as the ends.
     - Text and unordered categories get one output for each of their twelve commonest
-      levels, and one for the rare and unseen ones.
+      levels, and one for the rare and unseen ones. With more levels and ordered labels,
+      each level also gets its rows' shrunken mean class score.
+    - Free text gets a few components of its tf-idf weights, and with ordered labels a
+      ridge score of them.
     - A gap stands at its column's median. Columns with gaps in ``fit`` also get an
       output that marks them.
-    - Numbers and unambiguous dates saved as text are read, and levels that differ only
-      in spaces, case or a final full stop are joined. Each such column gets a warning.
+    - Numbers and dates saved as text are read where one reading is certain. One warning
+      names these columns, and all that are dropped or not used in their order.
 
     Every output is then centred, and divided by the square root of its standard
     deviation, so that rare levels weigh more than their variance but do not dominate.
@@ -38,8 +44,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
     source_columns_ : ndarray of shape (n_features_out,)
         The position of the column that each output comes from.
     ignored_columns_ : list
-        The names, or else positions, of the columns that are empty, constant, or text
-        that differs on nearly every row.
+        The names, or else positions, of the columns that are empty, constant, or
+        identifiers.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -53,16 +59,32 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
     ['age', 'age=(missing)', 'ward=b']
     """
 
+    # Programs that route these past this step must not now be asked about it.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {
+        "sample_weight": True,
+        "groups": True,
+    }
+    # Only during fit_transform: where fit leaves the training rows' outputs.
+    _pending: list[Array] | None = None
+
     @fitting
-    def fit(self, X: Data, y: Data = None) -> Self:
-        """Learn each column's scale or levels.
+    def fit(
+        self, X: Data, y: Data = None, sample_weight: Data = None, groups: Data = None
+    ) -> Self:
+        """Learn each column's scale, levels or words.
 
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
             The training rows.
-        y : ignored
-            Accepted for pipelines.
+        y : array-like of shape (n_samples,), default=None
+            Numbers or ordered categories, for columns of many levels and free text. A
+            target without an order, or of several columns, is ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A row's part in the quantiles, and in what is learned from ``y``. A row of
+            weight 0 is absent.
+        groups : array-like of shape (n_samples,), default=None
+            The rows that are held out together; by default, copies of a row.
 
         Returns
         -------
@@ -70,23 +92,84 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             The fitted encoder.
         """
         table = read_table(self, X, reset=True)
-        self._coding, remarks = Coding.fit(table)
-        for remark in remarks:
-            warn_caller(remark, UserWarning)
+        weights = check_weights(sample_weight, len(table))
+        weights = np.ones(len(table)) if weights is None else weights / weights.max()
+        present = np.flatnonzero(weights)
+        weights /= weights[present].mean()
+        coding, remarks = Coding.fit(table.of_weight(weights))
+        target = Target(None, weights, None)
+        if coding.learns and (ranks := ranks_if_ordered(y)) is not None:
+            check_consistent_length(weights, ranks)
+            if groups is None:
+                groups = groups_of_copies(
+                    [c.values for c in table.columns], ranks, present
+                )
+            else:
+                groups = check_groups(groups, len(table), present)
+            target = Target(class_quantiles(ranks, weights)[ranks], weights, groups)
+        outputs = self._learn(table, coding, remarks, target)
+        if self._pending is not None:
+            self._pending.append(outputs)
+        return self
+
+    def fit_transform(
+        self, X: Data, y: Data = None, sample_weight: Data = None, groups: Data = None
+    ) -> Array:
+        """Fit, and encode the training rows so that none is coded by its own label.
+
+        As with scikit-learn's ``TargetEncoder``, that differs from ``fit`` followed by
+        ``transform``, but only in the scores of many levels and of free text.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups
+            As in :meth:`fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features_out)
+            Finite numbers.
+        """
+        metadata = {"sample_weight": sample_weight, "groups": groups}
+        given = {name: value for name, value in metadata.items() if value is not None}
+        # The outputs pass through fit and transform, which a subclass may extend.
+        self._pending = []
+        try:
+            return self.fit(X, y, **given).transform(X)
+        finally:
+            del self._pending
+
+    def _fit_table(self, table: Table, target: Target, like: Any) -> Array:
+        """Fit on what the estimator ``like`` has read, and return the outputs."""
+        with new_fit(self):
+            for name in ("n_features_in_", "feature_names_in_", "_column_labels"):
+                if hasattr(like, name):
+                    setattr(self, name, getattr(like, name))
+            coding, remarks = Coding.fit(table.of_weight(target.weights))
+            return self._learn(table, coding, remarks, target)
+
+    def _learn(
+        self, table: Table, coding: Coding, remarks: Remarks, target: Target
+    ) -> Array:
+        self._coding, columns, caveats = coding.learn(table, target)
+        warn_of_columns(table, caveats | remarks)
         pairs = zip(table.columns, self._coding.codes, strict=True)
         self.ignored_columns_ = [cells.name for cells, code in pairs if code is None]
-        self.source_columns_ = self._coding.sources()
-        if not len(self.source_columns_):
+        self.source_columns_ = self._coding.sources
+        if not columns:
             raise ValueError(
                 f"X has no usable column in its {len(table)} samples (n_samples="
-                f"{len(table)}): each is empty, constant, or text that differs on "
-                "nearly every row. Free text needs an encoder such as TfidfVectorizer."
+                f"{len(table)}): each is empty, constant, or an identifier."
             )
-        outputs = self._coding.outputs(table.take(probe_rows(len(table), 100_000)))
-        spreads = outputs.std(axis=0)
-        self.mean_ = outputs.mean(axis=0)
-        self.scale_ = np.sqrt(np.where(spreads > 0, spreads, 1.0))
-        return self
+        rows = slice(None) if target.weights.all() else target.weights > 0
+        shares = target.weights[rows] / target.weights.sum()
+        self.mean_ = np.array([shares @ column[rows] for column in columns])
+        pairs = zip(columns, self.mean_, strict=True)
+        spreads = np.sqrt(
+            [shares @ (column[rows] - mean) ** 2 for column, mean in pairs]
+        )
+        self.scale_ = np.sqrt(np.where(spreads > 1e-12, spreads, 1.0))
+        return self._scaled(np.stack(columns, axis=1, dtype=float))
 
     def transform(self, X: Data) -> Array:
         """Encode rows.
@@ -102,12 +185,16 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             Finite numbers.
         """
         check_is_fitted(self)
-        return self._encode(read_table(self, X, reset=False))
+        table = read_table(self, X, reset=False)
+        if self._pending and len(self._pending[0]) == len(table):
+            return self._pending.pop()
+        return self._read(table)[0]
 
-    def _encode(self, table: Table) -> Array:
-        for remark in self._coding.remarks_on(table):
-            warn_caller(remark, UserWarning)
-        outputs = self._coding.outputs(table)
+    def _read(self, table: Table, warn: bool = True) -> tuple[Array, Array | None]:
+        outputs, unread = self._coding.read(table, warn)
+        return self._scaled(outputs), unread
+
+    def _scaled(self, outputs: Array) -> Array:
         outputs -= self.mean_
         outputs /= self.scale_
         return outputs

@@ -8,15 +8,15 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from ._base.explaining import CaseBasedClassifier
 from ._base.stored import fitting
-from ._base.voting import PENALTY
+from ._base.voting import PENALTY, CaseBasedClassifier
 from ._data.training import TrainingSet
-from ._ensemble.member import Member, fit_member, member_shares, members_of_format_1
+from ._ensemble.member import Member, fit_member, member_shares
 from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe
 from ._ensemble.view import View, feature_quantiles, relevance_factors
 from ._neighbors.index import NeighborIndex
 from ._neighbors.votes import Queries, Votes
+from ._reasons.voters import NumberView, Poll, explain_votes
 from ._utils.bar import progress_bar
 from ._utils.foreign import fresh_copy, seed_nested
 from ._utils.linalg import sample_rows, seeded_generator, stratified_rows
@@ -26,6 +26,7 @@ from ._utils.records import packed
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data, Seed
 from .cmoml import CMOML, KCMOML
+from .explain import SampleExplanation
 
 # Further dimensions slow a member's queries, and measured no better.
 _MAX_DIMS = 20
@@ -126,7 +127,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
         """Fit the members, and index the training rows under each metric.
 
         Parameters
@@ -138,19 +141,21 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         sample_weight : array-like of shape (n_samples,), default=None
             Multiplies a row's vote, and is passed to a learner that takes weights. Only
             the ratios matter, and a row of weight 0 is absent.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. Whatever is held out is held out
+            by whole groups. By default, copies of a row are a group, with a warning.
 
         Returns
         -------
         self
             The fitted classifier.
         """
-        training = self._read_training_set(X, y, sample_weight)
+        training = self._read_cases(X, y, sample_weight, groups)
         require_memory(
             self.n_estimators * 4.0 * training.X.size,
             f"An ensemble of {self.n_estimators:,} members on {len(self.X_):,} rows",
             "Lower n_estimators.",
         )
-        self._costs()
         unscaled = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
         self.quantiles_ = (
             None if unscaled else feature_quantiles(training.X[training.present])
@@ -183,7 +188,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         n_features = width = training.X.shape[1]
         if recipe in earlier and self.quantiles_ is not None:
             width = recipe.width(self.max_features, n_features)
-        present, codes = training.present, training.labels.codes
+        present, codes = training.apart(rng), training.labels.codes
         is_share = isinstance(self.max_samples, float | np.floating)
         share = self.max_samples / (1 if is_share else len(present))
         rows = present[stratified_rows(codes[present], share, rng)]
@@ -217,13 +222,15 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
     @cached_property
     def _indexes(self) -> list[NeighborIndex]:
-        return [self._index_of(Z) for Z in self.embeddings_]
+        return [self._cases.index_of(Z) for Z in self.embeddings_]
 
     def _votes(self, queries: Queries) -> Votes:
+        queries = replace(queries, n_threads=1)  # the threads go over the members
+
         def of_member(pair: tuple[Member, NeighborIndex]) -> Votes:
             member, index = pair
             found = queries.nearest(index, member.embed, member.n_neighbors)
-            return self._weighed(*found, "kernel")
+            return self._cases.weighed(*found)
 
         with ThreadTeam(self.n_jobs) as team:
             votes = team.map(of_member, zip(self._members, self._indexes, strict=True))
@@ -234,6 +241,13 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
     def _euclidean_rule(self) -> tuple[int, str]:
         return int(np.median(self.n_neighbors_)), "kernel"
+
+    @cached_property
+    def _view(self) -> NumberView:
+        return NumberView(self._cases, None)
+
+    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
+        return explain_votes(poll, self._view)
 
     @property
     def estimators_(self) -> list[Any]:
@@ -276,8 +290,3 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         super().__setstate__(state)
         for member in getattr(self, "_members", []):
             member.restore_own_rows(self.X_)
-
-    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
-        if "estimators_" in state:
-            state["_members"] = members_of_format_1(state)
-        return super()._from_format_1(state)

@@ -1,18 +1,24 @@
 """Nearest-neighbour classification for ordered labels."""
 
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
-from ._base.one_metric import OneMetricClassifier
+import numpy as np
+
 from ._base.stored import fitting
-from ._base.voting import PENALTY
+from ._base.voting import PENALTY, CaseBasedClassifier, NeighborsMixin
+from ._data.handover import embed_with, fit_apart, linear_map_of
+from ._neighbors.cases import CaseBase
 from ._neighbors.votes import CANDIDATE_SIZES, HeldOutVotes, Queries, Votes
+from ._reasons.voters import NumberView, Poll, explain_votes
 from ._utils.foreign import fresh_copy
 from ._utils.params import LEARNER, N_JOBS, NONE, Rule, integer, one_of
 from ._utils.threads import thread_count
 from ._utils.typing import Data
+from .explain import SampleExplanation
 
 
-class OrdinalKNN(OneMetricClassifier):
+class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     """Ordinal k-nearest neighbours, under a learned or the Euclidean distance.
 
     Predicts the class with the least expected penalty over the neighbours' votes,
@@ -94,7 +100,9 @@ class OrdinalKNN(OneMetricClassifier):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
         """Fit a copy of the learner, and index the training rows.
 
         Parameters
@@ -106,29 +114,52 @@ class OrdinalKNN(OneMetricClassifier):
         sample_weight : array-like of shape (n_samples,), default=None
             Multiplies a row's vote, and is passed to a learner that takes weights. Only
             the ratios matter, and a row of weight 0 is absent.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. Whatever is held out is held out
+            by whole groups. By default, copies of a row are a group, with a warning.
 
         Returns
         -------
         self
             The fitted classifier.
         """
-        training = self._read_training_set(X, y, sample_weight)
-        self._costs()
-        learner = None if self.dml_algorithm is None else fresh_copy(self.dml_algorithm)
-        self._fit_metric(learner, training)
+        training = self._read_cases(X, y, sample_weight, groups)
+        self.dml_algorithm_ = None
+        if self.dml_algorithm is not None:
+            self.dml_algorithm_ = fresh_copy(self.dml_algorithm)
+            fit_apart(self.dml_algorithm_, training, np.random.default_rng(0))
+        self.embedding_ = embed_with(self.dml_algorithm_, self._names(), self.X_)
         if isinstance(self.n_neighbors, str):
             rows, n_threads = training.present, thread_count(self.n_jobs)
-            found = self._index.query_others(rows, max(CANDIDATE_SIZES), n_threads)
+            index = self._cases.index_of(self.embedding_)
+            found = index.query_others(rows, max(CANDIDATE_SIZES), n_threads)
             votes = HeldOutVotes(
                 rows, *found, self.codes_, training.relative_weights, self.weights
             )
             self.n_neighbors_ = votes.best_size()
         else:
             self.n_neighbors_ = min(int(self.n_neighbors), len(training.present))
+        self._derive("_case_base")
         return self
 
+    @cached_property
+    def _case_base(self) -> CaseBase:
+        embed = partial(embed_with, self.dml_algorithm_, self._names())
+        return CaseBase(self._cases, embed, self.embedding_, self.n_neighbors_)
+
+    @cached_property
+    def _view(self) -> NumberView:
+        L = linear_map_of(self.dml_algorithm_, self.X_, self.embedding_)
+        return NumberView(self._cases, L)
+
     def _votes(self, queries: Queries) -> Votes:
-        return self._weighed(*self._nearest(queries), self.weights)
+        return self._case_base.votes(queries, self.weights)
+
+    def _n_votes(self) -> int:
+        return self.n_neighbors_
 
     def _euclidean_rule(self) -> tuple[int, str]:
         return self.n_neighbors_, self.weights
+
+    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
+        return explain_votes(poll, self._view, self._case_base)

@@ -111,9 +111,16 @@ def test_columns_that_tell_nothing_are_listed():
         "id": X.index,
         "Unnamed: 0": range(300),
     }
-    encoder = TableEncoder().fit(X.assign(**idle, zip=[f"{i:05}" for i in range(300)]))
+    with pytest.warns(UserWarning, match=r"(?s)'id'.*'Unnamed: 0'.*'zip'") as caught:
+        encoder = TableEncoder().fit(
+            X.assign(**idle, zip=[f"{i:05}" for i in range(300)])
+        )
+    assert len(caught) == 1 and "same" not in str(caught[0].message)
     assert encoder.ignored_columns_ == [*idle, "zip"]
-    with pytest.raises(ValueError, match="no usable column"):
+    with (
+        pytest.raises(ValueError, match="no usable column"),
+        pytest.warns(match="'id'"),
+    ):
         TableEncoder().fit(pd.DataFrame(idle))
 
 

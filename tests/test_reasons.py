@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from support import make_reviews, quick
 
 import ordinal_dml as od
-from ordinal_dml._guide.pushes import Walks
+from ordinal_dml._guide.shapley import draw_permutations, marginal_changes
 
 TABLE, STAGES = od.datasets.make_clinic(1400, random_state=0)
 X, y, NEW = TABLE[:1200], STAGES[:1200], TABLE[1200:]
@@ -72,7 +72,7 @@ def test_pushes_and_votes_add_up(params):
     assert_adds_up(model, None)
 
 
-def test_walks_approach_the_enumerated_shapley_values():
+def test_permutations_approach_the_enumerated_shapley_values():
     rng = np.random.default_rng(0)
     rows, sample = rng.normal(size=(4, 4)), rng.normal(size=4)
 
@@ -86,8 +86,8 @@ def test_walks_approach_the_enumerated_shapley_values():
         means = [score(np.arange(4), each).mean() for each in taken]
         exact[list(order)] += np.diff(means) / math.factorial(4)
     starts = np.arange(4).repeat(2000)
-    walks = Walks.draw(starts, score(starts, False), np.ones(4, bool), rng)
-    pushes = walks.steps(score, score(np.array([0]), True)[0]).mean(axis=0)
+    turns = draw_permutations(len(starts), np.ones(4, bool), rng)
+    pushes = marginal_changes(score, starts, turns).mean(axis=0)
     assert_allclose(pushes, exact, atol=0.01)
     assert pushes[3] == 0
 

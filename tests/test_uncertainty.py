@@ -187,8 +187,8 @@ def test_groups_stay_together():
     copies = np.arange(1500) // 5
     model = ConformalOrdinalClassifier(od.OrdinalKNN(4), cv=GroupKFold(3))
     assert covered(model.fit(X[copies], y[copies], groups=copies)).mean() > 0.88
-    with pytest.raises(ValueError, match="GroupKFold"):
-        model.set_params(cv=3).fit(X[copies], y[copies], groups=copies)
+    model.set_params(cv=3).fit(X[copies], y[copies], groups=copies)
+    assert covered(model).mean() > 0.88
 
 
 @pytest.mark.filterwarnings("ignore::ordinal_dml.LabelOrderWarning")

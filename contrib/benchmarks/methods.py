@@ -83,7 +83,7 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "catboost_monotone": _monotone(CatBoost),
     "lightgbm_monotone": _monotone(LightGBM),
     "ebm": lambda seed: Rounded(
-        ExplainableBoostingRegressor(n_jobs=1, random_state=seed)
+        ExplainableBoostingRegressor(interactions=0, n_jobs=1, random_state=seed)
     ),
     "logistic": lambda seed: OrdinalLogistic(),
     "ridge": lambda seed: Rounded(RidgeCV(np.logspace(-2, 2, 9))),

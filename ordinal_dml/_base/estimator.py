@@ -20,12 +20,15 @@ class OrdinalEstimator(StoredEstimator):
         self, X: Data, y: Data, sample_weight: Data = None
     ) -> TrainingSet:
         """Check a training set of numbers, and store its rows and labels."""
-        values = check_features(X, self, reset=True, copy=True)
-        training = TrainingSet.checked(
-            X, values, self._names(), y, self._declared_order(y), sample_weight
-        )
+        training = self._check_training_set(X, y, sample_weight)
         self._store_training_set(training)
         return training
+
+    def _check_training_set(self, X: Data, y: Data, sample_weight: Data) -> TrainingSet:
+        values = check_features(X, self, reset=True, copy=True)
+        return TrainingSet.checked(
+            X, values, self._names(), y, self._declared_order(y), sample_weight
+        )
 
     def _store_training_set(self, training: TrainingSet) -> None:
         self.X_ = training.X
@@ -44,11 +47,6 @@ class OrdinalEstimator(StoredEstimator):
         """Warn of two classes' assumed order, about which ``fit`` had no need to."""
         if self._order_assumed and len(self.label_scale_) == 2:
             warn_of_assumed_order(self.label_scale_)
-
-    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
-        if "X_" in state:
-            state = {"row_labels_": None, "_order_assumed": False} | state
-        return super()._from_format_1(state)
 
     def _declared_order(self, y: Data) -> Data:
         return self.label_order

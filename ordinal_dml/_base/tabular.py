@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.utils.validation import validate_data
 
-from .._tables.table import Table, as_frame, table_of
+from .._data.features import check_column_labels, in_fitted_order
+from .._tables.table import Table, as_frame, table_of, table_of_numbers
 from .._utils.typing import Data
 
 
@@ -12,6 +14,14 @@ def read_table(
     estimator: Any, X: Data, *, reset: bool, allow_column: bool = False
 ) -> Table:
     """Return the table; ``allow_column`` takes a 1-D X, such as texts, as a column."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+        is_as_fitted = not reset and X.shape[1] == estimator.n_features_in_
+        if not is_as_fitted or hasattr(estimator, "feature_names_in_"):
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+            check_column_labels(estimator, X, reset)
+        return table_of_numbers(X)
     frame, container = as_frame(X, allow_column)
+    frame = frame if reset else in_fitted_order(frame, X, estimator)
     validate_data(estimator, frame, reset=reset, skip_check_array=True)
-    return table_of(frame, container)
+    check_column_labels(estimator, frame, reset)
+    return table_of(X, frame, container)

@@ -1,6 +1,6 @@
 """What the two threshold classifiers share: weights, decisions and probabilities."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -212,9 +212,3 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         distribution = np.zeros((len(scores), len(self.classes_)))
         distribution[:, self._has_weight] = link.distribution(scores)
         return distribution
-
-    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
-        if "thresholds_" in state:
-            state["link_coef_"] = state[self._coefficient_name]
-            state["_has_weight"] = np.ones(len(state["classes_"]), dtype=bool)
-        return super()._from_format_1(state)

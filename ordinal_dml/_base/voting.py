@@ -1,49 +1,54 @@
 """What the classifiers that vote with training rows have in common."""
 
-from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._data.features import feature_names, row_labels
 from .._data.handover import declared_order, nested_order
 from .._data.training import TrainingSet
-from .._neighbors.index import NeighborIndex
-from .._neighbors.votes import (
-    Queries,
-    Votes,
-    cheapest_class,
-    tally,
-    vote_weights,
-)
-from .._utils.blocks import row_blocks
+from .._neighbors.cases import CaseBase, Cases
+from .._neighbors.votes import Queries, Votes, cheapest_class
+from .._reasons.voters import Poll
+from .._utils.blas import single_threaded_blas
 from .._utils.foreign import takes_kernel_matrix
-from .._utils.params import MATRIX, one_of
+from .._utils.params import MATRIX, NONE, check_value, integer, one_of
+from .._utils.threads import thread_count
 from .._utils.typing import Array, Data
+from ..explain import Explanation, SampleExplanation
 from .classifier import OrdinalClassifier
 from .nested import NestedLearnerMixin
 
 PENALTY = one_of("l1", "balanced", "zero_one") | MATRIX
-# Larger blocks of queries share more of a search, and take more memory.
-_BLOCK_VALUES = 2**21
-_MOST_BLOCK_ROWS = 2**15
 
 
-class VotingClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
-    """Base of the classifiers whose prediction is a weighted vote of training rows."""
+class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
+    """Base of the classifiers that predict by a vote of training rows, and show it."""
 
+    # Programs that routed groups to a splitter must not now be asked about us too.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     # Those that are read when predicting, and so may have been set since the fit.
     _voting_parameters: ClassVar[tuple[str, ...]] = ("penalty", "n_jobs")
     dml_algorithm: Any
     penalty: Data
+    n_jobs: int | None
 
     def _votes(self, queries: Queries) -> Votes:
         raise NotImplementedError
 
     def _n_votes(self) -> int:
         """Return how many votes a sample gets."""
+        raise NotImplementedError
+
+    def _euclidean_rule(self) -> tuple[int, str]:
+        """Return the number and the weighting of the voters to compare with."""
+        raise NotImplementedError
+
+    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
         raise NotImplementedError
 
     def _costs(self) -> Array | None:
@@ -62,29 +67,35 @@ class VotingClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             )
         return costs
 
+    def _read_cases(
+        self, X: Data, y: Data, sample_weight: Data, groups: Data
+    ) -> TrainingSet:
+        """Check and store a training set of numbers, with its groups."""
+        training = self._check_training_set(X, y, sample_weight)
+        # Shuffling a kernel's columns tells nothing of chance repeats.
+        columns = [] if takes_kernel_matrix(self.dml_algorithm) else list(training.X.T)
+        training = training.grouped(groups, columns)
+        self._store_training_set(training)
+        return training
+
     def _store_training_set(self, training: TrainingSet) -> None:
         super()._store_training_set(training)
         self.codes_, weights = training.labels.codes, training.relative_weights
         self._row_weights = None if (weights == 1).all() else weights
+        self._groups = training.groups
+        self._costs()  # a bad penalty is refused before the work
+        self._derive("_cases")
 
-    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
-        if "codes_" in state:
-            state["_row_weights"] = None
-        return super()._from_format_1({"penalty": "l1"} | state)
-
-    @property
-    def _frequencies(self) -> Array:
-        """Each class's share of the training weight, lowest class first."""
-        totals = np.bincount(self.codes_, self._row_weights, len(self.classes_))
-        return totals / totals.sum()
-
-    def _index_of(self, points: Array) -> NeighborIndex:
-        """Index the training rows at these points."""
-        return NeighborIndex(points, self.codes_, self._row_weights)
-
-    def _weighed(self, distances: Array, rows: Array, scheme: str) -> Votes:
-        weights = None if self._row_weights is None else self._row_weights[rows]
-        return Votes(rows, vote_weights(distances, scheme, weights), distances)
+    @cached_property
+    def _cases(self) -> Cases:
+        return Cases(
+            self.X_,
+            self.codes_,
+            self.label_order_,
+            self._row_weights,
+            self._groups,
+            self.row_labels_,
+        )
 
     def _declared_order(self, y: Data) -> Data:
         return nested_order(y, self.label_order, declared_order(self.dml_algorithm))
@@ -92,29 +103,31 @@ class VotingClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     def _queries(self, X: Data) -> Queries:
         check_is_fitted(self)
         self._check_parameters(*self._voting_parameters)
+        n_threads = thread_count(self.n_jobs)
         if X is None:
-            return Queries(self.X_, np.arange(len(self.X_)))
-        return Queries(self._read_samples(X))
+            return Queries(self.X_, np.arange(len(self.X_)), n_threads=n_threads)
+        return self._new_queries(X, n_threads)
 
-    def _blocks(self, queries: Queries, n_votes: int) -> Iterator[slice]:
-        n_rows, width = queries.X.shape
-        size = min(_BLOCK_VALUES / (n_votes + width), _MOST_BLOCK_ROWS)
-        return row_blocks(n_rows, size)
+    def _new_queries(self, X: Data, n_threads: int) -> Queries:
+        return Queries(self._read_samples(X), n_threads=n_threads)
 
     def _tally(self, votes: Votes) -> Array:
-        shares = tally(self.codes_[votes.rows], votes.weights, len(self.classes_))
         # Rounding can take a unanimous vote just past 1.
-        return np.minimum(shares + votes.background, 1.0)
+        return np.minimum(self._cases.tally(votes) + votes.background, 1.0)
 
     def _distribution(self, X: Data) -> Array:
-        queries = self._queries(X)
+        return self._distribution_of(self._queries(X))
+
+    def _distribution_of(self, queries: Queries) -> Array:
         distribution = np.empty((len(queries.X), len(self.classes_)))
-        for rows in self._blocks(queries, self._n_votes()):
-            distribution[rows] = self._tally(self._votes(queries[rows]))
+        with single_threaded_blas():
+            for rows in queries.blocks(self._n_votes()):
+                distribution[rows] = self._tally(self._votes(queries[rows]))
         return distribution
 
     def _decide(self, distribution: Array) -> Array:
-        frequencies, costs = self._frequencies, self._costs()
+        """Return the place in ``label_order_`` of each row's cheapest class."""
+        frequencies, costs = self._cases.frequencies, self._costs()
         # A class without weight keeps its column, but is never predicted.
         known = np.flatnonzero(frequencies)
         distribution = distribution[:, known]
@@ -122,9 +135,7 @@ class VotingClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             distribution = distribution / frequencies[known]
             distribution /= distribution.sum(axis=1, keepdims=True)
         costs = None if costs is None else costs[np.ix_(known, known)]
-        return self.label_order_[
-            known[cheapest_class(distribution, self.label_ranks_[known], costs)]
-        ]
+        return known[cheapest_class(distribution, self.label_ranks_[known], costs)]
 
     def predict(self, X: Data = None) -> Array:
         """Predict the class of least expected penalty, by default the median vote.
@@ -132,15 +143,63 @@ class VotingClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (n_queries, n_features), default=None
-            The samples. By default each training row is predicted from the others,
-            which is optimistic, because the metric was learned from all labels.
+            The samples. By default each training row is predicted from the other
+            groups, which is a little optimistic, since the metric saw all labels.
 
         Returns
         -------
         ndarray of shape (n_queries,)
             Labels, as they were given to ``fit``.
         """
-        return self._decide(self._distribution(X))
+        places = self._decide(self._distribution(X))
+        return self.label_order_[places]
+
+    def explain(
+        self, X: Data = None, *, euclidean: bool = False, n_comparables: int = 5
+    ) -> Explanation:
+        """Give the training cases behind each prediction.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, each explained by other groups.
+        euclidean : bool, default=False
+            Whether to list the Euclidean neighbours too, for comparison.
+        n_comparables : int, default=5
+            How many of the nearest cases to set beside each sample; at most one from
+            a group.
+
+        Returns
+        -------
+        ordinal_dml.explain.Explanation
+            Its weights, summed by class, and its background give ``predict_proba``.
+        """
+        check_value("n_comparables", n_comparables, integer(0))
+        queries, plain = self._queries(X), None
+        with single_threaded_blas():
+            if euclidean:
+                if get_tags(self).input_tags.pairwise:
+                    raise ValueError(
+                        "A precomputed kernel has no Euclidean neighbours."
+                    )
+                k, scheme = self._euclidean_rule()
+                base = CaseBase(self._cases, np.asarray, self.X_, k)
+                plain = base.votes(queries, scheme)
+            votes = self._votes(queries)
+            distribution = self._tally(votes)
+            poll = Poll(
+                cases=self._cases,
+                queries=queries,
+                votes=votes,
+                euclidean=plain,
+                distribution=distribution,
+                predictions=self._decide(distribution),
+                rule=self.penalty if isinstance(self.penalty, str) else "costs",
+                labels=self.row_labels_ if X is None else row_labels(X),
+                names=feature_names(self, self.n_features_in_),
+                n_comparables=n_comparables,
+            )
+            return Explanation(self._explain(X, poll))
 
     def score(
         self, X: Data = None, y: Data = None, sample_weight: Data = None
@@ -170,3 +229,38 @@ class VotingClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = takes_kernel_matrix(self.dml_algorithm)
         return tags
+
+
+class NeighborsMixin:
+    """Gives ``kneighbors`` to a classifier that votes under a single metric."""
+
+    _case_base: CaseBase
+
+    def kneighbors(
+        self,
+        X: Data = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+    ) -> tuple[Array, Array] | Array:
+        """Find the nearest training rows under the learned distance.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, each among the other groups.
+        n_neighbors : int, default=None
+            How many to find; by default ``n_neighbors_``.
+        return_distance : bool, default=True
+            Whether to return the distances too.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries, n_neighbors)
+            Ascending distances, if asked for.
+        indices : ndarray of shape (n_queries, n_neighbors)
+            Positions in the training set.
+        """
+        check_value("n_neighbors", n_neighbors, integer(1) | NONE)
+        queries = self._queries(X)  # type: ignore[attr-defined]
+        distances, rows = self._case_base.nearest(queries, n_neighbors)
+        return (distances, rows) if return_distance else rows

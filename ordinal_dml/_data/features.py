@@ -27,12 +27,14 @@ def check_features(
     X: Data, estimator: Any = None, *, reset: bool = False, copy: bool = False
 ) -> Array:
     """Return X as finite, C-ordered float64; with an estimator, check the columns."""
-    X = as_pandas(X)
+    X = as_pandas(X) if reset else in_fitted_order(as_pandas(X), X, estimator)
     # scikit-learn's checks would take a tenth of a small chain count.
     if estimator is None and not copy and _is_float_matrix(X):
         values = X
     else:
         values = _converted(X, estimator, reset, copy)
+    if estimator is not None:
+        check_column_labels(estimator, X, reset)
 
     if not -_LARGEST_VALUE < values.min() <= values.max() < _LARGEST_VALUE:
         row, column = np.argwhere(~(np.abs(values) < _LARGEST_VALUE))[0]
@@ -47,6 +49,34 @@ def check_features(
             f"X contains {problem} in column {name!r}, row {row}. {remedy}"
         )
     return values
+
+
+def in_fitted_order(frame: Data, given: Data, estimator: Any) -> Data:
+    """Order the columns of records as in the fit, since a dict's keys have no order."""
+    if isinstance(given, list | tuple) and isinstance(frame, pd.DataFrame):
+        names = getattr(estimator, "feature_names_in_", None)
+        if names is not None and set(names) == set(frame.columns):
+            return frame[names]
+    return frame
+
+
+def check_column_labels(estimator: Any, X: Data, reset: bool) -> None:
+    """Hold X to column names that are not text, which scikit-learn does not check."""
+    labels = X.columns.tolist() if isinstance(X, pd.DataFrame) else None
+    if reset:
+        is_text = hasattr(estimator, "feature_names_in_")
+        estimator._column_labels = None if is_text else labels
+        return
+    fitted = estimator._column_labels
+    if labels is None or fitted is None or labels == fitted:
+        return
+    # 0, 1, 2, ... are what pandas calls columns that have no names.
+    is_unnamed = list(range(len(labels))) in (labels, fitted)
+    if not is_unnamed or set(labels) == set(fitted):
+        raise ValueError(
+            f"X has the columns {labels}, but the fit had {fitted}. They must be the "
+            "same, and in the same order."
+        )
 
 
 def _is_float_matrix(X: Data) -> bool:
@@ -133,9 +163,9 @@ def warn_of_outliers(
             f"{X[row, column]:g} in row "
             f"{row if positions is None else positions[row]}, "
             f"far from its usual range of "
-            f"{clipped[:, column].min():.3g} to {clipped[:, column].max():.3g}. Such cells "
-            f"can keep {method} from using the column. Correct, clip or drop them, or "
-            "put TableEncoder first.",
+            f"{clipped[:, column].min():.3g} to {clipped[:, column].max():.3g}. Such "
+            f"cells can keep {method} from using the column. Correct, clip or drop "
+            "them, or put TableEncoder first.",
             UserWarning,
         )
     return clipped

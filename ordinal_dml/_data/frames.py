@@ -1,5 +1,7 @@
 """Read polars and Arrow data as pandas, so that one set of rules serves all three."""
 
+from collections.abc import Mapping
+
 import narwhals as nw
 import numpy as np
 import pandas as pd
@@ -9,12 +11,16 @@ from .._utils.typing import Data
 
 
 def as_pandas(data: Data) -> Data:
-    """Convert a polars or Arrow table or column, keeping declared orders.
+    """Convert a polars or Arrow table or column, or records, keeping declared orders.
 
     Anything else is returned as it is.
     """
     if isinstance(data, np.ndarray):
         return data
+    if dependencies.is_polars_lazyframe(data):
+        raise TypeError("A LazyFrame has no rows yet; call its collect() first.")
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        return pd.DataFrame(list(data))
     if dependencies.is_polars_dataframe(data):
         table = nw.from_native(data, eager_only=True)
         return pd.DataFrame({each.name: _column(each) for each in table.iter_columns()})
@@ -53,6 +59,11 @@ def _column(column: nw.Series) -> pd.Series:
         values = pd.Categorical(column.to_list(), levels, ordered=True)
     elif isinstance(column.dtype, nw.Categorical):
         values = pd.Categorical(column.to_list())
+    elif column.dtype.is_integer() and "128" in str(column.dtype):  # NumPy has none
+        values = pd.Series(column.to_list(), dtype=float).to_numpy()
+    elif getattr(column.dtype, "time_zone", None):
+        times = pd.Series(column.to_native().to_numpy(), name=column.name)
+        return times.dt.tz_localize("UTC").dt.tz_convert(column.dtype.time_zone)  # type: ignore[attr-defined]
     else:
         values = column.to_native().to_numpy()
     return pd.Series(values if values.ndim == 1 else list(values), name=column.name)

@@ -3,25 +3,29 @@
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from .._utils.foreign import hides_parameters, takes_kernel_matrix
 from .._utils.linalg import probe_rows
 from .._utils.typing import Array, Data
 from .features import with_names
-from .labels import carried_order, check_label_order, positions_in
+from .labels import Labels, carried_order, check_label_order, positions_in
 from .training import TrainingSet
+
+
+def _is_search(estimator: Any) -> bool:
+    return hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
 
 
 def _parts(estimator: Any) -> list[Any]:
     """List an estimator, and those that it hands y to as it is."""
     inner = [step for _, step in getattr(estimator, "steps", [])]
-    if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
+    if _is_search(estimator):
         inner.append(estimator.estimator)
     if getattr(estimator, "dml_algorithm", None) is not None:
         inner.append(estimator.dml_algorithm)
@@ -37,6 +41,15 @@ def declared_order(estimator: Any) -> Data:
 def reads_label_order(estimator: Any) -> bool:
     """Tell whether it must get the labels themselves, and not their codes."""
     return hasattr(estimator, "label_order") or declared_order(estimator) is not None
+
+
+def ends_in_ours(estimator: Any) -> bool:
+    """Tell whether a pipeline or a search ends in an estimator that reads orders."""
+    if isinstance(estimator, Pipeline):
+        return ends_in_ours(estimator.steps[-1][1])
+    if _is_search(estimator):
+        return ends_in_ours(estimator.estimator)
+    return hasattr(estimator, "label_order")
 
 
 def nested_order(y: Data, own: Data, nested: Data) -> Data:
@@ -55,54 +68,122 @@ def nested_order(y: Data, own: Data, nested: Data) -> Data:
     return own
 
 
-def _weight_arguments(estimator: Any) -> list[str]:
-    """Return the arguments of ``fit`` by which weights reach all that take them."""
+def _arguments(estimator: Any, name: str) -> list[str]:
+    """Return the arguments of ``fit`` by which metadata reaches all that take it."""
     if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "fit"):
         return []
-    if not isinstance(estimator, Pipeline):
-        if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
-            return _weight_arguments(estimator.estimator)
-        return ["sample_weight"] * has_fit_parameter(estimator, "sample_weight")
-    return [
-        f"{name}__{argument}"
-        for name, step in estimator.steps
-        for argument in _weight_arguments(step)
-    ]
+    if isinstance(estimator, Pipeline):
+        return [
+            f"{step_name}__{argument}"
+            for step_name, step in estimator.steps
+            for argument in _arguments(step, name)
+        ]
+    if _is_search(estimator):
+        # A search keeps groups for its splitter, and passes all else on.
+        inner = _arguments(estimator.estimator, name)
+        return list(dict.fromkeys(inner + [name] * (name == "groups")))
+    takes = has_fit_parameter(estimator, name) and not _declines(estimator, name)
+    return [name] * takes
+
+
+def _declines(estimator: Any, name: str) -> bool:
+    if not get_config()["enable_metadata_routing"]:
+        return False
+    request = getattr(get_routing_for_object(estimator), "fit", None)
+    return request is not None and request.requests.get(name) is False
 
 
 def takes_weights(estimator: Any) -> bool:
-    """Tell whether ``fit_weighted`` can give it any."""
-    return bool(_weight_arguments(estimator))
+    """Tell whether ``fit_with`` can give it any."""
+    return bool(_arguments(estimator, "sample_weight"))
 
 
-def fit_weighted(estimator: Any, X: Data, y: Data, weights: Array | None) -> None:
-    """Fit an estimator, and give the weights to it or its steps where they take any."""
-    if weights is None:
-        estimator.fit(X, y)
-        return
-    # The user routed the weights to us; below that they go to all who take them.
+def fit_with(
+    estimator: Any,
+    X: Data,
+    y: Data,
+    weights: Array | None,
+    groups: Array | None = None,
+    method: str = "fit",
+) -> Any:
+    """Fit, with weights and groups for each step that takes them and is willing."""
+    fit = getattr(estimator, method)
+    if weights is None and get_config()["enable_metadata_routing"]:
+        # Only routing can take groups past a search's splitter, to its estimator.
+        is_routed = groups is not None and _is_search(estimator)
+        if is_routed and get_routing_for_object(estimator).consumes("fit", ["groups"]):
+            return fit(X, y, groups=groups)
+    arguments = {
+        argument: values
+        for name, values in (("sample_weight", weights), ("groups", groups))
+        if values is not None
+        for argument in _arguments(estimator, name)
+    }
+    if not arguments:
+        return fit(X, y)
+    # The user routed them to us. Routing would now refuse steps that said nothing.
     with config_context(enable_metadata_routing=False):
-        estimator.fit(X, y, **dict.fromkeys(_weight_arguments(estimator), weights))
+        return fit(X, y, **arguments)
+
+
+def keeps_order(labels: Labels) -> bool:
+    """Tell whether sorting these labels, as others will, gives their order."""
+    order = labels.order
+    is_plain = order.dtype.kind in "biuU" or all(type(v) is str for v in order.tolist())
+    is_whole = order.dtype.kind == "f" and (order == order.round()).all()
+    return bool((is_plain or is_whole) and (order[:-1] < order[1:]).all())
+
+
+def target_for(transformer: Any, labels: Labels) -> Data:
+    """Return y for a learner or an encoder: the user's own, if they are numbers."""
+    if reads_label_order(transformer):
+        return labels.categorical()
+    if labels.order.dtype.kind in "iuf" and keeps_order(labels):
+        return labels.order[labels.codes]
+    recode_class_weights(transformer, labels)
+    return labels.codes.copy()
+
+
+def recode_class_weights(estimator: Any, labels: Labels) -> None:
+    """Make each ``class_weight`` of an estimator that will get codes name the codes."""
+    if isinstance(estimator, FrozenEstimator) or hides_parameters(estimator):
+        return
+    code_of = {label: code for code, label in enumerate(labels.order.tolist())}
+    for name, value in getattr(estimator, "get_params", dict)().items():
+        is_weights = name.endswith("class_weight") and isinstance(value, dict)
+        if is_weights and value.keys() <= set(labels.scale.tolist()):
+            recoded = {code_of[k]: v for k, v in value.items() if k in code_of}
+            estimator.set_params(**{name: recoded})
 
 
 def fit_nested(learner: Any, training: TrainingSet) -> None:
     """Fit a learner so that it sees the labels' order, and names if it can use them."""
-    X, labels = training.X.copy(), training.labels  # it may work in place
-    y = labels.categorical() if reads_label_order(learner) else labels.codes.copy()
+    X = training.X.copy()  # it may work in place
+    y = target_for(learner, training.labels)
     wants_array = hides_parameters(learner) and not hasattr(learner, "steps")
-    weights = training.weights
+    weights, groups = training.weights, training.groups
     if weights is not None:
         weights = training.relative_weights
         # A learner that takes no weights must still not see the absent rows.
         if not takes_kernel_matrix(learner):
             X, y, weights = (each[training.present] for each in (X, y, weights))
-    fit_weighted(
-        learner, X if wants_array else with_names(X, training.names), y, weights
-    )
+            groups = None if groups is None else groups[training.present]
+    X = X if wants_array else with_names(X, training.names)
+    fit_with(learner, X, y, weights, groups)
 
 
-def embed_with(learner: Any, X: Array, names: Array | None) -> Array:
-    """Transform by a nested learner, whose output must be real and finite."""
+def fit_apart(learner: Any, training: TrainingSet, rng: np.random.Generator) -> None:
+    """Fit a learner on rows among which it cannot just find each row's own group."""
+    if training.groups is not None and not takes_kernel_matrix(learner):
+        rows = training.apart(rng)
+        training = training.part(rows, training.X[rows], training.names)
+    fit_nested(learner, training)
+
+
+def embed_with(learner: Any, names: Array | None, X: Array) -> Array:
+    """Transform by a nested learner, if any, whose output must be real and finite."""
+    if learner is None:
+        return X
     Z = learner.transform(
         with_names(X.copy(), names if hasattr(learner, "feature_names_in_") else None)
     )
@@ -111,8 +192,10 @@ def embed_with(learner: Any, X: Array, names: Array | None) -> Array:
     )
 
 
-def linear_map_of(learner: Any, X: Array, Z: Array) -> Array | None:
-    """Return the learner's matrix, if it takes differences in X to those in Z."""
+def linear_map_of(learner: Any, X: Array, Z: Array) -> Array | float | None:
+    """Return the matrix that takes differences in X to those in Z; 1 for no learner."""
+    if learner is None:
+        return 1.0
     if hasattr(learner, "kernel_"):
         return None
     L: Any = (

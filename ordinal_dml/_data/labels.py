@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -81,6 +83,8 @@ def label_values(y: Data, name: str = "y") -> Array:
     y = as_pandas(y)
     # As objects first: numpy would turn a NaN among strings into the text "nan".
     values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if values.dtype.kind == "T":  # NumPy's new strings, which pandas does not take
+        values = values.astype(object)
     if values.ndim != 1:
         column_or_1d(np.empty(values.shape, dtype=bool), warn=True)
         values = values.ravel()
@@ -120,6 +124,8 @@ def infer_order(labels: Array) -> Array:
         raise ValueError("Complex data not supported as labels.")
     if labels.dtype.kind == "f":
         _refuse_continuous(labels, ~np.isfinite(labels) | (labels != np.floor(labels)))
+    if labels.dtype == object and all(isinstance(v, Decimal | Real) for v in labels):
+        _refuse_measurements(labels, labels.astype(float))
     try:
         ordered = np.sort(labels)
     except TypeError:
@@ -130,12 +136,11 @@ def infer_order(labels: Array) -> Array:
     if not isinstance(ordered[0], str | bytes):
         return ordered
     refuse_respellings(ordered)
-    numbers = _as_numerals(ordered)
-    if numbers is None:
+    numerals = _as_numerals(ordered)
+    if numerals is None:
         return ordered
-    if len(numbers) > _MOST_FRACTIONAL_GRADES:
-        _refuse_continuous(ordered, 2 * numbers != np.floor(2 * numbers))
-    return ordered[np.argsort(numbers, kind="stable")]
+    _refuse_measurements(ordered, numerals)
+    return ordered[np.argsort(numerals, kind="stable")]
 
 
 def is_numerals(labels: Array) -> bool:
@@ -146,6 +151,11 @@ def is_numerals(labels: Array) -> bool:
 def _as_numerals(texts: Array) -> Array | None:
     numbers = pd.to_numeric(texts.astype(str), errors="coerce").astype(float)
     return numbers if np.isfinite(numbers).all() else None
+
+
+def _refuse_measurements(labels: Array, numbers: Array) -> None:
+    if len(numbers) > _MOST_FRACTIONAL_GRADES:
+        _refuse_continuous(labels, 2 * numbers != np.floor(2 * numbers))
 
 
 def _refuse_continuous(labels: Array, fractional: Array) -> None:

@@ -1,11 +1,12 @@
 """The one record of a training set, made once in a fit and handed on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from .._utils.typing import Array, Data
+from .groups import check_groups, folds, groups_of_copies, rows_apart
 from .labels import Labels, encode_target
 from .weights import check_weights, require_two_weighted_classes
 
@@ -26,6 +27,8 @@ class TrainingSet:
         The target.
     weights : ndarray of shape (n_samples,) or None
         The weights as given.
+    groups : ndarray of shape (n_samples,) or None
+        The numbers of the groups that are held out together.
     """
 
     raw: Data
@@ -33,6 +36,7 @@ class TrainingSet:
     names: Array | None
     labels: Labels
     weights: Array | None
+    groups: Array | None = None
 
     @classmethod
     def checked(
@@ -50,6 +54,28 @@ class TrainingSet:
         if weights is not None:
             require_two_weighted_classes(labels, weights)
         return cls(raw, X, names, labels, weights)
+
+    def grouped(self, groups: Data, columns: list[Array]) -> "TrainingSet":
+        """Add the user's groups, or else those of rows whose columns are copies."""
+        if groups is None:
+            found = groups_of_copies(columns, self.labels.codes, self.present)
+        else:
+            found = check_groups(groups, len(self.X), self.present)
+        is_trivial = found is None or found.max() == len(found) - 1
+        return replace(self, groups=None if is_trivial else found)
+
+    def folds(
+        self, n_folds: int, rng: np.random.Generator
+    ) -> list[tuple[Array, Array]]:
+        """Split the present rows into those to fit and those to hold out."""
+        rows = self.present
+        groups = None if self.groups is None else self.groups[rows]
+        splits = folds(groups, self.labels.codes[rows], n_folds, rng)
+        return [(rows[train], rows[test]) for train, test in splits]
+
+    def apart(self, rng: np.random.Generator) -> Array:
+        """Return the rows from which a metric can be learned; see ``rows_apart``."""
+        return rows_apart(self.groups, self.labels.codes, self.present, rng)
 
     @cached_property
     def present(self) -> Array:
@@ -69,4 +95,5 @@ class TrainingSet:
     def part(self, rows: Array, X: Array, names: Array | None) -> "TrainingSet":
         """Return some of the rows, described by these numbers."""
         weights = None if self.weights is None else self.weights[rows]
-        return TrainingSet(X, X, names, self.labels.of_rows(rows), weights)
+        groups = None if self.groups is None else self.groups[rows]
+        return TrainingSet(X, X, names, self.labels.of_rows(rows), weights, groups)

@@ -46,7 +46,7 @@ class Member:
 
     def embed(self, X: Array) -> Array:
         """Map samples into this member's space."""
-        return embed_with(self.learner, self.view.of(X), self.names)
+        return embed_with(self.learner, self.names, self.view.of(X))
 
     def without_own_rows(self, X: Array) -> "Member":
         """Return a twin whose learner lacks the rows that ``X`` can give back."""
@@ -71,10 +71,12 @@ def fit_member(
     assert rows is not None
     seen = member.view.of(training.X[rows])
     fit_nested(member.learner, training.part(rows, seen, member.names))
-    index = NeighborIndex(member.embed(training.X), codes, training.weights)
+    points = member.embed(training.X)
+    index = NeighborIndex(points, codes, training.weights, training.groups)
 
     present = training.present
-    left_out = np.setdiff1d(present, rows)
+    groups = np.arange(len(codes)) if training.groups is None else training.groups
+    left_out = present[~np.isin(groups[present], groups[rows])]
     left_out = left_out[sample_rows(len(left_out), _PROBED_ROWS, rng)]
     probed = np.union1d(left_out, present[sample_rows(len(present), _PROBED_ROWS, rng)])
     found = index.query_others(probed, max(CANDIDATE_SIZES))
@@ -89,22 +91,3 @@ def member_shares(errors: Array, n_rows: int) -> Array:
     errors = errors + 1e-3 / n_rows
     shares = (errors.min() / errors) ** (2 * np.sqrt(min(n_rows, 10_000) / 500))
     return shares / shares.sum()
-
-
-def members_of_format_1(state: dict[str, Any]) -> list[Member]:
-    """Take the first format's parallel lists out of an ensemble's state."""
-    del state["embeddings_"]
-    names = None if state["dml_algorithm"] is None else state.get("feature_names_in_")
-    keys = "estimators_", "estimators_features_", "evened_", "factors_", "n_neighbors_"
-    return [
-        Member(
-            learner,
-            View(columns, state["quantiles_"], evened, factors, clipped=False),
-            names=None if names is None else names[columns],
-            rows=None,
-            n_neighbors=int(k),
-        )
-        for learner, columns, evened, factors, k in zip(
-            *map(state.pop, keys), strict=True
-        )
-    ]

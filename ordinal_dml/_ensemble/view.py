@@ -61,7 +61,7 @@ class View:
 
 
 def feature_quantiles(X: Array) -> Array:
-    """Return evenly spaced quantiles of each column, within the range of its inliers."""
+    """Return evenly spaced quantiles of each column, leaving out outliers."""
     levels = np.linspace(0, 1, min(len(X), _N_QUANTILES))
     quantiles = np.quantile(X[probe_rows(len(X))], levels, axis=0, method="nearest")
     quantiles[0], quantiles[-1] = low, high = inlier_range(X)

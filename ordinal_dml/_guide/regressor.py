@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import KFold
 from sklearn.utils import column_or_1d
 from sklearn.utils.validation import assert_all_finite
 
-from .._data.handover import fit_weighted
+from .._data.handover import fit_with
+from .._data.training import TrainingSet
 from .._utils.foreign import fresh_copy, seed_nested
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
@@ -25,28 +25,27 @@ def scores_of(regressor: Any, X: Array) -> Array:
 
 def fit_regressor(
     regressor: Any,
-    X: Array,
+    training: TrainingSet,
     target: Array,
-    weights: Array | None,
     team: ThreadTeam,
     rng: np.random.Generator,
 ) -> tuple[Any, Array]:
-    """Return a fitted copy, and each row's score by a copy that did not see it."""
-    present = np.arange(len(X)) if weights is None else np.flatnonzero(weights)
-    seed = int(rng.integers(2**31))
+    """Return a fitted copy, and each row's score by a copy that held its group out."""
+    X, seed = training.X, int(rng.integers(2**31))
+    weights = (
+        None if (training.relative_weights == 1).all() else training.relative_weights
+    )
 
     def fitted(rows: Array) -> Any:
         model = fresh_copy(regressor)
         seed_nested(model, seed, overwrite=False)
-        fit_weighted(
-            model, X[rows], target[rows], None if weights is None else weights[rows]
-        )
+        metadata = (None if v is None else v[rows] for v in (weights, training.groups))
+        fit_with(model, X[rows], target[rows], *metadata)
         return model
 
-    splitter = KFold(min(_N_FOLDS, len(present)), shuffle=True, random_state=seed)
-    folds = list(splitter.split(present))
-    whole, *parts = team.map(fitted, [present, *(present[train] for train, _ in folds)])
-    scores = scores_of(whole, X)
+    folds = training.folds(_N_FOLDS, rng)
+    whole, *parts = team.map(fitted, [training.present, *(train for train, _ in folds)])
+    scores = scores_of(whole, X).copy()
     for model, (_, test) in zip(parts, folds, strict=True):
-        scores[present[test]] = scores_of(model, X[present[test]])
+        scores[test] = scores_of(model, X[test])
     return whole, scores

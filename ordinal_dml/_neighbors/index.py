@@ -18,6 +18,8 @@ from .paths import chosen_path
 _BLOCK_VALUES = 2**22
 # Multiply-adds in one uninterruptible call, were nothing pruned: about 0.2 s.
 _CALL_BUDGET = 6e9
+# Skipping more rows of a query's own group costs more than an index without them.
+_LONGEST_SKIP = 256
 
 
 class NeighborIndex:
@@ -27,8 +29,15 @@ class NeighborIndex:
     Rows of weight zero are nobody's neighbours.
     """
 
-    def __init__(self, points: Array, codes: Array, weights: Array | None = None):
-        self._rows = points
+    def __init__(
+        self,
+        points: Array,
+        codes: Array,
+        weights: Array | None = None,
+        groups: Array | None = None,
+    ):
+        self._rows, self._codes, self._weights = points, codes, weights
+        self._groups = groups
         if weights is None:
             seated = np.argsort(codes, kind="stable")
         else:
@@ -72,8 +81,38 @@ class NeighborIndex:
     def query_others(
         self, rows: Array, k: int, n_threads: int = 1
     ) -> tuple[Array, Array]:
-        """Query these indexed rows, none being its own neighbour."""
-        return self._query(self._rows, rows, k, n_threads)
+        """Query these indexed rows, each among the rows outside its own group."""
+        if (groups := self._groups) is None:
+            return self._query(self._rows, rows, k, n_threads)
+        n_seated = len(self._row_at_seat)
+        sizes = np.bincount(groups[self._row_at_seat], minlength=groups.max() + 1)
+        k = min(k, n_seated - sizes.max())
+        distances, found = np.empty((len(rows), k)), np.empty((len(rows), k), np.intp)
+        # Most rows find enough others soon, so the lists grow only for those that fail.
+        waiting, n_listed = np.arange(len(rows)), k + min(sizes.max(), k)
+        longest = 2 * k + max(_LONGEST_SKIP, 2 * math.isqrt(n_seated))
+        while len(waiting) and n_listed <= longest:
+            failed = []
+            for block in row_blocks(len(waiting), _BLOCK_VALUES / n_listed):
+                places, own = waiting[block], rows[waiting[block]]
+                listed = self.query(self._rows[own], n_listed, n_threads)
+                is_other = groups[listed[1]] != groups[own, np.newaxis]
+                firsts = np.argsort(~is_other, axis=1, kind="stable")[:, :k]
+                distances[places] = np.take_along_axis(listed[0], firsts, axis=1)
+                found[places] = np.take_along_axis(listed[1], firsts, axis=1)
+                failed.append(places[is_other.sum(axis=1) < k])
+            waiting = np.concatenate(failed)
+            n_listed = min(4 * n_listed, k + sizes.max())
+        for group in np.unique(groups[rows[waiting]]):
+            places = waiting[groups[rows[waiting]] == group]
+            weights = (groups != group) * (
+                1 if self._weights is None else self._weights
+            )
+            others = NeighborIndex(self._rows, self._codes, weights)
+            distances[places], found[places] = others.query(
+                self._rows[rows[places]], k, n_threads
+            )
+        return distances, found
 
     def _query(
         self, source: Array, own_rows: Array | None, k: int, n_threads: int

@@ -1,10 +1,11 @@
 """From neighbours to class distributions, and from those to decisions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from .index import NeighborIndex
 
@@ -13,39 +14,62 @@ _KERNEL_REACH = 1.05
 _COST_TOLERANCE = 1e-10
 # More voters average out noisy labels, and blur sharp boundaries.
 CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
+# Larger blocks of queries share more of a search, and take more memory.
+_BLOCK_VALUES = 2**21
+_MOST_BLOCK_ROWS = 2**15
 
 
 @dataclass(frozen=True)
 class Queries:
-    """Samples to be voted on. If they are training rows, ``own_rows`` says which."""
+    """Samples to be voted on.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n_queries, n_features)
+        Their numbers.
+    own_rows : ndarray of shape (n_queries,) or None
+        Which training rows they are, if they are to be held out.
+    unread : ndarray of shape (n_queries, n_columns) or None
+        Marks the raw cells that could not be read, if there are any.
+    n_threads : int
+        How many threads may work on them.
+    """
 
     X: Array
     own_rows: Array | None = None
+    unread: Array | None = None
+    n_threads: int = 1
 
     def __getitem__(self, rows: slice) -> "Queries":
         return Queries(
-            self.X[rows], None if self.own_rows is None else self.own_rows[rows]
+            self.X[rows],
+            None if self.own_rows is None else self.own_rows[rows],
+            None if self.unread is None else self.unread[rows],
+            self.n_threads,
         )
 
+    def blocks(self, n_votes: int) -> Iterator[slice]:
+        """Cut the samples into blocks whose votes take little memory."""
+        n_rows, width = self.X.shape
+        size = min(_BLOCK_VALUES / (n_votes + width), _MOST_BLOCK_ROWS)
+        return row_blocks(n_rows, size)
+
     def nearest(
-        self,
-        index: NeighborIndex,
-        embed: Callable[[Array], Array],
-        k: int,
-        n_threads: int = 1,
+        self, index: NeighborIndex, embed: Callable[[Array], Array], k: int
     ) -> tuple[Array, Array]:
-        """Return distances and rows; no training row is its own neighbour."""
+        """Return distances and rows; a training row finds none of its own group."""
         if self.own_rows is None:
-            return index.query(embed(self.X), k, n_threads)
-        return index.query_others(self.own_rows, k, n_threads)
+            return index.query(embed(self.X), k, self.n_threads)
+        return index.query_others(self.own_rows, k, self.n_threads)
 
 
 @dataclass(frozen=True)
 class Votes:
     """Training rows and their weights, one line per sample.
 
-    Votes pooled from several metrics have no distances, and may repeat a row. Adapted
-    votes also have their ``plain_weights``, and a ``background`` share for each class.
+    Votes pooled from several metrics have no distances, and may repeat a row. The case
+    classifier's also have ``plain_weights``, which differ from ``weights`` only in a
+    model of format 2, and a ``background``: each class's share that no case gave.
     """
 
     rows: Array
@@ -53,6 +77,14 @@ class Votes:
     distances: Array | None = None
     plain_weights: Array | None = None
     background: Array | float = 0.0
+    doubt: Array | float = 0.0
+
+    def doubted(self, doubt: Array, frequencies: Array) -> "Votes":
+        """Hand this share of each sample's vote to the class frequencies."""
+        trust = 1 - doubt[:, np.newaxis]
+        weights = self.weights * trust
+        background = self.background * trust + (1 - trust) * frequencies
+        return Votes(self.rows, weights, self.distances, weights, background, doubt)
 
     @classmethod
     def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":
@@ -71,7 +103,9 @@ class Votes:
             return Votes(rows[order], weights[order])
         if self.plain_weights is None:
             return Votes(self.rows[i], self.weights[i], self.distances[i])
-        order = np.argsort(-self.weights[i], kind="stable")
+        order = np.arange(self.rows.shape[1])
+        if self.plain_weights is not self.weights:
+            order = np.argsort(-self.weights[i], kind="stable")
         parts = self.rows, self.weights, self.distances, self.plain_weights
         return Votes(*(part[i, order] for part in parts))
 

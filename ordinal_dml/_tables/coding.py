@@ -1,19 +1,31 @@
 """The codes of all columns of a table, and the numbers that they give."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .._utils.blocks import row_blocks
 from .._utils.records import stored_as
+from .._utils.threads import check_cancelled
 from .._utils.typing import Array
-from .codes import LevelCode
-from .recognition import Code, recognise, remark_on_new_cells
+from .._utils.warn import warn_caller
+from .._utils.wording import shortened
+from . import format_2  # noqa: F401 (stored models name its code)
+from .code import READ, UNREAD, Code, Reading
+from .recognition import recognise
 from .table import Cells, Table
+from .target import Target
 
 # Encoding in blocks bounds the memory beside the result, and lets Ctrl-C in.
 _BLOCK_ROWS = 2**16
+# With fewer new rows, a column of gaps may well be chance.
+_LEAST_JUDGED_ROWS = 10
+# A cell is unread, and not merely rare, if it is this much of a surprise.
+UNREAD_SURPRISE = 0.9
+
+Remarks = dict[int, str]
 
 
 @stored_as("coding")
@@ -24,60 +36,117 @@ class Coding:
     codes: list[Code | None]
 
     @classmethod
-    def fit(cls, table: Table) -> tuple["Coding", list[str]]:
-        """Return the coding, and remarks on the columns that took a guess."""
+    def fit(cls, table: Table) -> tuple["Coding", Remarks]:
+        """Return the coding, which has yet to ``learn``, and remarks by column."""
         codes, remarks = zip(*map(recognise, table.columns), strict=True)
-        return cls(list(codes)), _named(table.columns, remarks)
+        return cls(list(codes)), {j: text for j, text in enumerate(remarks) if text}
 
-    def remarks_on(self, table: Table) -> list[str]:
-        """Return remarks on new rows."""
-        pairs = zip(self.codes, table.columns, strict=True)
-        remarks = [
-            remark_on_new_cells(code, cells) if code else None for code, cells in pairs
-        ]
-        return _named(table.columns, remarks)
+    @property
+    def learns(self) -> bool:
+        """Whether any code would use labels."""
+        return any(code.learns for code in self.codes if code)
+
+    def learn(
+        self, table: Table, target: Target
+    ) -> tuple["Coding", list[Array], Remarks]:
+        """Return the finished coding, the training outputs out of fold, and remarks."""
+        codes, outputs, remarks = self.codes.copy(), [], {}
+        for position, code, cells in self._used(table):
+            check_cancelled()
+            finished, learned = code.learn(cells, target)
+            codes[position] = finished
+            outputs += learned
+            if caveat := finished.caveat():
+                remarks[position] = caveat
+        return Coding(codes), outputs, remarks
 
     def _used(self, table: Table) -> Iterator[tuple[int, Code, Cells]]:
         for position, code in enumerate(self.codes):
             if code is not None:
                 yield position, code, table.columns[position]
 
+    @cached_property
     def sources(self) -> Array:
-        """Return the column that each output comes from."""
+        """The column that each output comes from."""
         widths = [len(code.suffixes()) if code else 0 for code in self.codes]
         return np.repeat(np.arange(len(widths)), widths)
 
-    def outputs(self, table: Table) -> Array:
-        """Return the outputs, each from 0 to 1."""
-        result = np.empty((len(table), len(self.sources())))
-        for rows in row_blocks(len(table), _BLOCK_ROWS):
-            used = self._used(table.take(rows))
-            outputs = [each for _, code, cells in used for each in code.outputs(cells)]
-            result[rows] = np.array(outputs, dtype=float).T
-        return result
+    def prose_columns(self) -> list[int]:
+        """List the columns of free text."""
+        return [j for j, code in enumerate(self.codes) if code and code.kind == "prose"]
 
-    def per_cell(self, table: Table, measure: str) -> Array:
-        """Return each code's "places", "excess" or "surprise"; 0 where ignored."""
-        result = np.zeros((len(table), len(self.codes)))
+    def read(self, table: Table, warn: bool) -> tuple[Array, Array | None]:
+        """Return the outputs of new rows, and marks on their unread cells, if any."""
+        outputs, unread = np.empty((len(table), len(self.sources))), None
+        remarks: Remarks = {}
+        for rows in row_blocks(len(table), _BLOCK_ROWS):
+            block, columns = (
+                table if len(table) <= _BLOCK_ROWS else table.take(rows),
+                [],
+            )
+            for position, code, cells in self._used(block):
+                reading = code.read(cells)
+                columns += code.outputs(reading)
+                remark = warn and code.remark_on(cells, reading)
+                if reading.states.any():
+                    if unread is None:
+                        unread = np.zeros((len(table), len(self.codes)), dtype=bool)
+                    unread[rows, position] = code.surprise(reading) > UNREAD_SURPRISE
+                    remark = remark or (
+                        warn and _remark_on_losses(code, cells, reading)
+                    )
+                if remark:
+                    remarks.setdefault(position, remark)
+            outputs[rows] = np.array(columns, dtype=float).T
+        warn_of_columns(table, remarks)
+        return outputs, unread if unread is not None and unread.any() else None
+
+    def unusualness(self, table: Table) -> tuple[Array, Array]:
+        """Return each cell's ``excess`` and its ``surprise``; 0 where it is ignored."""
+        excess, surprise = np.zeros((2, len(table), len(self.codes)))
         for position, code, cells in self._used(table):
-            result[:, position] = getattr(code, measure)(cells)
-        return result
+            reading = code.read(cells)
+            excess[:, position] = code.excess(reading)
+            surprise[:, position] = code.surprise(reading)
+        return excess, surprise
 
     def differences(self, cases: Table, sample: Table) -> Array:
         """Return how far the cases' cells are from one sample's, from 0 to 1."""
-        theirs, ours = self.per_cell(cases, "places"), self.per_cell(sample, "places")
-        beyond = self.per_cell(cases, "excess") - self.per_cell(sample, "excess")
-        gaps = np.minimum(np.abs(theirs - ours) + np.abs(beyond), 1.0)
-        for position, code in enumerate(self.codes):
-            if code is None:
-                cells = cases.columns[position].values.astype(object)
-                gaps[:, position] = cells != sample.columns[position].values[0]
-            elif isinstance(code, LevelCode):
-                gaps[:, position] = gaps[:, position] > 0
-        one_gap = np.isnan(theirs) != np.isnan(ours)
-        return np.where(np.isnan(theirs + ours), 0.5 * one_gap, gaps)
+        pairs = zip(self.codes, cases.columns, sample.columns, strict=True)
+        return np.column_stack(
+            [
+                code.differences(code.read(theirs), code.read(ours))
+                if code
+                else 1.0 * (theirs.as_objects() != ours.as_objects())
+                for code, theirs, ours in pairs
+            ]
+        )
 
 
-def _named(columns: list[Cells], remarks: Sequence[str | None]) -> list[str]:
-    pairs = zip(columns, remarks, strict=True)
-    return [f"Column {cells.name!r} {remark}" for cells, remark in pairs if remark]
+def warn_of_columns(table: Table, remarks: Remarks) -> None:
+    """Give all remarks in one warning, a line for each column."""
+    if remarks:
+        lines = (
+            f"Column {table.columns[j].name!r} {remarks[j]}" for j in sorted(remarks)
+        )
+        warn_caller("\n".join(lines), UserWarning)
+
+
+def _remark_on_losses(code: Code, cells: Cells, reading: Reading) -> str | None:
+    """Say so if a column that was mostly readable in the fit now mostly is not."""
+    n_rows, usual = len(reading.states), min(sum(code.expected_shares()), 1.0)
+    n_lost = np.count_nonzero(reading.states < READ)
+    by_chance = usual + 3 * np.sqrt(usual * (1 - usual) / n_rows)
+    if (
+        n_rows < _LEAST_JUDGED_ROWS
+        or usual >= 0.5
+        or n_lost <= n_rows * max(0.5, by_chance)
+    ):
+        return None
+    worst = reading.states.argmin()
+    example = shortened(repr(cells.as_objects()[worst]), 40)
+    cause = f"cells such as {example}" if reading.states[worst] == UNREAD else "gaps"
+    return (
+        f"cannot be read in {n_lost:,} of {n_rows:,} rows, which hold {cause}. Give it "
+        "in the form that it had in fit."
+    )

@@ -1,18 +1,26 @@
-"""Decide what each column of a raw table holds, and say where that took a guess."""
+"""Decide what each column of a raw table holds, and say where it is not plain."""
 
 import re
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from .._data.spelling import find_respelling
 from .._utils.typing import Array
-from .codes import LevelCode, ScaleCode, kind_of
+from .._utils.wording import shortened
+from .code import Code
+from .levels import MOST_LEVELS, LevelCode
+from .prose import ProseCode
+from .scale import ScaleCode, are_numbers, kind_of
 from .table import Cells
-from .typed import looks_like_local_date, means_no_value, read_dates, read_numbers
-
-Code: TypeAlias = ScaleCode | LevelCode
+from .typed import (
+    doubt_about_numbers,
+    has_zone,
+    looks_like_local_date,
+    means_no_value,
+    read_dates,
+    read_numbers,
+)
 
 # Text is numbers if this share of its rows, or of many distinct values, reads as such.
 # A lower share would take levels such as 1, 2 and "3+" for numbers with gaps.
@@ -20,73 +28,85 @@ _READABLE_SHARE = 0.9
 _MANY_VALUES = 20
 # Text with more distinct values per row than this names rows, and tells nothing.
 _IDENTIFIER_SHARE = 0.9
+# Prose has this many words a cell, and this many distinct cells a row. Lower limits
+# would take people's names and the long answers of a questionnaire for prose.
+_PROSE_WORDS = 3.0
+_PROSE_SHARE = 0.1
+# Fewer values do well enough as levels, whatever they stand for.
+_FEW_VALUES = 6
+_WORD = re.compile(r"[^\W\d_]{2}\w*")
+_NUMERAL = re.compile(r"(?<!\w)\d")
+
+Finding = tuple[Code | None, str | None]
 
 
-def recognise(cells: Cells) -> tuple[Code | None, str | None]:
+def recognise(cells: Cells) -> Finding:
     """Return a column's code, or None if it tells nothing; and any remark on it."""
     code, remark = _fit_code(cells)
     if re.search(r"[;\t].*[;\t]", str(cells.name)):
         remark = (
             "looks like several columns. Was the file read with the wrong separator?"
         )
-    if code is None or not code.suffixes():
-        return None, remark
-    return code, remark
+    return code if code is not None and code.suffixes() else None, remark
 
 
-def remark_on_new_cells(code: Code, cells: Cells) -> str | None:
-    """Say so if a column that was clean in ``fit`` has come as text."""
-    if isinstance(code, LevelCode) or code.was_text or code.levels is not None:
+def _fit_code(cells: Cells) -> Finding:
+    if cells.values.dtype != object:
+        return _fit_numbers(cells)
+    if cells.categories is not None:
+        if code := _fit_labelled_numbers(cells, cells.categories):
+            return code, None
+        if cells.ordered:
+            return ScaleCode.fit(cells, "ordered", levels=cells.categories), None
+    texts = cells.texts()
+    if cells.categories is not None:
+        return _fit_text(cells, texts, None)
+    if not len(texts):
+        return ScaleCode.fit(cells, "number"), None
+    doubt = doubt_about_numbers(texts)
+    is_padded = any(
+        re.fullmatch(r"0\d{2,}", text) for text in texts
+    )  # as postcodes are
+    if not doubt and not is_padded and (scale := _fit_typed_code(cells)):
+        remark = scale.remark_on_text(cells)
+        if scale.is_zoned and not all(map(has_zone, texts[~means_no_value(texts)])):
+            remark = f"{remark} Only some have a zone; the others are taken as UTC."
+        return scale, remark
+    return _fit_text(cells, texts, doubt)
+
+
+def _fit_numbers(cells: Cells) -> Finding:
+    values = cells.values
+    if str(cells.name).startswith("Unnamed: ") and _names_rows(cells):
+        return None, "looks like a saved index, and is ignored."
+    counts_rows = (
+        values.dtype.kind in "iu"
+        and len(values) >= _MANY_VALUES
+        and int(values.max()) - int(values.min()) < 2 * len(values)
+        and len(pd.unique(values)) == len(values)
+    )
+    remark = (
+        "only seems to count the rows, but is used like any other number. If it is an "
+        "identifier, make it the index or drop it."
+    )
+    return ScaleCode.fit(cells, kind_of(values)), remark if counts_rows else None
+
+
+def _fit_labelled_numbers(cells: Cells, levels: Array) -> ScaleCode | None:
+    """Return a scale for numbers of which a few have labels, as Stata and SPSS give."""
+    is_number = are_numbers(levels)
+    numbers, labels = levels[is_number].astype(float), levels[~is_number]
+    if not len(labels) or len(numbers) < max(_FEW_VALUES, 2 * len(labels) + 1):
         return None
-    texts = _texts(cells)
-    return _remark_on_text(code, cells, texts) if len(texts) else None
-
-
-def _texts(cells: Cells) -> Array:
-    if cells.values.dtype != object:
-        return np.array([], dtype=object)
-    return np.array([v for v in pd.unique(cells.values) if isinstance(v, str)], object)
-
-
-def _fit_code(cells: Cells) -> tuple[Code | None, str | None]:
+    values = np.full(len(labels), np.nan)
     if cells.ordered:
-        return ScaleCode.fit(cells, "ordered", levels=cells.categories), None
-    if cells.values.dtype != object:
-        is_saved_index = str(cells.name).startswith("Unnamed: ") and _names_rows(cells)
-        return None if is_saved_index else ScaleCode.fit(
-            cells, kind_of(cells.values)
-        ), None
-
-    texts = _texts(cells)
-    if cells.categories is None:
-        if not len(texts):
-            return ScaleCode.fit(cells, "number"), None
-        is_padded_id = _names_rows(cells) and any(re.match(r"0\d+$", t) for t in texts)
-        if not is_padded_id and (code := _fit_typed_code(cells)):
-            return code, _remark_on_text(code, cells, texts)
-    remark = None
-    if (
-        len(texts)
-        and all(map(looks_like_local_date, texts[~means_no_value(texts)][:50]))
-        and not means_no_value(texts).all()
-    ):
-        remark = (
-            f"holds dates as text, such as {texts[0]!r}, whose day and month could be "
-            "either way round. It is not used as dates; parse it with "
-            "pandas.to_datetime."
+        if (np.diff(numbers) < 0).any():
+            return None
+        # A label's own number is lost, so it stands where the order puts it.
+        values = np.interp(
+            np.flatnonzero(~is_number), np.flatnonzero(is_number), numbers
         )
-    if _names_rows(cells):
-        return None, remark
-    if pair := find_respelling(text for text in texts if text.strip()):
-        remark = (
-            f"holds both {pair[0]!r} and {pair[1]!r}, which are taken as one level."
-        )
-    return LevelCode.fit(cells), remark
-
-
-def _names_rows(cells: Cells) -> bool:
-    present = cells.values[pd.notna(cells.values)]
-    return len(pd.unique(present)) > max(_IDENTIFIER_SHARE * len(present), 2)
+    return ScaleCode.fit(cells, "number", labels=labels, label_values=values)
 
 
 def _fit_typed_code(cells: Cells) -> ScaleCode | None:
@@ -109,17 +129,56 @@ def _fit_typed_code(cells: Cells) -> ScaleCode | None:
     return None
 
 
-def _remark_on_text(code: ScaleCode, cells: Cells, texts: Array) -> str:
-    numbers = code.numbers(Cells(cells.name, texts))
-    readable = np.flatnonzero(~np.isnan(numbers))
-    readings = []
-    if len(readable):
-        # A comma is what could have been misread.
-        shown = max(readable, key=lambda i: "," in texts[i])
-        reading = (
-            f"{numbers[shown]:.12g}" if code.kind == "number" else f"a {code.kind}"
+def _fit_text(cells: Cells, texts: Array, doubt: str | None) -> Finding:
+    """Take text as prose, as levels or as an identifier."""
+    texts = texts[~means_no_value(texts)]
+    remark = doubt or _remark_on_quantities(texts, cells.categories is not None)
+    if _is_prose(cells, texts) and (code := ProseCode.fit(cells)):
+        return code, remark
+    if _names_rows(cells):
+        example = _quoted(cells.values[pd.notna(cells.values)][0])
+        ignored = f"differs on nearly every row, as with {example}, and is ignored."
+        return None, f"{remark} As it is, it {ignored}" if remark else ignored
+    pair = find_respelling(text for text in cells.texts() if text.strip())
+    if pair and cells.categories is None and not remark:
+        remark = (
+            f"holds both {pair[0]!r} and {pair[1]!r}, which are taken as one level."
         )
-        readings.append(f"{texts[shown]!r} is read as {reading}")
-    if len(readable) < len(texts):
-        readings.append(f"{texts[np.isnan(numbers)][0]!r} is read as missing")
-    return f"holds {code.kind}s as text: {', and '.join(readings)}."
+    return LevelCode.fit(cells), remark
+
+
+def _remark_on_quantities(texts: Array, is_declared: bool) -> str | None:
+    """Say so if text seems to hold dates or amounts, whose order is then lost."""
+    if len(dates := list(filter(looks_like_local_date, texts))) > len(texts) / 2:
+        return (
+            f"holds dates as text, such as {dates[0]!r}, whose day and month could be "
+            "either way round. It is not used as dates; parse it with "
+            "pandas.to_datetime."
+        )
+    amounts = [t for t in texts if _NUMERAL.search(t) and len(_WORD.findall(t)) <= 3]
+    if len(amounts) <= max(MOST_LEVELS if is_declared else _FEW_VALUES, len(texts) / 2):
+        return None
+    return (
+        f"holds text with numbers in it, such as {_quoted(amounts[0])}, and is not "
+        "used in their order. If it has one, convert it with pandas.to_numeric (after "
+        "str.replace for a unit), to_datetime or to_timedelta, or make it an ordered "
+        "Categorical."
+    )
+
+
+def _is_prose(cells: Cells, texts: Array) -> bool:
+    n_present = np.count_nonzero(pd.notna(cells.values))
+    if len(texts) <= max(MOST_LEVELS, min(_PROSE_SHARE * n_present, 200)):
+        return False
+    return sum(len(_WORD.findall(text[:200])) for text in texts) >= _PROSE_WORDS * len(
+        texts
+    )
+
+
+def _names_rows(cells: Cells) -> bool:
+    present = cells.values[pd.notna(cells.values)]
+    return len(pd.unique(present)) > max(_IDENTIFIER_SHARE * len(present), 2)
+
+
+def _quoted(cell: object) -> str:
+    return repr(shortened(cell, 40) if isinstance(cell, str) else cell)

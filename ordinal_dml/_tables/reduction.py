@@ -10,14 +10,14 @@ from sklearn.utils.extmath import randomized_svd
 from .._utils.records import stored_as
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
+from .target import Target
 
 # Sparse features up to this many are simply made dense.
 MOST_DENSE_COLUMNS = 300
 # More components tell texts apart better, and slow all that follows.
 _N_COMPONENTS = 50
 # Relative to a row's mean squared length, which is 1 for TF-IDF.
-_PENALTIES = (0.3, 1.0, 3.0, 10.0)
-_N_FOLDS = 8
+_PENALTIES = (10.0, 3.0, 1.0, 0.3)
 
 
 @stored_as("reduction")
@@ -36,43 +36,52 @@ class Reduction:
         return X @ self.projection + self.offsets
 
 
-def fit_reduction(
-    X: Any, target: Array, weights: Array, rng: np.random.Generator
-) -> tuple[Reduction, Array]:
-    """Return the reduction, and the training rows' features.
+def leading_axes(X: Any, count: int, seed: int) -> Array:
+    """Return right singular vectors, in columns."""
+    return randomized_svd(X, min(count, *X.shape), random_state=seed)[2].T
 
-    Their score is out of fold, or it would seem far better than it is on new rows.
+
+def ridge_score(X: Any, target: Target, rows: Array) -> tuple[Array, float, Array]:
+    """Fit to these rows; return the coefficients, the intercept and all rows' scores.
+
+    The scores are out of fold, or they would seem far better than on new rows.
     """
-    present = np.flatnonzero(weights)
-    n_components = min(_N_COMPONENTS, len(present))
-    seed = int(rng.integers(2**31))
-    axes = randomized_svd(X[present], n_components, random_state=seed)[2].T
-    components = X @ axes
-    unit = X[present].power(2).sum() / len(present) or 1.0
+    assert target.scores is not None
+    truth, weights, folds = target.scores, target.weights, target.folds(rows)
+    unit = X[rows].power(2).sum() / len(rows) or 1.0
 
     def ridge(penalty: float, rows: Array) -> Ridge:
         check_cancelled()
         model = Ridge(penalty * unit, solver="sparse_cg")
-        return model.fit(X[rows], target[rows], weights[rows])
+        return model.fit(X[rows], truth[rows], weights[rows])
 
-    def out_of_fold(penalty: float) -> Array:
-        scores = np.zeros(len(target))
-        for fold in np.unique(folds):
-            model = ridge(penalty, present[folds != fold])
-            scores[present[folds == fold]] = model.predict(X[present[folds == fold]])
-        return scores
+    least, held_out = np.inf, np.zeros(len(truth))
+    for penalty in _PENALTIES:
+        scores = np.zeros(len(truth))
+        for train, test in folds:
+            scores[test] = ridge(penalty, train).predict(X[test])
+        if (error := weights[rows] @ (scores - truth)[rows] ** 2) >= least:
+            break
+        least, best, held_out = error, penalty, scores
+    model = ridge(best, rows)
+    scores = np.where(weights > 0, held_out, model.predict(X))
+    return model.coef_, float(model.intercept_), scores
 
-    folds = rng.permutation(len(present)) % _N_FOLDS
-    trials = {penalty: out_of_fold(penalty) for penalty in _PENALTIES}
-    penalty = min(trials, key=lambda each: weights @ (trials[each] - target) ** 2)
-    model = ridge(penalty, present)
-    scores = np.where(weights > 0, trials[penalty], model.predict(X))
+
+def fit_reduction(
+    X: Any, target: Target, rng: np.random.Generator
+) -> tuple[Reduction, Array]:
+    """Return the reduction, and the training rows' features."""
+    present = np.flatnonzero(target.weights)
+    axes = leading_axes(X[present], _N_COMPONENTS, int(rng.integers(2**31)))
+    components = X @ axes
+    coefficients, intercept, scores = ridge_score(X, target, present)
     # The score spreads as far as all the components together.
     factor = np.sqrt(
         components[present].var(axis=0).sum() / (scores[present].var() or 1.0)
     )
     reduction = Reduction(
-        np.column_stack([factor * model.coef_, axes]),
-        np.r_[factor * model.intercept_, np.zeros(axes.shape[1])],
+        np.column_stack([factor * coefficients, axes]),
+        np.r_[factor * intercept, np.zeros(axes.shape[1])],
     )
     return reduction, np.column_stack([factor * scores, components])

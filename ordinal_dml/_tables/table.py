@@ -1,6 +1,8 @@
 """A raw table, from any container, as plain arrays that can be stored."""
 
-from dataclasses import dataclass, replace
+import re
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import narwhals as nw
@@ -10,7 +12,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from .._data.frames import as_pandas
-from .._utils.records import stored_as
+from .._utils.records import stored_as, zone_name
 from .._utils.typing import Array, Data
 
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
@@ -31,18 +33,68 @@ class Cells:
         The levels that its type declares.
     ordered : bool
         Whether those are in order.
+    dtype : str or None
+        The name of its type in the container that it came in.
+    zone : str or None
+        The zone of its times, which ``values`` holds in UTC.
     """
 
     name: Any
     values: Array
     categories: Array | None = None
     ordered: bool = False
+    dtype: str | None = None
+    zone: str | None = None
 
-    def as_series(self) -> pd.Series:
-        """Return the column as pandas would hold it."""
-        if self.categories is None:
-            return pd.Series(self.values)
-        return pd.Series(pd.Categorical(self.values, self.categories, self.ordered))
+    def with_values(self, values: Array) -> "Cells":
+        """Return a column like this one, of other cells."""
+        return Cells(
+            self.name, values, self.categories, self.ordered, self.dtype, self.zone
+        )
+
+    def joined(self, other: "Cells") -> "Cells":
+        """Return these cells followed by another's, which may be of another type."""
+        ours, theirs = self.values, other.values
+        kinds = {ours.dtype.kind, theirs.dtype.kind}
+        if len(kinds) == 1 or kinds <= set("iuf"):
+            return self.with_values(np.concatenate([ours, theirs]))
+        objects = np.concatenate([self.as_objects(), other.as_objects()])
+        return self.with_values(
+            _plain_values(self.name, pd.Series(objects, dtype=object))
+        )
+
+    def texts(self) -> Array:
+        """Return its distinct cells that are text."""
+        distinct = pd.unique(self.values) if self.values.dtype == object else []
+        return np.array([cell for cell in distinct if isinstance(cell, str)], object)
+
+    def as_objects(self) -> Array:
+        """Return the cells as Python's own values, with None for a gap."""
+        is_time = self.values.dtype.kind in "mM"
+        cells = np.array((self._times() if is_time else self.values).astype(object))
+        cells[pd.isna(self.values)] = None
+        return cells
+
+    def as_series(self, is_pandas: bool = False) -> pd.Series:
+        """Return the column as pandas would hold it, or as it did."""
+        if self.categories is not None:
+            levels = pd.Index(self.categories.tolist())
+            codes = levels.get_indexer(self.values)
+            if ((codes >= 0) | pd.isna(self.values)).all():
+                return pd.Series(pd.Categorical.from_codes(codes, levels, self.ordered))
+        series = pd.Series(self._times() if self.zone else self.values)
+        # A sample's cell may not fit the type, as a gap does not fit NumPy's integers.
+        with suppress(TypeError, ValueError):
+            if is_pandas and self.dtype not in (None, "category", "bool"):
+                typed = series.astype(self.dtype).mask(series.isna())
+                if typed.dtype.kind not in "iu" or (typed == series).all():
+                    return typed
+        return series
+
+    def _times(self) -> pd.Index:
+        times = pd.Index(self.values)
+        is_zoned = self.zone and self.values.dtype.kind == "M"
+        return times.tz_localize("UTC").tz_convert(self.zone) if is_zoned else times
 
 
 @stored_as("table")
@@ -58,44 +110,58 @@ class Table:
 
     def take(self, rows: Array | list[int] | slice) -> "Table":
         """Return these rows."""
-        columns = [replace(each, values=each.values[rows]) for each in self.columns]
+        columns = [each.with_values(each.values[rows]) for each in self.columns]
+        return Table(columns, self.container)
+
+    def of_weight(self, weights: Array) -> "Table":
+        """Return the rows whose weight is not zero."""
+        return self if weights.all() else self.take(np.flatnonzero(weights))
+
+    def with_values(self, position: int, values: Array) -> "Table":
+        """Return the table with other cells in one column."""
+        columns = self.columns.copy()
+        columns[position] = columns[position].with_values(values)
         return Table(columns, self.container)
 
     def mixed(self, rows: Array, sample: "Table", taken: Array) -> "Table":
         """Return these rows, with a sample's cells wherever ``taken`` is set."""
         columns = []
-        for cells, other, is_taken in zip(
-            self.take(rows).columns, sample.columns, taken.T, strict=True
+        for ours, theirs, is_taken in zip(
+            self.columns, sample.columns, taken.T, strict=True
         ):
-            both = cells.as_series(), other.as_series()
-            if both[0].dtype != both[1].dtype:
-                both = both[0].astype(object), both[1].astype(object)
-            places = np.where(is_taken, len(rows), np.arange(len(rows)))
-            columns.append(_cells(cells.name, pd.concat(both).iloc[places]))
+            both = ours.joined(theirs)
+            columns.append(both.with_values(both.values[np.where(is_taken, -1, rows)]))
         return Table(columns, self.container)
 
     def as_objects(self) -> Array:
         """Return the cells as Python's own values, with None for a gap."""
-        cells = np.empty((len(self), len(self.columns)), dtype=object)
-        for position, column in enumerate(self.columns):
-            values = column.values
-            is_time = values.dtype.kind in "mM"
-            cells[:, position] = pd.Index(values).astype(object) if is_time else values
-            cells[pd.isna(values), position] = None
-        return cells
+        return np.column_stack([column.as_objects() for column in self.columns])
 
     def as_given(self) -> Data:
-        """Return the table in the container that it came in."""
+        """Return the table in the container and the types that it came in."""
         if self.container == "column":
             return self.columns[0].as_series()
-        frame = pd.DataFrame({each.name: each.as_series() for each in self.columns})
-        if self.container == "array":
-            return frame.to_numpy()
-        if self.container == "pandas":
-            return frame
-        cells = dict(zip(frame, self.as_objects().T.tolist(), strict=True))
+        if self.container in ("array", "pandas"):
+            is_pandas = self.container == "pandas"
+            frame = pd.DataFrame({c.name: c.as_series(is_pandas) for c in self.columns})
+            return frame if is_pandas else frame.to_numpy()
+        if self.container == "records":
+            names = [cells.name for cells in self.columns]
+            return [dict(zip(names, row, strict=True)) for row in self.as_objects()]
         backend: Any = self.container
-        return nw.from_dict(cells, backend=backend).to_native()
+        cells = {each.name: each.as_objects().tolist() for each in self.columns}
+        types = {each.name: _narwhals_type(each, backend) for each in self.columns}
+        casts = [nw.col(name).cast(dtype) for name, dtype in types.items() if dtype]
+        return nw.from_dict(cells, backend=backend).with_columns(casts).to_native()
+
+
+def _narwhals_type(cells: Cells, backend: str) -> Any:
+    if cells.dtype == "Enum" and backend == "polars" and cells.categories is not None:
+        return nw.Enum(cells.categories.tolist())
+    is_simple = re.fullmatch(
+        r"(U?Int|Float)\d+|String|Boolean|Categorical|Date", str(cells.dtype)
+    )
+    return getattr(nw, str(cells.dtype))() if is_simple else None
 
 
 def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:
@@ -108,6 +174,7 @@ def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:
     frame = as_pandas(X)
     if isinstance(frame, pd.DataFrame):
         container = "pandas" if frame is X else type(X).__module__.split(".")[0]
+        container = "records" if isinstance(X, list | tuple) else container
         if frame.columns.has_duplicates:
             repeated = frame.columns[frame.columns.duplicated()].unique().tolist()
             raise ValueError(f"X has several columns named {repeated}.")
@@ -118,6 +185,8 @@ def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:
     values = np.asarray(
         frame, dtype=object if isinstance(frame, list | tuple) else None
     )
+    if values.dtype.kind == "T":  # NumPy's new strings, which pandas does not take
+        values = values.astype(object)
     if allow_column and values.ndim == 1 and len(values):
         return pd.DataFrame(
             values,
@@ -128,23 +197,47 @@ def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:
     return pd.DataFrame(values, copy=False), "array"
 
 
-def table_of(frame: pd.DataFrame, container: str) -> Table:
-    """Copy a DataFrame's cells into plain arrays."""
-    return Table([_cells(name, column) for name, column in frame.items()], container)
+def columns_of(X: Data) -> list[Array]:
+    """Return the columns of whatever a classifier may take; none if it is no table."""
+    try:
+        table = table_of(X, *as_frame(X, allow_column=True))
+    except (TypeError, ValueError):
+        return []
+    return [cells.values for cells in table.columns]
 
 
-def _cells(name: Any, column: pd.Series) -> Cells:
+def table_of(X: Data, frame: pd.DataFrame, container: str) -> Table:
+    """Copy the cells of X, which ``as_frame`` has converted, into plain arrays."""
+    dtypes = frame.dtypes
+    if container in ("polars", "pyarrow"):
+        schema = nw.from_native(X, eager_only=True).schema
+        dtypes = [schema.get(name) for name in frame]
+    pairs = zip(frame.items(), dtypes, strict=True)
+    return Table(
+        [_cells(*item, str(dtype).split("(")[0]) for item, dtype in pairs], container
+    )
+
+
+def table_of_numbers(X: Array) -> Table:
+    """Copy a matrix of numbers, for which a DataFrame would only cost time."""
+    columns = np.array(X.T, order="C")
+    return Table([Cells(*each) for each in enumerate(columns)], "array")
+
+
+def _cells(name: Any, column: pd.Series, dtype: str) -> Cells:
     if hasattr(getattr(column.dtype, "pyarrow_dtype", None), "ordered"):
         column = pd.array(column).__arrow_array__().to_pandas()
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return Cells(name, _plain_values(name, column))
-    levels = _plain_values(name, column.cat.categories.to_series())
-    if levels.dtype.kind in "mM":
-        return Cells(
-            name, _plain_values(name, column.astype(column.cat.categories.dtype))
-        )
-    values = np.append(levels.astype(object), [None])[column.cat.codes]  # type: ignore[arg-type]
-    return Cells(name, values, levels.astype(object), bool(column.cat.ordered))
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = _plain_values(name, column.cat.categories.to_series())
+        if levels.dtype.kind not in "mM":
+            levels = levels.astype(object)
+            values = np.append(levels, [None])[column.cat.codes]  # type: ignore[arg-type]
+            return Cells(name, values, levels, bool(column.cat.ordered), dtype)
+        column = column.astype(column.cat.categories.dtype)
+    values, zone = _plain_values(name, column), None
+    if values.dtype.kind == "M" and not np.isnat(values).all():
+        zone = getattr(column.iloc[np.isnat(values).argmin()], "tzinfo", None)
+    return Cells(name, values, dtype=dtype, zone=zone_name(zone))
 
 
 def _plain_values(name: Any, column: pd.Series) -> Array:
@@ -154,6 +247,8 @@ def _plain_values(name: Any, column: pd.Series) -> Array:
         return column.to_numpy(copy=True)
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.start_time.to_numpy()
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        return column.dt.tz_convert(None).to_numpy(copy=True)
     present = column.notna().to_numpy()
     values = column.to_numpy(dtype=object, copy=True)
     values[~present] = None
@@ -165,7 +260,8 @@ def _plain_values(name: Any, column: pd.Series) -> Array:
             else values.astype(float)
         )
     if kind in ("date", "datetime", "datetime64"):
-        return pd.to_datetime(values, utc=True).tz_localize(None).to_numpy()
+        # Not by pandas.to_datetime, whose range ends in 2262 before pandas 3.
+        return np.array(list(map(_in_utc, values)), dtype="datetime64[us]")
     if kind in ("timedelta", "timedelta64"):
         return pd.to_timedelta(values).to_numpy()
     if kind == "time":
@@ -173,6 +269,12 @@ def _plain_values(name: Any, column: pd.Series) -> Array:
     if kind not in ("string", "boolean"):
         values[present] = [_plain_cell(name, value) for value in values[present]]
     return values
+
+
+def _in_utc(time: Any) -> Any:
+    if getattr(time, "tzinfo", None) is None:
+        return time
+    return time.replace(tzinfo=None) - time.utcoffset()
 
 
 def _plain_cell(name: Any, value: Any) -> Any:

@@ -143,10 +143,10 @@ def descend(
     at_identity = evaluate(X, triplets, identity)
     initial = alpha * len(identity) + at_identity.loss
     # In units where neighbours are about 1 apart, one step size suits any scale of X.
-    probe, clipped = probe_rows(len(X), 1000), clip_outliers(X)
+    probe, held = probe_rows(len(X), 1000), clip_outliers(X)
     unit = np.mean(
         np.sum(
-            (clipped[probe] - clipped[triplets.neighbors[probe].max(axis=1)]) ** 2,
+            (held[probe] - held[triplets.neighbors[probe].max(axis=1)]) ** 2,
             axis=1,
         )
     )

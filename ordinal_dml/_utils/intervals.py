@@ -30,16 +30,20 @@ def tail_scores(distribution: Array) -> Array:
     return np.maximum(below, above)
 
 
-def conformal_threshold(scores: Array, coverage: float, weights: Array) -> float:
+def conformal_threshold(
+    scores: Array, coverage: float, weights: Array, groups: Array | None = None
+) -> float:
     """Return the ceil((n + 1) coverage)-th smallest score, or else infinity.
 
-    With weights, the new row counts as a row drawn by weight would.
+    With weights, the new row counts as a row drawn by weight would, and with groups
+    as a whole group would.
     """
     if not weights.any():
         return math.inf
     order = np.argsort(scores)
     held = np.cumsum(weights[order])
-    needed = coverage * (held[-1] + weights @ weights / held[-1])
+    units = weights if groups is None else np.bincount(groups, weights)
+    needed = coverage * (held[-1] + units @ units / held[-1])
     place = np.searchsorted(held, needed * (1 - _ROUNDING))
     return float(scores[order[place]]) if place < len(scores) else math.inf
 

@@ -1,48 +1,114 @@
 """Let estimators hold small objects, while their pickles hold only plain data.
 
-A pickle that named a private class would break as soon as that class moved.
+A pickle that named a private class would break as soon as that class moved, and one
+that held a pandas object may not open under another pandas.
 """
 
+import operator
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
 
+import numpy as np
+import pandas as pd
+
+from .typing import Array
+
 T = TypeVar("T", bound=type)
 
-_TAG = "ordinal_dml.record"
-_CLASS_OF: dict[str, type] = {}
-_NAME_OF: dict[type, str] = {}
+TAG = "ordinal_dml.record"
+_BUILDERS: dict[str, Callable[..., Any]] = {}
+_PARTS: dict[type, tuple[str, Callable[[Any], dict[str, Any]]]] = {}
 
 
 def stored_as(name: str) -> Callable[[T], T]:
     """Store a dataclass as a dict. Its name and fields are part of the format."""
 
     def register(cls: T) -> T:
-        _CLASS_OF[name], _NAME_OF[cls] = cls, name
+        names = [each.name for each in fields(cls)]
+        _register(name, cls, lambda value: {n: getattr(value, n) for n in names}, cls)
         return cls
 
     return register
 
 
 def packed(value: Any) -> Any:
-    """Replace records, also those in lists and in other records, by dicts."""
-    if type(value) is list and any(type(item) in _NAME_OF for item in value):
-        return list(map(packed, value))
-    if type(value) not in _NAME_OF:
-        return value
-    content = {each.name: packed(getattr(value, each.name)) for each in fields(value)}
-    return {_TAG: _NAME_OF[type(value)], **content}
+    """Replace records and pandas' scalars by dicts, wherever they are nested."""
+    if type(value) in _PARTS:
+        name, parts = _PARTS[type(value)]
+        return {TAG: name} | {key: packed(part) for key, part in parts(value).items()}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return _packed_objects(value)
+    return _mapped(packed, value)
 
 
 def unpacked(value: Any) -> Any:
     """Undo ``packed``."""
-    if type(value) is list and any(map(_is_packed, value)):
-        return list(map(unpacked, value))
-    if not _is_packed(value):
+    if type(value) is not dict or TAG not in value:
+        return _mapped(unpacked, value)
+    parts = {key: unpacked(part) for key, part in value.items() if key != TAG}
+    return _BUILDERS[value[TAG]](**parts)
+
+
+def zone_name(zone: Any) -> str | None:
+    """Name a time zone so that any pandas finds it; one without a name becomes UTC."""
+    if zone is None:
+        return None
+    name = str(zone)
+    return "UTC" if "(" in name else name
+
+
+def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    """Apply it to the items of a list or tuple; keep the object if none changes."""
+    if type(value) not in (list, tuple):
         return value
-    content = {name: unpacked(item) for name, item in value.items() if name != _TAG}
-    return _CLASS_OF[value[_TAG]](**content)
+    items = list(map(function, value))
+    return value if all(map(operator.is_, items, value)) else type(value)(items)
 
 
-def _is_packed(value: Any) -> bool:
-    return type(value) is dict and _TAG in value
+def _packed_objects(values: Array) -> Any:
+    flat = values.ravel()
+    if pd.api.types.infer_dtype(flat) in ("string", "boolean") and not any(
+        item is pd.NA for item in flat
+    ):
+        return values
+    # Labels repeat a few objects, each of which is stored once.
+    _, firsts, codes = np.unique(
+        list(map(id, flat)), return_index=True, return_inverse=True
+    )
+    distinct = flat[firsts].tolist()
+    if (items := packed(distinct)) is distinct:
+        return values
+    return {TAG: "objects", "items": items, "codes": codes.reshape(values.shape)}
+
+
+def _register(
+    name: str, cls: type, parts: Callable[[Any], Any], build: Callable[..., Any]
+) -> None:
+    _PARTS[cls], _BUILDERS[name] = (name, parts), build
+
+
+def _timestamp(utc: np.datetime64, zone: str | None) -> pd.Timestamp:
+    stamp = pd.Timestamp(utc)
+    return stamp if zone is None else stamp.tz_localize("UTC").tz_convert(zone)
+
+
+_BUILDERS["objects"] = lambda items, codes: np.fromiter(items, object)[codes]
+_register(
+    "timestamp",
+    pd.Timestamp,
+    lambda value: {"utc": value.to_datetime64(), "zone": zone_name(value.tz)},
+    _timestamp,
+)
+_register("timedelta", pd.Timedelta, lambda v: {"value": v.to_numpy()}, pd.Timedelta)
+_register(
+    "period", pd.Period, lambda v: {"ordinal": v.ordinal, "freq": v.freqstr}, pd.Period
+)
+_register(
+    "interval",
+    pd.Interval,
+    lambda v: {"left": v.left, "right": v.right, "closed": v.closed},
+    pd.Interval,
+)
+_register("NaT", type(pd.NaT), lambda _: {}, lambda: pd.NaT)
+_register("NA", type(pd.NA), lambda _: {}, lambda: pd.NA)

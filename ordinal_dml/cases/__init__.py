@@ -1,42 +1,44 @@
 """Predict from a raw table by similar cases, whose votes a smooth score adapts."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from .._base.stored import fitting
-from .._base.voting import PENALTY
+from .._base.tabular import read_table
+from .._base.voting import PENALTY, CaseBasedClassifier, NeighborsMixin
+from .._data.handover import embed_with, fit_apart, linear_map_of
 from .._data.training import TrainingSet
-from .._guide.adapt import tilted
-from .._guide.local import N_LOCAL_CASES, correction_share, local_correction
-from .._guide.regressor import fit_regressor, scores_of
+from .._guide.regressor import fit_regressor
 from .._guide.smooth import fit_smooth_guide
-from .._neighbors.votes import Queries, Votes, tally
+from .._neighbors.cases import CaseBase
+from .._neighbors.votes import Queries, Votes
+from .._reasons.voters import Poll
+from .._tables.table import Table
 from .._utils.bar import progress_bar
 from .._utils.blas import single_threaded_blas
 from .._utils.foreign import fresh_copy, seed_nested, takes_kernel_matrix
-from .._utils.linalg import sample_rows, seeded_generator, stratified_rows
+from .._utils.linalg import seeded_generator
 from .._utils.params import LEARNER, NONE, RUN_RULES, Rule, having, integer, one_of
-from .._utils.ridge import class_quantiles
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
 from ..cmoml import CMOML
-from ..encoding import TableEncoder
-from ._reasons import ReasoningClassifier
+from ..explain import SampleExplanation
+from . import _format_2
+from ._attribution import Attribution
+from ._guides import VoteGuide
+from ._input import fit_input, is_foreign
+from ._mix import CaseVote
+from ._model import CaseModel
+from ._novelty import Yardstick
+from ._reasons import explain_cases
 
-# More cases steady the vote on noisy labels, and lengthen its explanation.
-_MOST_CASES = 100
-# The class frequencies vote as this many cases. It keeps every probability above zero.
-_BACKGROUND_CASES = 0.5
-# CMOML searches no more rows than these; the rest would only cost it memory.
-_LEARNER_ROWS = 20_000
-_PROBED_ROWS = 3000
 
-
-class OrdinalCaseClassifier(ReasoningClassifier):
+class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     """Ordinal classification of a raw table by similar training cases.
 
     A learned distance picks a sample's cases. A smooth score, the *guide*, then shifts
@@ -136,7 +138,9 @@ class OrdinalCaseClassifier(ReasoningClassifier):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
         """Fit the encoder, the metric and the guide, and keep the rows as cases.
 
         Parameters
@@ -148,6 +152,9 @@ class OrdinalCaseClassifier(ReasoningClassifier):
         sample_weight : array-like of shape (n_samples,), default=None
             Multiplies a row's vote and its part in every fitted loss. Only the ratios
             matter, and a row of weight 0 is absent.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. Whatever is held out is held out
+            by whole groups. By default, copies of a row are a group, with a warning.
 
         Returns
         -------
@@ -159,70 +166,67 @@ class OrdinalCaseClassifier(ReasoningClassifier):
                 "A precomputed kernel is no table of cases; use OrdinalKNN."
             )
         rng = seeded_generator(self.random_state)
-        with progress_bar(self.verbose, 6, "step") as advance:
-            training = self._read_raw_training_set(X, y, sample_weight, rng)
-            self._costs()
+        self._table = self._read_table(X, reset=True)
+        training = TrainingSet.checked(
+            X,
+            np.empty((len(self._table), 0)),
+            None,
+            y,
+            self._declared_order(y),
+            sample_weight,
+        ).grouped(groups, [cells.values for cells in self._table.columns])
+        with (
+            progress_bar(self.verbose, 6, "step") as advance,
+            ThreadTeam(self.n_jobs) as team,
+        ):
+            self._input, encoded = fit_input(
+                self.encoder, self._table, training, self, rng
+            )
+            training = replace(training, X=encoded, names=self._names())
+            self._store_training_set(training)
+            self.class_scores_ = self._cases.class_scores
+            advance()
             n_rows = len(training.present)
-            wanted = min(2 * math.sqrt(n_rows), _MOST_CASES)
+            wanted = min(2 * math.sqrt(n_rows), 100)
             self.n_neighbors_ = min(
                 int(wanted if isinstance(self.n_neighbors, str) else self.n_neighbors),
                 n_rows,
             )
-            advance()
-            self._fit_cases(training, rng)
-            advance()
-            self._fit_guide(training, rng, advance)
-        return self
-
-    def _fit_cases(self, training: TrainingSet, rng: np.random.Generator) -> None:
-        if self.dml_algorithm is None:
-            learner, present = CMOML(n_jobs=self.n_jobs), training.present
-            if len(present) > _LEARNER_ROWS:
-                codes = training.labels.codes[present]
-                rows = present[
-                    stratified_rows(codes, _LEARNER_ROWS / len(present), rng)
-                ]
-                training = training.part(rows, training.X[rows], training.names)
-        else:
-            learner = fresh_copy(self.dml_algorithm)
-        seed_nested(learner, int(rng.integers(2**31)), overwrite=False)
-        self._fit_metric(learner, training)
-
-    def _fit_guide(
-        self,
-        training: TrainingSet,
-        rng: np.random.Generator,
-        advance: Callable[[], object],
-    ) -> None:
-        weights, present = training.relative_weights, training.present
-        self.class_scores_ = class_quantiles(self.codes_, weights, len(self.classes_))
-        target = self.class_scores_[self.codes_]
-        self._guide, self._correction_share = None, 0.0
-        if self.guide is None:
-            return
-        with ThreadTeam(self.n_jobs) as team:
-            if isinstance(self.guide, str):
-                units = self._column_units(present)
-                self._guide, left_out = fit_smooth_guide(
-                    self.X_, target, weights, units, team, rng, advance
-                )
-            else:
-                self._guide, left_out = fit_regressor(
-                    self.guide, self.X_, target, self._row_weights, team, rng
-                )
-        self._left_out, self._residuals = left_out, target - left_out
-        if isinstance(self.guide, str):
-            rows = present[sample_rows(len(present), _PROBED_ROWS, rng)]
-            found = self._nearest(Queries(self.X_[rows], rows), N_LOCAL_CASES)
-            corrections = local_correction(*found, self._residuals, self._row_weights)
-            self._correction_share = correction_share(
-                corrections,
-                self._residuals[rows],
-                target[rows],
-                weights[rows],
-                len(present),
+            learner = (
+                CMOML(n_jobs=self.n_jobs)
+                if self.dml_algorithm is None
+                else fresh_copy(self.dml_algorithm)
             )
-        advance()
+            seed_nested(learner, int(rng.integers(2**31)), overwrite=False)
+            fit_apart(learner, training, rng)
+            self.dml_algorithm_, self._joining = learner, None
+            self.embedding_ = embed_with(learner, training.names, self.X_)
+            advance()
+            self._guide, self._mix = VoteGuide(), CaseVote()
+            if self.guide is not None:
+                target = self.class_scores_[self.codes_]
+                if isinstance(self.guide, str):
+                    units = self._input.units(self.X_[training.present])
+                    guide, left_out = fit_smooth_guide(
+                        self.X_,
+                        target,
+                        training.relative_weights,
+                        units,
+                        team,
+                        rng,
+                        advance,
+                    )
+                else:
+                    guide, left_out = fit_regressor(
+                        self.guide, training, target, team, rng
+                    )
+                self._guide = _format_2.CorrectedGuide(
+                    guide, left_out, target - left_out, 0.0
+                )
+                self._mix = _format_2.TiltedMix(is_tilted=True)
+            advance()
+        self._derive("_case_base")
+        return self
 
     def predict_latent(self, X: Data = None) -> Array:
         """Compute the guide's score; without a guide, the cases' mean class score.
@@ -237,71 +241,102 @@ class OrdinalCaseClassifier(ReasoningClassifier):
         ndarray of shape (n_queries,)
             On the scale of ``class_scores_``, which it can overshoot a little.
         """
-        scores = self._latent(self._queries(X))
+        queries, base = self._queries(X), self._case_base
+        with single_threaded_blas():
+            blocks = (queries[rows] for rows in queries.blocks(base.k))
+            scores = np.concatenate([self._guide.scores(each, base) for each in blocks])
         self._warn_if_order_matters()
         return scores
 
-    def _latent(self, queries: Queries) -> Array:
-        scores = np.empty(len(queries.X))
-        for rows in self._blocks(queries, self.n_neighbors_):
-            if self._guide is None:
-                votes = self._weighed(*self._nearest(queries[rows]), "kernel")
-                scores[rows] = self._class_shares(votes) @ self.class_scores_
-            else:
-                scores[rows] = self._guide_scores(queries[rows])
-        return scores
+    def novelty(self, X: Data = None) -> Array:
+        """Give the share of training rows that lie nearer to their cases than a sample.
 
-    def _guide_scores(
-        self, queries: Queries, found: tuple[Array, Array] | None = None
-    ) -> Array:
-        """Return the guide's scores; ``found`` are the nearest cases, if at hand."""
-        if queries.own_rows is not None:
-            scores = self._left_out[queries.own_rows]
-        else:
-            with single_threaded_blas():
-                scores = scores_of(self._guide, queries.X)
-        if not self._correction_share:
-            return scores
-        found = found or self._nearest(queries, N_LOCAL_CASES)
-        corrections = local_correction(*found, self._residuals, self._row_weights)
-        return scores + self._correction_share * corrections
+        Values beyond the training range count too, and so do unseen levels and other
+        cells that the model cannot read.
 
-    def _class_shares(self, votes: Votes) -> Array:
-        return tally(self.codes_[votes.rows], votes.weights, len(self.classes_))
+        Parameters
+        ----------
+        X : table of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, each among the other groups.
 
-    def _votes(self, queries: Queries) -> Votes:
-        k = self.n_neighbors_
-        distances, rows = self._nearest(queries, max(k, N_LOCAL_CASES))
-        plain = self._weighed(distances[:, :k], rows[:, :k], "kernel")
-        background = _BACKGROUND_CASES / (k + _BACKGROUND_CASES)
-        weights = adapted = plain.weights * (1 - background)
-        if self._guide is not None:
-            shares = self._class_shares(plain)
-            scores = self._guide_scores(queries, (distances, rows))
-            factors = tilted(shares, self.class_scores_, scores) / np.where(
-                shares > 0, shares, 1.0
-            )
-            adapted = weights * np.take_along_axis(
-                factors, self.codes_[plain.rows], axis=1
-            )
-        return replace(
-            plain,
-            weights=adapted,
-            plain_weights=weights,
-            background=background * self._frequencies,
-        )
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+            From 0 to 1, evenly spread for rows like the training rows. Near 1, nothing
+            like the sample was seen.
+        """
+        queries = self._queries(X)
+        return self._yardstick.measure(self._cells_of(X), queries)[0]
 
-    def _euclidean_rule(self) -> tuple[int, str]:
-        return self.n_neighbors_, "kernel"
+    @cached_property
+    def feature_importances_(self) -> Array:
+        """Each column's mean contribution, up or down, as a share of all columns'."""
+        check_is_fitted(self)
+        with single_threaded_blas():
+            return self._attribution.importances()
+
+    @property
+    def encoder_(self) -> Any:
+        """The fitted encoder, if there is one."""
+        return self._input.encoder
 
     @property
     def ignored_columns_(self) -> list[Any]:
         """The columns that the table encoder found nothing in."""
-        return (
-            self.encoder_.ignored_columns_
-            if isinstance(self.encoder_, TableEncoder)
-            else []
+        return getattr(self.encoder_, "ignored_columns_", [])
+
+    @cached_property
+    def _case_base(self) -> CaseBase:
+        embed = partial(embed_with, self.dml_algorithm_, self._names())
+        return CaseBase(self._cases, embed, self.embedding_, self.n_neighbors_)
+
+    @cached_property
+    def _model(self) -> CaseModel:
+        return CaseModel(
+            self._table, self._input, self._case_base, self._guide, self._mix
         )
+
+    @cached_property
+    def _attribution(self) -> Attribution:
+        return Attribution(self._model)
+
+    @cached_property
+    def _yardstick(self) -> Yardstick:
+        return Yardstick(self._model)
+
+    def _names(self) -> Array | None:
+        return self._input.names(super()._names())
+
+    def _read_table(self, X: Data, reset: bool = False) -> Table:
+        return read_table(self, X, reset=reset, allow_column=is_foreign(self.encoder))
+
+    def _cells_of(self, X: Data) -> Table:
+        return self._table if X is None else self._read_table(X)
+
+    def _read_samples(self, X: Data) -> Array:
+        return self._queries(X).X
+
+    def _new_queries(self, X: Data, n_threads: int) -> Queries:
+        encoded, unread = self._input.read(self._read_table(X), X)
+        return Queries(encoded, None, unread, n_threads)
+
+    def _votes(self, queries: Queries) -> Votes:
+        votes = self._mix.votes(queries, self._case_base, self._guide)
+        if queries.unread is None or not self._mix.doubts_unread_cells:
+            return votes
+        doubt = np.minimum(queries.unread @ self.feature_importances_, 1.0)
+        return votes.doubted(doubt, self._cases.frequencies)
+
+    def _n_votes(self) -> int:
+        return self.n_neighbors_
+
+    def _euclidean_rule(self) -> tuple[int, str]:
+        return self.n_neighbors_, "kernel"
+
+    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
+        L = linear_map_of(self.dml_algorithm_, self.X_, self.embedding_)
+        cells = self._cells_of(X)
+        return explain_cases(poll, cells, self._attribution, self._yardstick, L)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

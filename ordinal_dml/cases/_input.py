@@ -1,127 +1,192 @@
-"""Let a classifier take raw rows, through an encoder of the user's or our own."""
+"""From raw rows to numbers: by our encoder, by a user's, or by none."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, issparse, vstack
 from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import check_is_fitted
 
-from .._base.estimator import OrdinalEstimator
-from .._base.tabular import read_table
 from .._data.features import check_features
+from .._data.handover import fit_with, target_for
 from .._data.training import TrainingSet
 from .._tables.coding import Coding
 from .._tables.reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
 from .._tables.table import Table
+from .._tables.target import Target
 from .._utils.foreign import fresh_copy, seed_nested
 from .._utils.linalg import probe_rows
 from .._utils.outliers import clip_outliers
-from .._utils.ridge import class_quantiles
+from .._utils.records import stored_as
 from .._utils.typing import Array, Data
 from ..encoding import TableEncoder
 
 
-class EncodingEstimator(OrdinalEstimator):
-    """Mixin that keeps the rows as given in ``_table``, and their numbers in ``X_``."""
+class Input(Protocol):
+    """The one interface before the three kinds of encoder."""
 
-    encoder: Any
-    encoder_: Any
+    @property
+    def encoder(self) -> Any:
+        """The fitted encoder, if there is one."""
 
-    def _read_raw_training_set(
-        self, X: Data, y: Data, sample_weight: Data, rng: np.random.Generator
-    ) -> TrainingSet:
-        """Check a training set, fit the encoder, and store the rows in both forms."""
-        self._table = self._read_table(X, reset=True)
-        training = TrainingSet.checked(
-            X,
-            np.empty((len(self._table), 0)),
-            None,
-            y,
-            self._declared_order(y),
-            sample_weight,
-        )
-        encoded = self._fit_encoder(training, rng)
-        self._reduction: Reduction | None = None
-        if issparse(encoded) and encoded.shape[1] > MOST_DENSE_COLUMNS:
-            codes, weights = training.labels.codes, training.relative_weights
-            target = class_quantiles(codes, weights)[codes]
-            self._reduction, encoded = fit_reduction(
-                _checked_sparse(encoded), target, weights, rng
-            )
-        training = replace(
-            training, X=_dense(encoded, len(self._table)), names=self._names()
-        )
-        self._store_training_set(training)
-        return training
+    @property
+    def coding(self) -> Coding:
+        """How cells are compared in the table's own terms, whatever the encoder."""
 
-    def _fit_encoder(self, training: TrainingSet, rng: np.random.Generator) -> Data:
-        """Fit it on the rows that have weight, and return all rows encoded."""
-        present, X = training.present, training.raw
-        is_whole = len(present) == len(self._table)
-        self.encoder_ = TableEncoder() if self.encoder == "auto" else self.encoder
-        if self.encoder_ is not None:
-            self.encoder_ = fresh_copy(self.encoder_)
-            seed_nested(self.encoder_, int(rng.integers(2**31)), overwrite=False)
-        rows = X if is_whole else _safe_indexing(X, present)
-        if isinstance(self.encoder_, TableEncoder):
-            self._coding = self.encoder_.fit(rows)._coding
-            return self.encoder_._encode(self._table)
+    @property
+    def sources(self) -> Array | None:
+        """The column that each number comes from, where that is known."""
 
-        # Explanations compare cells in the table's own terms, whatever the encoder.
-        self._coding = Coding.fit(
-            self._table if is_whole else self._table.take(present)
-        )[0]
-        if self.encoder_ is None:
-            return check_features(X, copy=True)
-        codes = training.labels.codes[present]
-        if is_whole and hasattr(self.encoder_, "fit_transform"):
-            return self.encoder_.fit_transform(X, codes)
-        self.encoder_.fit(rows, codes)
-        return self.encoder_.transform(X)
+    def read(self, table: Table, X: Data) -> tuple[Array, Array | None]:
+        """Return the numbers of a user's rows ``X``, and marks on any unread cells."""
 
-    def _read_table(self, X: Data, reset: bool = False) -> Table:
-        is_foreign = not (
-            self.encoder is None or isinstance(self.encoder, str | TableEncoder)
-        )
-        return read_table(self, X, reset=reset, allow_column=is_foreign)
+    def encode(self, table: Table) -> Array:
+        """Return the numbers of rows that we put together, without any warning."""
 
-    def _read_samples(self, X: Data) -> Array:
-        check_is_fitted(self)
-        return self._encode(self._read_table(X), X)
+    def names(self, columns: Array | None) -> Array | None:
+        """Name the numbers, given the names of the columns."""
 
-    def _encode(self, table: Table, X: Data = None) -> Array:
-        """Return a table's numbers; ``X`` is the same rows as given, if at hand."""
-        if isinstance(self.encoder_, TableEncoder):
-            return self.encoder_._encode(table)
-        X = table.as_given() if X is None else X
-        encoded = X if self.encoder_ is None else self.encoder_.transform(X)
-        if self._reduction is not None:
-            encoded = self._reduction.of(_checked_sparse(encoded))
-        return _dense(encoded, len(table))
+    def units(self, X: Array) -> Array:
+        """Return the factors that put these numbers on comparable scales."""
 
-    def _names(self) -> Array | None:
-        if self.encoder_ is None:
-            return super()._names()
-        if not isinstance(self.encoder_, TableEncoder):
-            return None
-        names = self.encoder_.get_feature_names_out()
+
+@stored_as("table input")
+@dataclass(frozen=True)
+class TableInput:
+    """Our own encoder, whose codes we can look into."""
+
+    encoder: TableEncoder
+
+    @property
+    def coding(self) -> Coding:
+        return self.encoder._coding
+
+    @property
+    def sources(self) -> Array:
+        return self.encoder.source_columns_
+
+    def read(self, table: Table, X: Data) -> tuple[Array, Array | None]:
+        return self.encoder._read(table)
+
+    def encode(self, table: Table) -> Array:
+        return self.encoder._read(table, warn=False)[0]
+
+    def names(self, columns: Array | None) -> Array | None:
+        names = self.encoder.get_feature_names_out()
         return names if len(set(names)) == len(names) else None
 
-    def _sources(self) -> Array | None:
-        """Return the column that each of ``X_`` comes from, where that is known."""
-        if isinstance(self.encoder_, TableEncoder):
-            return self.encoder_.source_columns_
-        return np.arange(self.X_.shape[1]) if self.encoder_ is None else None
+    def units(self, X: Array) -> Array:
+        return np.ones(X.shape[1])
 
-    def _column_units(self, rows: Array) -> Array:
-        """Return the factors that put the columns of ``X_`` on comparable scales."""
-        if isinstance(self.encoder_, TableEncoder) or self._reduction is not None:
-            return np.ones(self.X_.shape[1])
-        probe = clip_outliers(self.X_[rows[probe_rows(len(rows))]])
-        spreads = (probe - probe[0]).std(axis=0)
-        return 1 / np.where(spreads > 1e-14 * np.abs(probe[0]), spreads, np.inf)
+
+@stored_as("numeric input")
+@dataclass(frozen=True)
+class NumericInput:
+    """No encoder: the table must hold finite numbers."""
+
+    coding: Coding
+    encoder = None
+
+    @property
+    def sources(self) -> Array:
+        return np.arange(len(self.coding.codes))
+
+    def read(self, table: Table, X: Data) -> tuple[Array, None]:
+        return check_features(X), None
+
+    def encode(self, table: Table) -> Array:
+        return check_features(table.as_given())
+
+    def names(self, columns: Array | None) -> Array | None:
+        return columns
+
+    def units(self, X: Array) -> Array:
+        return _standard_units(X)
+
+
+@stored_as("foreign input")
+@dataclass(frozen=True)
+class ForeignInput:
+    """A user's encoder, and the reduction of its output if that is wide and sparse."""
+
+    encoder: Any
+    coding: Coding
+    reduction: Reduction | None
+    sources = None
+
+    def read(self, table: Table, X: Data) -> tuple[Array, None]:
+        encoded = self.encoder.transform(X)
+        if self.reduction is not None:
+            encoded = self.reduction.of(_checked_sparse(encoded))
+        return _dense(encoded, len(table)), None
+
+    def encode(self, table: Table) -> Array:
+        return self.read(table, table.as_given())[0]
+
+    def names(self, columns: Array | None) -> None:
+        return None
+
+    def units(self, X: Array) -> Array:
+        return _standard_units(X) if self.reduction is None else np.ones(X.shape[1])
+
+
+def is_foreign(encoder: Any) -> bool:
+    """Tell a user's encoder; a subclass of ours may transform in its own way."""
+    return not (encoder is None or type(encoder) in (str, TableEncoder))
+
+
+def fit_input(
+    encoder: Any,
+    table: Table,
+    training: TrainingSet,
+    like: Any,
+    rng: np.random.Generator,
+) -> tuple[Input, Array]:
+    """Return the input, and the training rows' numbers, which are out of fold.
+
+    Our own encoder is held to the same columns as the estimator ``like``.
+    """
+    X, seed, target = training.raw, int(rng.integers(2**31)), Target.of(training)
+    if encoder is not None and not is_foreign(encoder):
+        encoder = TableEncoder() if isinstance(encoder, str) else fresh_copy(encoder)
+        return TableInput(encoder), encoder._fit_table(table, target, like)
+
+    coding = Coding.fit(table.of_weight(target.weights))[0]
+    if encoder is None:
+        return NumericInput(coding), check_features(X, copy=True)
+    encoder, reduction = fresh_copy(encoder), None
+    seed_nested(encoder, seed, overwrite=False)
+    encoded = _fit_foreign(encoder, training)
+    if issparse(encoded) and encoded.shape[1] > MOST_DENSE_COLUMNS:
+        reduction, encoded = fit_reduction(_checked_sparse(encoded), target, rng)
+    return ForeignInput(encoder, coding, reduction), _dense(encoded, len(table))
+
+
+def _fit_foreign(encoder: Any, training: TrainingSet) -> Data:
+    """Encode the present rows by ``fit_transform``, which may keep their labels out."""
+    X, rows = training.raw, training.present
+    absent = np.delete(np.arange(len(training.X)), rows)
+    weights = None if training.weights is None else training.relative_weights[rows]
+    groups = None if training.groups is None else training.groups[rows]
+    seen = _safe_indexing(X, rows) if len(absent) else X
+    y = target_for(encoder, training.labels)[rows]
+    if not hasattr(encoder, "fit_transform"):
+        fit_with(encoder, seen, y, weights, groups)
+        return encoder.transform(X)
+    encoded = fit_with(encoder, seen, y, weights, groups, "fit_transform")
+    if not len(absent):
+        return encoded
+    others = encoder.transform(_safe_indexing(X, absent))
+    order = np.argsort(np.r_[rows, absent])
+    if issparse(encoded):
+        return csr_array(vstack([encoded, others]))[order]
+    return np.vstack([_dense(encoded, len(rows)), _dense(others, len(absent))])[order]
+
+
+def _standard_units(X: Array) -> Array:
+    probe = clip_outliers(X[probe_rows(len(X))])
+    spreads = (probe - probe[0]).std(axis=0)
+    return 1 / np.where(spreads > 1e-14 * np.abs(probe[0]), spreads, np.inf)
 
 
 def _checked_sparse(encoded: Any) -> Any:

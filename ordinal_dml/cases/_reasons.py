@@ -1,187 +1,205 @@
-"""Tell a prediction in the raw table's terms: its cases, pushes and contrasts."""
+"""Build a prediction's record in the raw table's terms, from the model's parts."""
 
-from dataclasses import replace
-from functools import cached_property
+import re
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.utils.validation import check_is_fitted
 
-from .._guide.pushes import MixedScore, Walks, representative_rows
-from .._neighbors.votes import Queries
+from .._neighbors.votes import Queries, distance_shares
+from .._reasons.voters import Poll, vote_fields
 from .._tables.table import Table
-from .._utils.blas import single_threaded_blas
-from .._utils.blocks import row_blocks
-from .._utils.typing import Array, Data
-from ..explain import Contrast, Neighbors, SampleExplanation
-from ._novelty import NoveltyEstimator
+from .._utils.typing import Array
+from ..explain import Comparable, Contrast, SampleExplanation
+from ._attribution import Attribution
+from ._model import CaseModel, Rows
+from ._novelty import Yardstick
 
-# More walks steady the pushes. Each costs a score per column, so wide tables get fewer.
-_WALK_RANGE = (8, 48)
-_STEPS_PER_SAMPLE = 1400
-# An importance is a mean over many rows, each of which needs fewer walks.
-_IMPORTANCE_ROWS = 96
-_IMPORTANCE_WALK_SHARE = 0.25
 _CONTRASTED_COLUMNS = 3
-_MIXED_VALUES = 2**22
+# Each word that is tried costs a score. Longer texts are told by their first words.
+_TRIED_WORDS = 150
+_LISTED_WORDS = 8
+# A change of score below this is rounding.
+_ROUNDING = 1e-12
 
 
-class ReasoningClassifier(NoveltyEstimator):
-    """Base of a classifier whose score can be split over the columns of a table."""
+@dataclass(frozen=True)
+class _CellView:
+    """Shows the cells of the raw table. ``L`` is the map behind the distances."""
 
-    def _latent(self, queries: Queries) -> Array:
-        raise NotImplementedError
+    model: CaseModel
+    samples: Table
+    L: Array | float | None
 
-    @cached_property
-    def feature_importances_(self) -> Array:
-        """Each column's mean push, up or down, as a share of all columns'.
+    def of_sample(self, poll: Poll, i: int) -> Array:
+        return self.samples.take([i]).as_objects()[0]
 
-        It is estimated from about a hundred training rows, when first asked for.
-        """
-        check_is_fitted(self)
-        walks = self._draw_walks(_IMPORTANCE_WALK_SHARE)
-        rows = self._representatives(_IMPORTANCE_ROWS, np.random.default_rng(1))
-        sizes = np.zeros(self.n_features_in_)
-        for row, score in zip(rows, self._latent(Queries(self.X_[rows])), strict=True):
-            mixed = self._mixed_score(self._table.take([row]), self.X_[row])
-            sizes += np.abs(walks.steps(mixed, score).mean(axis=0))
-        return sizes / sizes.sum() if sizes.any() else sizes + 1 / len(sizes)
+    def of_cases(self, rows: Array) -> Array:
+        return self.model.table.take(rows).as_objects()
 
-    @cached_property
-    def _walks(self) -> Walks:
-        return self._draw_walks(1.0)
+    def differences(self, rows: Array, poll: Poll, i: int) -> Array:
+        cases, sample = self.model.table.take(rows), self.samples.take([i])
+        return self.model.input.coding.differences(cases, sample)
 
-    def _draw_walks(self, share: float) -> Walks:
-        rng, sources = np.random.default_rng(0), self._sources()
-        used = np.ones(self.n_features_in_, dtype=bool)
-        if sources is not None:
-            used = np.isin(np.arange(len(used)), sources)
-        count = share * np.clip(_STEPS_PER_SAMPLE / used.sum(), *_WALK_RANGE)
-        starts = self._representatives(2 * round(count / 2), rng)
-        return Walks.draw(starts, self._latent(Queries(self.X_[starts])), used, rng)
+    def shares(self, gaps: Array, euclidean: bool) -> Array | None:
+        L = 1.0 if euclidean else self.L
+        if L is None or self.model.input.sources is None:
+            return None
+        return self.model.by_column(distance_shares(gaps, L))
 
-    def _representatives(self, count: int, rng: np.random.Generator) -> Array:
-        rows, weights = self._probe()
-        X, scores = self.X_[rows] * self._column_units(rows), self._probe_scores
-        return rows[representative_rows(X, scores, weights, count, rng)]
 
-    @cached_property
-    def _probe_scores(self) -> Array:
-        rows = self._probe()[0]
-        return self._latent(Queries(self.X_[rows], rows))
+def explain_cases(
+    poll: Poll,
+    samples: Table,
+    attribution: Attribution,
+    yardstick: Yardstick,
+    L: Array | float | None,
+) -> list[SampleExplanation]:
+    """Explain each sample of a poll, whose cells are ``samples``."""
+    model, queries, names = (
+        attribution.model,
+        poll.queries,
+        np.array(poll.names, object),
+    )
+    classes, view = poll.cases.classes.tolist(), _CellView(model, samples, L)
+    scores = model.guide.scores(queries, model.base)
+    novelties, beyond, unread = yardstick.measure(samples, queries)
+    # A training row's own numbers may be out of fold, unlike those of its cells.
+    rows = Rows(samples, queries.X) if queries.own_rows is None else model.rows(samples)
+    doubts = np.broadcast_to(poll.votes.doubt, len(scores))
+    score_shares = (1 - model.mix.case_share) * (1 - doubts)
+    full_scores = model.scores(rows.X)
 
-    def _mixed_score(self, sample: Table, encoded: Array) -> MixedScore:
-        """Return the score of training rows that take over some of a sample's cells."""
-        sources = self._sources()
-
-        def mix(rows: Array, taken: Array) -> Array:
-            if sources is None:
-                return self._encode(self._table.mixed(rows, sample, taken))
-            return np.where(taken[:, sources], encoded, self.X_[rows])
-
-        def score(rows: Array, taken: Array) -> Array:
-            blocks = row_blocks(len(rows), _MIXED_VALUES / len(encoded))
-            return np.concatenate(
-                [self._latent(Queries(mix(rows[b], taken[b]))) for b in blocks]
-            )
-
-        return score
-
-    def _explain(
-        self, X: Data, queries: Queries, euclidean: bool
-    ) -> list[SampleExplanation]:
-        table = self._table if X is None else self._read_table(X)
-        with single_threaded_blas():
-            novelties, unusual = self._novelty(table, queries)
-            return [
-                replace(
-                    self._retold(sample, table.take([i]), queries[i : i + 1]),
-                    novelty=float(novelties[i]),
-                    unusual=np.array(sample.feature_names)[unusual[i]].tolist(),
-                )
-                for i, sample in enumerate(super()._explain(X, queries, euclidean))
-            ]
-
-    def _retold(
-        self, sample: SampleExplanation, cells: Table, query: Queries
-    ) -> SampleExplanation:
-        """Turn one sample's encoded numbers back into cells, and add the reasons."""
-        score, mixed = self._latent(query)[0], self._mixed_score(cells, query.X[0])
-        steps, classes = self._walks.steps(mixed, score), list(sample.distribution)
-        sides = np.sign(self.codes_ - classes.index(sample.prediction))
-        contrasts = {
-            name: self._contrast(*found, cells, mixed, sample.feature_names)
-            for name, found in self._nearest_on_each_side(query, sides).items()
-        }
-        pushes = steps.mean(axis=0).tolist()
-        return replace(
+    def explained(i: int) -> SampleExplanation:
+        fields, sample = vote_fields(poll, view, model.base, i), rows.take([i])
+        contributions, relevance = attribution.contributions(sample)
+        fields["comparables"] = _adjusted(
+            fields["comparables"],
             sample,
-            values=cells.as_objects()[0],
-            neighbors=self._in_cells(sample.neighbors, cells),
-            euclidean=sample.euclidean and self._in_cells(sample.euclidean, cells),
-            relevance=np.abs(steps).mean(axis=0),
-            contributions=dict(zip(sample.feature_names, pushes, strict=True)),
-            score=float(score),
-            baseline=self._walks.baseline,
-            class_scores=dict(zip(classes, self.class_scores_.tolist(), strict=True)),
-            contrasts=contrasts,
+            scores[i] - full_scores[i],
+            attribution,
+            names,
+        )
+        score_vote = model.mix.score_vote(scores[i : i + 1])
+        if score_vote is not None:
+            fields["score_vote"] = dict(
+                zip(classes, score_vote[0].tolist(), strict=True)
+            )
+            fields["score_share"] = float(score_shares[i])
+        return SampleExplanation(
+            **fields,
+            relevance=relevance,
+            contributions=dict(zip(names, contributions.tolist(), strict=True)),
+            score=float(scores[i]),
+            baseline=float(scores[i] - contributions.sum()),
+            class_scores=dict(
+                zip(classes, poll.cases.class_scores.tolist(), strict=True)
+            ),
+            thresholds=model.mix.thresholds,
+            words=_words(model, sample, full_scores[i], names),
+            novelty=float(novelties[i]),
+            unusual=names[beyond[i] | unread[i]].tolist(),
+            unread=names[unread[i]].tolist(),
+            ignored=names[~model.used].tolist(),
+            contrasts=_contrasts(
+                model, sample, queries[i : i + 1], poll.predictions[i], names
+            ),
         )
 
-    def _in_cells(self, neighbors: Neighbors, sample: Table) -> Neighbors:
-        cases, sources = self._table.take(neighbors.indices), self._sources()
-        shares = None
-        if neighbors.shares is not None and sources is not None:
-            is_source = sources[:, np.newaxis] == np.arange(self.n_features_in_)
-            shares = neighbors.shares @ is_source
-        return replace(
-            neighbors,
-            values=cases.as_objects(),
-            shares=shares,
-            differences=self._coding.differences(cases, sample),
-        )
+    return list(map(explained, range(len(scores))))
 
-    def _nearest_on_each_side(
-        self, query: Queries, sides: Array
-    ) -> dict[str, tuple[int, float]]:
-        """Return the row and the distance of the nearest higher case, and lower one."""
-        distances = cdist(self._embed(query.X), self.embedding_)[0]
-        if query.own_rows is not None:
-            sides[query.own_rows] = 0
-        if self._row_weights is not None:
-            sides[self._row_weights == 0] = 0
-        found = {}
-        for name, side in (("higher", 1), ("lower", -1)):
-            if len(rows := np.flatnonzero(sides == side)):
-                row = rows[distances[rows].argmin()]
-                found[name] = int(row), float(distances[row])
-        return found
 
-    def _contrast(
-        self,
-        row: int,
-        distance: float,
-        sample: Table,
-        mixed: MixedScore,
-        names: list[str],
-    ) -> Contrast:
-        case = self._table.take([row])
-        ours, theirs = sample.as_objects()[0], case.as_objects()[0]
-        gaps = self._coding.differences(case, sample)[0]
-        differing = np.flatnonzero(gaps * (self._walks.turns[0] >= 0))
-        # A wide gap says little unless the model cares. So columns are ranked by how
-        # far the sample's score would move with the case's cell; the last trial keeps
-        # all.
-        taken = np.append(differing, -1)[:, np.newaxis] != np.arange(len(gaps))
-        scores = mixed(np.full(len(taken), row), taken)
-        order = np.lexsort((-gaps[differing], -np.abs(scores[:-1] - scores[-1])))
-        return Contrast(
-            index=row,
-            row_label=row if self.row_labels_ is None else self.row_labels_[row],
-            label=self.y_[row : row + 1].tolist()[0],
-            distance=distance,
-            values=theirs,
-            differences={
-                names[column]: (ours[column], theirs[column])
-                for column in differing[order[:_CONTRASTED_COLUMNS]]
-            },
+def _differing(model: CaseModel, cases: Rows, sample: Rows) -> Array:
+    return (cases.table.as_objects() != sample.table.as_objects()) & model.used
+
+
+def _adjusted(
+    comparables: list[Comparable],
+    sample: Rows,
+    shift: float,
+    attribution: Attribution,
+    names: Array,
+) -> list[Comparable]:
+    """Add scores and adjustments. ``shift`` is what holding the sample out changed."""
+    if not comparables:
+        return []
+    model = attribution.model
+    cases = model.rows(model.table.take(np.array([each.index for each in comparables])))
+    differ = _differing(model, cases, sample)
+    adjustments = attribution.adjustments(cases, sample, differ)
+    return [
+        replace(
+            case,
+            score=float(score + shift),
+            adjustments=dict(zip(names[marks], values[marks].tolist(), strict=True)),
         )
+        for case, score, values, marks in zip(
+            comparables, model.scores(cases.X), adjustments, differ, strict=True
+        )
+    ]
+
+
+def _words(
+    model: CaseModel, sample: Rows, score: float, names: Array
+) -> dict[str, dict[str, float]]:
+    """For each column of prose, return what the score would lose without a word."""
+    found = {}
+    for column in model.input.coding.prose_columns():
+        text = sample.table.columns[column].values[0]
+        if not isinstance(text, str):
+            continue
+        words = list(dict.fromkeys(re.findall(r"\w\w+", text.lower())))[:_TRIED_WORDS]
+        if not words:
+            continue
+        texts = [re.sub(rf"(?i)\b{word}\b", "", text) for word in words]
+        trials = sample.table.take([0] * len(words)).with_values(
+            column, np.array(texts, dtype=object)
+        )
+        losses = score - model.scores(model.input.encode(trials))
+        order = np.argsort(-np.abs(losses), kind="stable")[:_LISTED_WORDS]
+        found[names[column]] = {
+            words[j]: float(losses[j]) for j in order if abs(losses[j]) > _ROUNDING
+        }
+    return found
+
+
+def _contrasts(
+    model: CaseModel, sample: Rows, query: Queries, predicted: int, names: Array
+) -> dict[str, Contrast]:
+    """Return the nearest case of a higher class than predicted, and of a lower one."""
+    base, cases = model.base, model.base.cases
+    rows = cases.others(query.own_rows)
+    point = (
+        base.embed(query.X) if query.own_rows is None else base.points[query.own_rows]
+    )
+    distances = cdist(point, base.points)[0]
+    sides, found = np.sign(cases.codes[rows] - predicted), {}
+    for name, side in (("higher", 1), ("lower", -1)):
+        if len(candidates := rows[sides == side]):
+            row = int(candidates[distances[candidates].argmin()])
+            case = model.rows(model.table.take([row]))
+            found[name] = Contrast(
+                index=row,
+                row_label=row if cases.row_labels is None else cases.row_labels[row],
+                label=cases.classes.tolist()[cases.codes[row]],
+                distance=float(distances[row]),
+                values=case.table.as_objects()[0],
+                differences=_moving_differences(model, case, sample, side, names),
+            )
+    return found
+
+
+def _moving_differences(
+    model: CaseModel, case: Rows, sample: Rows, side: int, names: Array
+) -> dict[str, tuple[Any, Any]]:
+    """List the case's cells that would move the sample's score most to its side."""
+    ours, theirs = sample.table.as_objects()[0], case.table.as_objects()[0]
+    columns = np.flatnonzero(_differing(model, case, sample)[0])
+    # Each trial keeps one of the case's cells, and the last keeps none.
+    taken = np.append(columns, -1)[:, np.newaxis] != np.arange(len(names))
+    scores = model.scores(model.mixed(case, np.zeros(len(taken), int), sample, taken))
+    gains = side * (scores[:-1] - scores[-1])
+    order = np.argsort(-gains, kind="stable")[:_CONTRASTED_COLUMNS]
+    moving = columns[order[gains[order] > _ROUNDING]]
+    return {names[column]: (ours[column], theirs[column]) for column in moving}

@@ -11,7 +11,7 @@ from ._export import as_frame, as_json
 from ._page import as_page
 from ._text import as_text
 
-__all__ = ["Contrast", "Explanation", "Neighbors", "SampleExplanation"]
+__all__ = ["Comparable", "Contrast", "Explanation", "Neighbors", "SampleExplanation"]
 
 _SHOWN_SAMPLES = 10
 
@@ -59,6 +59,39 @@ class Neighbors:
 
     def __len__(self) -> int:
         return len(self.indices)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparable:
+    """One of the nearest cases, set beside a sample as an appraiser would.
+
+    Attributes
+    ----------
+    index : int or None
+        Its position in the training set. None once redacted.
+    row_label : object
+        Its label in the training DataFrame's index, else its position. None once
+        redacted.
+    label : object
+        Its class.
+    distance : float or None
+        Its learned distance from the sample; None in an ensemble.
+    values : ndarray of shape (n_features,)
+        Its cells. A gap and a hidden cell are None.
+    score : float or None
+        Its own score, where the model has one.
+    adjustments : dict or None
+        For each column that the model reads and in which the two differ, what the
+        sample's cell adds to the score. ``score`` plus these is the sample's score.
+    """
+
+    index: int | None
+    row_label: Any
+    label: Any
+    distance: float | None
+    values: Array
+    score: float | None = None
+    adjustments: dict[str, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +187,20 @@ class SampleExplanation:
     novelty: float | None = None
     unusual: list[str] | None = None
     contrasts: dict[str, Contrast] | None = None
+    comparables: list[Comparable] | None = None
+    thresholds: Array | None = None
+    interval: tuple[Any, Any] | None = None
+    coverage: float | None = None
+    rule: str | None = None
+    case_share: float | None = None
+    case_vote: dict[Any, float] | None = None
+    case_counts: dict[Any, int] | None = None
+    score_share: float | None = None
+    score_vote: dict[Any, float] | None = None
+    words: dict[str, dict[str, float]] | None = None
+    unread: list[str] | None = None
+    ignored: list[str] | None = None
+    hidden: list[str] | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row per neighbour.

@@ -9,9 +9,9 @@ from sklearn.pipeline import Pipeline
 
 from .._data.features import check_features
 from .._data.labels import positions_in
-from .._tables.codes import LevelCode, ScaleCode
-from .._tables.recognition import Code, recognise
-from .._tables.table import Cells, Table, as_frame, table_of
+from .._tables.code import READ, Code
+from .._tables.recognition import recognise
+from .._tables.table import Cells, Table, as_frame, table_of, table_of_numbers
 from .._utils.typing import Array, Data
 from ..neighbors import OrdinalKNN
 
@@ -70,7 +70,7 @@ class Plane:
 def choose_plane(classifier: Any, X: Data, attrs: Data, scale: Array) -> Plane:
     """Take a learned plane that holds all the classifier sees, else two columns."""
     classifier.predict(X)  # it knows best what is wrong with an X
-    table = table_of(*as_frame(X))
+    table = table_of(X, *as_frame(X))
     is_named = table.container != "array"
     names = [cells.name for cells in table.columns]
     titles = [
@@ -78,7 +78,7 @@ def choose_plane(classifier: Any, X: Data, attrs: Data, scale: Array) -> Plane:
         for name in names
     ]
     if attrs is None and len(names) > 2 and (reduced := _reduced(classifier, X)):
-        classifier, table = reduced[0], table_of(*as_frame(reduced[1]))
+        classifier, table = reduced[0], table_of_numbers(reduced[1])
         names, titles = [0, 1], ["Learned axis 1", "Learned axis 2"]
 
     if all(_is_complete_numbers(cells) for cells in table.columns):
@@ -121,24 +121,24 @@ def _is_complete_numbers(cells: Cells) -> bool:
 def _axis(name: str, column: int, cells: Cells, code: Code | None) -> Axis | None:
     if code is None:
         return None
-    if isinstance(code, ScaleCode) and code.levels is None:
-        return (
-            Axis(name, column, code.numbers(cells)) if code.kind == "number" else None
-        )
-    if code.levels is None or len(code.levels) > _MOST_LEVELS:
+    is_few = code.levels is not None and len(code.levels) <= _MOST_LEVELS
+    if code.kind != "number" and not is_few:
         return None
-    places = code.places(cells) if isinstance(code, LevelCode) else code.numbers(cells)
+    reading = code.read(cells)
+    places = np.where(reading.states >= READ, reading.values, np.nan)
     jitter = np.random.default_rng(column).uniform(-0.3, 0.3, len(places))
-    return Axis(name, column, places + jitter, code.levels)
+    return Axis(name, column, places + jitter * is_few, code.levels)
 
 
 def _typical_cell(cells: Cells, code: Code | None) -> Cells:
     """Return a column's median cell, or one of its commonest level."""
     row = 0
     if code is not None:
-        wanted = code.median if isinstance(code, ScaleCode) else 0
-        row = int(np.nanargmin(np.abs(code.places(cells) - wanted)))
-    return Cells(cells.name, cells.values[[row]], cells.categories, cells.ordered)
+        reading = code.read(cells)
+        if len(rows := np.flatnonzero(reading.states == READ)):
+            rows = rows[np.argsort(code.places(reading)[rows], kind="stable")]
+            row = rows[len(rows) // 2 if code.is_ordered else 0]
+    return cells.with_values(cells.values[[row]])
 
 
 def _reduced(classifier: Any, X: Data) -> tuple[Any, Array] | None:
@@ -156,6 +156,6 @@ def _reduced(classifier: Any, X: Data) -> tuple[Any, Array] | None:
         penalty=classifier.penalty,
         label_order=classifier.label_scale_,
     )
-    return in_plane.fit(classifier.embedding_, classifier.y_), classifier._embed(
-        check_features(X, classifier)
-    )
+    return in_plane.fit(
+        classifier.embedding_, classifier.y_
+    ), classifier._case_base.embed(check_features(X, classifier))

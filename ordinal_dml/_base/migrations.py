@@ -1,0 +1,107 @@
+"""Bring stored state to today's format, one format at a time.
+
+A migration works on plain data, before any record is built from it. Unfitted state of
+the first two formats has no number, so each migration must suit such state of either.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._utils.records import TAG
+
+State = dict[str, Any]
+
+
+def _from_format_1(state: State, classes: set[str]) -> State:
+    if "X_" in state:
+        state = {"row_labels_": None, "_order_assumed": False} | state
+    if "CaseBasedClassifier" in classes:
+        state = {"penalty": "l1"} | state
+    if "codes_" in state:
+        state["_row_weights"] = None
+    if "thresholds_" in state:
+        state["link_coef_"] = state["dual_coef_" if "KMCVSVOR" in classes else "coef_"]
+        state["_has_weight"] = np.ones(len(state["classes_"]), dtype=bool)
+    if "estimators_" in state:
+        state["_members"] = _members(state)
+    return state
+
+
+def _members(state: State) -> list[State]:
+    """Take an ensemble's parallel lists out of its state."""
+    del state["embeddings_"]
+    names = None if state["dml_algorithm"] is None else state.get("feature_names_in_")
+    keys = "estimators_", "estimators_features_", "evened_", "factors_", "n_neighbors_"
+    return [
+        {
+            TAG: "member",
+            "learner": learner,
+            "view": {
+                TAG: "view",
+                "columns": columns,
+                "quantiles": state["quantiles_"],
+                "evened": evened,
+                "factors": factors,
+                "clipped": False,
+            },
+            "names": None if names is None else names[columns],
+            "rows": None,
+            "n_neighbors": int(k),
+        }
+        for learner, columns, evened, factors, k in zip(
+            *map(state.pop, keys), strict=True
+        )
+    ]
+
+
+def _from_format_2(state: State, classes: set[str]) -> State:
+    if "n_features_in_" in state:
+        state["_column_labels"] = None
+    if "codes_" in state:
+        state["_groups"] = None
+    if "ConformalOrdinalClassifier" in classes and "estimator_" in state:
+        # A frozen estimator was never on codes, whatever an earlier fit left behind.
+        is_frozen = type(state["estimator_"]).__name__ == "FrozenEstimator"
+        state["_on_codes"] = not is_frozen and state["_on_codes"]
+    if "OrdinalCaseClassifier" in classes:
+        state = {"case_share": "auto", "monotonic_cst": None} | state
+        if "codes_" in state:
+            state |= _case_parts(state)
+    return state
+
+
+def _case_parts(state: State) -> State:
+    """Take a case classifier's loose attributes out of its state, as its parts."""
+    encoder, coding = state.pop("encoder_"), state.pop("_coding")
+    reduction = state.pop("_reduction")
+    if encoder is None:
+        source = {TAG: "numeric input", "coding": coding}
+    elif "TableEncoder" in {cls.__name__ for cls in type(encoder).__mro__}:
+        source = {TAG: "table input", "encoder": encoder}
+    else:
+        source = {
+            TAG: "foreign input",
+            "encoder": encoder,
+            "coding": coding,
+            "reduction": reduction,
+        }
+    corrected = {
+        TAG: "corrected guide",
+        "regressor": state.pop("_guide"),
+        "left_out": state.pop("_left_out", None),
+        "residuals": state.pop("_residuals", None),
+        "correction_share": state.pop("_correction_share"),
+    }
+    is_guided = corrected["regressor"] is not None
+    return {
+        "_input": source,
+        "_joining": None,
+        "_guide": corrected if is_guided else {TAG: "vote guide"},
+        "_mix": {TAG: "tilted mix", "is_tilted": is_guided},
+    }
+
+
+# The nth takes state from format n to the next. Add one when fitted state changes.
+MIGRATIONS: list[Callable[[State, set[str]], State]] = [_from_format_1, _from_format_2]

@@ -1,0 +1,1 @@
+"""Build the record of an explanation from a classifier's votes."""

@@ -1,0 +1,121 @@
+"""The one protocol for how a column becomes numbers, whatever its kind."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._utils.typing import Array
+from .table import Cells
+from .target import Target
+
+# The states of a cell. Positive ones are a code's own marked values.
+READ, GAP, UNREAD = 0, -1, -2
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A column as its code understands it: values in its own form, and states."""
+
+    values: Any
+    states: Array
+
+
+class Code(ABC):
+    """Reads one column's cells, and turns the reading into outputs of about 0 to 1."""
+
+    # What the column holds, in a word, and its levels if it has any.
+    kind: str
+    levels: Array | None
+    # Whether its cells have an order, along which its first output rises.
+    is_ordered: ClassVar[bool] = False
+
+    @abstractmethod
+    def read(self, cells: Cells) -> Reading:
+        """Read the cells."""
+
+    @abstractmethod
+    def outputs(self, reading: Reading) -> list[Array]:
+        """Return the columns that ``suffixes`` names."""
+
+    @abstractmethod
+    def suffixes(self) -> list[str]:
+        """Return what each output adds to the column's name."""
+
+    @abstractmethod
+    def places(self, reading: Reading) -> Array:
+        """Return one number a cell, by which cells are told apart and lined up."""
+
+    @abstractmethod
+    def distances(self, cases: Reading, sample: Reading) -> Array:
+        """Return how far cells that were read are from a sample's, from 0 to 1."""
+
+    @abstractmethod
+    def expected_shares(self) -> tuple[float, float]:
+        """Return the shares of gaps and of unread cells to expect in new rows."""
+
+    @property
+    def learns(self) -> bool:
+        """Whether ``learn`` would use labels."""
+        return False
+
+    def learn(self, cells: Cells, target: Target) -> tuple["Code", list[Array]]:
+        """Return the finished code, and the training rows' outputs, out of fold."""
+        return self, self.outputs(self.read(cells))
+
+    def caveat(self) -> str | None:
+        """Say so if much of the column is lost in the finished code."""
+        return None
+
+    def remark_on(self, cells: Cells, reading: Reading) -> str | None:
+        """Say so if new cells have come in another form than those of the fit."""
+        return None
+
+    def excess(self, reading: Reading) -> Array:
+        """Return how far beyond the training range each cell lies, in such ranges."""
+        return np.zeros(len(reading.states))
+
+    def surprise(self, reading: Reading) -> Array:
+        """Return, from 0 to 1, how far each cell is of a kind never met in fit."""
+        gaps, unread = self.expected_shares()
+        return (reading.states == GAP) * (gaps == 0) + (reading.states == UNREAD) * (
+            1 - unread
+        )
+
+    def differences(self, cases: Reading, sample: Reading) -> Array:
+        """Return how far any cells are from a sample's, from 0 to 1."""
+        apart = np.where((cases.states == GAP) | (sample.states == GAP), 0.5, 1.0)
+        return np.where(
+            (cases.states == READ) & (sample.states == READ),
+            self.distances(cases, sample),
+            apart * (cases.states != sample.states),
+        )
+
+    def grid(self, reading: Reading, size: int) -> tuple[Array, Array]:
+        """Choose rows whose cells span the column; give each row the nearest, too.
+
+        Cells that were read come first, in order; then one of each other state.
+        """
+        read = np.flatnonzero(reading.states == READ)
+        places = self.places(reading)[read]
+        distinct, firsts = np.unique(places, return_index=True)
+        if len(distinct) > size and (self.kind != "level"):
+            # Half follow the rows, and half the values, so that a thin tail shows too.
+            levels = np.linspace(0, 1, size // 2)
+            wanted = np.r_[
+                np.quantile(places, levels, method="nearest"),
+                distinct[0] + levels * (distinct[-1] - distinct[0]),
+            ]
+            kept = np.unique(
+                np.searchsorted(distinct, wanted).clip(max=len(distinct) - 1)
+            )
+            distinct, firsts = distinct[kept], firsts[kept]
+        nearest = np.empty(len(reading.states), dtype=np.intp)
+        nearest[read] = np.searchsorted((distinct[1:] + distinct[:-1]) / 2, places)
+        others = np.flatnonzero(reading.states != READ)
+        _, examples, kinds = np.unique(
+            -reading.states[others].clip(GAP), return_index=True, return_inverse=True
+        )
+        nearest[others] = len(distinct) + kinds
+        return np.r_[read[firsts], others[examples]], nearest

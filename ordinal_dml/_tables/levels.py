@@ -1,0 +1,205 @@
+"""Columns of unordered levels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from .._data.spelling import plain_spelling
+from .._utils.records import stored_as
+from .._utils.typing import Array
+from .code import GAP, UNREAD, Code, Reading
+from .table import Cells
+from .target import Target
+
+# Each level that keeps an output of its own adds a dimension to every distance.
+MOST_LEVELS = 12
+_LEAST_LEVEL_ROWS = 2
+# How many rows' worth of the overall mean a level's score may be shrunk by.
+_PRIOR_ROWS = np.geomspace(1000, 0.3, 15)
+
+
+class LevelFinder:
+    """Finds a cell's place among levels: exactly, or else by its spelling."""
+
+    def __init__(self, levels: Array):
+        self._exact = {level: place for place, level in enumerate(levels.tolist())}
+
+    @cached_property
+    def _loose(self) -> dict[str, int]:
+        places: dict[str, int] = {}
+        for level, place in self._exact.items():
+            key = plain_spelling(level)
+            places[key] = UNREAD if key in places else place
+        return places | {"": GAP}
+
+    def __call__(self, values: Array) -> Array:
+        """Return the places, with GAP or UNREAD where there is none."""
+        codes, distinct = pd.factorize(values)
+        places = [
+            self._exact[value]
+            if value in self._exact
+            else self._loose.get(plain_spelling(value), UNREAD)
+            for value in distinct.tolist()
+        ]
+        return np.array([*places, GAP])[codes]
+
+
+@stored_as("level code")
+@dataclass(frozen=True)
+class LevelCode(Code):
+    """A mark for each common level; where there are many, also a learned score.
+
+    Attributes
+    ----------
+    levels, counts : ndarray
+        All training levels in their commonest spelling, commonest first.
+    n_gaps : int
+        How many training cells were gaps.
+    scores : ndarray or None
+        Each level's shrunken mean class score, less the overall mean.
+    """
+
+    levels: Array
+    counts: Array
+    n_gaps: int
+    scores: Array | None = None
+
+    kind = "level"
+
+    @classmethod
+    def fit(cls, cells: Cells) -> "LevelCode":
+        """Count the levels. Spellings count together, unless a type declares them."""
+        codes, distinct = pd.factorize(cells.values)
+        counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+        totals: dict[tuple[str, str], int] = {}
+        spelling_of: dict[tuple[str, str], object] = {}
+        for count, value in sorted(
+            zip(counts.tolist(), distinct.tolist(), strict=True),
+            key=lambda pair: (-pair[0], len(str(pair[1])), str(pair[1])),
+        ):
+            key = plain_spelling(value), "" if cells.categories is None else repr(value)
+            if key[0]:
+                totals[key] = totals.get(key, 0) + count
+                spelling_of.setdefault(key, value)
+        keys = sorted(totals, key=lambda key: (-totals[key], key))
+        return cls(
+            np.array([spelling_of[key] for key in keys], dtype=object),
+            np.array([totals[key] for key in keys], dtype=int),
+            len(codes) - sum(totals.values()),
+        )
+
+    @property
+    def learns(self) -> bool:
+        return len(self.levels) > MOST_LEVELS
+
+    def learn(self, cells: Cells, target: Target) -> tuple[Code, list[Array]]:
+        reading = self.read(cells)
+        if not self.learns or target.scores is None:
+            return self, self.outputs(reading)
+        places, scores, weights = reading.values, target.scores, target.weights
+        rows = target.present_by(places)
+        prior = _best_prior(rows[places[rows] >= 0], places, target)
+
+        def learned(rows: Array) -> Array:
+            gains = weights[rows] * (
+                scores[rows] - np.average(scores[rows], 0, weights[rows])
+            )
+            sums, totals = (
+                np.bincount(places[rows] - UNREAD, each, len(self.levels) - UNREAD)[
+                    -UNREAD:
+                ]
+                for each in (gains, weights[rows])
+            )
+            return sums / (totals + prior)
+
+        code = replace(self, scores=learned(rows))
+        outputs = code.outputs(reading)
+        for train, test in target.folds(rows):
+            outputs[0][test] = _looked_up(learned(train), places[test])
+        return code, outputs
+
+    def caveat(self) -> str | None:
+        if self.scores is None:
+            pooled = self.counts[self._n_marked :].sum()
+            remedy = "Fit with ordered labels, so that each level gets a score."
+        else:
+            pooled = np.count_nonzero(self.counts == 1)
+            remedy = "Join them into fewer, or drop the column."
+        if not self.learns or 2 * pooled <= self.counts.sum():
+            return None
+        return (
+            f"has {len(self.levels):,} levels, such as {self.levels[-1]!r}, and most "
+            f"of its rows are pooled as rare. {remedy}"
+        )
+
+    @cached_property
+    def _find(self) -> LevelFinder:
+        return LevelFinder(self.levels)
+
+    @cached_property
+    def _n_marked(self) -> int:
+        return int((self.counts[:MOST_LEVELS] >= _LEAST_LEVEL_ROWS).sum())
+
+    @cached_property
+    def _marks(self) -> tuple[list[str], Array]:
+        """The marks' suffixes, and their values for each common level, a rare one, an
+        unseen one and a gap. Where no mark fits a cell, each gets its mean.
+        """  # noqa: D205
+        n_marked = self._n_marked
+        counts = np.r_[
+            self.counts[:n_marked], self.counts[n_marked:].sum(), self.n_gaps
+        ]
+        names = [f"={level}" for level in self.levels[:n_marked]]
+        names += ["=(rare)", "=(missing)"]
+        values = np.eye(len(counts))
+        values[counts == 0] = counts / counts.sum()
+        # One of two marks says all, and one alone says nothing.
+        kept = np.flatnonzero(counts)[int(np.count_nonzero(counts) <= 2) :]
+        return [names[mark] for mark in kept], values[np.r_[: n_marked + 1, -2, -1]][
+            :, kept
+        ].T
+
+    def read(self, cells: Cells) -> Reading:
+        places = self._find(cells.values)
+        return Reading(places, np.minimum(places, 0))
+
+    def outputs(self, reading: Reading) -> list[Array]:
+        marks = list(self._marks[1][:, np.minimum(reading.values, self._n_marked)])
+        if self.scores is None:
+            return marks
+        return [_looked_up(self.scores, reading.values), *marks]
+
+    def suffixes(self) -> list[str]:
+        return ["=(score)"] * (self.scores is not None) + self._marks[0]
+
+    def places(self, reading: Reading) -> Array:
+        return reading.values
+
+    def distances(self, cases: Reading, sample: Reading) -> Array:
+        return 1.0 * (cases.values != sample.values)
+
+    def expected_shares(self) -> tuple[float, float]:
+        """Expect an unseen level about as often as one was seen just once."""
+        n_rows = self.counts.sum() + self.n_gaps
+        return self.n_gaps / n_rows, np.count_nonzero(self.counts == 1) / n_rows
+
+
+def _looked_up(scores: Array, places: Array) -> Array:
+    return np.where(places >= 0, scores[places.clip(0)], 0.0)
+
+
+def _best_prior(rows: Array, places: Array, target: Target) -> float:
+    """Choose the shrinkage under which other groups' rows predict a row best."""
+    assert target.scores is not None
+    places, weights = places[rows], target.weights[rows]
+    gaps = target.scores[rows] - np.average(target.scores[rows], 0, weights)
+    own = np.arange(len(rows))
+    if target.groups is not None:
+        own = pd.factorize(target.groups[rows] * (places.max() + 1) + places)[0]
+    sums, totals = (
+        np.bincount(places, each)[places] - np.bincount(own, each)[own]
+        for each in (weights * gaps, weights)
+    )
+    return min(_PRIOR_ROWS, key=lambda n: weights @ (gaps - sums / (totals + n)) ** 2)

@@ -1,0 +1,134 @@
+"""Columns of free text, which count by their words."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from .._utils.records import stored_as
+from .._utils.typing import Array
+from .code import GAP, READ, UNREAD, Code, Reading
+from .reduction import Reduction, leading_axes, ridge_score
+from .table import Cells
+from .target import Target
+
+# More terms catch rarer phrases, and enlarge the model.
+_MOST_TERMS = 30_000
+_WORDS = {"ngram_range": (1, 2), "sublinear_tf": True}
+# The components say what a text is about, so that cases can be alike in that. More, or
+# a larger weight, would drown the score, which says what it means for the label.
+_N_COMPONENTS = 4
+_COMPONENT_WEIGHT = 0.3
+
+
+@stored_as("prose code")
+@dataclass(frozen=True)
+class ProseCode(Code):
+    """A ridge score of a text's tf-idf weights, and their leading components.
+
+    Attributes
+    ----------
+    terms, idf : ndarray
+        The words and pairs of words that recur, and their weights.
+    gap_share, unread_share : float
+        The shares of the training cells without text, and without any of those terms.
+    reduction : Reduction or None
+        What takes the weights to the outputs, once it is learned.
+    is_scored : bool
+        Whether the first of them is a score, for which the fit needed labels.
+    """
+
+    terms: Array
+    idf: Array
+    gap_share: float = 0.0
+    unread_share: float = 0.0
+    reduction: Reduction | None = None
+    is_scored: bool = False
+
+    kind = "prose"
+    levels = None
+
+    @classmethod
+    def fit(cls, cells: Cells) -> "ProseCode | None":
+        """Learn the terms; return None if no word recurs."""
+        texts = [str(cell) for cell in cells.values if cell is not None]
+        words = TfidfVectorizer(min_df=2, max_features=_MOST_TERMS, **_WORDS)
+        try:
+            words.fit(texts)
+        except ValueError:
+            return None
+        code = cls(words.get_feature_names_out(), words.idf_)
+        states = code.read(cells).states
+        return replace(
+            code,
+            gap_share=float((states == GAP).mean()),
+            unread_share=float((states == UNREAD).mean()),
+        )
+
+    @property
+    def learns(self) -> bool:
+        return True
+
+    def learn(self, cells: Cells, target: Target) -> tuple[Code, list[Array]]:
+        reading = self.read(cells)
+        keys = pd.factorize(np.array(list(map(str, cells.values)), object), sort=True)[
+            0
+        ]
+        X, rows = reading.values, target.present_by(keys)
+        axes = _COMPONENT_WEIGHT * leading_axes(X[rows], _N_COMPONENTS, seed=0)
+        if target.scores is None:
+            code = replace(self, reduction=Reduction(axes, np.zeros(axes.shape[1])))
+            return code, code.outputs(reading)
+        coefficients, intercept, scores = ridge_score(X, target, rows)
+        reduction = Reduction(
+            np.column_stack([coefficients, axes]),
+            np.r_[intercept, np.zeros(axes.shape[1])],
+        )
+        code = replace(self, reduction=reduction, is_scored=True)
+        return code, [scores, *code.outputs(reading)[1:]]
+
+    @cached_property
+    def _vectorizer(self) -> TfidfVectorizer:
+        words = TfidfVectorizer(vocabulary=self.terms.tolist(), **_WORDS)
+        words.idf_ = self.idf
+        return words
+
+    def read(self, cells: Cells) -> Reading:
+        codes, distinct = pd.factorize(cells.values)
+        texts = [*map(str, distinct), ""]
+        weights = csr_array(self._vectorizer.transform(texts))
+        is_blank = np.array([not text.strip() for text in texts])
+        states = np.where(
+            np.diff(weights.indptr), READ, np.where(is_blank, GAP, UNREAD)
+        )
+        return Reading(weights[codes % len(texts)], states[codes])
+
+    def outputs(self, reading: Reading) -> list[Array]:
+        assert self.reduction is not None
+        marks = [reading.states == GAP] * (self.gap_share > 0)
+        return [*self.reduction.of(reading.values).T, *marks]
+
+    def suffixes(self) -> list[str]:
+        n_outputs = (
+            _N_COMPONENTS if self.reduction is None else len(self.reduction.offsets)
+        )
+        topics = [f"=(topic {n + 1})" for n in range(n_outputs - self.is_scored)]
+        return (
+            ["=(score)"] * self.is_scored
+            + topics
+            + ["=(missing)"] * (self.gap_share > 0)
+        )
+
+    def places(self, reading: Reading) -> Array:
+        if self.reduction is None:
+            return reading.values @ self.idf
+        return self.outputs(reading)[0]
+
+    def distances(self, cases: Reading, sample: Reading) -> Array:
+        return (1 - cases.values @ sample.values.toarray()[0]).round(12).clip(0)
+
+    def expected_shares(self) -> tuple[float, float]:
+        return self.gap_share, self.unread_share

@@ -1,0 +1,153 @@
+"""Split a score over the columns of a table, by Shapley values.
+
+The additive part of a score splits exactly. Only the rest is sampled.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._guide.shapley import draw_permutations, marginal_changes, representative_rows
+from .._neighbors.votes import Queries
+from .._utils.blocks import row_blocks
+from .._utils.typing import Array
+from ._model import CaseModel, Rows
+
+# More permutations steady the values. Each costs a score a column, so wide tables get
+# fewer: the least and the most, and the scores that they may cost in between.
+_SAMPLE_PERMUTATIONS, _SAMPLE_SCORES = (8, 48), 1400
+_CASE_PERMUTATIONS, _CASE_SCORES = (2, 8), 120
+# An importance is a mean over many rows, each of which needs fewer permutations.
+_IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES = (2, 12), 200
+_IMPORTANCE_ROWS, _IMPORTANCE_VALUES = (12, 96), 3e6
+_MIXED_VALUES = 2**21
+
+
+def _even_count(bounds: tuple[int, int], n_scores: int, n_columns: int) -> int:
+    return 2 * round(np.clip(n_scores / max(n_columns, 1), *bounds) / 2)
+
+
+@dataclass(frozen=True)
+class _Background:
+    """Training rows that stand for all, and a permutation that starts at each."""
+
+    rows: Rows
+    turns: Array
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """The same draws serve every sample, so no value depends on its batch."""
+
+    model: CaseModel
+
+    @property
+    def _is_exact(self) -> bool:
+        return self.model.guide.is_additive and self.model.input.sources is not None
+
+    def additive(self, X: Array) -> Array:
+        """Return what each column adds by its curves, centred on the training rows."""
+        model = self.model
+        if model.guide.curves is None or model.input.sources is None:
+            return np.zeros((len(X), len(model.used)))
+        return model.by_column(model.guide.curves.effects(X))
+
+    def rest(self, X: Array) -> Array:
+        """Return the part of the score that ``additive`` leaves."""
+        return self.model.scores(X) - self.additive(X).sum(axis=1)
+
+    def contributions(self, sample: Rows) -> tuple[Array, Array]:
+        """Return a sample's Shapley values, and the mean sizes of their changes."""
+        changes = self._changes(sample, self._background)
+        return changes.mean(axis=0), np.abs(changes).mean(axis=0)
+
+    def adjustments(self, cases: Rows, sample: Rows, differ: Array) -> Array:
+        """Split the gap from each case's score to the sample's, where cells differ."""
+        values = (self.additive(sample.X) - self.additive(cases.X)) * differ
+        if self._is_exact:
+            return values
+        count = _even_count(_CASE_PERMUTATIONS, _CASE_SCORES, differ.sum(axis=1).max())
+        turns = [draw_permutations(count, d, np.random.default_rng(0)) for d in differ]
+        starts = np.arange(len(differ)).repeat(count)
+        changes = self._changes_of_rest(cases, starts, sample, np.vstack(turns))
+        return values + changes.reshape(len(differ), count, -1).mean(axis=1)
+
+    def importances(self) -> Array:
+        """Return each column's mean absolute Shapley value, as a share of all."""
+        model, cases = self.model, self.model.base.cases
+        additive = self.additive(self._probe.X)
+        sizes = np.average(np.abs(additive), 0, cases.weights_of(cases.probe))
+        if not self._is_exact:
+            # A few rows then only have to tell what the rest adds to those sizes.
+            background = self._draw(_IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES)
+            cost = background.turns.size * cases.X.shape[1]
+            count = int(np.clip(_IMPORTANCE_VALUES / cost, *_IMPORTANCE_ROWS))
+            rows = self._representatives(count, np.random.default_rng(1))
+            values = [
+                self._changes(rows.take([i]), background).mean(axis=0)
+                for i in range(count)
+            ]
+            sizes += (np.abs(values) - np.abs(self.additive(rows.X))).mean(axis=0)
+        sizes = sizes.clip(0) if (sizes > 0).any() else model.used
+        return sizes / sizes.sum()
+
+    def partial_dependence(self, column: int, grid: Rows) -> Array:
+        """Return the mean score, up to a constant, at each of a grid's cells."""
+        effects = self.additive(grid.X)[:, column]
+        if self._is_exact:
+            return effects
+        starts = self._background.rows
+        rows = np.arange(len(starts.X))
+        taken = np.tile(np.arange(len(self.model.used)) == column, (len(rows), 1))
+        mixed = [
+            self.model.mixed(starts, rows, grid.take([i]), taken)
+            for i in range(len(effects))
+        ]
+        return effects + np.array([self.rest(each).mean() for each in mixed])
+
+    def _changes(self, sample: Rows, background: _Background) -> Array:
+        changes, starts = self.additive(sample.X), np.arange(len(background.turns))
+        if self._is_exact:
+            return changes
+        return changes + self._changes_of_rest(
+            background.rows, starts, sample, background.turns
+        )
+
+    def _changes_of_rest(
+        self, rows: Rows, starts: Array, sample: Rows, turns: Array
+    ) -> Array:
+        def score(starts: Array, taken: Array) -> Array:
+            blocks = row_blocks(len(starts), _MIXED_VALUES / sample.X.size)
+            mixed = (
+                self.model.mixed(rows, starts[b], sample, taken[b]) for b in blocks
+            )
+            return np.concatenate(list(map(self.rest, mixed)))
+
+        return marginal_changes(score, starts, turns)
+
+    @cached_property
+    def _background(self) -> _Background:
+        return self._draw(_SAMPLE_PERMUTATIONS, _SAMPLE_SCORES)
+
+    def _draw(self, bounds: tuple[int, int], n_scores: int) -> _Background:
+        rng, used = np.random.default_rng(0), self.model.used
+        count = _even_count(bounds, n_scores, used.sum())
+        rows = self._representatives(count, rng)
+        return _Background(rows, draw_permutations(count, used, rng))
+
+    def _representatives(self, count: int, rng: np.random.Generator) -> Rows:
+        cases, X = self.model.base.cases, self._probe.X
+        X, weights = X * self.model.input.units(X), cases.weights_of(cases.probe)
+        return self._probe.take(
+            representative_rows(X, self._probe_scores, weights, count, rng)
+        )
+
+    @cached_property
+    def _probe(self) -> Rows:
+        return self.model.rows(self.model.table.take(self.model.base.cases.probe))
+
+    @cached_property
+    def _probe_scores(self) -> Array:
+        base, rows = self.model.base, self.model.base.cases.probe
+        return self.model.guide.scores(Queries(base.cases.X[rows], rows), base)

@@ -1,0 +1,102 @@
+"""The guide and the mix of models stored in format 2, which new fits never get.
+
+Their score was corrected by its errors on the nearest cases, and then tilted the vote
+until its mean met that score.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._guide.regressor import scores_of
+from .._neighbors.cases import CaseBase
+from .._neighbors.votes import Queries, Votes
+from .._utils.records import stored_as
+from .._utils.typing import Array
+from ._guides import Guide
+from ._mix import CaseVote
+
+_N_LOCAL_CASES = 15
+# Keeps the tilt finite where the score lies beyond every case. A larger value would
+# leave the vote's mean farther from the score.
+STIFFNESS = 1e-4
+_MOST_STEPS = 100
+_TOLERANCE = 1e-13
+
+
+@stored_as("corrected guide")
+@dataclass(frozen=True)
+class CorrectedGuide:
+    """A regressor, plus a share of its mean residual on the nearest cases."""
+
+    regressor: Any
+    left_out: Array
+    residuals: Array
+    correction_share: float
+    curves = None
+    is_additive = False
+
+    def scores(self, queries: Queries, base: CaseBase) -> Array:
+        if queries.own_rows is None:
+            scores = scores_of(self.regressor, queries.X)
+        else:
+            scores = self.left_out[queries.own_rows]
+        if not self.correction_share:
+            return scores
+        votes = base.cases.weighed(*base.nearest(queries, _N_LOCAL_CASES))
+        corrections = (votes.weights * self.residuals[votes.rows]).sum(axis=1)
+        return scores + self.correction_share * corrections
+
+
+@stored_as("tilted mix")
+@dataclass(frozen=True)
+class TiltedMix(CaseVote):
+    """The cases' vote, with the weights of each class multiplied by one factor."""
+
+    is_tilted: bool
+    doubts_unread_cells = False
+
+    def votes(self, queries: Queries, base: CaseBase, guide: Guide) -> Votes:
+        plain, cases = super().votes(queries, base, guide), base.cases
+        if not self.is_tilted:
+            return plain
+        shares = cases.tally(plain) / plain.weights.sum(axis=1, keepdims=True)
+        wanted = tilted(shares, cases.class_scores, guide.scores(queries, base))
+        factors = wanted / np.where(shares > 0, shares, 1.0)
+        of_voters = np.take_along_axis(factors, cases.codes[plain.rows], axis=1)
+        return replace(plain, weights=plain.weights * of_voters)
+
+
+def tilted(shares: Array, class_scores: Array, targets: Array) -> Array:
+    """Return each row of class shares times exp(θ class_scores), normalised.
+
+    θ solves  mean score - target + STIFFNESS θ = 0,  which rises with θ. So Newton's
+    steps are safe within a bracket that each of them narrows.
+    """
+    with np.errstate(divide="ignore"):
+        logs = np.log(shares.T)
+    scores, result = class_scores[:, np.newaxis], np.empty_like(logs)
+    low = (targets - class_scores.max()) / STIFFNESS
+    high = (targets - class_scores.min()) / STIFFNESS
+    tilts, open_rows = np.zeros(len(targets)).clip(low, high), np.arange(len(targets))
+    for _ in range(_MOST_STEPS):
+        logits = logs + scores * tilts
+        weights = np.exp(logits - logits.max(axis=0))
+        weights /= weights.sum(axis=0)
+        result[:, open_rows] = weights
+        means = (scores * weights).sum(axis=0)
+        excess = means - targets + STIFFNESS * tilts
+        slopes = ((scores - means) ** 2 * weights).sum(axis=0) + STIFFNESS
+        low, high = np.where(excess < 0, tilts, low), np.where(excess > 0, tilts, high)
+        newton = tilts - excess / slopes
+        tilts = np.where((low < newton) & (newton < high), newton, (low + high) / 2)
+
+        unsolved = np.abs(excess) > _TOLERANCE
+        if not unsolved.any():
+            break
+        open_rows, tilts, targets, low, high = (
+            values[unsolved] for values in (open_rows, tilts, targets, low, high)
+        )
+        logs = logs[:, unsolved]
+    return result.T

@@ -1,0 +1,69 @@
+"""The fitted parts of a case classifier, which its reasons are functions of."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._neighbors.cases import CaseBase
+from .._neighbors.votes import Queries
+from .._tables.table import Table
+from .._utils.typing import Array
+from ._guides import Guide
+from ._input import Input
+from ._mix import Mix
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows as cells, and as the numbers that new rows with those cells get."""
+
+    table: Table
+    X: Array
+
+    def take(self, rows: Array | list[int]) -> "Rows":
+        """Return these of the rows."""
+        return Rows(self.table.take(rows), self.X[rows])
+
+
+@dataclass(frozen=True)
+class CaseModel:
+    """The raw training rows, and the four parts that a prediction passes through."""
+
+    table: Table
+    input: Input
+    base: CaseBase
+    guide: Guide
+    mix: Mix
+
+    def rows(self, table: Table) -> Rows:
+        """Encode a table as new rows."""
+        return Rows(table, self.input.encode(table))
+
+    def scores(self, X: Array) -> Array:
+        """Return the full fit's scores of encoded rows."""
+        queries, scores = Queries(X), np.empty(len(X))
+        for rows in queries.blocks(self.base.k):
+            scores[rows] = self.guide.scores(queries[rows], self.base)
+        return scores
+
+    def mixed(self, starts: Rows, rows: Array, sample: Rows, taken: Array) -> Array:
+        """Encode these of the starts, with a sample's cells where ``taken`` is set."""
+        sources = self.input.sources
+        if sources is None:
+            return self.input.encode(starts.table.mixed(rows, sample.table, taken))
+        return np.where(taken[:, sources], sample.X, starts.X[rows])
+
+    def by_column(self, values: Array) -> Array:
+        """Add up what belongs to each number, by the column that it comes from."""
+        sums = np.zeros((len(values), len(self.used)))
+        assert self.input.sources is not None
+        columns, firsts = np.unique(self.input.sources, return_index=True)
+        sums[:, columns] = np.add.reduceat(values, firsts, axis=1)
+        return sums
+
+    @cached_property
+    def used(self) -> Array:
+        """Marks the columns that the model may read."""
+        columns, sources = np.arange(len(self.table.columns)), self.input.sources
+        return np.isin(columns, columns if sources is None else sources)
