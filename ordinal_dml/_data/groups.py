@@ -138,6 +138,10 @@ def rows_apart(
     groups = groups[shuffled]
     turns = pd.Series(groups).groupby(groups).cumcount().to_numpy()
     kept = turns < np.ceil(_LEAST_LEARNED_ROWS / np.count_nonzero(turns == 0))
-    by_turn = np.argsort(turns, kind="stable")
-    kept[by_turn[np.unique(codes[shuffled[by_turn]], return_index=True)[1]]] = True
-    return np.sort(shuffled[kept])
+    return with_every_class(shuffled[kept], codes, rows)
+
+
+def with_every_class(sample: Array, codes: Array, rows: Array) -> Array:
+    """Add to a sample of these rows one of each class that it lacks, and sort it."""
+    lacking = rows[~np.isin(codes[rows], codes[sample])]
+    return np.union1d(sample, lacking[np.unique(codes[lacking], return_index=True)[1]])

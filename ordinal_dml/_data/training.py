@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .._utils.typing import Array, Data
-from .groups import check_groups, folds, groups_of_copies, rows_apart
+from .groups import check_groups, folds, groups_of_copies, rows_apart, with_every_class
 from .labels import Labels, encode_target
 from .weights import check_weights, require_two_weighted_classes
 
@@ -72,6 +72,10 @@ class TrainingSet:
         groups = None if self.groups is None else self.groups[rows]
         splits = folds(groups, self.labels.codes[rows], n_folds, rng)
         return [(rows[train], rows[test]) for train, test in splits]
+
+    def with_every_class(self, rows: Array) -> Array:
+        """Add a present row of each class that a sample of them lacks."""
+        return with_every_class(rows, self.labels.codes, self.present)
 
     def apart(self, rng: np.random.Generator) -> Array:
         """Return the rows from which a metric can be learned; see ``rows_apart``."""

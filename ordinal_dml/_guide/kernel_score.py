@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dtrtri
 
 from .._kernels._decay import Landmarks, decayed
 from .._utils.blocks import row_blocks
@@ -18,7 +19,6 @@ _WIDTH_FACTORS = {"euclidean": 3.0, "manhattan": 2.0}
 JITTER = 1e-7
 # A block stays in the cache from its distances to its product.
 _BLOCK_VALUES = 2**15
-_SOLVED_ROWS = 2048
 
 
 @stored_as("kernel score")
@@ -85,6 +85,7 @@ def fit_kernel_score(
     X: Array,
     target: Array,
     weights: Array,
+    groups: Array | None = None,
     *,
     landmarks: Array,
     stretch: Array,
@@ -100,12 +101,9 @@ def fit_kernel_score(
 
     gram = decayed(between, -1 / width) + JITTER * np.eye(len(centres))
     factor = cholesky(gram, lower=True, check_finite=False)
-    features = np.empty((len(X), len(centres)))
-    for rows in row_blocks(len(X), _SOLVED_ROWS):
-        values = score.kernel(X[rows]).T
-        features[rows] = solve_triangular(
-            factor, values, lower=True, overwrite_b=True, check_finite=False
-        ).T
-    fit = fit_ridge(features, target, weights)
-    coefficients = solve_triangular(factor, fit.coefficients, lower=True, trans="T")
-    return replace(score, coefficients=coefficients, intercept=fit.intercept), fit
+    basis = dtrtri(factor, lower=True)[0].T
+    values = np.empty((len(X), len(centres)))
+    for rows in row_blocks(len(X), _BLOCK_VALUES / len(centres)):
+        values[rows] = score.kernel(X[rows])
+    fit = fit_ridge(values, target, weights, groups, basis)
+    return replace(score, coefficients=fit.coefficients, intercept=fit.intercept), fit

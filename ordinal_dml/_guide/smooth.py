@@ -1,14 +1,14 @@
-"""The default guide: two kernel scores, on features stretched where the label moves."""
+"""The kernel score: two kernel scores, on features stretched where the label moves."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 
+from .._data.groups import sample_groups
 from .._neighbors._copies import find_copies
 from .._utils.blocks import row_blocks
-from .._utils.linalg import sample_rows
+from .._utils.held_out import spread_shifts
 from .._utils.records import stored_as
 from .._utils.ridge import principal_components
 from .._utils.threads import ThreadTeam
@@ -17,7 +17,9 @@ from .kernel_score import KernelScore, fit_kernel_score
 
 # A fit costs its rows times the square of its landmarks. More of both gain a little.
 _MOST_ROWS = 20_000
-_LANDMARK_RANGE = (500, 700)
+_LANDMARK_RANGE = (200, 700)
+# Noisy labels allow only a smooth score, which few landmarks can carry.
+_LANDMARKS_PER_FREEDOM = 3.0
 # The pilot fit only has to show the directions in which the label moves.
 _PILOT_ROWS = 2500
 _PILOT_LANDMARKS = 300
@@ -45,73 +47,91 @@ def fit_smooth_guide(
     X: Array,
     target: Array,
     weights: Array,
+    groups: Array | None,
+    *,
     units: Array,
     team: ThreadTeam,
     rng: np.random.Generator,
-    advance: Callable[[], object],
 ) -> tuple[SmoothGuide, Array]:
-    """Return the guide, and each row's score by a fit that left that row out.
+    """Return the guide, and each row's score by a fit that left its group out.
 
-    ``units`` are the factors that put the columns on comparable scales.
+    ``units`` put the columns on comparable scales, and a unit of 0 leaves one out.
     """
-    present = np.flatnonzero(weights)
-    rows = present[sample_rows(len(present), _MOST_ROWS, rng)]
-    sample = X[rows], target[rows], weights[rows]
-    n_earlier = find_copies(sample[0], np.zeros(len(rows), np.int64))[1]
-    distinct = rng.permutation(rows[n_earlier == 0])
-    landmarks = X[distinct[: int(np.clip(10 * np.sqrt(len(rows)), *_LANDMARK_RANGE))]]
 
-    pilot_rows = sample_rows(len(rows), _PILOT_ROWS, rng)
-    pilot = sample[0][pilot_rows], sample[1][pilot_rows], sample[2][pilot_rows]
-    stretches = _stretches(*pilot, landmarks, units)
-    advance()
+    def sample_of(rows: Array) -> tuple[Array, Array, Array, Array | None]:
+        return (
+            X[rows],
+            target[rows],
+            weights[rows],
+            None if groups is None else groups[rows],
+        )
+
+    rows = sample_groups(groups, np.flatnonzero(weights), _MOST_ROWS, rng)
+    sample = sample_of(rows)
+    n_earlier = find_copies(
+        sample[0] * (units != 0) + 0.0, np.zeros(len(rows), np.int64)
+    )[1]
+    distinct = rng.permutation(rows[n_earlier == 0])
+    pilot = sample_of(sample_groups(groups, rows, _PILOT_ROWS, rng))
+    stretches, freedom = _stretches(*pilot, X[distinct[:_PILOT_LANDMARKS]], units)
+    wanted = _LANDMARKS_PER_FREEDOM * freedom * np.sqrt(len(rows) / len(pilot[0]))
+    landmarks = X[distinct[: int(np.clip(wanted, *_LANDMARK_RANGE))]]
 
     def fit_part(distance: str) -> tuple[KernelScore, Array]:
         score, fit = fit_kernel_score(
             *sample, landmarks=landmarks, stretch=stretches[distance], distance=distance
         )
-        advance()
         return score, fit.left_out
 
     parts, left_outs = zip(*team.map(fit_part, stretches), strict=True)
     left_out = np.column_stack(left_outs)
-    guide = SmoothGuide(list(parts), _shares(left_out, *sample[1:]))
+    guide = SmoothGuide(list(parts), _shares(left_out, *sample[1:3]))
 
-    scores, others = np.empty(len(X)), np.delete(np.arange(len(X)), rows)
+    scores, others = np.zeros(len(X)), np.delete(np.arange(len(X)), rows)
+    if groups is not None and len(others):
+        shifts = left_out @ guide.shares - guide.predict(sample[0])
+        scores = spread_shifts(shifts, groups, rows)
     scores[rows] = left_out @ guide.shares
 
     def predict_block(block: slice) -> None:
-        scores[others[block]] = guide.predict(X[others[block]])
+        scores[others[block]] += guide.predict(X[others[block]])
 
     team.map(predict_block, row_blocks(len(others), _PREDICTED_ROWS))
     return guide, scores
 
 
 def _stretches(
-    X: Array, target: Array, weights: Array, landmarks: Array, units: Array
-) -> dict[str, Array]:
+    X: Array,
+    target: Array,
+    weights: Array,
+    groups: Array | None,
+    landmarks: Array,
+    units: Array,
+) -> tuple[dict[str, Array], float]:
     """Stretch by the mean outer product of a pilot fit's gradients.
 
     The Euclidean score gets that whole matrix, and follows oblique trends. The
-    Manhattan score gets its diagonal, and adds up effects of single columns.
+    Manhattan score gets its diagonal, and adds up effects of single columns. The
+    pilot's degrees of freedom are returned too.
     """
-    pilot, _ = fit_kernel_score(
+    pilot, fit = fit_kernel_score(
         X,
         target,
         weights,
-        landmarks=landmarks[:_PILOT_LANDMARKS],
+        groups,
+        landmarks=landmarks,
         stretch=units,
         distance="euclidean",
     )
     gradients = pilot.gradients(X) * np.sqrt(weights)[:, np.newaxis]
     if not gradients.any():
-        return {"euclidean": units, "manhattan": units}
+        return {"euclidean": units, "manhattan": units}, fit.freedom
     gradients /= np.abs(gradients).max()
     values, axes = principal_components(gradients)
     return {
         "euclidean": units[:, np.newaxis] * axes * values**_STRETCH_POWER,
         "manhattan": units * (gradients**2).sum(axis=0) ** _STRETCH_POWER,
-    }
+    }, fit.freedom
 
 
 def _shares(left_out: Array, target: Array, weights: Array) -> Array:

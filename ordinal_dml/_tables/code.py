@@ -92,6 +92,10 @@ class Code(ABC):
             apart * (cases.states != sample.states),
         )
 
+    def shown(self, cells: Cells) -> Array:
+        """Return the cells as the values that they are taken for; a gap is None."""
+        return np.where(self.read(cells).states == GAP, None, cells.as_objects())  # type: ignore[call-overload]
+
     def grid(self, reading: Reading, size: int) -> tuple[Array, Array]:
         """Choose rows whose cells span the column; give each row the nearest, too.
 

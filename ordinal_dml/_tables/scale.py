@@ -212,6 +212,16 @@ class ScaleCode(Code):
         beyond = self.excess(cases) - self.excess(sample)
         return np.minimum(np.abs(theirs - ours) + np.abs(beyond), 1.0)
 
+    def shown(self, cells: Cells) -> Array:
+        reading, shown = self.read(cells), cells.as_objects()
+        if self.was_text and cells.values.dtype == object:
+            values = reading.values
+            if self.kind == "date":
+                values = (values * 1e6).round().astype("datetime64[us]")
+            shown = Cells(cells.name, values).as_objects()
+        shown[reading.states < READ] = None
+        return shown
+
     def expected_shares(self) -> tuple[float, float]:
         return self.gap_share, self.unread_share
 

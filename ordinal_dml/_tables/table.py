@@ -14,6 +14,7 @@ from sklearn.utils import check_array
 from .._data.frames import as_pandas
 from .._utils.records import stored_as, zone_name
 from .._utils.typing import Array, Data
+from .._utils.wording import shortened
 
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
@@ -112,6 +113,19 @@ class Table:
         """Return these rows."""
         columns = [each.with_values(each.values[rows]) for each in self.columns]
         return Table(columns, self.container)
+
+    def position_of(self, name: Any, argument: str) -> int:
+        """Find a column by its name, or an unnamed one as 0, 1, ... or x0, x1, ..."""
+        names = [cells.name for cells in self.columns]
+        if name in names:
+            return names.index(name)
+        aliases = [f"x{j}" for j, each in enumerate(names) if not isinstance(each, str)]
+        if name in aliases:
+            return int(name[1:])
+        raise ValueError(
+            f"{argument} names {name!r}, which is no column of X. The columns are "
+            f"{shortened(str(names), 300)}."
+        )
 
     def of_weight(self, weights: Array) -> "Table":
         """Return the rows whose weight is not zero."""

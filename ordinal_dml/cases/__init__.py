@@ -1,38 +1,50 @@
-"""Predict from a raw table by similar cases, whose votes a smooth score adapts."""
+"""Predict from a raw table by two witnesses: similar cases, and a score."""
 
-import math
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.stored import fitting
 from .._base.tabular import read_table
 from .._base.voting import PENALTY, CaseBasedClassifier, NeighborsMixin
-from .._data.handover import embed_with, fit_apart, linear_map_of
+from .._data.features import feature_names
 from .._data.training import TrainingSet
-from .._guide.regressor import fit_regressor
-from .._guide.smooth import fit_smooth_guide
+from .._guide.additive import fit_additive
 from .._neighbors.cases import CaseBase
 from .._neighbors.votes import Queries, Votes
 from .._reasons.voters import Poll
 from .._tables.table import Table
 from .._utils.bar import progress_bar
 from .._utils.blas import single_threaded_blas
-from .._utils.foreign import fresh_copy, seed_nested, takes_kernel_matrix
+from .._utils.foreign import takes_kernel_matrix
 from .._utils.linalg import seeded_generator
-from .._utils.params import LEARNER, NONE, RUN_RULES, Rule, having, integer, one_of
+from .._utils.params import (
+    LEARNER,
+    MAPPING,
+    MATRIX,
+    NONE,
+    RUN_RULES,
+    Rule,
+    having,
+    integer,
+    one_of,
+    real,
+)
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
-from ..cmoml import CMOML
 from ..explain import SampleExplanation
-from . import _format_2
+from . import _format_2  # noqa: F401 (stored models name its parts)
 from ._attribution import Attribution
-from ._guides import VoteGuide
+from ._constraints import column_signs, constraints_on, refuse_clashes
+from ._effects import effects_of
+from ._guides import Guide, VoteGuide, fit_guide
 from ._input import fit_input, is_foreign
-from ._mix import CaseVote
+from ._metric import Metric, fit_metric
+from ._mix import CaseVote, Mix, choose_mix, size_of_lone_vote
 from ._model import CaseModel
 from ._novelty import Yardstick
 from ._reasons import explain_cases
@@ -41,26 +53,36 @@ from ._reasons import explain_cases
 class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     """Ordinal classification of a raw table by similar training cases.
 
-    A learned distance picks a sample's cases. A smooth score, the *guide*, then shifts
-    the vote among them, as an appraiser adjusts comparable houses for how this one
-    differs. The prediction is the median of that vote, and :meth:`explain` shows it in
-    the table's own terms.
+    Two witnesses speak. The cases nearest to a sample vote, each by its distance, and a
+    score, the *guide*, gives probabilities through a proportional-odds link. The
+    prediction is the median of a stated mix of the two, and :meth:`explain` shows that
+    very computation in the table's own terms.
 
     Parameters
     ----------
     n_neighbors : int or "auto", default="auto"
-        How many cases vote. "auto" is twice the square root of the rows, up to 100.
+        How many cases vote. "auto" picks from 5 to 100 by held-out error; without a
+        guide it is twice the square root of the rows, up to 100.
     dml_algorithm : learner, default=None
         The metric learner, ours or pydml's, of which a copy is fitted on the encoded
-        rows. None is :class:`CMOML`.
+        rows and taken as it is. None is :class:`CMOML`, joined with the columns' own
+        distance so that cases also look like the sample.
     encoder : transformer, "auto" or None, default="auto"
         Turns X into numbers. "auto" is :class:`TableEncoder`, and None takes X as it
         is. Sparse output of over 300 columns is reduced to a ridge score and 50
         singular vectors. With a text vectorizer, X may be a single column of texts.
-    guide : regressor, "auto" or None, default="auto"
-        Predicts ``class_scores_`` from the encoded rows. "auto" is kernel ridge
-        regression, corrected by its errors on the nearest cases. Another regressor is
-        fitted six times, to score the training rows out of fold. None is plain votes.
+    guide : regressor, "auto", "additive" or None, default="auto"
+        The score. "additive" is a sum of one curve a column, which :meth:`effects`
+        gives in full. "auto" adds a kernel score for what columns do together. A
+        regressor of ``class_scores_`` takes the place of both, and is fitted six times
+        to score the training rows out of fold. None is plain votes.
+    case_share : float in [0, 1] or "auto", default="auto"
+        The cases' share of the probabilities. "auto" picks from 0.2 to 0.8 by held-out
+        error; it is 1 without a guide, and 0 under a monotone constraint.
+    monotonic_cst : dict or array-like of shape (n_features,), default=None
+        1 for a column that may only raise every P(y > c), -1 for one that may only
+        lower them, 0 for a free one. A dict names the columns. It holds for every row,
+        and so for the median. The cases are then shown, but do not vote.
     penalty : {"l1", "balanced", "zero_one"} or array-like, default="l1"
         The cost of an error, as in :class:`OrdinalKNN`.
     n_jobs : int, default=None
@@ -81,10 +103,15 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     class_scores_ : ndarray of shape (n_classes,)
         Where each of those stands on the guide's scale: its mid-quantile among the
         training rows, from 0 to 1.
+    case_share_ : float
+        The cases' share in use.
+    thresholds_ : ndarray of shape (n_classes - 1,) or None
+        The cuts between the classes on the scale of ``predict_latent``; infinite if the
+        score tells nothing, and None without a guide.
     encoder_, dml_algorithm_ : estimator or None
         The fitted encoder and learner.
     feature_importances_ : ndarray of shape (n_features,)
-        Each column's mean push on the score, as a share of all columns'.
+        Each column's mean absolute contribution to the score, as a share of all.
     ignored_columns_ : list
         The columns that :class:`TableEncoder` found nothing in.
     n_neighbors_ : int
@@ -92,9 +119,9 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     Notes
     -----
-    The guide has a real say: it multiplies the weights of each class's cases by one
-    factor, so that their mean class score meets its own. Explanations show each case's
-    weight before and after. The class frequencies get the vote of half a case.
+    A cell of a kind that the fit never met, such as a gap in a complete column, moves
+    the probabilities towards the class frequencies by that column's importance. Without
+    a guide, the class frequencies also get the vote of half a case.
 
     Examples
     --------
@@ -105,11 +132,19 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     True
     """
 
+    _guide: Guide
+    _mix: Mix
     _rules: ClassVar[dict[str, Rule]] = {
         "n_neighbors": integer(1) | one_of("auto"),
         "dml_algorithm": LEARNER | NONE,
         "encoder": one_of("auto") | having("a transformer", "fit", "transform") | NONE,
-        "guide": one_of("auto") | having("a regressor", "fit", "predict") | NONE,
+        "guide": one_of("auto", "additive")
+        | having("a regressor", "fit", "predict")
+        | NONE,
+        "case_share": real(0, 1, closed="both") | one_of("auto"),
+        "monotonic_cst": MAPPING
+        | Rule("a value for each column", MATRIX.allows)
+        | NONE,
         "penalty": PENALTY,
         **RUN_RULES,
     }
@@ -121,6 +156,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         *,
         encoder: Any = "auto",
         guide: Any = "auto",
+        case_share: float | str = "auto",
+        monotonic_cst: Data = None,
         penalty: Data = "l1",
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -131,6 +168,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         self.dml_algorithm = dml_algorithm
         self.encoder = encoder
         self.guide = guide
+        self.case_share = case_share
+        self.monotonic_cst = monotonic_cst
         self.penalty = penalty
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -141,7 +180,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     def fit(
         self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
     ) -> Self:
-        """Fit the encoder, the metric and the guide, and keep the rows as cases.
+        """Fit the encoder, the score, the metric and the mix; keep the rows as cases.
 
         Parameters
         ----------
@@ -166,64 +205,93 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                 "A precomputed kernel is no table of cases; use OrdinalKNN."
             )
         rng = seeded_generator(self.random_state)
-        self._table = self._read_table(X, reset=True)
+        self._table = table = self._read_table(X, reset=True)
+        signs = column_signs(self.monotonic_cst, table)
+        held = [table.columns[column].name for column in np.flatnonzero(signs)]
+        refuse_clashes(held, self.guide, self.encoder, self.case_share)
         training = TrainingSet.checked(
             X,
-            np.empty((len(self._table), 0)),
+            np.empty((len(table), 0)),
             None,
             y,
             self._declared_order(y),
             sample_weight,
-        ).grouped(groups, [cells.values for cells in self._table.columns])
+        ).grouped(groups, [cells.values for cells in table.columns])
+
         with (
-            progress_bar(self.verbose, 6, "step") as advance,
+            progress_bar(self.verbose, 4, "step") as advance,
             ThreadTeam(self.n_jobs) as team,
         ):
-            self._input, encoded = fit_input(
-                self.encoder, self._table, training, self, rng
-            )
+            self._input, encoded = fit_input(self.encoder, table, training, self, rng)
             training = replace(training, X=encoded, names=self._names())
             self._store_training_set(training)
             self.class_scores_ = self._cases.class_scores
             advance()
-            n_rows = len(training.present)
-            wanted = min(2 * math.sqrt(n_rows), 100)
-            self.n_neighbors_ = min(
-                int(wanted if isinstance(self.n_neighbors, str) else self.n_neighbors),
-                n_rows,
+
+            width, sources = encoded.shape[1], self._input.sources
+            sources = np.arange(width) if sources is None else sources
+            units = self._input.units(encoded[self._cases.probe])
+            allowed = constraints_on(signs, table, self._input, width)
+            additive = fit_additive(
+                encoded,
+                self.codes_,
+                training.relative_weights,
+                training.groups,
+                sources=sources,
+                units=units * (allowed.is_free | (allowed.signs != 0)),
+                signs=allowed.signs,
+                rng=rng,
             )
-            learner = (
-                CMOML(n_jobs=self.n_jobs)
-                if self.dml_algorithm is None
-                else fresh_copy(self.dml_algorithm)
-            )
-            seed_nested(learner, int(rng.integers(2**31)), overwrite=False)
-            fit_apart(learner, training, rng)
-            self.dml_algorithm_, self._joining = learner, None
-            self.embedding_ = embed_with(learner, training.names, self.X_)
             advance()
-            self._guide, self._mix = VoteGuide(), CaseVote()
-            if self.guide is not None:
-                target = self.class_scores_[self.codes_]
-                if isinstance(self.guide, str):
-                    units = self._input.units(self.X_[training.present])
-                    guide, left_out = fit_smooth_guide(
-                        self.X_,
-                        target,
-                        training.relative_weights,
-                        units,
-                        team,
-                        rng,
-                        advance,
-                    )
-                else:
-                    guide, left_out = fit_regressor(
-                        self.guide, training, target, team, rng
-                    )
-                self._guide = _format_2.CorrectedGuide(
-                    guide, left_out, target - left_out, 0.0
+
+            metric = fit_metric(
+                self.dml_algorithm,
+                training,
+                sources=sources,
+                spreads=additive.spreads,
+                n_jobs=self.n_jobs,
+                rng=rng,
+            )
+            self.dml_algorithm_, self._joining = metric.learner, metric.joined
+            self.embedding_ = metric.embed(encoded)
+            advance()
+
+            n_rows = len(training.present)
+            size = (
+                None
+                if isinstance(self.n_neighbors, str)
+                else min(self.n_neighbors, n_rows)
+            )
+            share = (
+                0.0
+                if held
+                else None
+                if isinstance(self.case_share, str)
+                else float(self.case_share)
+            )
+            if self.guide is None:
+                self._guide, self._mix = VoteGuide(), CaseVote()
+                self.n_neighbors_ = int(size or size_of_lone_vote(n_rows))
+            else:
+                self._guide, link = fit_guide(
+                    self.guide,
+                    training,
+                    self.class_scores_,
+                    additive,
+                    free_units=units * allowed.is_free,
+                    is_constrained=bool(held),
+                    team=team,
+                    rng=rng,
                 )
-                self._mix = _format_2.TiltedMix(is_tilted=True)
+                self.n_neighbors_, self._mix = choose_mix(
+                    self._cases,
+                    self._cases.index_of(self.embedding_),
+                    self._guide.left_out,
+                    link,
+                    size=size,
+                    share=share,
+                    n_threads=team.n_threads,
+                )
             advance()
         self._derive("_case_base")
         return self
@@ -234,7 +302,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         Parameters
         ----------
         X : table of shape (n_queries, n_features), default=None
-            The samples. By default the training rows, each left out of its own score.
+            The samples. By default the training rows, each left out with its group.
 
         Returns
         -------
@@ -268,12 +336,42 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         queries = self._queries(X)
         return self._yardstick.measure(self._cells_of(X), queries)[0]
 
+    def effects(self) -> pd.DataFrame:
+        """Give each column's effect on the score, at values in the table's own terms.
+
+        It is the centred partial dependence. With ``guide="additive"`` it is the whole
+        score: a row's is the mean score plus the effects of its cells.
+
+        Returns
+        -------
+        DataFrame
+            With ``column``, ``value``, ``effect``, and ``rows``: how many training rows
+            lie nearest that value. A gap is a line whose ``value`` is missing. All
+            values are cells of training rows.
+        """
+        check_is_fitted(self)
+        self._warn_if_order_matters()
+        with single_threaded_blas():
+            return effects_of(
+                self._attribution, feature_names(self, self.n_features_in_)
+            )
+
     @cached_property
     def feature_importances_(self) -> Array:
         """Each column's mean contribution, up or down, as a share of all columns'."""
         check_is_fitted(self)
         with single_threaded_blas():
             return self._attribution.importances()
+
+    @property
+    def case_share_(self) -> float:
+        """The cases' share of the probabilities."""
+        return self._mix.case_share
+
+    @property
+    def thresholds_(self) -> Array | None:
+        """The cuts between the classes, on the scale of ``predict_latent``."""
+        return self._mix.thresholds
 
     @property
     def encoder_(self) -> Any:
@@ -287,8 +385,13 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     @cached_property
     def _case_base(self) -> CaseBase:
-        embed = partial(embed_with, self.dml_algorithm_, self._names())
-        return CaseBase(self._cases, embed, self.embedding_, self.n_neighbors_)
+        return CaseBase(
+            self._cases, self._metric.embed, self.embedding_, self.n_neighbors_
+        )
+
+    @cached_property
+    def _metric(self) -> Metric:
+        return Metric(self.dml_algorithm_, self._names(), self._joining)
 
     @cached_property
     def _model(self) -> CaseModel:
@@ -334,7 +437,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         return self.n_neighbors_, "kernel"
 
     def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
-        L = linear_map_of(self.dml_algorithm_, self.X_, self.embedding_)
+        L = self._metric.linear_map(self.X_, self.embedding_)
         cells = self._cells_of(X)
         return explain_cases(poll, cells, self._attribution, self._yardstick, L)
 

@@ -21,6 +21,7 @@ _CASE_PERMUTATIONS, _CASE_SCORES = (2, 8), 120
 # An importance is a mean over many rows, each of which needs fewer permutations.
 _IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES = (2, 12), 200
 _IMPORTANCE_ROWS, _IMPORTANCE_VALUES = (12, 96), 3e6
+_GRID_SCORES = 3000
 _MIXED_VALUES = 2**21
 
 
@@ -92,19 +93,21 @@ class Attribution:
         sizes = sizes.clip(0) if (sizes > 0).any() else model.used
         return sizes / sizes.sum()
 
-    def partial_dependence(self, column: int, grid: Rows) -> Array:
-        """Return the mean score, up to a constant, at each of a grid's cells."""
+    def partial_dependence(self, column: int, grid: Rows, weights: Array) -> Array:
+        """Return the centred mean score at a grid's cells, which have these weights."""
         effects = self.additive(grid.X)[:, column]
         if self._is_exact:
             return effects
-        starts = self._background.rows
-        rows = np.arange(len(starts.X))
-        taken = np.tile(np.arange(len(self.model.used)) == column, (len(rows), 1))
-        mixed = [
-            self.model.mixed(starts, rows, grid.take([i]), taken)
-            for i in range(len(effects))
-        ]
-        return effects + np.array([self.rest(each).mean() for each in mixed])
+        count = _even_count(_SAMPLE_PERMUTATIONS, _GRID_SCORES, len(effects))
+        starts = self._representatives(count, np.random.default_rng(0))
+        # Each start gives all its cells but one to every row of the grid.
+        rows = np.arange(len(effects))
+        taken = np.tile(np.arange(len(self.model.used)) != column, (len(rows), 1))
+        mixed = (
+            self.model.mixed(grid, rows, starts.take([i]), taken) for i in range(count)
+        )
+        rest = np.mean(list(map(self.rest, mixed)), axis=0)
+        return effects + rest - np.average(rest, weights=weights)
 
     def _changes(self, sample: Rows, background: _Background) -> Array:
         changes, starts = self.additive(sample.X), np.arange(len(background.turns))

@@ -1,16 +1,28 @@
 """The mix: from the cases' vote and the guide's score to probabilities."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from .._neighbors.cases import CaseBase
+import numpy as np
+
+from .._guide.link import Link
+from .._neighbors.cases import CaseBase, Cases
+from .._neighbors.index import NeighborIndex
 from .._neighbors.votes import Queries, Votes
+from .._utils.linalg import probe_rows
 from .._utils.records import stored_as
 from .._utils.typing import Array
 from ._guides import Guide
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.
 _BACKGROUND_CASES = 0.5
+# More cases steady the vote on noisy labels, and lengthen its explanation.
+_CANDIDATE_SIZES = (5, 10, 20, 40, 100)
+# Each witness keeps a real say. The metric has seen the labels by which the share is
+# chosen, which flatters the cases.
+_SHARE_RANGE = (0.2, 0.8)
+_JUDGED_ROWS = 3000
 
 
 class Mix(Protocol):
@@ -59,3 +71,78 @@ class CaseVote:
 
     def score_vote(self, scores: Array) -> None:
         return None
+
+
+@stored_as("linked mix")
+@dataclass(frozen=True)
+class LinkedMix:
+    """``case_share`` of the cases' plain vote, and the rest from the score's link."""
+
+    case_share: float
+    link: Link
+    doubts_unread_cells = True
+
+    @property
+    def thresholds(self) -> Array:
+        return self.link.thresholds
+
+    def votes(self, queries: Queries, base: CaseBase, guide: Guide) -> Votes:
+        votes = base.votes(queries)
+        weights = self.case_share * votes.weights
+        rest = (1 - self.case_share) * self.score_vote(guide.scores(queries, base))
+        return replace(votes, weights=weights, plain_weights=weights, background=rest)
+
+    def score_vote(self, scores: Array) -> Array:
+        return self.link.distribution(scores)
+
+
+def size_of_lone_vote(n_rows: int) -> int:
+    """Return how many cases vote where no score steadies them."""
+    return int(min(2 * math.sqrt(n_rows), max(_CANDIDATE_SIZES), n_rows))
+
+
+def choose_mix(
+    cases: Cases,
+    index: NeighborIndex,
+    left_out: Array,
+    link: Link,
+    *,
+    size: int | None,
+    share: float | None,
+    n_threads: int,
+) -> tuple[int, LinkedMix]:
+    """Settle whichever of the vote's size and share is None.
+
+    The measure is the ranked probability score of rows that are held out.
+    """
+    if size is None or share is None:
+        rows = cases.present[probe_rows(len(cases.present), _JUDGED_ROWS)]
+        distances, found = index.query_others(
+            rows, size or max(_CANDIDATE_SIZES), n_threads
+        )
+        truth = cases.codes[rows, np.newaxis] <= np.arange(len(cases.classes))
+        weights = cases.weights_of(rows)
+        of_score = link.distribution(left_out[rows]).cumsum(axis=1)
+
+        def judged(k: int) -> tuple[float, int, float]:
+            of_cases = cases.tally(
+                cases.weighed(distances[:, :k], found[:, :k])
+            ).cumsum(axis=1)
+            errors, pulls = of_score - truth, of_cases - of_score
+            best = (
+                -weights
+                @ (errors * pulls).sum(axis=1)
+                / (weights @ (pulls**2).sum(axis=1) or 1.0)
+            )
+            chosen = (
+                round(float(np.clip(best, *_SHARE_RANGE)), 2)
+                if share is None
+                else share
+            )
+            # Cases without a vote are still shown, as many as would vote best alone.
+            error = weights @ ((errors + (chosen or 1.0) * pulls) ** 2).sum(axis=1)
+            return round(error / weights.sum(), 12), k, chosen
+
+        sizes = [size] if size else {min(k, found.shape[1]) for k in _CANDIDATE_SIZES}
+        _, size, share = min(map(judged, sizes))
+    return size, LinkedMix(share, link)

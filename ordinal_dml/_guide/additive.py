@@ -1,0 +1,147 @@
+"""The additive score: proportional odds with one curve a feature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from .._data.groups import sample_groups, with_every_class
+from .._utils.blocks import row_blocks
+from .._utils.held_out import spread_shifts
+from .._utils.ridge import principal_components
+from .._utils.typing import Array
+from .curves import Curves, curves_of, place_ramps
+from .odds import OddsFit, OddsProblem
+
+# Bounds the memory of a fit. More rows would steady curves that are already steady.
+_MOST_VALUES = 2**23
+_ROW_RANGE = (5000, 60_000)
+# The search for a penalty starts here, and moves by this factor. Finer steps cost a
+# Hessian each. The floor keeps separable classes finite.
+_FIRST_PENALTY = 16.0
+_PENALTY_FACTOR = 4.0
+_PENALTY_RANGE = (3e-3, 1e6)
+# The second pass scales a column by its effect to this power. Higher mutes idle columns
+# more, and weak ones with them.
+_MUTING_POWER = 0.5
+# In log likelihood; gains below it are far within the noise.
+_TOLERANCE = 0.01
+_PREDICTED_VALUES = 2**20
+
+
+@dataclass(frozen=True)
+class AdditiveFit:
+    """Centred curves, left-out scores, and the spread of each column's effect."""
+
+    curves: Curves
+    left_out: Array
+    spreads: Array
+
+
+def fit_additive(
+    X: Array,
+    codes: Array,
+    weights: Array,
+    groups: Array | None,
+    *,
+    sources: Array,
+    units: Array,
+    signs: Array,
+    rng: np.random.Generator,
+) -> AdditiveFit:
+    """Fit twice: the second pass mutes the columns that had little effect in the first.
+
+    ``sources`` name each feature's column, ``units`` put the features on one scale,
+    and a sign of 1 or -1 lets a feature's curve only rise or only fall.
+    """
+    n_rows = int(np.clip(_MOST_VALUES / (8 * X.shape[1]), *_ROW_RANGE))
+    present = np.flatnonzero(weights)
+    rows = with_every_class(sample_groups(groups, present, n_rows, rng), codes, present)
+    sample, w = X[rows], weights[rows]
+    ranks = np.unique(codes[rows], return_inverse=True)[1]
+    bases = place_ramps(sample, units)
+    features = np.repeat(np.arange(len(bases)), [b.shapes.shape[1] for b in bases])
+    design = np.hstack(
+        [b.design(values) for b, values in zip(bases, sample.T, strict=True)]
+    )
+    design -= w @ design / w.sum()
+
+    factors, penalty = np.ones(len(features)), _FIRST_PENALTY
+    for _ in range(2):
+        coefficients, left_out, penalty = _best_fit(
+            design,
+            factors,
+            signs[features],
+            ranks,
+            w,
+            None if groups is None else groups[rows],
+            penalty,
+        )
+        curves = curves_of(bases, coefficients).centred(sample, w)
+        spreads = _column_spreads(curves.effects(sample), sources, w)
+        factors = (spreads / (spreads.max() or 1.0))[sources[features]] ** _MUTING_POWER
+        penalty /= _PENALTY_FACTOR
+
+    blocks = row_blocks(len(X), _PREDICTED_VALUES / X.shape[1])
+    scores = np.concatenate([curves.predict(X[block]) for block in blocks])
+    if groups is not None:
+        scores += spread_shifts(left_out - scores[rows], groups, rows)
+    scores[rows] = left_out
+    return AdditiveFit(curves, scores, spreads)
+
+
+def _column_spreads(effects: Array, sources: Array, weights: Array) -> Array:
+    spreads = np.zeros(sources.max() + 1)
+    columns, firsts = np.unique(sources, return_index=True)
+    sums = np.add.reduceat(effects, firsts, axis=1)
+    spreads[columns] = np.sqrt(np.average(sums**2, axis=0, weights=weights))
+    return spreads
+
+
+def _best_fit(
+    design: Array,
+    factors: Array,
+    signs: Array,
+    codes: Array,
+    weights: Array,
+    groups: Array | None,
+    penalty: float,
+) -> tuple[Array, Array, float]:
+    """Walk from a penalty to that of least left-out loss.
+
+    Return the design's coefficients, the left-out scores, and that penalty.
+    """
+    coefficients, factors = np.zeros(len(factors)), np.where(signs, signs, 1) * factors
+    free, bounded = (
+        np.flatnonzero(((signs != 0) == b) & (factors != 0)) for b in (0, 1)
+    )
+    used = np.r_[free, bounded]
+    if not len(used):
+        return coefficients, np.zeros(len(design)), penalty
+    F, axes = design.take(used, axis=1), None
+    F *= factors[used]
+    if len(free) > len(F):  # the solution lies in the span of the rows
+        axes = block_diag(
+            principal_components(F[:, : len(free)])[1], np.eye(len(bounded))
+        )
+        F = F @ axes
+    problem = OddsProblem(F, codes, weights, len(bounded))
+
+    def judged(penalty: float, start: OddsFit | None) -> tuple[float, OddsFit, Array]:
+        fit = problem.solve(penalty, start, tol=_TOLERANCE)
+        left_out = problem.left_out(fit, groups)
+        return problem.loss(fit.cuts, left_out), fit, left_out
+
+    first = best = judged(penalty, None)
+    for factor in (1 / _PENALTY_FACTOR, _PENALTY_FACTOR):
+        while _PENALTY_RANGE[0] <= best[1].penalty * factor <= _PENALTY_RANGE[1]:
+            trial = judged(best[1].penalty * factor, best[1])
+            if trial[0] > best[0] - _TOLERANCE:
+                break
+            best = trial
+        if best is not first:
+            break
+    _, fit, left_out = best
+    found = fit.coefficients if axes is None else axes @ fit.coefficients
+    coefficients[used] = found * factors[used]
+    return coefficients, left_out, fit.penalty

@@ -1,0 +1,62 @@
+"""Join left-out scores into one, and turn that into probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from .._utils.records import stored_as
+from .._utils.typing import Array
+from .odds import OddsProblem, class_probabilities
+
+# On standardised scores. It only keeps separable classes finite; less makes their
+# probabilities surer than a finite sample can show.
+_PENALTY = 0.003
+
+
+@stored_as("link")
+@dataclass(frozen=True)
+class Link:
+    """P(y <= c) = logistic(cuts[c] - slope * (score - level))."""
+
+    cuts: Array
+    slope: float
+    level: float
+
+    @property
+    def thresholds(self) -> Array:
+        """The scores at which each cut is as likely passed as not."""
+        if not self.slope:
+            return np.where(self.cuts >= 0, np.inf, -np.inf)
+        return self.level + self.cuts / self.slope
+
+    def distribution(self, scores: Array) -> Array:
+        """Return the classes' probabilities."""
+        return class_probabilities(self.cuts, self.slope * (scores - self.level))
+
+
+def fit_link(
+    parts: Array, codes: Array, weights: Array, class_scores: Array
+) -> tuple[Link, Array, float]:
+    """Fit to rows of positive weight, with one column of ``parts`` for each score.
+
+    Return the link, and the shares and the intercept of the joint score. That is the
+    least-squares line from the link's own score to the rows' class scores.
+    """
+    held, ranks = np.unique(codes, return_inverse=True)
+    target = class_scores[codes]
+    level, means = (np.average(v, axis=0, weights=weights) for v in (target, parts))
+    spreads = np.sqrt(np.average((parts - means) ** 2, axis=0, weights=weights))
+    spreads[spreads <= 1e-12 * np.abs(means)] = np.inf
+    problem = OddsProblem((parts - means) / spreads, ranks, weights, parts.shape[1])
+    fit = problem.solve(_PENALTY, tol=1e-9)
+    rise = weights @ (fit.scores * (target - level))
+    if rise > 0:
+        scale, cuts = rise / (weights @ fit.scores**2), fit.cuts
+    else:
+        scale, cuts = 0.0, logit(np.cumsum(problem.totals)[:-1] / weights.sum())
+    # A class without weight lies between equal cuts.
+    n_below = np.searchsorted(held, np.arange(len(class_scores) - 1), "right")
+    link = Link(np.r_[-np.inf, cuts, np.inf][n_below], scale and 1 / scale, level)
+    shares = scale * fit.coefficients / spreads
+    return link, shares, float(level - shares @ means)

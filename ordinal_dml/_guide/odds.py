@@ -1,0 +1,199 @@
+"""Penalised proportional odds, P(y <= c) = logistic(cut_c - F b)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.optimize import nnls
+from scipy.sparse import csr_array
+from scipy.special import expit, logit
+
+from .._utils.blocks import row_blocks
+from .._utils.held_out import held_out_shifts
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
+
+# A Hessian costs far more than a step, so it serves this many before it is renewed.
+_STEPS_PER_HESSIAN = 6
+_MOST_HESSIANS = 40
+# Where all rows are certain, the cuts' own curvature vanishes.
+_JITTER = 1e-10
+_BLOCK_VALUES = 2**19
+
+
+@dataclass(frozen=True)
+class OddsFit:
+    """The minimum under one penalty, and the loss's Hessian there, cuts first."""
+
+    penalty: float
+    cuts: Array
+    coefficients: Array
+    scores: Array
+    hessian: Array
+
+
+def class_probabilities(cuts: Array, scores: Array) -> Array:
+    """Return each class's probability; equal or infinite cuts leave a class none."""
+    below = expit(cuts - scores[:, np.newaxis])
+    above = expit(scores[:, np.newaxis] - cuts)
+    # Differences of the smaller tail keep tiny probabilities exact.
+    from_below = np.diff(below, prepend=0.0, append=1.0)
+    from_above = -np.diff(above, prepend=1.0, append=0.0)
+    is_high = np.c_[np.zeros(len(scores), dtype=bool), below > 0.5]
+    return np.abs(np.where(is_high, from_above, from_below))
+
+
+class OddsProblem:
+    """Minimises the weighted log loss plus ``penalty`` / 2 times ``|b|²``.
+
+    Every code from 0 up must have weight. The coefficients of the last ``n_rising``
+    features cannot be negative.
+    """
+
+    def __init__(self, F: Array, codes: Array, weights: Array, n_rising: int = 0):
+        self.F, self.codes, self.weights, self.n_rising = F, codes, weights, n_rising
+        self.totals = np.bincount(codes, weights)
+        self.n_cuts = len(self.totals) - 1
+
+    def loss(self, cuts: Array, scores: Array) -> float:
+        """Return the weighted log loss of these scores."""
+        gaps = np.diff(cuts)
+        if (gaps <= 0).any():
+            return np.inf
+        # The likelihood is logistic(u) logistic(-l) (1 - exp(l - u)).
+        margins = self._margins(cuts, scores)
+        tails = np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins)))
+        return (tails @ self.weights).sum() - self.totals[1:-1] @ np.log(
+            -np.expm1(-gaps)
+        )
+
+    def solve(
+        self, penalty: float, start: OddsFit | None = None, tol: float = 1e-4
+    ) -> OddsFit:
+        """Take steps until one promises to gain less than ``tol``."""
+        if start is None:
+            cuts = logit(np.cumsum(self.totals)[:-1] / self.totals.sum())
+            point, scores = (
+                np.r_[cuts, np.zeros(self.F.shape[1])],
+                np.zeros(len(self.F)),
+            )
+            hessian = self._hessian(cuts, scores)
+        else:
+            point, scores = np.r_[start.cuts, start.coefficients], start.scores
+            hessian = start.hessian
+        k, value = self.n_cuts, self._objective(point, scores, penalty)
+        for _ in range(_MOST_HESSIANS):
+            factor = self._factor(hessian, penalty)
+            for _ in range(_STEPS_PER_HESSIAN):
+                check_cancelled()
+                gradient = self._gradient(point, scores, penalty)
+                step = self._step(factor, gradient, point)
+                promise, moves, size = -gradient @ step, self.F @ step[k:], 1.0
+                while size > 1e-9:
+                    trial = point + size * step, scores + size * moves
+                    if (
+                        lower := self._objective(*trial, penalty)
+                    ) <= value - size * promise / 100:
+                        (point, scores), value = trial, lower
+                        break
+                    size /= 2
+                if promise < tol or size < 1:
+                    break
+            hessian = self._hessian(point[:k], scores)
+            if promise < tol or size <= 1e-9:
+                break
+        return OddsFit(penalty, point[:k], point[k:], scores, hessian)
+
+    def left_out(self, fit: OddsFit, groups: Array | None) -> Array:
+        """Estimate each row's score by a fit without its group, on the same cuts."""
+        k, tails = self.n_cuts, expit(-self._margins(fit.cuts, fit.scores))
+        slopes = self.weights * (tails[0] - tails[1])
+        curvatures = self.weights * (tails * (1 - tails)).sum(axis=0)
+        # A coefficient at its bound stays there.
+        is_moving = np.ones(len(fit.hessian), dtype=bool)
+        if self.n_rising:
+            is_moving[-self.n_rising :] = fit.coefficients[-self.n_rising :] > 0
+        factor = self._factor(fit.hessian[np.ix_(is_moving, is_moving)], fit.penalty)
+        basis = np.zeros((self.F.shape[1], len(factor) - k + 1))
+        basis[is_moving[k:], 1:] = solve_triangular(
+            factor[k:, k:], np.eye(len(factor) - k), lower=True, check_finite=False
+        ).T
+        # The cuts move too, mostly all together, which is an intercept.
+        total = curvatures.sum() + _JITTER
+        whitened = self.F @ basis
+        whitened -= curvatures @ whitened / total
+        whitened[:, 0] = total**-0.5
+        return fit.scores + held_out_shifts(whitened, slopes, curvatures, groups)
+
+    def _margins(self, cuts: Array, scores: Array) -> Array:
+        """Return how far each score lies below its upper cut, and above its lower."""
+        edges = np.concatenate([[-np.inf], cuts, [np.inf]])
+        return np.array([edges[1:][self.codes] - scores, scores - edges[self.codes]])
+
+    def _objective(self, point: Array, scores: Array, penalty: float) -> float:
+        coefficients = point[self.n_cuts :]
+        return (
+            self.loss(point[: self.n_cuts], scores)
+            + penalty / 2 * coefficients @ coefficients
+        )
+
+    def _by_cut(self, upper: Array, lower: Array) -> Array:
+        """Add up what rows give to their upper cut, and to their lower one."""
+        return np.bincount(self.codes, upper)[:-1] + np.bincount(self.codes, lower)[1:]
+
+    def _gradient(self, point: Array, scores: Array, penalty: float) -> Array:
+        cuts, coefficients = point[: self.n_cuts], point[self.n_cuts :]
+        upper, lower = self.weights * expit(-self._margins(cuts, scores))
+        gaps = np.diff(cuts)
+        apart = self.totals[1:-1] * np.exp(-gaps) / -np.expm1(-gaps)
+        of_cuts = self._by_cut(-upper, lower)
+        of_cuts[:-1] += apart
+        of_cuts[1:] -= apart
+        return np.concatenate(
+            [of_cuts, (upper - lower) @ self.F + penalty * coefficients]
+        )
+
+    def _hessian(self, cuts: Array, scores: Array) -> Array:
+        k, (n_rows, width) = self.n_cuts, self.F.shape
+        tails = expit(-self._margins(cuts, scores))
+        upper, lower = self.weights * tails * (1 - tails)
+        hessian, roots = np.zeros((k + width, k + width)), np.sqrt(upper + lower)
+        for rows in row_blocks(n_rows, max(_BLOCK_VALUES / width, 512)):
+            scaled = self.F[rows] * roots[rows, np.newaxis]
+            hessian[k:, k:] += scaled.T @ scaled
+        edges = np.c_[self.codes, self.codes + 1].ravel()
+        by_edge = csr_array(
+            (np.c_[lower, upper].ravel(), edges, np.arange(0, 2 * n_rows + 1, 2)),
+            shape=(n_rows, k + 2),
+        )
+        hessian[:k, k:] = -(by_edge.T @ self.F)[1:-1]
+        hessian[k:, :k] = hessian[:k, k:].T
+        gaps, differences = np.diff(cuts), np.diff(np.eye(k), axis=0)
+        stiffness = self.totals[1:-1] * np.exp(-gaps) / np.expm1(-gaps) ** 2
+        hessian[:k, :k] = differences.T * stiffness @ differences
+        hessian[:k, :k] += np.diag(self._by_cut(upper, lower))
+        return hessian
+
+    def _factor(self, hessian: Array, penalty: float) -> Array:
+        ridge = _JITTER * (1 + hessian.diagonal())
+        ridge[self.n_cuts :] += penalty
+        return cholesky(hessian + np.diag(ridge), lower=True, check_finite=False)
+
+    def _step(self, factor: Array, gradient: Array, point: Array) -> Array:
+        """Return the step to the quadratic model's minimum within the bounds."""
+        step, m = (
+            -cho_solve((factor, True), gradient, check_finite=False),
+            self.n_rising,
+        )
+        if not m or (point + step)[-m:].min() >= 0:
+            return step
+        # With the free ones eliminated, only the factor's last block is left.
+        block, wanted = factor[-m:, -m:].T, (point + step)[-m:]
+        allowed = nnls(block, block @ wanted, maxiter=50 * m)[0]
+        pull = np.zeros(len(step))
+        pull[-m:] = block @ (allowed - wanted)
+        step += solve_triangular(
+            factor, pull, lower=True, trans="T", check_finite=False
+        )
+        step[-m:] = allowed - point[-m:]
+        return step

@@ -1,0 +1,3 @@
+from .typing import Array
+
+def interpolate(X: Array, knots: Array, heights: Array, starts: Array) -> Array: ...

@@ -1,0 +1,88 @@
+"""Turn ``monotonic_cst`` into what each encoded number may do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._tables.table import Table
+from .._utils.typing import Array, Data
+from ._input import Input, is_foreign
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """For each number: the sign of its curve, and whether the score may use it freely.
+
+    A number that has neither is left out, since it could break its column's order.
+    """
+
+    signs: Array
+    is_free: Array
+
+
+def column_signs(monotonic_cst: Data, table: Table) -> Array:
+    """Return 1, 0 or -1 for each column."""
+    signs = np.zeros(len(table.columns), dtype=int)
+    if monotonic_cst is None:
+        return signs
+    if isinstance(monotonic_cst, Mapping):
+        positions = [table.position_of(name, "monotonic_cst") for name in monotonic_cst]
+        given = list(monotonic_cst.values())
+    else:
+        positions, given = list(range(len(signs))), list(monotonic_cst)
+        if len(given) != len(signs):
+            raise ValueError(
+                f"monotonic_cst must have one value for each of the {len(signs)} "
+                f"columns; got {len(given)}."
+            )
+    for position, sign in zip(positions, given, strict=True):
+        if not isinstance(sign, Real) or sign not in (1, 0, -1):
+            raise ValueError(
+                f"monotonic_cst must be 1, 0 or -1 for column "
+                f"{table.columns[position].name!r}; got {sign!r}."
+            )
+        signs[position] = sign
+    return signs
+
+
+def refuse_clashes(names: list[Any], guide: Any, encoder: Any, case_share: Any) -> None:
+    """Refuse settings under which these constrained columns could not be honoured."""
+    if guide is None and case_share not in ("auto", 1):
+        raise ValueError(
+            f"guide=None leaves the cases alone to vote, so case_share={case_share!r} "
+            "cannot hold."
+        )
+    if not isinstance(guide, str):
+        cause = f'guide={guide!r}; use "auto" or "additive"'
+    elif is_foreign(encoder):
+        cause = 'an encoder of your own; use "auto" or None'
+    elif case_share not in ("auto", 0):
+        cause = f"case_share={case_share!r}, since no vote of neighbours is monotone"
+    else:
+        return
+    if names:
+        raise ValueError(f"monotonic_cst on {names} cannot be honoured with {cause}.")
+
+
+def constraints_on(
+    signs: Array, table: Table, source: Input, n_numbers: int
+) -> Constraints:
+    """Pass the columns' signs on to their numbers."""
+    found = Constraints(np.zeros(n_numbers, dtype=int), np.ones(n_numbers, dtype=bool))
+    for column in np.flatnonzero(signs):
+        code, cells = source.coding.codes[column], table.columns[column]
+        is_text = code is None and len(cells.texts()) > 1
+        if is_text or not (code is None or code.is_ordered):
+            raise ValueError(
+                f"monotonic_cst names column {cells.name!r}, whose cells have no "
+                "order. Make it numbers, dates or an ordered Categorical."
+            )
+        numbers = np.flatnonzero(source.sources == column)
+        suffixes = code.suffixes() if code else [""] * len(numbers)
+        for number, suffix in zip(numbers, suffixes, strict=True):
+            found.signs[number] = signs[column] * (suffix == "")
+            found.is_free[number] = suffix == "=(missing)"
+    return found

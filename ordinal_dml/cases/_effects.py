@@ -1,0 +1,37 @@
+"""Each column's partial dependence, in the table's own terms."""
+
+import numpy as np
+import pandas as pd
+
+from ._attribution import Attribution
+
+# More values trace a curve more finely, and each costs a few dozen scores.
+_N_VALUES = 60
+
+
+def effects_of(attribution: Attribution, names: list[str]) -> pd.DataFrame:
+    """Return a line for each value of each column that the model reads."""
+    model, parts = attribution.model, []
+    rows = model.base.cases.present
+    table, weights = model.table.take(rows), model.base.cases.weights_of(rows)
+    for column, code in enumerate(model.input.coding.codes):
+        if code is None:
+            continue
+        reading = code.read(table.columns[column])
+        chosen, nearest = code.grid(reading, _N_VALUES)
+        grid = table.take(chosen)
+        effects = attribution.partial_dependence(
+            column, model.rows(grid), np.bincount(nearest, weights)
+        )
+        values = code.shown(grid.columns[column])
+        parts.append(
+            pd.DataFrame(
+                {
+                    "column": names[column],
+                    "value": pd.Series(values, dtype=object),
+                    "effect": effects,
+                    "rows": np.bincount(nearest),
+                }
+            )
+        )
+    return pd.concat(parts, ignore_index=True)

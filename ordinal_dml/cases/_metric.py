@@ -1,0 +1,94 @@
+"""The distance that picks the cases: CMOML's, joined with the columns' own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._data.groups import sample_groups
+from .._data.handover import embed_with, fit_apart, fit_nested, linear_map_of
+from .._data.training import TrainingSet
+from .._utils.foreign import fresh_copy, seed_nested
+from .._utils.linalg import covariance, principal_axes, probe_rows
+from .._utils.outliers import clip_outliers
+from .._utils.typing import Array
+from ..cmoml import CMOML
+
+# More rows teach CMOML a little more, and cost time faster than linearly.
+_LEARNER_ROWS = 20_000
+# The columns' variance, against CMOML's 1. More makes cases look more like the sample;
+# less lets one column offset another, so that they vote better.
+_LIKENESS = 2.0
+_GENERATIONS = 0
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A fitted learner, the names that it knows, and any map that replaces it."""
+
+    learner: Any
+    names: Array | None
+    joined: Array | None
+
+    def embed(self, X: Array) -> Array:
+        """Map encoded rows to points whose Euclidean distance is this one."""
+        if self.joined is None:
+            return embed_with(self.learner, self.names, X)
+        return X @ self.joined.T
+
+    def linear_map(self, X: Array, points: Array) -> Array | float | None:
+        """Return the matrix that took ``X`` to ``points``, if there is one."""
+        if self.joined is None:
+            return linear_map_of(self.learner, X, points)
+        return self.joined
+
+
+def fit_metric(
+    learner: Any,
+    training: TrainingSet,
+    *,
+    sources: Array,
+    spreads: Array,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+) -> Metric:
+    """Take a user's learner as it is, and join our own with the columns.
+
+    ``spreads`` are the standard deviations of the columns' effects on the score.
+    """
+    seed = int(rng.integers(2**31))
+    if learner is not None:
+        learner = fresh_copy(learner)
+        seed_nested(learner, seed, overwrite=False)
+        fit_apart(learner, training, rng)
+        return Metric(learner, training.names, None)
+    rows = sample_groups(None, training.apart(rng), _LEARNER_ROWS, rng)
+    rows = training.with_every_class(rows)
+    learner = CMOML(max_iter=_GENERATIONS, n_jobs=n_jobs, random_state=seed)
+    fit_nested(learner, training.part(rows, training.X[rows], training.names))
+    rows = training.present[probe_rows(len(training.present))]
+    spread = covariance(
+        clip_outliers(training.X[rows]), training.relative_weights[rows]
+    )
+    return Metric(
+        learner, training.names, _joined(learner.L_, spread, sources, spreads)
+    )
+
+
+def _joined(L: Array, spread: Array, sources: Array, effects: Array) -> Array:
+    """Stack the two maps, and return one with the same distances on principal axes.
+
+    CMOML alone lets a high income offset a high debt, so that its cases score alike
+    without looking alike.
+    """
+    L = L[L.any(axis=1)]
+    L = L / (np.sqrt(((L @ spread) * L).sum()) or 1.0)
+    variances = np.bincount(sources, spread.diagonal(), len(effects))
+    wanted = _LIKENESS * effects / (effects.sum() or 1.0)
+    factors = np.sqrt(wanted / np.where(variances > 0, variances, np.inf))[sources]
+    # Both halves are linear in the same numbers, so their stack has no higher rank.
+    stack = np.vstack([L, np.diag(factors)[factors > 0]])
+    if not stack.any():
+        return np.eye(1, len(sources))
+    R = np.linalg.qr(stack, mode="r")
+    return principal_axes(R @ spread @ R.T) @ R
