@@ -16,7 +16,7 @@ test: $(VENV)/package $(VENV)/group-test
 	$(RUN) -m pytest -n 2 --dist loadfile
 
 test-browser: $(VENV)/package $(VENV)/group-browser
-	CHROMIUM=$(CHROMIUM) $(RUN) -m pytest tests/browser/test_page.py
+	CHROMIUM=$(CHROMIUM) $(RUN) -m pytest tests/browser/test_browser.py
 
 lint: $(VENV)/package $(VENV)/group-lint
 	$(RUN) -m ruff check .

@@ -1,5 +1,7 @@
 """Intervals of labels that hold the true one at a stated rate."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -49,11 +51,15 @@ from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data
 from ._utils.warn import warn_caller
 from .cases import OrdinalCaseClassifier
+from .explain import Counterfactual, Explanation
 
 
-def _can_explain(self: "ConformalOrdinalClassifier") -> bool:
-    inner = getattr(self, "estimator_", self.estimator)
-    return inner is None or hasattr(inner, "explain")
+def _estimator_has(method: str) -> Callable[["ConformalOrdinalClassifier"], bool]:
+    def check(self: "ConformalOrdinalClassifier") -> bool:
+        inner = getattr(self, "estimator_", self.estimator)
+        return inner is None or hasattr(inner, method)
+
+    return check
 
 
 class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
@@ -296,8 +302,11 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
     def _distribution_of(self, model: Any, X: Data) -> Array:
         """Return a model's probabilities in rank order; 0 for a class that it lacks."""
         probabilities = np.asarray(model.predict_proba(X))
+        return self._on_own_scale(probabilities, np.asarray(model.classes_))
+
+    def _on_own_scale(self, probabilities: Array, classes: Array) -> Array:
         distribution = np.zeros((len(probabilities), len(self.label_order_)))
-        distribution[:, self._codes_of(np.asarray(model.classes_))] = probabilities
+        distribution[:, self._codes_of(classes)] = probabilities
         return distribution
 
     def _codes_of(self, labels: Array) -> Array:
@@ -337,15 +346,19 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         ndarray of shape (n_queries, 2)
             Both ends belong to the interval.
         """
-        distribution = self._distribution(X)
+        return self._intervals(self._distribution(X))
+
+    def _intervals(self, distribution: Array) -> Array:
         medians = quantile_places(distribution, np.array([0.5]))[:, 0]
         places = interval_places(tail_scores(distribution), self.thresholds_, medians)
         self._warn_if_order_matters()
         return self.label_order_[places]
 
-    @available_if(_can_explain)
-    def explain(self, X: Data = None, *, euclidean: bool = False) -> Any:
-        """Explain as the estimator does.
+    @available_if(_estimator_has("explain"))
+    def explain(
+        self, X: Data = None, *, euclidean: bool = False, n_comparables: int = 5
+    ) -> Any:
+        """Explain as the estimator does, and add each sample's interval.
 
         Parameters
         ----------
@@ -353,6 +366,8 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             The samples; by default the estimator's training rows.
         euclidean : bool, default=False
             Whether to list the Euclidean neighbours too.
+        n_comparables : int, default=5
+            How many of the nearest cases to set beside each sample.
 
         Returns
         -------
@@ -360,7 +375,51 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             The estimator's explanation.
         """
         check_is_fitted(self)
-        return self.estimator_.explain(X, euclidean=euclidean)
+        # An estimator of the user's own may explain without comparables.
+        options = {} if n_comparables == 5 else {"n_comparables": n_comparables}
+        found = self.estimator_.explain(X, euclidean=euclidean, **options)
+        if not isinstance(found, Explanation):
+            return found
+        shares = np.array([list(each.distribution.values()) for each in found])
+        intervals = self._intervals(
+            self._on_own_scale(
+                shares, label_values(list(found.samples[0].distribution))
+            )
+        )
+        return Explanation(
+            [
+                replace(each, interval=tuple(ends), coverage=self.coverage)
+                for each, ends in zip(found, intervals.tolist(), strict=True)
+            ]
+        )
+
+    @available_if(_estimator_has("counterfactuals"))
+    def counterfactuals(
+        self,
+        X: Data,
+        vary: Data,
+        *,
+        direction: str = "higher",
+        to: Any = None,
+        bounds: Data = None,
+        max_changes: int = 3,
+    ) -> list[Counterfactual | None]:
+        """Find the changes that alter each prediction, as the estimator does.
+
+        Parameters
+        ----------
+        X, vary, direction, to, bounds, max_changes
+            As in :meth:`OrdinalCaseClassifier.counterfactuals`.
+
+        Returns
+        -------
+        list of ordinal_dml.explain.Counterfactual or None
+            One for each row; None where the search found none.
+        """
+        check_is_fitted(self)
+        return self.estimator_.counterfactuals(
+            X, vary, direction=direction, to=to, bounds=bounds, max_changes=max_changes
+        )
 
     @cached_property
     def n_features_in_(self) -> int:

@@ -164,9 +164,9 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         rows = slice(None) if target.weights.all() else target.weights > 0
         shares = target.weights[rows] / target.weights.sum()
         self.mean_ = np.array([shares @ column[rows] for column in columns])
-        pairs = zip(columns, self.mean_, strict=True)
+        centred = zip(columns, self.mean_, strict=True)
         spreads = np.sqrt(
-            [shares @ (column[rows] - mean) ** 2 for column, mean in pairs]
+            [shares @ (column[rows] - mean) ** 2 for column, mean in centred]
         )
         self.scale_ = np.sqrt(np.where(spreads > 1e-12, spreads, 1.0))
         return self._scaled(np.stack(columns, axis=1, dtype=float))

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, logit
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import TruncatedSVD
 from sklearn.ensemble import RandomForestRegressor
@@ -41,11 +42,55 @@ def test_the_guide_improves_on_plain_votes_and_on_a_forest(model):
     assert error < np.abs(rounded - y_test.cat.codes).mean() - 0.02
 
 
-def test_the_votes_mean_follows_the_guide_and_no_probability_is_zero(model):
-    by_rank = model.predict_proba(X_test)  # the stages happen to sort by rank
-    assert by_rank.min() > 0 and model.n_neighbors_ == 48
-    means, scores = by_rank @ model.class_scores_, model.predict_latent(X_test)
-    assert np.median(np.abs(means - scores)) < 0.01
+@pytest.mark.parametrize("share", ["auto", 0, 0.25, 1])
+def test_the_probabilities_are_a_plain_vote_mixed_with_a_logistic_link(share):
+    model = cases(case_share=share).fit(X, y)
+    distances, rows = model.kneighbors(X_test)
+    weights = 1 - (distances / (1.05 * distances[:, -1:])) ** 2
+    is_above = y.cat.codes.to_numpy()[rows, None] > np.arange(3)
+    vote = (weights[..., None] * is_above).sum(axis=1) / weights.sum(1, keepdims=True)
+    rest = model.predict_cumulative_proba(X_test) - model.case_share_ * vote
+    assert model.case_share_ == share or (
+        share == "auto" and 0.2 <= model.case_share_ <= 0.8
+    )
+    margins = model.predict_latent(X_test)[:, None] - model.thresholds_
+    middle = np.unravel_index(np.abs(margins - 0.05).argmin(), margins.shape)
+    slope = (
+        share == 1 or logit(rest[middle] / (1 - model.case_share_)) / margins[middle]
+    )
+    assert_allclose(rest, (1 - model.case_share_) * expit(slope * margins), atol=1e-9)
+
+
+def test_cases_look_more_alike_than_under_cmoml_alone(model):
+    alone = cases(dml_algorithm=od.CMOML()).fit(X, y)
+    gaps = [
+        np.abs(
+            X.age.to_numpy()[each.kneighbors(X_test, 6)[1]].T - X_test.age.to_numpy()
+        ).mean()
+        for each in (model, alone)
+    ]
+    assert gaps[0] < 0.8 * gaps[1]
+
+
+def test_idle_text_columns_cost_little(model):
+    idle = np.random.default_rng(0).choice(list("qrstuvwxyz"), (1200, 30))
+    wide = pd.concat([X, X_test]).assign(**{f"idle{j}": idle[:, j] for j in range(30)})
+    fitted = OrdinalCaseClassifier(random_state=0).fit(wide[:600], y)
+    assert fitted.score(wide[600:], y_test) > model.score(X_test, y_test) - 0.07
+
+
+def test_a_refit_keeps_nothing_of_the_fit_before(model):
+    used = pickle.loads(pickle.dumps(model))
+    used.explain(X[:1])
+    used.set_params(guide=None).fit(X[:50], y[:50])
+    fresh = OrdinalCaseClassifier(guide=None, random_state=0).fit(X[:50], y[:50])
+    assert vars(used).keys() == vars(fresh).keys()
+    assert len(pickle.dumps(used)) == pytest.approx(len(pickle.dumps(fresh)), rel=0.01)
+    assert (used.case_share_, used.thresholds_) == (1, None)
+
+
+def test_class_scores_are_mid_quantiles_and_no_probability_is_zero(model):
+    assert model.predict_proba(X_test).min() > 0
     assert_allclose(
         model.class_scores_,
         y.groupby(y, observed=True).size().pipe(lambda n: (n.cumsum() - n / 2) / 600),
@@ -105,7 +150,7 @@ def test_threads_containers_and_storing_change_nothing(model):
 
 
 def test_many_rows_are_all_cases_though_the_fit_samples_them(monkeypatch):
-    monkeypatch.setattr("ordinal_dml.cases._LEARNER_ROWS", 200)
+    monkeypatch.setattr("ordinal_dml.cases._metric._LEARNER_ROWS", 200)
     monkeypatch.setattr("ordinal_dml._guide.smooth._MOST_ROWS", 300)
     model = OrdinalCaseClassifier(random_state=0).fit(X, y)
     assert len(model.dml_algorithm_.X_) == pytest.approx(200, abs=3)

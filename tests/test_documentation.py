@@ -42,7 +42,7 @@ def test_the_examples_draw_pictures_that_the_manual_has(command, run, tmp_path):
 
 def test_the_readmes_examples(run, capsys):
     run("run_page.py", ROOT / "README.md")
-    assert "Learned neighbours" in capsys.readouterr().out
+    assert "Similar past cases" in capsys.readouterr().out
 
 
 def test_the_recipe_for_mislabelled_rows(run):

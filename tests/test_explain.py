@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ def test_users_text_stays_text():
 def test_long_explanations_are_cut_short_and_say_so(data):
     explanation = od.OrdinalKNN(20).fit(*data).explain(data[0])
     assert "80 more samples" in str(explanation)
-    assert "15 of 20, with 75% of the vote" in str(explanation[0])
+    assert "20 in all" in str(explanation[0]) and len(explanation[0].comparables) == 5
     assert len(explanation[10:13]) == 3
     assert str(pickle.loads(pickle.dumps(explanation))) == str(explanation)
 
@@ -142,9 +143,8 @@ def test_the_columns_shown_are_those_that_matter(model):
     X = pd.DataFrame(rng.normal(size=(300, 30))).add_prefix("c")
     y = np.digitize(X.c27 - X.c21, [-0.7, 0.7])
     text = str(model.fit(X, y).explain(X[:1]))
-    header = next(line for line in text.splitlines() if " class " in line).split()
-    assert set(header[-6:-4]) == {"c21", "c27"}
-    assert "6 most telling of 30 columns" in " ".join(text.split())
+    shown = re.findall(r"(?m)^  (c\d+) ", text)
+    assert set(shown[:2]) == {"c21", "c27"} and len(shown) == 7
 
 
 def test_positions_do_not_pass_for_labels(data):

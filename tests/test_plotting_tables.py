@@ -11,7 +11,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from support import WORDS, as_frame, legend, quick, region_at, written_lines
+from support import (
+    WORDS,
+    as_frame,
+    legend,
+    make_reviews,
+    quick,
+    region_at,
+    written_lines,
+)
 
 import ordinal_dml as od
 from ordinal_dml import plotting
@@ -40,10 +48,64 @@ def test_an_explanations_figure_says_what_its_text_says(model):
     lines = written_lines(ax)
     assert lines == written_lines(plotting.plot_explanation(case))
     assert lines[0] == [f"Sample P0001: predicted {case.prediction}"]
-    assert "nothing like age = 350" in lines[1][0]
+    assert "nothing like age = 350" in lines[-1][0]
     assert ["age = 350", f"{case.contributions['age']:+.3f}"] in lines
-    rows = [line[0] for line in lines if line[0].startswith("row ") and len(line) > 1]
-    assert rows == [f"row {label}" for label in case.neighbors.row_labels[:6]]
+    assert [
+        "",
+        "This sample",
+        *(f"row {c.row_label}" for c in case.comparables),
+    ] in lines
+    every = written_lines(plotting.plot_explanation(model, X[:1], n_neighbors=None))
+    assert sum(text.startswith("row ") for line in every for text in line[1:]) == 10
+
+
+def test_effects_are_drawn_in_the_tables_own_terms(model):
+    axes = plotting.plot_effects(model)
+    ranked = pd.Series(model.feature_importances_, X.columns).sort_values()[::-1]
+    assert [ax.get_title() for ax in axes] == list(ranked.index)
+    age, smoking = plotting.plot_effects(model, ["age", "smoking"])
+    lines = model.effects().query("column == 'age'")
+    assert_allclose(
+        age.lines[0].get_xydata(), lines[["value", "effect"]].to_numpy(float)
+    )
+    assert [t.get_text() for t in smoking.get_xticklabels()] == list(
+        X.smoking.cat.categories
+    )
+    cuts = [line.get_ydata()[0] for line in age.lines[1:]]
+    assert cuts and np.isin(cuts, model.thresholds_ - 0.5).all()
+    with pytest.raises(ValueError, match="'weight', which is no column"):
+        plotting.plot_effects(model, ["weight"])
+
+
+def test_effects_of_many_odd_columns_do_not_collide():
+    rng = np.random.default_rng(0)
+    table = (
+        pd.DataFrame(rng.normal(size=(200, 56)))
+        .add_prefix("$c_$")
+        .assign(
+            skewed=rng.lognormal(0, 3, 200),
+            wait=pd.to_timedelta(rng.integers(0, 90, 200), "h"),
+            place=[f"$place_$ {chr(97 + n)}" for n in rng.integers(0, 20, 200)],
+            note=make_reviews(200)[0].review,
+        )
+    )
+    model = quick(od.OrdinalCaseClassifier).fit(table, 1 * (table.skewed > 1))
+    for columns in (None, ["skewed", "wait", "place", "note"]):
+        axes = plotting.plot_effects(model, columns)
+        axes[0].figure.canvas.draw()
+        assert len(axes) == len(columns or range(12))
+        assert not overlaps([ax.title for ax in axes])
+    assert axes[0].get_xscale() == "symlog" and axes[1].get_xlabel() == "days"
+
+
+@pytest.mark.filterwarnings("error")
+def test_calibration_of_fifty_classes_has_room():
+    features, labels = od.datasets.make_ordinal(1000, 3, 50, random_state=0)
+    ax = plotting.plot_calibration(
+        od.OrdinalKNN().fit(features, labels), features, labels
+    )
+    ax.figure.canvas.draw()
+    assert legend(ax)[::11] == ["above 0", "above 48"] and ax.get_position().width > 0.5
 
 
 @pytest.mark.parametrize("size", [None, (4, 3)])

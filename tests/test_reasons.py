@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
-from support import make_reviews, quick
+from support import make_reviews
 
 import ordinal_dml as od
 from ordinal_dml._guide.shapley import draw_permutations, marginal_changes
@@ -27,7 +27,7 @@ NOISE = ["income", "district", "first_visit"]
 
 
 def cases(**params):
-    return quick(od.OrdinalCaseClassifier, **params)
+    return od.OrdinalCaseClassifier(random_state=0, **params)
 
 
 @pytest.fixture(scope="module")
@@ -42,18 +42,27 @@ def explanation(model):
 
 def assert_adds_up(model, rows):
     scores, by_class = model.predict_latent(rows), model.predict_proba(rows)
-    for case, score, shares in zip(model.explain(rows), scores, by_class, strict=True):
+    for i, case in enumerate(model.explain(rows)):
+        score, shares = scores[i], by_class[i]
         assert case.score == pytest.approx(score, abs=1e-9)
-        pushed = case.baseline + sum(case.contributions.values())
-        assert pushed == pytest.approx(case.score, abs=1e-12)
+        total = case.baseline + sum(case.contributions.values())
+        assert total == pytest.approx(case.score, abs=1e-12)
         voters = case.neighbors
         votes = [
             voters.weights[voters.classes == c].sum() + case.background[c]
             for c in model.classes_
         ]
         assert_allclose(votes, shares, atol=1e-12)
-        assert voters.plain_weights.sum() == pytest.approx(voters.weights.sum())
-        assert (np.diff(voters.weights) <= 0).all()
+        assert_array_equal(voters.plain_weights, voters.weights)
+        assert (np.diff(voters.distances) >= 0).all()
+        assert [each.index for each in case.comparables] == list(
+            model.kneighbors(rows, 5)[1][i]
+        )
+        for other in case.comparables:
+            adjusted = other.score + sum(other.adjustments.values())
+            assert adjusted == pytest.approx(case.score, abs=1e-9)
+            equal = np.array(case.feature_names)[other.values == case.values]
+            assert not set(equal) & set(other.adjustments)
 
 
 @pytest.mark.parametrize(
@@ -61,12 +70,13 @@ def assert_adds_up(model, rows):
     [
         {},
         {"guide": None},
+        {"guide": "additive"},
         {"guide": LinearRegression()},
         {"encoder": make_pipeline(od.TableEncoder())},
     ],
-    ids=["default", "no guide", "regressor", "foreign encoder"],
+    ids=["default", "no guide", "additive", "regressor", "foreign encoder"],
 )
-def test_pushes_and_votes_add_up(params):
+def test_contributions_adjustments_and_votes_add_up(params):
     model = cases(**params).fit(X[:40], y[:40])
     assert_adds_up(model, NEW[:3])
     assert_adds_up(model, None)
@@ -87,14 +97,14 @@ def test_permutations_approach_the_enumerated_shapley_values():
         exact[list(order)] += np.diff(means) / math.factorial(4)
     starts = np.arange(4).repeat(2000)
     turns = draw_permutations(len(starts), np.ones(4, bool), rng)
-    pushes = marginal_changes(score, starts, turns).mean(axis=0)
-    assert_allclose(pushes, exact, atol=0.01)
-    assert pushes[3] == 0
+    values = marginal_changes(score, starts, turns).mean(axis=0)
+    assert_allclose(values, exact, atol=0.01)
+    assert values[3] == 0
 
 
-def test_the_right_columns_push_with_the_right_signs(model, explanation):
+def test_the_right_columns_contribute_with_the_right_signs(model, explanation):
     rows = NEW[:60]
-    pushes = pd.DataFrame([case.contributions for case in explanation], rows.index)
+    values = pd.DataFrame([case.contributions for case in explanation], rows.index)
     for column, cause in {
         "age": rows.age,
         "glucose": rows.glucose,
@@ -104,19 +114,19 @@ def test_the_right_columns_push_with_the_right_signs(model, explanation):
         "family_history": 1 * rows.family_history,
         "occupation": 1 * (rows.occupation == "night shifts"),
     }.items():
-        assert pushes[column].corr(cause) > 0.8, column
+        assert values[column].corr(cause) > 0.8, column
     importances = pd.Series(model.feature_importances_, X.columns)
     assert importances.sum() == pytest.approx(1)
     assert importances[NOISE].max() < 0.03 < 0.05 < importances.drop(NOISE).min()
     assert_allclose(
-        importances, pushes.abs().mean() / pushes.abs().mean().sum(), atol=0.04
+        importances, values.abs().mean() / values.abs().mean().sum(), atol=0.04
     )
     assert explanation[0].baseline == pytest.approx(
         model.predict_latent(X).mean(), abs=0.01
     )
 
 
-def test_a_push_depends_on_neither_the_batch_the_container_nor_storing(
+def test_a_contribution_depends_on_neither_the_batch_the_container_nor_storing(
     model, explanation
 ):
     alone = pickle.loads(pickle.dumps(model)).explain(pl.from_pandas(NEW[7:8]))[0]
@@ -140,10 +150,8 @@ def test_cases_are_shown_as_they_were_given(explanation):
 
 
 def test_contrasts_are_the_nearest_rows_on_each_side(model, explanation):
-    points = model.dml_algorithm_.transform(
-        model.encoder_.set_output(transform="pandas").transform(NEW[:60])
-    )
-    model.encoder_.set_output(transform="default")
+    L = np.linalg.lstsq(model.X_, model.embedding_)[0]
+    points = model.encoder_.transform(NEW[:60]) @ L
     for case, distances in zip(
         explanation, cdist(points, model.embedding_), strict=True
     ):
@@ -160,6 +168,10 @@ def test_contrasts_are_the_nearest_rows_on_each_side(model, explanation):
             for column, (ours, theirs) in contrast.differences.items():
                 assert ours != theirs
                 assert theirs is None or theirs == X.loc[contrast.row_label, column]
+                moved = model.predict_latent(
+                    NEW.loc[[case.label]].assign(**{column: theirs})
+                )
+                assert (moved > case.score) == (side == "higher")
 
 
 def test_a_row_without_weight_is_no_contrast(explanation):
@@ -194,7 +206,8 @@ def test_what_was_never_seen_is_flagged(model, column, cell):
     case = model.explain(rows[:1])[0]
     assert case.unusual == [column]
     assert (
-        f"nothing like {column} = " in str(case) and 'class="warning"' in case.to_html()
+        f"nothing like {column} = " in " ".join(str(case).split())
+        and 'class="warning"' in case.to_html()
     )
 
 
@@ -207,7 +220,7 @@ def test_an_unseen_combination_of_ordinary_values_is_novel():
     assert model.novelty([[0.1, 0.9]]) == 1 and model.novelty([[0.5, 0.5]]) < 0.9
 
 
-def test_a_text_column_takes_the_pushes():
+def test_a_text_column_takes_the_contributions():
     table, stars = make_reviews(400)
     encoder = make_column_transformer(
         (TfidfVectorizer(), "review"), remainder="passthrough"
@@ -228,3 +241,45 @@ def test_an_unfitted_model_has_no_importances():
     with pytest.raises(NotFittedError):
         _ = cases().feature_importances_
     assert not hasattr(cases(), "feature_importances_")
+
+
+def test_the_effects_of_an_additive_guide_are_its_whole_score():
+    table = X[["age", "smoking", "occupation"]].assign(bmi=X.bmi.round(-1))
+    table["age"] //= 5
+    model = cases(guide="additive").fit(table, y)
+    effects, scores = model.effects(), 0
+    for name, lines in effects.groupby("column"):
+        cells = table[name].astype(object).where(table[name].notna(), None)
+        scores += cells.map(dict(zip(lines.value, lines.effect, strict=True)).get)
+        assert lines.rows.tolist() == [list(cells).count(v) for v in lines.value]
+    assert_allclose(
+        scores,
+        model.predict_latent(table) - model.predict_latent(table).mean(),
+        atol=1e-9,
+    )
+    assert list(effects.query("column == 'smoking'").value) == [
+        "never",
+        "former",
+        "current",
+    ]
+
+
+@pytest.mark.parametrize("guide", ["auto", None, LinearRegression()], ids=str)
+def test_effects_are_the_partial_dependence(guide):
+    model = cases(guide=guide).fit(X[:500], y[:500])
+    lines = model.effects().query("column == 'glucose'")[::6]
+    means = [
+        model.predict_latent(X[:500].assign(glucose=v)).mean() for v in lines.value
+    ]
+    assert np.std(means - lines.effect) < 0.08 * np.std(means)
+    assert model.effects().groupby("column").rows.sum().eq(500).all()
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+def test_a_column_that_the_model_does_not_read_counts_for_nothing():
+    table = X[:200].assign(name=X.index[:200], same=1)
+    model = cases().fit(table, y[:200])
+    for case in (model.explain()[0], model.explain(table[:1].assign(same=2))[0]):
+        assert case.contributions["name"] == case.contributions["same"] == 0
+        assert not any({"name", "same"} & set(c.adjustments) for c in case.comparables)
+    assert not model.feature_importances_[-2:].any()

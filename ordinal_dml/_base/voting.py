@@ -234,7 +234,9 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
 class NeighborsMixin:
     """Gives ``kneighbors`` to a classifier that votes under a single metric."""
 
-    _case_base: CaseBase
+    @cached_property
+    def _case_base(self) -> CaseBase:
+        raise NotImplementedError
 
     def kneighbors(
         self,

@@ -52,6 +52,16 @@ def order_for_model(model: object, y: Data) -> Array | None:
     )
 
 
+def rank_of(label: object, scale: Array, argument: str) -> int:
+    """Return the place on a model's scale of the label that an argument names."""
+    if np.ndim(label) or label not in scale.tolist():  # type: ignore[arg-type]
+        raise ValueError(
+            f"{argument} must be one of the labels {listed_labels(scale)}; got "
+            f"{label!r}."
+        )
+    return scale.tolist().index(label)
+
+
 def refuse_foreign_labels(labels: Array, scale: Array) -> None:
     """Refuse labels that could never equal a model's, by their type or spelling."""
     distinct = pd.unique(labels.astype(object))

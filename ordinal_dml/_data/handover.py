@@ -104,6 +104,7 @@ def fit_with(
     y: Data,
     weights: Array | None,
     groups: Array | None = None,
+    *,
     method: str = "fit",
 ) -> Any:
     """Fit, with weights and groups for each step that takes them and is willing."""

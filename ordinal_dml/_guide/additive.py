@@ -26,16 +26,30 @@ _PENALTY_RANGE = (3e-3, 1e6)
 _MUTING_POWER = 0.5
 # In log likelihood; gains below it are far within the noise.
 _TOLERANCE = 0.01
+_LOGISTIC_VARIANCE = np.pi**2 / 3
 _PREDICTED_VALUES = 2**20
 
 
 @dataclass(frozen=True)
 class AdditiveFit:
-    """Centred curves, left-out scores, and the spread of each column's effect."""
+    """The additive score, and what it tells of the data.
+
+    Attributes
+    ----------
+    curves : Curves
+        The features' effects, centred on the training rows.
+    left_out : ndarray of shape (n_samples,)
+        Each row's score by a fit without its group.
+    spreads : ndarray of shape (n_columns,)
+        The standard deviation of each column's effect.
+    explained : float
+        The score's share of the variance of the latent label.
+    """
 
     curves: Curves
     left_out: Array
     spreads: Array
+    explained: float
 
 
 def fit_additive(
@@ -87,7 +101,10 @@ def fit_additive(
     if groups is not None:
         scores += spread_shifts(left_out - scores[rows], groups, rows)
     scores[rows] = left_out
-    return AdditiveFit(curves, scores, spreads)
+    variance = np.average(left_out**2, weights=w)
+    return AdditiveFit(
+        curves, scores, spreads, variance / (variance + _LOGISTIC_VARIANCE)
+    )
 
 
 def _column_spreads(effects: Array, sources: Array, weights: Array) -> Array:

@@ -65,7 +65,7 @@ class Ramps:
 def place_ramps(X: Array, units: Array) -> list[Ramps]:
     """Return each feature's basis; ``units`` put the features on one scale."""
     columns = np.sort(X.T)
-    n_bending = np.count_nonzero(np.count_nonzero(np.diff(columns), axis=1) > 1)
+    n_bending = int((np.count_nonzero(np.diff(columns), axis=1) > 1).sum())
     count = int(np.clip(_MOST_FEATURES // max(n_bending, 1) - 1, 1, _MOST_RAMPS))
     return [_ramps(*pair, count) for pair in zip(columns, units, strict=True)]
 

@@ -57,6 +57,8 @@ def fit_link(
         scale, cuts = 0.0, logit(np.cumsum(problem.totals)[:-1] / weights.sum())
     # A class without weight lies between equal cuts.
     n_below = np.searchsorted(held, np.arange(len(class_scores) - 1), "right")
-    link = Link(np.r_[-np.inf, cuts, np.inf][n_below], scale and 1 / scale, level)
+    link = Link(
+        np.r_[-np.inf, cuts, np.inf][n_below], scale and 1 / scale, float(level)
+    )
     shares = scale * fit.coefficients / spreads
     return link, shares, float(level - shares @ means)

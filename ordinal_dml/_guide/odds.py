@@ -132,7 +132,7 @@ class OddsProblem:
 
     def _objective(self, point: Array, scores: Array, penalty: float) -> float:
         coefficients = point[self.n_cuts :]
-        return (
+        return float(
             self.loss(point[: self.n_cuts], scores)
             + penalty / 2 * coefficients @ coefficients
         )

@@ -60,7 +60,7 @@ def ridge_score(X: Any, target: Target, rows: Array) -> tuple[Array, float, Arra
         scores = np.zeros(len(truth))
         for train, test in folds:
             scores[test] = ridge(penalty, train).predict(X[test])
-        if (error := weights[rows] @ (scores - truth)[rows] ** 2) >= least:
+        if (error := float(weights[rows] @ (scores - truth)[rows] ** 2)) >= least:
             break
         least, best, held_out = error, penalty, scores
     model = ridge(best, rows)

@@ -228,7 +228,11 @@ def table_of(X: Data, frame: pd.DataFrame, container: str) -> Table:
         dtypes = [schema.get(name) for name in frame]
     pairs = zip(frame.items(), dtypes, strict=True)
     return Table(
-        [_cells(*item, str(dtype).split("(")[0]) for item, dtype in pairs], container
+        [
+            _cells(name, column, str(dtype).split("(")[0])
+            for (name, column), dtype in pairs
+        ],
+        container,
     )
 
 

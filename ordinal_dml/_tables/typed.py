@@ -73,12 +73,13 @@ def read_numbers(
 
     A text that only the other mark can read is read by that.
     """
-    by_point, by_comma = np.reshape(list(map(_readings, texts)), (-1, 2)).T
+    by_point, by_comma = np.array(list(map(_readings, texts))).reshape(-1, 2).T
     lead = np.isnan(by_comma).sum() - np.isnan(by_point).sum()
     if mark is None and lead:
         mark = "." if lead > 0 else ","
     first, second = (by_comma, by_point) if mark == "," else (by_point, by_comma)
-    return np.where(np.isnan(first), second, first), mark
+    np.copyto(first, second, where=np.isnan(first))
+    return first, mark
 
 
 def doubt_about_numbers(texts: Array) -> str | None:

@@ -152,8 +152,8 @@ class _Paths:
             whitened = scores * np.sqrt(np.r_[1, self.inverse[:, place]])
             residuals = self._residuals(place)
             residuals += held_out_shifts(whitened, residuals, ones, groups)
-            if residuals @ residuals < least:
-                best, least = (place, residuals), residuals @ residuals
+            if (error := float(residuals @ residuals)) < least:
+                best, least = (place, residuals), error
             elif place > best[0] + 1:
                 break
         return best

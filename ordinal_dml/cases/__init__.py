@@ -12,6 +12,7 @@ from .._base.stored import fitting
 from .._base.tabular import read_table
 from .._base.voting import PENALTY, CaseBasedClassifier, NeighborsMixin
 from .._data.features import feature_names
+from .._data.fitted_labels import rank_of
 from .._data.training import TrainingSet
 from .._guide.additive import fit_additive
 from .._neighbors.cases import CaseBase
@@ -29,6 +30,7 @@ from .._utils.params import (
     NONE,
     RUN_RULES,
     Rule,
+    check_value,
     having,
     integer,
     one_of,
@@ -36,10 +38,11 @@ from .._utils.params import (
 )
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
-from ..explain import SampleExplanation
+from ..explain import Counterfactual, SampleExplanation
 from . import _format_2  # noqa: F401 (stored models name its parts)
 from ._attribution import Attribution
 from ._constraints import column_signs, constraints_on, refuse_clashes
+from ._counterfactuals import Search, wanted_classes
 from ._effects import effects_of
 from ._guides import Guide, VoteGuide, fit_guide
 from ._input import fit_input, is_foreign
@@ -47,6 +50,7 @@ from ._metric import Metric, fit_metric
 from ._mix import CaseVote, Mix, choose_mix, size_of_lone_vote
 from ._model import CaseModel
 from ._novelty import Yardstick
+from ._options import options_for
 from ._reasons import explain_cases
 
 
@@ -248,7 +252,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                 self.dml_algorithm,
                 training,
                 sources=sources,
-                spreads=additive.spreads,
+                additive=additive,
                 n_jobs=self.n_jobs,
                 rng=rng,
             )
@@ -355,6 +359,69 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             return effects_of(
                 self._attribution, feature_names(self, self.n_features_in_)
             )
+
+    def counterfactuals(
+        self,
+        X: Data,
+        vary: Data,
+        *,
+        direction: str = "higher",
+        to: Any = None,
+        bounds: Data = None,
+        max_changes: int = 3,
+    ) -> list[Counterfactual | None]:
+        """Find the fewest, and then the smallest, changes that alter each prediction.
+
+        A change is measured in percentiles, and goes to a value that a training row
+        has. The result is a fact about the model, and no claim about causes.
+
+        Parameters
+        ----------
+        X : table of shape (n_queries, n_features)
+            The samples.
+        vary : list
+            The columns that may change.
+        direction : {"higher", "lower"}, default="higher"
+            Which way the predicted class is to move.
+        to : label, default=None
+            A class to reach or pass, in place of ``direction``. A row that is already
+            there needs no changes.
+        bounds : dict, default=None
+            For a column, a tuple ``(low, high)`` of which either may be None, or a list
+            of its allowed levels.
+        max_changes : int, default=3
+            The most columns that change together.
+
+        Returns
+        -------
+        list of ordinal_dml.explain.Counterfactual or None
+            One for each row, confirmed by ``predict``. None means that the search found
+            none, and not that none exists.
+        """
+        check_value("direction", direction, one_of("higher", "lower"))
+        check_value("max_changes", max_changes, integer(1))
+        check_is_fitted(self)
+        rank = None if to is None else rank_of(to, self.label_scale_, "to")
+        table, options = self._read_table(X), options_for(self._model, vary, bounds)
+        queries, names = self._queries(X), feature_names(self, self.n_features_in_)
+        self._warn_if_order_matters()
+
+        def predict(queries: Queries) -> tuple[Array, Array]:
+            distribution = self._distribution_of(queries)
+            return distribution, self._decide(distribution)
+
+        with single_threaded_blas():
+            return [
+                Search(
+                    self._model,
+                    predict,
+                    options,
+                    table.take([i]),
+                    queries[i : i + 1],
+                    wanted_classes(self.label_ranks_, now, direction, rank),
+                ).run(max_changes, names)
+                for i, now in enumerate(predict(queries)[1])
+            ]
 
     @cached_property
     def feature_importances_(self) -> Array:

@@ -37,11 +37,11 @@ class Input(Protocol):
     def sources(self) -> Array | None:
         """The column that each number comes from, where that is known."""
 
-    def read(self, table: Table, X: Data) -> tuple[Array, Array | None]:
-        """Return the numbers of a user's rows ``X``, and marks on any unread cells."""
+    def read(self, table: Table, X: Data = None) -> tuple[Array, Array | None]:
+        """Return a table's numbers, and marks on any cells that could not be read.
 
-    def encode(self, table: Table) -> Array:
-        """Return the numbers of rows that we put together, without any warning."""
+        ``X`` is the same rows as a user gave them. Only such rows cause warnings.
+        """
 
     def names(self, columns: Array | None) -> Array | None:
         """Name the numbers, given the names of the columns."""
@@ -65,11 +65,8 @@ class TableInput:
     def sources(self) -> Array:
         return self.encoder.source_columns_
 
-    def read(self, table: Table, X: Data) -> tuple[Array, Array | None]:
-        return self.encoder._read(table)
-
-    def encode(self, table: Table) -> Array:
-        return self.encoder._read(table, warn=False)[0]
+    def read(self, table: Table, X: Data = None) -> tuple[Array, Array | None]:
+        return self.encoder._read(table, warn=X is not None)
 
     def names(self, columns: Array | None) -> Array | None:
         names = self.encoder.get_feature_names_out()
@@ -91,11 +88,8 @@ class NumericInput:
     def sources(self) -> Array:
         return np.arange(len(self.coding.codes))
 
-    def read(self, table: Table, X: Data) -> tuple[Array, None]:
-        return check_features(X), None
-
-    def encode(self, table: Table) -> Array:
-        return check_features(table.as_given())
+    def read(self, table: Table, X: Data = None) -> tuple[Array, None]:
+        return check_features(table.as_given() if X is None else X), None
 
     def names(self, columns: Array | None) -> Array | None:
         return columns
@@ -114,14 +108,11 @@ class ForeignInput:
     reduction: Reduction | None
     sources = None
 
-    def read(self, table: Table, X: Data) -> tuple[Array, None]:
-        encoded = self.encoder.transform(X)
+    def read(self, table: Table, X: Data = None) -> tuple[Array, None]:
+        encoded = self.encoder.transform(table.as_given() if X is None else X)
         if self.reduction is not None:
             encoded = self.reduction.of(_checked_sparse(encoded))
         return _dense(encoded, len(table)), None
-
-    def encode(self, table: Table) -> Array:
-        return self.read(table, table.as_given())[0]
 
     def names(self, columns: Array | None) -> None:
         return None
@@ -173,7 +164,7 @@ def _fit_foreign(encoder: Any, training: TrainingSet) -> Data:
     if not hasattr(encoder, "fit_transform"):
         fit_with(encoder, seen, y, weights, groups)
         return encoder.transform(X)
-    encoded = fit_with(encoder, seen, y, weights, groups, "fit_transform")
+    encoded = fit_with(encoder, seen, y, weights, groups, method="fit_transform")
     if not len(absent):
         return encoded
     others = encoder.transform(_safe_indexing(X, absent))

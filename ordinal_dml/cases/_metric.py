@@ -8,6 +8,7 @@ import numpy as np
 from .._data.groups import sample_groups
 from .._data.handover import embed_with, fit_apart, fit_nested, linear_map_of
 from .._data.training import TrainingSet
+from .._guide.additive import AdditiveFit
 from .._utils.foreign import fresh_copy, seed_nested
 from .._utils.linalg import covariance, principal_axes, probe_rows
 from .._utils.outliers import clip_outliers
@@ -16,10 +17,13 @@ from ..cmoml import CMOML
 
 # More rows teach CMOML a little more, and cost time faster than linearly.
 _LEARNER_ROWS = 20_000
-# The columns' variance, against CMOML's 1. More makes cases look more like the sample;
-# less lets one column offset another, so that they vote better.
-_LIKENESS = 2.0
-_GENERATIONS = 0
+# The columns' variance against CMOML's 1, from labels that the curves explain in full
+# to pure noise. More makes cases look more like the sample. Less lets one column offset
+# another, which only pays in the vote where labels are precise.
+_LIKENESS_RANGE = (0.5, 7.0)
+# An effect is known to about this share of the largest, over the root of the rows. More
+# keeps idle columns in the distance for longer.
+_EFFECT_ERROR = 1.0
 
 
 @dataclass(frozen=True)
@@ -48,14 +52,11 @@ def fit_metric(
     training: TrainingSet,
     *,
     sources: Array,
-    spreads: Array,
+    additive: AdditiveFit,
     n_jobs: int | None,
     rng: np.random.Generator,
 ) -> Metric:
-    """Take a user's learner as it is, and join our own with the columns.
-
-    ``spreads`` are the standard deviations of the columns' effects on the score.
-    """
+    """Take a user's learner as it is, and join our own with the columns."""
     seed = int(rng.integers(2**31))
     if learner is not None:
         learner = fresh_copy(learner)
@@ -64,18 +65,28 @@ def fit_metric(
         return Metric(learner, training.names, None)
     rows = sample_groups(None, training.apart(rng), _LEARNER_ROWS, rng)
     rows = training.with_every_class(rows)
-    learner = CMOML(max_iter=_GENERATIONS, n_jobs=n_jobs, random_state=seed)
+    # Beside the columns' half, the climb was measured to add nothing to its start.
+    learner = CMOML(max_iter=0, n_jobs=n_jobs, random_state=seed)
     fit_nested(learner, training.part(rows, training.X[rows], training.names))
     rows = training.present[probe_rows(len(training.present))]
     spread = covariance(
         clip_outliers(training.X[rows]), training.relative_weights[rows]
     )
-    return Metric(
-        learner, training.names, _joined(learner.L_, spread, sources, spreads)
-    )
+    wanted = _column_variances(additive, sources, len(training.present))
+    return Metric(learner, training.names, _joined(learner.L_, spread, sources, wanted))
 
 
-def _joined(L: Array, spread: Array, sources: Array, effects: Array) -> Array:
+def _column_variances(additive: AdditiveFit, sources: Array, n_rows: int) -> Array:
+    """Share out the columns' variance by their effects."""
+    effects = additive.spreads / (additive.spreads.max() or 1.0)
+    # Two values are easily matched, but a close match on a fine scale takes weight.
+    n_steps = np.bincount(sources, np.diff(additive.curves.starts) - 1)
+    weights = (effects + _EFFECT_ERROR / np.sqrt(n_rows)) * np.sqrt(n_steps)
+    total = np.interp(1 - additive.explained, [0, 1], _LIKENESS_RANGE)
+    return total * weights / (weights.sum() or 1.0)
+
+
+def _joined(L: Array, spread: Array, sources: Array, wanted: Array) -> Array:
     """Stack the two maps, and return one with the same distances on principal axes.
 
     CMOML alone lets a high income offset a high debt, so that its cases score alike
@@ -83,12 +94,11 @@ def _joined(L: Array, spread: Array, sources: Array, effects: Array) -> Array:
     """
     L = L[L.any(axis=1)]
     L = L / (np.sqrt(((L @ spread) * L).sum()) or 1.0)
-    variances = np.bincount(sources, spread.diagonal(), len(effects))
-    wanted = _LIKENESS * effects / (effects.sum() or 1.0)
+    variances = np.bincount(sources, spread.diagonal())
     factors = np.sqrt(wanted / np.where(variances > 0, variances, np.inf))[sources]
     # Both halves are linear in the same numbers, so their stack has no higher rank.
     stack = np.vstack([L, np.diag(factors)[factors > 0]])
     if not stack.any():
         return np.eye(1, len(sources))
-    R = np.linalg.qr(stack, mode="r")
+    R = np.asarray(np.linalg.qr(stack, mode="r"))
     return principal_axes(R @ spread @ R.T) @ R

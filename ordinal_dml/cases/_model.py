@@ -38,7 +38,7 @@ class CaseModel:
 
     def rows(self, table: Table) -> Rows:
         """Encode a table as new rows."""
-        return Rows(table, self.input.encode(table))
+        return Rows(table, self.input.read(table)[0])
 
     def scores(self, X: Array) -> Array:
         """Return the full fit's scores of encoded rows."""
@@ -51,7 +51,7 @@ class CaseModel:
         """Encode these of the starts, with a sample's cells where ``taken`` is set."""
         sources = self.input.sources
         if sources is None:
-            return self.input.encode(starts.table.mixed(rows, sample.table, taken))
+            return self.input.read(starts.table.mixed(rows, sample.table, taken))[0]
         return np.where(taken[:, sources], sample.X, starts.X[rows])
 
     def by_column(self, values: Array) -> Array:

@@ -156,7 +156,7 @@ def _words(
         trials = sample.table.take([0] * len(words)).with_values(
             column, np.array(texts, dtype=object)
         )
-        losses = score - model.scores(model.input.encode(trials))
+        losses = score - model.scores(model.input.read(trials)[0])
         order = np.argsort(-np.abs(losses), kind="stable")[:_LISTED_WORDS]
         found[names[column]] = {
             words[j]: float(losses[j]) for j in order if abs(losses[j]) > _ROUNDING

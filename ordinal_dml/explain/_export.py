@@ -14,7 +14,29 @@ if TYPE_CHECKING:
     from . import Neighbors, SampleExplanation
 
 
-def as_frame(
+def as_frames(sample: "SampleExplanation") -> list[pd.DataFrame]:
+    """Return a frame for each list of cases that an explanation holds."""
+    if sample.hidden is None:
+        return [_of_neighbors(sample, *group) for group in sample._groups()]
+    cases = sample.comparables or []
+    frame = pd.DataFrame(
+        {
+            "sample": [sample.label] * len(cases),
+            "prediction": [sample.prediction] * len(cases),
+            "metric": "learned",
+            "neighbor": np.arange(1, len(cases) + 1),
+            "class": [case.label for case in cases],
+        }
+        | {
+            f"value:{name}": [case.values[j] for case in cases]
+            for j, name in enumerate(sample.feature_names)
+            if name not in sample.hidden
+        }
+    )
+    return [frame]
+
+
+def _of_neighbors(
     sample: "SampleExplanation", metric: str, neighbors: "Neighbors"
 ) -> pd.DataFrame:
     """Return one row per neighbour."""

@@ -1,40 +1,78 @@
-"""An explanation as plain text."""
+"""Explanations as plain text."""
 
 import textwrap
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from .._utils.wording import percent
-from ._story import CaseTable, Story
+from .._utils.wording import cell_text, label_text, percent
+from ._story import TITLES, story_of
+from ._wording import listed
 
 if TYPE_CHECKING:
-    from . import SampleExplanation
+    from . import Counterfactual, SampleExplanation
 
 _LINE_WIDTH = 88
 
 
 def as_text(sample: "SampleExplanation") -> str:
     """Return one sample's explanation, for a terminal."""
-    is_adapted = sample.neighbors.plain_weights is not None
-    story = Story(sample, n_cases=8 if is_adapted else 15, n_columns=6, width=28)
-    votes = ", ".join(
-        f"{label} {percent(share)}" for label, share in story.votes() if share
+    story = story_of(sample, width=28)
+    said = story.witnesses
+    rows = [[line.label + " *" * line.is_answer, *line.shares] for line in said.lines]
+    parts = [
+        [story.headline, _paragraph(story.answer)],
+        [
+            TITLES["witnesses"],
+            _paragraph(said.sentences),
+            _table([said.headings, *rows]),
+        ],
+    ]
+    if scale := story.scale:
+        steps = [
+            [s.figure.rjust(6), s.text]
+            for s in (scale.average, *scale.steps, scale.total)
+        ]
+        intro = _paragraph([*scale.sentences, scale.key])
+        parts.append([TITLES["scale"], intro, _table(steps), _paragraph(scale.words)])
+    parts.append([TITLES["grid"], _paragraph(story.grid.sentences)])
+    for band in story.grid.bands:
+        rows = [
+            [line.name, *(f"{e.text} {e.worth}".strip() for e in line.entries)]
+            for line in band.lines
+        ]
+        parts[-1].append(_table([["", *band.headings], *rows]))
+    parts[-1].append(_paragraph(story.grid.contrasts))
+    for table in story.voters:
+        header = ["", "class", *table.figure_names, *table.column_names]
+        rows = [
+            [line.name, line.label, *line.figures, *line.cells] for line in table.lines
+        ]
+        parts.append([table.title, table.caption, _table([header, *rows])])
+    if story.cautions:
+        parts.append([TITLES["cautions"], _paragraph(story.cautions)])
+    return "\n\n".join("\n".join(filter(None, part)) for part in parts)
+
+
+def as_sentence(found: "Counterfactual") -> str:
+    """Return a counterfactual as one sentence."""
+    outcome = (
+        f"{label_text(found.prediction)}, with a probability of "
+        f"{percent(found.distribution[found.prediction])}"
     )
-    sentences = [f"Votes: {votes}", story.novelty(), story.score()]
-    lines = [story.headline(), *map(_wrapped, filter(None, sentences))]
-    lines += [f"  {push:+.3f}  {cell}" for cell, push in story.pushes()]
-    for table in story.tables():
-        lines += [_wrapped(f"{table.title}: {table.caption}"), _grid(table)]
-    return "\n".join([*lines, *map(_wrapped, story.contrasts())])
+    if not found.changes:
+        return f"Nothing has to change: the model already predicts {outcome}."
+    changes = [
+        f"{label_text(name)} were {cell_text(new)} instead of {cell_text(old)}"
+        for name, (old, new) in found.changes.items()
+    ]
+    return f"If {listed(changes)}, the model would predict {outcome}."
 
 
-def _wrapped(sentence: str) -> str:
-    return textwrap.fill(sentence, _LINE_WIDTH)
+def _paragraph(sentences: list[str]) -> str:
+    return textwrap.fill(" ".join(sentences), _LINE_WIDTH)
 
 
-def _grid(table: CaseTable) -> str:
-    return pd.DataFrame(
-        [[line.name, line.label, *line.figures, *line.cells] for line in table.lines],
-        columns=["", "class", *table.figure_names, *table.column_names],
-    ).to_string(index=False)
+def _table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows
+    )

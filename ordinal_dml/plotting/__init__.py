@@ -1,11 +1,12 @@
 """Pictures of ordinal models.
 
-Each function takes an ``ax``, returns it, and shows nothing. Classes always run from
-dark (lowest) to light (highest), and legends list them in that order. In place of a
-model, a fitted ``Pipeline``, search or conformal classifier around it will do.
+Each function returns the axes that it drew on, and shows nothing. Classes always run
+from dark (lowest) to light (highest), and legends list them in that order. In place of
+a model, a fitted ``Pipeline``, search or conformal classifier around it will do.
 """
 
 from ._cases import plot_explanation, plot_neighbors
+from ._effects import plot_effects
 from ._fits import (
     plot_calibration,
     plot_history,
@@ -18,6 +19,7 @@ from ._spaces import plot_classifier, plot_projection
 __all__ = [
     "plot_calibration",
     "plot_classifier",
+    "plot_effects",
     "plot_explanation",
     "plot_history",
     "plot_importances",

@@ -11,14 +11,20 @@ from .._data.features import with_names
 from .._utils.palette import rank_colors
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
-from .._utils.wording import MISSING, percent
+from .._utils.wording import MISSING
 from ..explain import Explanation, SampleExplanation
-from ..explain._story import CLOSE, MARK_MEANINGS, SAME, CaseTable, Story
+from ..explain._answer import Witnesses
+from ..explain._grid import Band
+from ..explain._score import Scale
+from ..explain._story import TITLES, story_of
+from ..explain._voters import CLOSE, MARK_MEANINGS, SAME, CaseTable, voter_tables
+from ..explain._wording import Wording
 from ._models import find_part
 from ._sheet import Sheet, text_width
 
 _MARK_COLORS = {SAME: "#b5e0c2", CLOSE: "#e4f3e9"}
 _UP, _DOWN, _FAINT, _ALARM = "#c8551b", "#2b6cb0", "#565d66", "#a33a00"
+_SHADES = "#eceff3", "#f9fafb"
 # In font sizes. A wider sheet shows more columns, and shrinks when put in a paper.
 _WIDTH_RANGE = (58, 84)
 _PADDING = 1.0
@@ -31,7 +37,7 @@ def plot_explanation(
     n_neighbors: int | None = 6,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw what ``explain`` says of one sample: the vote, the pushes and the cases.
+    """Draw what ``explain`` says of one sample, as its page tells it.
 
     Parameters
     ----------
@@ -40,7 +46,8 @@ def plot_explanation(
     sample : one row, default=None
         The sample, as a Series, a list or a table; not needed with an explanation.
     n_neighbors : int or None, default=6
-        How many cases to show; None is all.
+        The most cases to show. Up to the default, they are the page's five; None is
+        all that voted, or all the comparables of an explanation.
     ax : matplotlib.axes.Axes, default=None
         Where to draw; by default a new figure.
 
@@ -49,21 +56,30 @@ def plot_explanation(
     matplotlib.axes.Axes
         The axes drawn on.
     """
-    story, sheet = _begin(_explained(model, sample, euclidean=False), n_neighbors)
-    if novelty := story.novelty():
-        sheet.paragraph(novelty, color=_ALARM if story.is_novel() else _FAINT)
-    sheet.heading("The vote, lowest class first")
-    _add_votes(sheet, story.votes())
-    if score := story.score():
-        sheet.heading("Why")
-        sheet.paragraph(score, color=_FAINT)
-        _add_pushes(sheet, story.pushes())
-    _add_tables(sheet, story)
-    if contrasts := list(story.contrasts()):
-        sheet.heading("Nearest cases of other classes")
-        for contrast in contrasts:
-            sheet.paragraph(contrast)
-    return _finish(sheet, ax)
+    check_value("n_neighbors", n_neighbors, integer(1) | NONE)
+    case = _explained(model, sample)
+    if n_neighbors is None or n_neighbors > 6:
+        case = _explained(
+            model, sample, n_comparables=n_neighbors or len(case.neighbors)
+        )
+    story = story_of(case, 24, n_neighbors)
+    bands = [_band_texts(band) for band in story.grid.bands]
+    sheet = Sheet(max([_WIDTH_RANGE[0], *(_edges(rows)[-1] for rows in bands)]))
+    sheet.heading(story.headline)
+    sheet.paragraph(" ".join(story.answer))
+    _add_witnesses(sheet, story.witnesses, story.n_classes)
+    if story.scale:
+        _add_scale(sheet, story.scale)
+    sheet.heading(TITLES["grid"])
+    sheet.paragraph(" ".join(story.grid.sentences))
+    for band, rows in zip(story.grid.bands, bands, strict=True):
+        _add_rows(sheet, rows, [True, *(line.is_total for line in band.lines)])
+    for contrast in story.grid.contrasts:
+        sheet.paragraph(contrast, color=_FAINT)
+    if story.cautions:
+        sheet.heading(TITLES["cautions"])
+        sheet.paragraph(" ".join(story.cautions), color=_ALARM)
+    return sheet.draw(ax)[0]
 
 
 def plot_neighbors(
@@ -89,21 +105,27 @@ def plot_neighbors(
     matplotlib.axes.Axes
         The axes drawn on.
     """
-    story, sheet = _begin(_explained(model, sample, euclidean=True), n_neighbors)
-    _add_tables(sheet, story)
+    check_value("n_neighbors", n_neighbors, integer(1) | NONE)
+    case = _explained(model, sample, euclidean=True)
+    words = Wording(case, 30 if len(case.values) > 2 else 64)
+    for n_columns in range(min(len(case.values), 8), 0, -1):  # as many as fit
+        tables = voter_tables(words, n_neighbors, n_columns)
+        if _column_edges(tables)[-1] <= _WIDTH_RANGE[1] or n_columns <= 3:
+            break
+    sheet = Sheet(max(_column_edges(tables)[-1], _WIDTH_RANGE[0]))
+    sheet.heading(words.headline())
+    _add_tables(sheet, tables, len(case.distribution))
     return _finish(sheet, ax)
 
 
-def _explained(model: Any, sample: Data, euclidean: bool) -> SampleExplanation:
+def _explained(model: Any, sample: Data, **options: Any) -> SampleExplanation:
     if isinstance(model, SampleExplanation):
         return model
     if not isinstance(model, Explanation):
         classifier, prepare = find_part(
             model, "explain", "a classifier that votes with cases"
         )
-        model = classifier.explain(
-            prepare(_one_row(sample, model)), euclidean=euclidean
-        )
+        model = classifier.explain(prepare(_one_row(sample, model)), **options)
     if len(model) != 1:
         raise ValueError(f"The explanation must be of one row; got {len(model)}.")
     return model.samples[0]
@@ -127,20 +149,6 @@ def _one_row(sample: Data, model: Any) -> Data:
     return sample
 
 
-def _begin(sample: SampleExplanation, n_cases: int | None) -> tuple[Story, Sheet]:
-    """Show as many columns as fit, and write the headline."""
-    check_value("n_neighbors", n_cases, integer(1) | NONE)
-    letters = 30 if len(sample.values) > 2 else 64
-    for n_columns in range(min(len(sample.values), 8), 0, -1):
-        story = Story(sample, n_cases, n_columns, letters)
-        width = _column_edges(story)[-1]
-        if width <= _WIDTH_RANGE[1] or n_columns <= 3:
-            break
-    sheet = Sheet(max(width, _WIDTH_RANGE[0]))
-    sheet.heading(story.headline())
-    return story, sheet
-
-
 def _finish(sheet: Sheet, ax: Axes | None) -> Axes:
     sheet.line += 1.2
     ax, size = sheet.draw(ax)
@@ -159,19 +167,70 @@ def _finish(sheet: Sheet, ax: Axes | None) -> Axes:
     return ax
 
 
-def _add_votes(sheet: Sheet, votes: list[tuple[str, float]]) -> None:
-    colors, x = rank_colors(len(votes)), 0.0
-    for (_, share), color in zip(votes, colors, strict=True):
-        sheet.box(x, share * sheet.width, color, height=0.9)
-        x += share * sheet.width
-    x = sheet.width
-    for (label, share), color in zip(votes, colors, strict=True):
-        text = f"{label}: {percent(share)}"
-        if x + text_width(text) + 1.2 > sheet.width:
-            x, sheet.line = 0.0, sheet.line + 1.1
-        _add_class(sheet, x, text, color)
-        x += text_width(text) + 2.6
-    sheet.line += 1.1
+def _edges(rows: list[list[str]]) -> Array:
+    widths = [[text_width(text, bold=True) for text in row] for row in rows]
+    return np.r_[0, np.cumsum(np.max(widths, axis=0) + _PADDING)]
+
+
+def _add_rows(sheet: Sheet, rows: list[list[str]], are_bold: list[bool]) -> None:
+    edges = _edges(rows)
+    for row, is_bold in zip(rows, are_bold, strict=True):
+        for x, text in zip(edges, row, strict=False):
+            sheet.text(x, text, weight="bold" if is_bold else "normal")
+        sheet.line += 1
+    sheet.line += 0.3
+
+
+def _band_texts(band: Band) -> list[list[str]]:
+    rows = [
+        [line.name, *(f"{e.text}  {e.worth}".strip() for e in line.entries)]
+        for line in band.lines
+    ]
+    return [["", *band.headings], *rows]
+
+
+def _add_witnesses(sheet: Sheet, said: Witnesses, n_classes: int) -> None:
+    sheet.heading(TITLES["witnesses"])
+    sheet.paragraph(" ".join(said.sentences))
+    rows = [said.headings, *([line.label, *line.shares] for line in said.lines)]
+    top, left, colors = sheet.line, _edges(rows)[-1], rank_colors(n_classes)
+    for place, line in enumerate(said.lines, 1):
+        sheet.line = top + place
+        sheet.box(
+            left, line.probability * max(sheet.width - left, 0), colors[line.rank]
+        )
+    sheet.line = top
+    _add_rows(sheet, rows, [True, *(line.is_answer for line in said.lines)])
+
+
+def _add_scale(sheet: Sheet, scale: Scale) -> None:
+    sheet.heading(TITLES["scale"])
+    sheet.paragraph(" ".join(scale.sentences))
+    lines = [scale.average, *scale.steps, scale.total]
+    left = max(text_width(line.text, bold=True) for line in lines) + 6
+    width, top = sheet.width - left, sheet.line
+    for place, zone in enumerate(scale.zones):
+        x, room = left + zone.start * width, (zone.end - zone.start) * width
+        sheet.line = top + len(lines) / 2
+        sheet.box(x, room, _SHADES[place % 2], height=len(lines) + 1)
+        sheet.line = top
+        if text_width(zone.text) < room:
+            sheet.text(x + room / 2, zone.text, ha="center")
+    for line in lines:
+        sheet.line += 1
+        is_step = line is not scale.average and line is not scale.total
+        weight = "normal" if is_step else "bold"
+        sheet.text(0, line.text, weight=weight)
+        sheet.text(left - _PADDING, line.figure, ha="right", weight=weight)
+        x, change = left + line.start * width, (line.end - line.start) * width
+        if is_step:
+            sheet.box(x, change, _UP if change > 0 else _DOWN)
+        else:
+            sheet.box(x - 0.15, 0.3, "black")
+    sheet.line += 1.2
+    sheet.paragraph(scale.key, color=_FAINT)
+    for sentence in scale.words:
+        sheet.paragraph(sentence)
 
 
 def _add_class(sheet: Sheet, x: float, text: str, color: Array, **style: Any) -> None:
@@ -179,26 +238,14 @@ def _add_class(sheet: Sheet, x: float, text: str, color: Array, **style: Any) ->
     sheet.text(x + 1.2, text, **style)
 
 
-def _add_pushes(sheet: Sheet, pushes: list[tuple[str, float]]) -> None:
-    left = max(text_width(cell) for cell, _ in pushes) + 6
-    sizes = [push for _, push in pushes]
-    low = min(*sizes, 0.0)
-    stretch = min(sheet.width - left, 36) / (max(*sizes, 0.0) - low or 1.0)
-    for cell, push in pushes:
-        sheet.text(0, cell)
-        sheet.text(left - _PADDING, f"{push:+.3f}", ha="right")
-        sheet.box(left - low * stretch, push * stretch, _UP if push > 0 else _DOWN)
-        sheet.line += 1
-
-
 def _header(table: CaseTable) -> list[str]:
     return ["", "class", *table.figure_names, *table.column_names]
 
 
-def _column_edges(story: Story) -> Array:
-    """Return edges that suit all of a story's tables, so that they line up."""
+def _column_edges(tables: list[CaseTable]) -> Array:
+    """Return edges that suit all these tables, so that they line up."""
     widths = []
-    for table in story.tables():
+    for table in tables:
         rows = [
             [each.name, f"    {each.label}", *each.figures, *each.cells]
             for each in table.lines
@@ -211,9 +258,9 @@ def _column_edges(story: Story) -> Array:
     return np.r_[0, np.cumsum(np.max(widths, axis=0) + _PADDING)]
 
 
-def _add_tables(sheet: Sheet, story: Story) -> None:
-    edges, colors = _column_edges(story), rank_colors(len(story.votes()))
-    for table in story.tables():
+def _add_tables(sheet: Sheet, tables: list[CaseTable], n_classes: int) -> None:
+    edges, colors = _column_edges(tables), rank_colors(n_classes)
+    for table in tables:
         sheet.heading(table.title)
         sheet.paragraph(table.caption, color=_FAINT)
         n_values = len(table.figure_names) + len(table.column_names)

@@ -27,6 +27,7 @@ from ._models import ONE_METRIC, find_part, ranked
 _MAX_FEATURES = 40
 _MAX_WRITTEN_COLUMNS = 14
 _MAX_AXES = 8
+_MAX_CUTS = 12
 
 
 def plot_metric(model: Any, *, ax: Axes | None = None) -> Axes:
@@ -112,7 +113,7 @@ def plot_thresholds(
 
     Parameters
     ----------
-    model : fitted MCVSVOR or KMCVSVOR
+    model : fitted MCVSVOR, KMCVSVOR or OrdinalCaseClassifier
         The threshold model.
     X : array-like of shape (n_samples, n_features), default=None
         The samples to score; by default the training rows.
@@ -127,6 +128,10 @@ def plot_thresholds(
         The axes drawn on. Each band has the colour of the class predicted in it.
     """
     svor, prepare = find_part(model, "thresholds_", "a fitted MCVSVOR or KMCVSVOR")
+    if svor.thresholds_ is None:
+        raise ValueError(
+            "This plot needs thresholds, which a model without a guide lacks."
+        )
     scores = svor.predict_latent(prepare(X))
     labels = ranked(svor, svor.y_ if X is None and y is None else y, None, len(scores))
     ax = new_axes(ax, (6.4, np.clip(1.6 + 0.4 * len(labels.order), 3, 10)))
@@ -153,7 +158,7 @@ def plot_thresholds(
 def plot_importances(
     model: Any, *, n_columns: int | None = 15, ax: Axes | None = None
 ) -> Axes:
-    """Draw the columns' shares of all pushes, the largest on top.
+    """Draw the columns' shares of all contributions to the score, the largest on top.
 
     Parameters
     ----------
@@ -181,7 +186,7 @@ def plot_importances(
     bars = ax.barh(range(len(shown)), shares[shown], color=rank_colors(4)[1])
     ax.bar_label(bars, fmt="{:.1%}", padding=3, fontsize=9)
     ax.set_yticks(range(len(shown)), [plain(names[column], 40) for column in shown])
-    title = "Share of all pushes on the score"
+    title = "Share of all contributions to the score"
     if len(rest := order[len(shown) :]):
         left = shares[rest].sum()
         title += f"\n(the other {len(rest)} of {len(order)} columns have {left:.0%})"
@@ -222,7 +227,8 @@ def plot_calibration(
     Returns
     -------
     matplotlib.axes.Axes
-        The axes drawn on, with one line for each cut between classes.
+        The axes drawn on, with a line for each cut between classes, or for twelve that
+        are evenly spread.
     """
     check_value("n_bins", n_bins, integer(1))
     find_part(model, "predict_proba", "a fitted classifier with predict_proba")
@@ -231,7 +237,8 @@ def plot_calibration(
     ranks = ranked(model, y, scale, len(above)).ranks
     ax = new_axes(ax, (6.4, 4.6))
     lines = []
-    for cut, color in enumerate(rank_colors(len(scale))[:-1]):
+    colors, n_cuts = rank_colors(len(scale)), len(scale) - 1
+    for cut in np.linspace(0, n_cuts - 1, min(n_cuts, _MAX_CUTS)).round().astype(int):
         observed, predicted = calibration_curve(
             ranks > cut,
             above[:, cut],
@@ -240,7 +247,9 @@ def plot_calibration(
             strategy="quantile",
         )
         name = f"above {plain(scale[cut])}"
-        lines += ax.plot(predicted, observed, marker="o", ms=4, color=color, label=name)
+        lines += ax.plot(
+            predicted, observed, marker="o", ms=4, color=colors[cut], label=name
+        )
     ax.plot([0, 1], [0, 1], color="0.5", linestyle=":", zorder=0)
     ax.set(xlabel="Predicted probability", ylabel="Observed share")
     side_legend(ax, lines, [line.get_label() for line in lines], "Class")

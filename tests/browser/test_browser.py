@@ -4,8 +4,10 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
+from support import make_reviews
 
 import ordinal_dml as od
 
@@ -59,12 +61,52 @@ def test_the_page_is_whole_readable_and_inert(browser, case, scheme, width, tmp_
     def widths(selector):
         return [each.bounding_box()["width"] for each in page.locator(selector).all()]
 
-    votes = [each / widths(".votes")[0] for each in widths(".votes span")]
-    assert votes == pytest.approx(list(case.distribution.values()), abs=0.005)
-    pushes = sorted(map(abs, case.contributions.values()), reverse=True)
-    bars = widths(".up, .down")
-    assert bars[1] / bars[0] == pytest.approx(pushes[1] / pushes[0], abs=0.02)
-    assert page.locator("td.same").count() > 0
+    shares, bars = list(case.distribution.values()), widths(".bar span")
+    assert [w / sum(bars) for w in bars] == pytest.approx(shares, abs=0.02)
+    sizes, bars = (
+        sorted(map(abs, case.contributions.values()))[::-1],
+        widths(".up, .down"),
+    )
+    assert bars[1] / bars[0] == pytest.approx(sizes[1] / sizes[0], abs=0.02)
+    # Words and signs say what the colours say.
+    assert re.search(r"raises \+0\.\d{3}", page.inner_text(".steps"))
+    shown = page.locator(".grid:visible, .card:visible")
+    assert shown.count() == (5 if width < 700 else 1)
+    for comparable in case.comparables:
+        assert f"row {comparable.row_label}" in " ".join(shown.all_inner_texts())
+
+
+def other_case(kind):
+    X, y = od.datasets.make_clinic(400, random_state=0)
+    model, groups = od.OrdinalCaseClassifier(random_state=0), None
+    if kind == "wide with an interval":
+        extra = np.random.default_rng(0).lognormal(9, 1, (40, 400)).round()
+        X = X.assign(
+            **{f"total_balance_of_account_{j}": v for j, v in enumerate(extra)}
+        )
+        y = od.datasets.equal_frequency_labels(X.age + X.glucose / 3, 13)
+        model = od.ConformalOrdinalClassifier(
+            model.set_params(penalty="balanced"), cv=2
+        )
+    elif kind == "prose":
+        X, y = make_reviews(400)
+    elif kind == "groups":
+        groups = np.arange(400) // 4
+    else:
+        model.set_params(monotonic_cst={"age": 1})
+    return model.fit(X, y, groups=groups).explain(X[:1])[0]
+
+
+@pytest.mark.parametrize(
+    "kind", ["wide with an interval", "prose", "groups", "monotone"]
+)
+def test_a_page_fits_a_phone_and_two_sheets(browser, kind):
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.set_content(other_case(kind).to_html())
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    margins = dict.fromkeys(["top", "bottom", "left", "right"], "1.5cm")
+    printed = page.pdf(format="A4", margin=margins)
+    assert 1 <= len(re.findall(rb"/Type /Page\b", printed)) <= 2
 
 
 def test_a_notebooks_own_page_is_left_alone(browser, case):

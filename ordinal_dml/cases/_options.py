@@ -1,0 +1,128 @@
+"""The cells that a counterfactual may put into a column, and how far each one is."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._tables.code import READ, Code
+from .._tables.table import Cells
+from .._utils.typing import Array, Data
+from ._model import CaseModel, Rows
+
+# More values let a change be smaller by a hair, and cost time in every call.
+_MOST_VALUES = 2000
+# In percentiles: how far it is to another level, or from a gap to any value.
+_JUMP = 0.5
+
+
+@dataclass(frozen=True)
+class Options:
+    """Training rows whose cells in one column are allowed, in the column's order.
+
+    ``places`` are those cells' own, NaN for a labelled value, and ``ranks`` those of
+    all training rows, ascending.
+    """
+
+    column: int
+    code: Code
+    rows: Rows
+    places: Array
+    ranks: Array
+
+    def costs(self, cell: Cells) -> Array:
+        """Return each option's distance from a cell in percentiles; inf if equal."""
+        reading = self.code.read(cell)
+        if reading.states[0] != READ:
+            own = self.code.read(self.rows.table.columns[self.column]).states
+            return np.where(own == reading.states[0], np.inf, _JUMP)
+        place = self.code.places(reading)
+        gaps = np.abs(self._percentiles(self.places) - self._percentiles(place))
+        costs = np.where(self.code.is_ordered & ~np.isnan(self.places), gaps, _JUMP)
+        return np.where(self.places == place, np.inf, costs)
+
+    def _percentiles(self, places: Array) -> Array:
+        below = np.searchsorted(self.ranks, places)
+        return (
+            (below + np.searchsorted(self.ranks, places, "right")) / 2 / len(self.ranks)
+        )
+
+
+def options_for(model: CaseModel, vary: Data, bounds: Data) -> list[Options]:
+    """Check the columns and their bounds; leave out those that the model ignores."""
+    vary = (
+        [vary]
+        if isinstance(vary, str) or not isinstance(vary, Iterable)
+        else list(vary)
+    )
+    if not vary:
+        raise ValueError("vary must list at least one column that may change.")
+    if not isinstance(bounds, Mapping | None):
+        raise ValueError(f"bounds must map columns to their bounds; got {bounds!r}.")
+    table = model.table.take(model.base.cases.present)
+    bound_of = {table.position_of(k, "bounds"): v for k, v in (bounds or {}).items()}
+    found = []
+    for column in dict.fromkeys(table.position_of(name, "vary") for name in vary):
+        code, cells = model.input.coding.codes[column], table.columns[column]
+        if code is None:
+            continue
+        if code.kind == "prose":
+            raise ValueError(
+                f"vary names {cells.name!r}, which is free text. Its only other values "
+                "are what other people wrote."
+            )
+        reading = code.read(cells)
+        rows = np.flatnonzero(reading.states >= READ)
+        if column in bound_of:
+            rows = rows[
+                _within(bound_of[column], code, cells.with_values(cells.values[rows]))
+            ]
+        allowed = code.read(cells.with_values(cells.values[rows]))
+        chosen = code.grid(allowed, 2 * _MOST_VALUES)[0]
+        places = np.where(allowed.states == READ, code.places(allowed), np.nan)[chosen]
+        ranks = np.sort(code.places(reading)[reading.states == READ])
+        found.append(
+            Options(column, code, model.rows(table.take(rows[chosen])), places, ranks)
+        )
+    return found
+
+
+def _within(bound: Any, code: Code, cells: Cells) -> Array:
+    """Mark the cells that lie within (low, high), or among the levels listed."""
+    given = (
+        [bound]
+        if isinstance(bound, str) or not isinstance(bound, Iterable)
+        else list(bound)
+    )
+    lists_levels = code.levels is not None and not (
+        code.is_ordered and isinstance(bound, tuple) and len(bound) == 2
+    )
+    if not lists_levels and (len(given) != 2 or isinstance(bound, set)):
+        raise ValueError(
+            f"bounds for {cells.name!r} must be (low, high); got {bound!r}."
+        )
+    objects = [each.item() if isinstance(each, np.number) else each for each in given]
+    ends, reading = (
+        code.read(Cells(cells.name, np.fromiter(objects, object))),
+        code.read(cells),
+    )
+    for value, state in zip(given, ends.states, strict=True):
+        if state < READ and (lists_levels or value is not None):
+            raise ValueError(
+                f"bounds for {cells.name!r} hold {value!r}, which is no value of that "
+                "column."
+            )
+    if lists_levels:
+        is_within = np.isin(reading.values, ends.values)
+    else:  # an open end is NaN, which no comparison holds for
+        is_within = ~(
+            (reading.values < ends.values[0]) | (reading.values > ends.values[1])
+        )
+        is_within &= reading.states == READ
+    if not is_within.any():
+        raise ValueError(
+            f"bounds for {cells.name!r} are empty: no training row has a value in "
+            f"{bound!r}."
+        )
+    return is_within

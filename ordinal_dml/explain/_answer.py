@@ -1,0 +1,134 @@
+"""The answer, and the two witnesses that gave it, in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._utils.wording import percent
+from ._account import Totals
+from ._wording import Wording
+
+_RULES = {
+    "balanced": (
+        "It was chosen by a rule that makes rare classes count as much as common ones, "
+        "so a class can win with a small probability if that is high for so rare a "
+        "class."
+    ),
+    "zero_one": "It was chosen as the single most likely class.",
+    "costs": (
+        "It was chosen as the answer whose mistakes cost least, by the costs that the "
+        "model was given, so it need not be the most likely class."
+    ),
+}
+_SHOWN_CLASSES = 13
+
+
+@dataclass(frozen=True)
+class ClassLine:
+    """A class, its probability, and that by each witness and by both in words."""
+
+    label: str
+    rank: int
+    probability: float
+    shares: list[str]
+    is_answer: bool
+
+
+@dataclass(frozen=True)
+class Witnesses:
+    """Who had a say, and a table of what each said."""
+
+    sentences: list[str]
+    headings: list[str]
+    lines: list[ClassLine]
+
+
+def answer(words: Wording) -> list[str]:
+    """Give the probability, any rule that is not plain, and any interval."""
+    sample, shares = words.sample, words.sample.distribution
+    own = shares[sample.prediction]
+    sentences = [
+        f"The model gives class {words.label(sample.prediction)} a probability of "
+        f"{percent(own)}."
+    ]
+    if sample.rule in _RULES:
+        sentences.append(_RULES[sample.rule])
+    elif sample.rule == "l1" and own < max(shares.values()):
+        sentences.append(
+            "It is not the single most likely class but the middle one: the truth is "
+            "no more likely than not to be lower, and likewise higher."
+        )
+    if sample.interval is not None:
+        low, high = map(words.label, sample.interval)
+        span = f"only {low}" if low == high else f"from {low} to {high}"
+        sentences.append(
+            f"The range that cannot be ruled out is {span}. Such ranges are set to "
+            f"hold the true class {percent(sample.coverage or 0)} of the time."
+        )
+    return sentences
+
+
+def witnesses(words: Wording, totals: Totals) -> Witnesses:
+    """Say what the cases voted, what the score says, and each one's share."""
+    sample, cases = words.sample, f"The {totals.n_cases} most similar past cases"
+    if totals.n_cases == 1:
+        cases = "The most similar past case"
+    sentences, votes = [], {}
+    if sample.case_vote is None:
+        sentences.append(
+            "The similar past cases did not vote. They are shown only as precedents."
+        )
+    else:
+        votes["Similar cases"] = sample.case_vote
+        sentences.append(
+            f"{cases} voted for class {words.label(_median(sample.case_vote))} on "
+            f"balance, with {percent(sample.case_share or 0)} of the say."
+        )
+    if sample.score_vote is not None and sample.score_share:
+        votes["Score"] = sample.score_vote
+        sentences.append(
+            "A score, worked out from the sample's own values, points to class "
+            f"{words.label(_median(sample.score_vote))}, with "
+            f"{percent(sample.score_share)} of the say."
+        )
+    if len(set(map(_median, votes.values()))) > 1:
+        sentences.append("The two disagree, and the answer weighs them both.")
+    plain = sample.neighbors.plain_weights
+    if plain is not None and not np.allclose(plain, sample.neighbors.weights):
+        sentences.append(
+            "In this model, the score below first shifted weight among those cases."
+        )
+    if totals.frequency_share:
+        sentences.append(
+            f"The other {percent(totals.frequency_share)} follows how common each "
+            "class is overall."
+        )
+
+    shares, classes = sample.distribution, list(sample.distribution)
+    votes = {
+        k: v
+        for k, v in votes.items()
+        if not np.allclose(list(v.values()), list(shares.values()))
+    }
+    votes["Together" if len(votes) > 1 else "Probability"] = shares
+    likeliest = sorted(classes, key=lambda c: (c != sample.prediction, -shares[c]))[
+        :_SHOWN_CLASSES
+    ]
+    lines = [
+        ClassLine(
+            words.label(c),
+            rank,
+            shares[c],
+            [percent(vote[c]) for vote in votes.values()],
+            c == sample.prediction,
+        )
+        for rank, c in enumerate(classes)
+        if c in likeliest
+    ]
+    first = "Class, lowest first" if len(lines) == len(classes) else "Likeliest classes"
+    return Witnesses(sentences, [first, *votes], lines)
+
+
+def _median(shares: dict[Any, float]) -> Any:
+    return list(shares)[np.searchsorted(np.cumsum(list(shares.values())), 0.5 - 1e-12)]

@@ -1,0 +1,250 @@
+"""Plots of what each column does to the score."""
+
+import datetime
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from .._data.features import feature_names
+from .._utils.palette import rank_colors
+from .._utils.typing import Array, Data
+from .._utils.wording import MISSING, cell_text
+from ._drawing import plain
+from ._models import find_part
+
+# More panels, or more levels in one, could no longer be read on a page.
+_MOST_PANELS, _PANELS_ABREAST = 12, 3
+_MOST_LEVELS = 12
+# The share of a panel's height that the training rows take.
+_SPREAD_HEIGHT = 0.14
+# An axis turns logarithmic once nine rows in ten lie in this share of its range.
+_CROWDED = 0.1
+_INK, _FAINT = rank_colors(4)[1], "0.75"
+
+
+def plot_effects(model: Any, columns: Data = None) -> Array:
+    """Draw each column's effect on the score, with the training rows' spread beneath.
+
+    All panels share one scale. Dashed lines are the cuts between classes, for a row
+    that is average in everything else.
+
+    Parameters
+    ----------
+    model : fitted OrdinalCaseClassifier
+        The source of ``effects()``.
+    columns : list, default=None
+        The columns to draw; by default the twelve most important, in that order.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        A panel for each column, in a new figure.
+    """
+    import matplotlib.pyplot as plt  # only now, because it picks a backend
+
+    classifier, _ = find_part(model, "effects", "a fitted OrdinalCaseClassifier")
+    effects = dict(list(classifier.effects().groupby("column", sort=False)))
+    names = feature_names(classifier, classifier.n_features_in_)
+    ranked = [
+        names[j] for j in np.argsort(-classifier.feature_importances_, kind="stable")
+    ]
+    ranked = [name for name in ranked if name in effects]
+    shown = ranked[:_MOST_PANELS]
+    if columns is not None:
+        asked = [columns] if isinstance(columns, str) else list(columns)
+        shown = [
+            names[classifier._table.position_of(name, "columns")] for name in asked
+        ]
+        if not shown or set(shown) - set(effects):
+            raise ValueError(
+                f"columns must name some that the model reads, {ranked}; got {asked}."
+            )
+
+    abreast = min(len(shown), _PANELS_ABREAST)
+    n_rows = -(-len(shown) // abreast)
+    figure = plt.figure(
+        figsize=(3.4 * abreast + 1, 2.6 * n_rows + 0.3), layout="constrained"
+    )
+    cuts = _cuts(classifier)
+    low, high = _limits(np.concatenate([effects[name].effect for name in shown]), cuts)
+    axes = [
+        figure.add_subplot(n_rows, abreast, place + 1) for place in range(len(shown))
+    ]
+    for place, (ax, name) in enumerate(zip(axes, shown, strict=True)):
+        code = classifier._input.coding.codes[names.index(name)]
+        ax.set(
+            title=plain(name, 34),
+            ylim=(low - 1.3 * _SPREAD_HEIGHT * (high - low), high),
+        )
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.tick_params(labelsize=8, labelleft=place % abreast == 0)
+        _draw_column(ax, effects[name], code.kind)
+        is_last = place % abreast == abreast - 1 or place == len(shown) - 1
+        _draw_cuts(ax, {k: v for k, v in cuts.items() if low <= v <= high}, is_last)
+    figure.supylabel("Effect on the score", fontsize=10)
+    if columns is None and len(ranked) > len(shown):
+        figure.supxlabel(
+            f"The {len(shown)} most important of {len(ranked)} columns", fontsize=10
+        )
+    return np.fromiter(axes, object)
+
+
+def _cuts(classifier: Any) -> dict[str, float]:
+    """Return each cut's distance from the mean score, by the class above it."""
+    scores, cuts = classifier.class_scores_, classifier.thresholds_
+    cuts = (scores[1:] + scores[:-1]) / 2 if cuts is None else cuts
+    pairs = zip(
+        classifier.label_order_[1:], cuts - 0.5, strict=True
+    )  # mid-quantiles' mean
+    return {plain(label, 16): cut for label, cut in pairs if np.isfinite(cut)}
+
+
+def _limits(effects: Array, cuts: dict[str, float]) -> tuple[float, float]:
+    """Hold the effects, and for scale at least the nearest cut."""
+    points = np.r_[effects, min(cuts.values(), key=abs, default=0.0)]
+    margin = 0.08 * np.ptp(points) or 0.1
+    return points.min() - margin, points.max() + margin
+
+
+def _draw_cuts(ax: Axes, cuts: dict[str, float], are_named: bool) -> None:
+    named, gap = -np.inf, 0.07 * np.ptp(ax.get_ylim())
+    for label, cut in cuts.items():
+        ax.axhline(cut, color="0.6", linestyle="--", linewidth=0.7, zorder=0)
+        if are_named and cut > named + gap:
+            place = ax.get_yaxis_transform()
+            ax.text(
+                1.02, cut, f"\u2191 {label}", transform=place, fontsize=8, va="center"
+            )
+            named = cut
+
+
+def _draw_column(ax: Axes, lines: pd.DataFrame, kind: str) -> None:
+    is_value = np.array([_is_on_axis(value) for value in lines.value])
+    if kind == "prose":
+        lines = lines[lines.value.notna()]
+        places = 100 * (lines.rows.cumsum() - lines.rows / 2) / lines.rows.sum()
+        _draw_curve(ax, places.to_numpy(), lines)
+        ax.set_xlabel("Texts, from the lowest to the highest wording (%)", fontsize=8)
+    elif kind in ("level", "ordered") or is_value.sum() <= 2:
+        _draw_levels(ax, lines, kind == "level")
+    else:
+        _draw_scale(ax, lines[is_value], kind)
+        for _, line in lines[~is_value][-3:].iterrows():
+            text = plain(cell_text(line.value), 16)
+            ax.plot(
+                [1],
+                [line.effect],
+                "D",
+                ms=4,
+                color="0.3",
+                transform=ax.get_yaxis_transform(),
+                clip_on=False,
+            )
+            ax.annotate(
+                text,
+                (1, line.effect),
+                (-5, 3),
+                ("axes fraction", "data"),
+                "offset points",
+                ha="right",
+                fontsize=7,
+            )
+
+
+def _is_on_axis(value: Any) -> bool:
+    return (
+        isinstance(value, Real | datetime.date | datetime.timedelta) and value == value
+    )
+
+
+def _draw_scale(ax: Axes, lines: pd.DataFrame, kind: str) -> None:
+    if kind == "date":
+        _draw_curve(ax, np.array(lines.value.tolist()), lines)
+        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        return
+    if kind == "duration":
+        seconds = pd.to_timedelta(lines.value).dt.total_seconds().to_numpy()
+        unit, length = next(
+            pair
+            for pair in (
+                ("days", 86_400),
+                ("hours", 3600),
+                ("minutes", 60),
+                ("seconds", 0),
+            )
+            if np.abs(seconds).max() >= 2 * pair[1]
+        )
+        places = seconds / (length or 1)
+        ax.set_xlabel(unit, fontsize=8)
+    else:
+        places = lines.value.to_numpy(float)
+    lines, places = lines[np.isfinite(places)], places[np.isfinite(places)]
+    _draw_curve(ax, places, lines)
+    shares = lines.rows.cumsum() / lines.rows.sum()
+    low, middle, high = np.interp([0.05, 0.5, 0.95], shares, places)
+    if 0 < high - low < _CROWDED * np.ptp(places) and abs(middle) < 10 * (high - low):
+        ax.set_xscale(
+            "symlog",
+            linthresh=10 ** np.floor(np.log10(max(abs(middle), (high - low) / 10))),
+            linscale=0.5,
+        )
+        ax.set_xlim(places[0], places[-1])
+        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    else:
+        ax.xaxis.set_major_locator(
+            MaxNLocator(5, integer=bool((places % 1 == 0).all()))
+        )
+        if np.abs(places).max() >= 1e4 and np.ptp(places) >= 1e3:
+            ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _draw_curve(ax: Axes, places: Array, lines: pd.DataFrame) -> None:
+    ax.plot(places, lines.effect.to_numpy(), color=_INK, linewidth=1.8)
+    _draw_spread(ax, places, lines.rows.to_numpy(), 2)
+
+
+def _draw_levels(ax: Axes, lines: pd.DataFrame, is_unordered: bool) -> None:
+    if len(lines) > _MOST_LEVELS and is_unordered:
+        ax.set_xlabel(
+            f"The {_MOST_LEVELS} commonest of {len(lines):,} levels", fontsize=8
+        )
+        lines = lines.nlargest(_MOST_LEVELS, "rows")
+    lines = lines.sort_values("effect") if is_unordered else lines
+    places, texts = (
+        np.arange(len(lines)),
+        [plain(cell_text(v), 16) for v in lines.value],
+    )
+    ax.plot(places, lines.effect.to_numpy(), "o", color=_INK, ms=5)
+    if not is_unordered:
+        is_level = np.array(texts) != MISSING
+        ax.plot(
+            places[is_level], lines.effect.to_numpy()[is_level], color=_INK, linewidth=1
+        )
+    _draw_spread(ax, places, lines.rows.to_numpy(), min(100 / len(lines), 12))
+    step, is_crowded = (
+        -(-len(lines) // (_MOST_LEVELS + 2)),
+        len(texts) * max(map(len, texts)) > 40,
+    )
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    )
+    ax.set_xticks(places[::step], texts[::step], **slant)
+    ax.set_xlim(-0.6, len(lines) - 0.4)
+
+
+def _draw_spread(ax: Axes, places: Array, counts: Array, thickness: float) -> None:
+    heights = _SPREAD_HEIGHT * counts / counts.max()
+    ax.vlines(
+        places,
+        0,
+        heights,
+        color=_FAINT,
+        lw=thickness,
+        transform=ax.get_xaxis_transform(),
+    )

@@ -1,0 +1,187 @@
+"""The text, the page and the figure tell one account, and a redacted one hides."""
+
+import html
+import json
+import pickle
+import re
+
+import numpy as np
+import pytest
+from support import make_reviews, quick
+
+import ordinal_dml as od
+from ordinal_dml import plotting
+from ordinal_dml._utils.wording import cell_text, percent
+
+pytestmark = pytest.mark.filterwarnings("ignore:Column")
+TABLE, y = od.datasets.make_clinic(330, random_state=0)
+TABLE = TABLE.assign(
+    name=[f"Name{row}x" for row in range(330)],
+    creed=np.where(
+        np.arange(330) < 300, np.where(y > "mild", "Alpha", "Beta"), "Gamma"
+    ),
+    note=make_reviews(330)[0].review.to_numpy(),
+)
+TABLE.loc[TABLE.index[280:300], "creed"] = "Gamma"
+X, y, NEW = TABLE[:300], y[:300], TABLE[300:]
+NUMBERS = X[["age", "glucose"]]
+
+
+def cases(**params):
+    return od.OrdinalCaseClassifier(random_state=0, **params)
+
+
+BUILDERS = {
+    "default": lambda: cases().fit(X, y).explain(NEW[:3]),
+    "left out": lambda: cases().fit(X[:60], y[:60]).explain()[:3],
+    "no guide": lambda: cases(guide=None).fit(X, y).explain(NEW[:2].assign(age=np.nan)),
+    "monotone": lambda: cases(monotonic_cst={"age": 1}).fit(X, y).explain(NEW[:2]),
+    "conformal": lambda: (
+        od.ConformalOrdinalClassifier(cases(penalty="balanced"), cv=2)
+        .fit(X, y)
+        .explain(NEW[:2])
+    ),
+    "redacted": lambda: cases().fit(X, y).explain(NEW[:2]).redacted(["creed"]),
+    "knn": lambda: od.OrdinalKNN().fit(NUMBERS, y).explain(NUMBERS[:2]),
+    "ensemble": lambda: (
+        quick(od.OrdinalMetricEnsemble).fit(NUMBERS, y).explain(NUMBERS[:2])
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=BUILDERS)
+def explanation(request):
+    return BUILDERS[request.param]()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return cases().fit(X, y)
+
+
+def page_text(case):
+    body = case.to_html().split("</head>")[1]
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+
+def figure_text(case):
+    return " ".join(text.get_text() for text in plotting.plot_explanation(case).texts)
+
+
+def leaves(data):
+    if isinstance(data, dict):
+        data = [*data, *data.values()]
+    return (
+        [leaf for item in data for leaf in leaves(item)]
+        if isinstance(data, list)
+        else [data]
+    )
+
+
+def numbers_in(text):
+    return set(
+        re.findall(r"(?<![\w.])\d[\d,]*(?:\.\d+)?%?(?![\w…])", text.replace(", ", " "))
+    )
+
+
+def test_every_number_on_the_page_is_in_the_record(explanation):
+    for case in explanation:
+        data = case.to_dict()
+        assert json.loads(json.dumps(data, allow_nan=False)) == data
+        # Cases that only voted must not be what vouches for a number.
+        data = {key: value for key, value in data.items() if key != "neighbors"}
+        written = set()
+        for leaf in leaves(data):
+            if isinstance(leaf, str):
+                written |= numbers_in(leaf.replace("T00:00:00", ""))
+            elif leaf is not None:
+                written |= {cell_text(abs(leaf)), f"{abs(leaf):.3f}", percent(leaf)}
+        assert numbers_in(page_text(case)) <= written
+
+
+def test_the_three_forms_give_the_same_figures_in_the_same_order(explanation):
+    case = explanation[0]
+    texts = [" ".join(str(case).split()), page_text(case), figure_text(case)]
+    titles = ["predicted", "How the answer", "What raised", "Similar past cases"]
+    titles = [title for title in titles if case.score or title != "What raised"]
+    for text in texts:
+        places = [text.index(title) for title in titles]
+        assert places == sorted(places)
+    figures = [set(re.findall(r"\d\.\d{3}\b|[\d.]+%", text)) for text in texts]
+    assert figures[0] == figures[1] == figures[2]
+
+
+def test_the_witnesses_and_their_shares_give_the_probabilities(model):
+    n_disagreeing = 0
+    for case in model.explain(NEW):
+        assert (case.case_share, case.score_share) == pytest.approx(
+            (model.case_share_, 1 - model.case_share_)
+        )
+        votes = [np.array(list(v.values())) for v in (case.case_vote, case.score_vote)]
+        mixed = case.case_share * votes[0] + case.score_share * votes[1]
+        assert mixed == pytest.approx(list(case.distribution.values()))
+        medians = {(vote.cumsum() < 0.5).sum() for vote in votes}
+        assert ("The two disagree" in page_text(case)) == (len(medians) == 2)
+        n_disagreeing += len(medians) == 2
+        for label, count in case.case_counts.items():
+            assert count == (case.neighbors.classes == label).sum()
+            assert not count or f"{count} of class {label}" in page_text(case)
+    assert n_disagreeing
+
+
+def test_a_conformal_page_has_its_interval_and_its_rule():
+    model = od.ConformalOrdinalClassifier(cases(penalty="balanced"), cv=2).fit(X, y)
+    for case, ends in zip(
+        model.explain(NEW[:5]), model.predict_interval(NEW[:5]), strict=True
+    ):
+        assert case.interval == tuple(ends)
+        assert f"from {ends[0]} to {ends[1]}" in page_text(case) or ends[0] == ends[1]
+        assert "rare classes count as much" in page_text(case)
+
+
+def test_identifiers_are_never_shown_and_cautions_only_when_due(model):
+    text = page_text(model.explain(X[5:6])[0])
+    assert "Name" not in text and "Take care" not in text and "In note, " in text
+    odd = page_text(model.explain(X[5:6].assign(district="abroad"))[0])
+    assert odd.endswith(
+        "nothing like district = abroad, so the model could not read that."
+    )
+
+
+def every_form(case):
+    return {
+        "text": str(case),
+        "page": case.to_html(),
+        "figure": figure_text(case),
+        "frame": case.to_frame().to_csv(),
+        "dict": json.dumps(case.to_dict()),
+        "pickle": pickle.dumps(case).decode("latin-1"),
+    }
+
+
+def test_nothing_hidden_survives_in_any_form(model):
+    whole = model.explain(
+        NEW[:1].assign(creed="Gamma"), euclidean=True, n_comparables=40
+    )[0]
+    secrets = r"Alpha|Beta|Name(?!300x)\d+x|P0(?!301)\d{3}"
+    assert all(re.search(secrets, text) for text in every_form(whole).values())
+    copy = whole.redacted(["creed"])
+    for form, text in every_form(copy).items():
+        assert not re.search(secrets, text), form
+    assert copy.contributions == whole.contributions and list(copy.values) == list(
+        whole.values
+    )
+    assert not len(copy.neighbors) and not copy.contrasts and copy.euclidean is None
+    assert copy.neighbors.values.base is None and copy.case_counts == whole.case_counts
+    for case in copy.redacted().comparables:
+        assert (case.index, case.row_label, case.score, case.distance) == (None,) * 4
+        assert "creed" not in case.adjustments and case.values[0] is not None
+
+
+def test_without_hidden_columns_the_grid_still_adds_up(model):
+    (copy,) = model.explain(NEW[:1]).redacted()
+    for case in copy.comparables:
+        assert case.score + sum(case.adjustments.values()) == pytest.approx(copy.score)
+        assert case.index is None and case.distance > 0
+    with pytest.raises(ValueError, match=r"\['race'\], which X lacks"):
+        copy.redacted("race")
