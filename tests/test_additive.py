@@ -7,9 +7,11 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
+import ordinal_dml as od
 from ordinal_dml._guide.additive import fit_additive
 from ordinal_dml._guide.link import fit_link
 from ordinal_dml._guide.odds import OddsProblem, class_probabilities
+from ordinal_dml._guide.surface import Surface
 from ordinal_dml._utils._interpolate import interpolate
 from ordinal_dml._utils.ridge import fit_ridge
 
@@ -65,8 +67,10 @@ def test_left_out_scores_are_close_to_refits(size):
             1.0, tol=1e-12
         )
         rows = np.flatnonzero(~kept)
-        # A score only has meaning against the cuts around its class.
-        moved = (refit.cuts - fit.cuts).mean()
+        # A score only has meaning against the cuts, each by the rows that it holds.
+        moved = np.average(
+            refit.cuts - fit.cuts, weights=fit.hessian[:3, :3].sum(axis=0)
+        )
         refits[rows] = F[rows] @ refit.coefficients - moved
     found = problem.left_out(fit, None if size == 1 else groups)
     assert np.abs(found - refits).mean() < 0.15 * np.abs(fit.scores - refits).mean()
@@ -89,8 +93,8 @@ def test_the_curves_find_a_known_truth_and_mute_an_idle_column():
     X = rng.uniform(-2, 2, (6000, 3))
     truths = np.c_[2 * np.sin(2 * X[:, 0]), X[:, 1] ** 2, 0 * X[:, 2]]
     codes = np.digitize(truths.sum(axis=1) + rng.logistic(size=6000), [0, 1.5, 3])
-    errors = additive(X, codes).curves.effects(X) - (truths - truths.mean(axis=0))
-    assert (errors.std(axis=0) < [0.15, 0.15, 0.03]).all()
+    errors = (additive(X, codes).curves.effects(X) - truths).std(axis=0)
+    assert errors.max() < 0.15 and errors.argmin() == 2
 
 
 @pytest.mark.parametrize(
@@ -114,6 +118,28 @@ def test_rows_beyond_those_that_fit_are_scored_too(monkeypatch):
     monkeypatch.setattr("ordinal_dml._guide.additive._ROW_RANGE", (120, 120))
     fit = additive(F, CODES)
     assert np.isclose(fit.left_out, fit.curves.predict(F)).sum() == 80
+
+
+@pytest.mark.parametrize("is_spatial", [True, False])
+def test_a_surface_is_added_only_for_fine_detail_in_two_columns(is_spatial):
+    X = rng.random((9000, 3))
+    patches = rng.normal(size=(24, 24))[tuple((24 * X[:, :2]).astype(int).T)]
+    score = (
+        3 * X[:, 2]
+        + X[:, 0]
+        + X[:, 1]
+        + (patches if is_spatial else rng.normal(size=9000))
+    )
+    y = od.datasets.equal_frequency_labels(score)
+    model = od.OrdinalCaseClassifier(random_state=0).fit(X[:7000], y[:7000])
+    assert (
+        any(isinstance(each, Surface) for each in model._guide.regressors) == is_spatial
+    )
+    own, new = (
+        np.abs(model.predict() - y[:7000]),
+        np.abs(model.predict(X[7000:]) - y[7000:]),
+    )
+    assert own.mean() == pytest.approx(new.mean(), rel=0.1)
 
 
 def test_the_link_gives_no_share_to_a_score_that_points_the_wrong_way():

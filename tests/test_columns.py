@@ -147,7 +147,7 @@ def test_many_levels_count_by_their_mean_class():
 
 def leak(cells, y, **metadata):
     scores = TableEncoder().fit_transform(cells, y, **metadata)[:, 0]
-    return np.corrcoef(scores, y)[0, 1]
+    return np.corrcoef(scores, y)[0, 1] if scores.any() else 0
 
 
 def test_no_row_is_coded_by_its_own_label_or_its_groups():

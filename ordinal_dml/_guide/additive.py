@@ -26,6 +26,9 @@ _PENALTY_RANGE = (3e-3, 1e6)
 _MUTING_POWER = 0.5
 # In log likelihood; gains below it are far within the noise.
 _TOLERANCE = 0.01
+# This many features can be learned from however few the rows. Among too many, those
+# with less than this share of the largest effect are taken for idle.
+_SAFE_FEATURES, _IDLE_SHARE = 10, 0.1
 _LOGISTIC_VARIANCE = np.pi**2 / 3
 _PREDICTED_VALUES = 2**20
 
@@ -42,6 +45,8 @@ class AdditiveFit:
         Each row's score by a fit without its group.
     spreads : ndarray of shape (n_columns,)
         The standard deviation of each column's effect.
+    feature_spreads : ndarray of shape (n_features,)
+        That of each feature's.
     explained : float
         The score's share of the variance of the latent label.
     """
@@ -49,7 +54,23 @@ class AdditiveFit:
     curves: Curves
     left_out: Array
     spreads: Array
+    feature_spreads: Array
     explained: float
+
+    def finest(self, is_allowed: Array, count: int) -> Array:
+        """List the features of most effect among those whose curves can bend."""
+        order = np.argsort(-self.feature_spreads, kind="stable")
+        return order[(is_allowed & (np.diff(self.curves.starts) > 2))[order]][:count]
+
+    def leading_features(self, count: int) -> Array:
+        """Mark about so many features of most effect, or all if there are no more."""
+        order = np.argsort(-self.feature_spreads, kind="stable")
+        is_leading = np.argsort(order) < count + _SAFE_FEATURES
+        if is_leading.all():
+            return is_leading
+        return is_leading & (
+            self.feature_spreads >= _IDLE_SHARE * self.feature_spreads.max()
+        )
 
 
 def fit_additive(
@@ -92,7 +113,8 @@ def fit_additive(
             penalty,
         )
         curves = curves_of(bases, coefficients).centred(sample, w)
-        spreads = _column_spreads(curves.effects(sample), sources, w)
+        effects = curves.effects(sample)
+        spreads = _column_spreads(effects, sources, w)
         factors = (spreads / (spreads.max() or 1.0))[sources[features]] ** _MUTING_POWER
         penalty /= _PENALTY_FACTOR
 
@@ -103,7 +125,11 @@ def fit_additive(
     scores[rows] = left_out
     variance = np.average(left_out**2, weights=w)
     return AdditiveFit(
-        curves, scores, spreads, variance / (variance + _LOGISTIC_VARIANCE)
+        curves,
+        scores,
+        spreads,
+        _column_spreads(effects, np.arange(len(bases)), w),
+        variance / (variance + _LOGISTIC_VARIANCE),
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from .._utils.records import stored_as
 from .._utils.typing import Array
@@ -33,6 +33,13 @@ class Link:
     def distribution(self, scores: Array) -> Array:
         """Return the classes' probabilities."""
         return class_probabilities(self.cuts, self.slope * (scores - self.level))
+
+    def derivatives(self, scores: Array, codes: Array) -> tuple[Array, Array]:
+        """Return the log loss's first two derivatives in the logit of each score."""
+        edges = np.r_[-np.inf, self.cuts, np.inf]
+        logits = self.slope * (scores - self.level)
+        upper, lower = expit(logits - edges[codes + 1]), expit(edges[codes] - logits)
+        return upper - lower, upper * (1 - upper) + lower * (1 - lower)
 
 
 def fit_link(

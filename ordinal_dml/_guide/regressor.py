@@ -18,8 +18,10 @@ _N_FOLDS = 5
 
 def scores_of(regressor: Any, X: Array) -> Array:
     """Predict by a guide, whose output must be one finite number a row."""
-    scores = column_or_1d(regressor.predict(X), dtype=np.float64)
-    assert_all_finite(scores, input_name="the guide's output")
+    scores = np.asarray(regressor.predict(X), dtype=np.float64)
+    if scores.ndim != 1 or not np.isfinite(scores).all():  # those checks are slow
+        scores = column_or_1d(scores)
+        assert_all_finite(scores, input_name="the guide's output")
     return scores
 
 

@@ -12,6 +12,7 @@ from .._guide.curves import Curves
 from .._guide.link import Link, fit_link
 from .._guide.regressor import fit_regressor, scores_of
 from .._guide.smooth import fit_smooth_guide
+from .._guide.surface import fit_surface
 from .._neighbors.cases import CaseBase
 from .._neighbors.votes import Queries
 from .._utils.records import stored_as
@@ -20,6 +21,11 @@ from .._utils.typing import Array
 
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000
+# The kernel score sees only the features of most effect. With fewer rows for each, its
+# stretch would fit their noise, and flatter its left-out scores.
+_ROWS_PER_FEATURE = 25
+# Each pair of these features costs a few passes. With fewer rows, cells would be empty.
+_PAIRED_FEATURES, _LEAST_SURFACE_ROWS = 6, 2000
 
 
 class Guide(Protocol):
@@ -52,20 +58,20 @@ class VoteGuide:
 @stored_as("linked guide")
 @dataclass(frozen=True)
 class LinkedGuide:
-    """The curves, plus ``share`` times a regressor's score, plus an intercept.
+    """The curves, if any, plus shares of other scores, plus an intercept.
 
-    The regressor is our kernel score or the user's. Either part may be None.
+    Those are the kernel score and a surface, or else the user's regressor.
     """
 
     curves: Curves | None
-    regressor: Any
-    share: float
+    regressors: list[Any]
+    shares: Array
     intercept: float
     left_out: Array
 
     @property
     def is_additive(self) -> bool:
-        return self.regressor is None
+        return not self.regressors
 
     def scores(self, queries: Queries, base: CaseBase) -> Array:
         if queries.own_rows is not None:
@@ -73,8 +79,8 @@ class LinkedGuide:
         scores = np.full(len(queries.X), self.intercept)
         if self.curves is not None:
             scores += self.curves.predict(queries.X)
-        if self.regressor is not None:
-            scores += self.share * scores_of(self.regressor, queries.X)
+        for regressor, share in zip(self.regressors, self.shares, strict=True):
+            scores += share * scores_of(regressor, queries.X)
         return scores
 
 
@@ -94,35 +100,64 @@ def fit_guide(
     ``free_units`` scale the features, and are 0 for those under a constraint.
     """
     X, codes, weights = training.X, training.labels.codes, training.relative_weights
-    target, regressor, parts = (
-        class_scores[codes],
-        None,
-        [additive.left_out, 0 * weights],
-    )
     rows = sample_groups(training.groups, training.present, _LINKED_ROWS, rng)
-    rows = training.with_every_class(rows)
-    if not isinstance(guide, str):
-        regressor, parts[1] = fit_regressor(guide, training, target, team, rng)
-        parts[0] = 0 * weights
-    elif guide == "auto" and free_units.any():
-        if is_constrained:  # it cannot see those columns, so it takes what they leave
-            scores = additive.left_out[:, np.newaxis]
-            _, slope, level = fit_link(
-                scores[rows], codes[rows], weights[rows], class_scores
-            )
-            target = target - scores @ slope - level
-        regressor, parts[1] = fit_smooth_guide(
-            X, target, weights, training.groups, units=free_units, team=team, rng=rng
+    rows, target = training.with_every_class(rows), class_scores[codes]
+    parts: list[tuple[Any, Array]] = [(additive.curves, additive.left_out)]
+
+    def linked() -> tuple[Link, Array, float, Array]:
+        scores = np.column_stack([left_out for _, left_out in parts])
+        link, shares, intercept = fit_link(
+            scores[rows], codes[rows], weights[rows], class_scores
         )
-    scores = np.column_stack(parts)
-    link, shares, intercept = fit_link(
-        scores[rows], codes[rows], weights[rows], class_scores
-    )
-    linked = LinkedGuide(
+        return link, shares, intercept, scores @ shares + intercept
+
+    units = free_units * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
+    if not isinstance(guide, str):
+        parts = [(None, 0 * weights), fit_regressor(guide, training, target, team, rng)]
+    elif guide == "auto" and units.any():
+        if is_constrained:  # it cannot see those columns, so it takes what they leave
+            target = target - linked()[3]
+        parts.append(
+            fit_smooth_guide(
+                X, target, weights, training.groups, units=units, team=team, rng=rng
+            )
+        )
+        link, *_, scores = linked()
+        parts += _surface(
+            training, rows, link, scores, additive.finest(units != 0, _PAIRED_FEATURES)
+        )
+    link, shares, intercept, left_out = linked()
+    others = [
+        (part, share)
+        for (part, _), share in zip(parts[1:], shares[1:], strict=True)
+        if share
+    ]
+    return LinkedGuide(
         curves=additive.curves.times(shares[0]) if shares[0] else None,
-        regressor=regressor if shares[1] else None,
-        share=float(shares[1]),
+        regressors=[part for part, _ in others],
+        shares=np.array([share for _, share in others]),
         intercept=intercept,
-        left_out=scores @ shares + intercept,
+        left_out=left_out,
+    ), link
+
+
+def _surface(
+    training: TrainingSet, rows: Array, link: Link, scores: Array, features: Array
+) -> list[tuple[Any, Array]]:
+    """Return a surface for what the scores leave, if one helps, and its left-outs."""
+    if len(rows) < _LEAST_SURFACE_ROWS or len(features) < 2:
+        return []
+    weights, groups = training.relative_weights[rows], training.groups
+    slopes, curvatures = link.derivatives(scores[rows], training.labels.codes[rows])
+    found = fit_surface(
+        training.X[rows],
+        features,
+        weights * slopes,
+        weights * curvatures,
+        None if groups is None else groups[rows],
     )
-    return linked, link
+    if found is None:
+        return []
+    left_out = found[0].predict(training.X)
+    left_out[rows] = found[1]
+    return [(found[0], left_out)]

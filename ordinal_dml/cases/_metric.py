@@ -20,10 +20,13 @@ _LEARNER_ROWS = 20_000
 # The columns' variance against CMOML's 1, from labels that the curves explain in full
 # to pure noise. More makes cases look more like the sample. Less lets one column offset
 # another, which only pays in the vote where labels are precise.
-_LIKENESS_RANGE = (0.5, 7.0)
+_LIKENESS_RANGE = (0.7, 7.0)
 # An effect is known to about this share of the largest, over the root of the rows. More
 # keeps idle columns in the distance for longer.
 _EFFECT_ERROR = 1.0
+# CMOML sees only the features of most effect. With fewer rows for each, it would learn
+# their labels by heart.
+_ROWS_PER_FEATURE = 25
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,8 @@ def fit_metric(
     rows = training.with_every_class(rows)
     # Beside the columns' half, the climb was measured to add nothing to its start.
     learner = CMOML(max_iter=0, n_jobs=n_jobs, random_state=seed)
-    fit_nested(learner, training.part(rows, training.X[rows], training.names))
+    seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
+    fit_nested(learner, training.part(rows, seen, training.names))
     rows = training.present[probe_rows(len(training.present))]
     spread = covariance(
         clip_outliers(training.X[rows]), training.relative_weights[rows]

@@ -19,9 +19,11 @@ from ._guides import Guide
 _BACKGROUND_CASES = 0.5
 # More cases steady the vote on noisy labels, and lengthen its explanation.
 _CANDIDATE_SIZES = (5, 10, 20, 40, 100)
-# Each witness keeps a real say. The metric has seen the labels by which the share is
-# chosen, which flatters the cases.
+# Each witness keeps a real say.
 _SHARE_RANGE = (0.2, 0.8)
+# The metric has seen the labels by which the share is chosen, which flatters the cases.
+# So with this many rows a feature, they can earn only half the range.
+_HALFWAY_ROWS_PER_FEATURE = 30
 _JUDGED_ROWS = 3000
 
 
@@ -124,6 +126,11 @@ def choose_mix(
         weights = cases.weights_of(rows)
         of_score = link.distribution(left_out[rows]).cumsum(axis=1)
 
+        plenty = len(cases.present) / (
+            len(cases.present) + _HALFWAY_ROWS_PER_FEATURE * cases.X.shape[1]
+        )
+        highest = np.interp(plenty, [0, 1], _SHARE_RANGE)
+
         def judged(k: int) -> tuple[float, int, float]:
             of_cases = cases.tally(
                 cases.weighed(distances[:, :k], found[:, :k])
@@ -135,7 +142,7 @@ def choose_mix(
                 / (weights @ (pulls**2).sum(axis=1) or 1.0)
             )
             chosen = (
-                round(float(np.clip(best, *_SHARE_RANGE)), 2)
+                round(float(np.clip(best, _SHARE_RANGE[0], highest)), 2)
                 if share is None
                 else share
             )
