@@ -9,8 +9,9 @@ from ._base.learner import KernelLearner
 from ._base.threshold import ThresholdLearner
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
-from ._svor.model import Model, Settings, fit_exact_kernel, fit_linear, fit_on_landmarks
+from ._svor.model import Model, Settings
 from ._svor.scatter import Classes
+from ._thresholds.fits import fit_exact_kernel, fit_on_features, fit_on_landmarks
 from ._utils.linalg import output_dims, seeded_generator
 from ._utils.params import RANDOM_STATE, Rule, real
 from ._utils.typing import Array, Data, Seed
@@ -122,7 +123,7 @@ class MCVSVOR(ThresholdLearner):
         X = self.X_.take(rows, axis=0)
         # A share of the variance is that of the rows which have weight.
         settings = replace(settings, n_dims=output_dims(self.num_dims, X))
-        return fit_linear(X, classes, settings)
+        return fit_on_features(X, classes, settings)
 
 
 class KMCVSVOR(ThresholdLearner, KernelLearner):

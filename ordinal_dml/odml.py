@@ -11,7 +11,8 @@ from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
 from ._triplets.descent import Triplets, descend, find_neighbors
-from ._utils.linalg import importance_rotation, probe_rows, seeded_generator, with_rows
+from ._utils.axes import with_rows
+from ._utils.linalg import importance_rotation, probe_rows, seeded_generator
 from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
 from ._utils.typing import Array, Data, Seed
 

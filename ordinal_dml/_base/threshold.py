@@ -10,11 +10,13 @@ from .._data.features import warn_of_outliers
 from .._data.training import TrainingSet
 from .._data.weights import with_class_weights
 from .._svor.linear import SMALLEST_GAP
-from .._svor.link import Link, fit_link
 from .._svor.model import Model, Settings
 from .._svor.problem import Hinges
 from .._svor.scatter import Classes, Penalty, scatter_scale
+from .._thresholds.collapse import has_collapsed, softened
+from .._thresholds.link import Link, fit_link
 from .._utils.blas import single_threaded_blas
+from .._utils.linalg import require_square_matrices
 from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
@@ -64,7 +66,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         settings = self._settings(rows, classes)
         model = informative = self._solve(rows, classes, settings)
         self._store_optimum(model, classes)
-        if model.has_collapsed(classes):
+        if has_collapsed(model.solution, classes):
             warn_caller(
                 f"{type(self).__name__} predicts one class for nearly every row, as "
                 "the hinge loss favours on imbalanced classes. Its probabilities and "
@@ -72,7 +74,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
                 'classes too, set class_weight="balanced".',
                 UserWarning,
             )
-            informative = self._solve(rows, classes.balanced(), settings.softened())
+            informative = self._solve(rows, classes.balanced(), softened(settings))
         link = fit_link(informative.solution.scores, classes)
         self.link_coef_, self.L_ = informative.coefficients, informative.L
         self.link_centre_ = link.centre + informative.shift
@@ -105,6 +107,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
             positions = None if X is self.X_ else rows
             clipped = warn_of_outliers(X, self._names(), type(self).__name__, positions)
             if clipped is not X and kernel == "linear":
+                require_square_matrices(X.shape[1], 10)
                 tau = scatter_scale(clipped[rows] if X is self.X_ else clipped, classes)
         return Settings(
             penalty=Penalty(self.C, self.shrinkage, self.rho, tau),

@@ -7,42 +7,15 @@ cannot vouch for their order, its surroundings are ordered in float64 by the tie
 cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
-from libc.string cimport memset
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
 from .._neighbors._finder cimport Finder, Neighbor, end_of_tie, new_finder, new_sketch
 from .._neighbors._lanes cimport MAX_LANES
 from .._neighbors._tree cimport Sketch
-
-ctypedef fused tally_t:
-    double
-    uint64_t
+from ._tally cimport count_one
 
 cdef double TIE_TOLERANCE = 1e-9
-
-
-cdef tally_t count_one(const int32_t* keys, int stride, int size, int32_t rank_mask,
-                       int32_t own, int chain_size, tally_t* table) noexcept nogil:
-    """Count one query's chains in a wide type; `table` is [last rank][length - 1]."""
-    cdef int place, length
-    cdef Py_ssize_t rank, last, lowest = own, highest = own
-    cdef tally_t extended, total = 0
-    for place in range(size):
-        rank = keys[<size_t>place * stride] & rank_mask
-        lowest, highest = min(lowest, rank), max(highest, rank)
-    memset(table, 0, (highest - lowest + 1) * chain_size * sizeof(tally_t))
-    for place in range(size):
-        rank = keys[<size_t>place * stride] & rank_mask
-        for length in range(min(place, chain_size - 1), 0, -1):
-            extended = 0
-            for last in range(min(own, rank) - lowest, max(own, rank) - lowest + 1):
-                extended += table[last * chain_size + length - 1]
-            table[(rank - lowest) * chain_size + length] += extended
-        table[(rank - lowest) * chain_size] += 1
-    for last in range(highest - lowest + 1):
-        total += table[last * chain_size + chain_size - 1]
-    return total
 
 
 @cython.final

@@ -28,7 +28,7 @@ _MUTING_POWER = 0.5
 _TOLERANCE = 0.01
 # This many features can be learned from however few the rows. Among too many, those
 # with less than this share of the largest effect are taken for idle.
-_SAFE_FEATURES, _IDLE_SHARE = 10, 0.1
+_SAFE_FEATURES, _IDLE_SHARE = 20, 0.1
 _LOGISTIC_VARIANCE = np.pi**2 / 3
 _PREDICTED_VALUES = 2**20
 

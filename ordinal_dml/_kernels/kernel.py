@@ -8,8 +8,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
+from .._utils.axes import descending_eigh
 from .._utils.blocks import row_blocks
-from .._utils.linalg import descending_eigh, probe_rows
+from .._utils.linalg import probe_rows
 from .._utils.memory import require_memory
 from .._utils.outliers import clip_outliers
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real

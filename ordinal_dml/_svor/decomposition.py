@@ -1,13 +1,10 @@
 """Plain kernel SVOR in the dual: SMO on one shrunken working set after another."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from .._utils.threads import check_cancelled
-from .._utils.typing import Array
 from ._smo import optimize_terms
 from .gram import Gram
+from .limits import Limits
 from .problem import Hinges
 
 # A larger set needs fewer rounds, but each step scans all of it.
@@ -26,8 +23,8 @@ class DualSolver:
     ``scores`` are always current for all rows, and the caller may add to them.
     """
 
-    def __init__(self, gram: Gram, hinges: Hinges):
-        self._gram, self._hinges = gram, hinges
+    def __init__(self, gram: Gram, hinges: Hinges, limits: Limits):
+        self._gram, self._hinges, self._limits = gram, hinges, limits
         self._rows, self._thresholds, self._signs = hinges.describe(
             np.arange(hinges.n_terms)
         )
@@ -41,7 +38,7 @@ class DualSolver:
         # Violators can make a working set half as large again as its free terms.
         self._most_free = max(_MOST_FREE_TERMS, int(np.sqrt(gram.spare) / 1.5))
 
-    def coefficients(self) -> Array:
+    def coefficients(self) -> np.ndarray:
         """Return each row's sum of signed multipliers."""
         return np.bincount(self._rows, self._multipliers, self._gram.size)
 
@@ -52,7 +49,7 @@ class DualSolver:
     def solve(self, tol: float, max_steps: int) -> None:
         """Continue until every term is within ``tol``, or the steps are used up."""
         while self.n_steps < max_steps:
-            check_cancelled()
+            self._limits.checkpoint()
             gradients = self.scores[self._rows] - self._signs
             can_rise = self._multipliers < self._upper
             can_fall = self._multipliers > self._lower
@@ -75,8 +72,8 @@ class DualSolver:
             self.n_steps += n_steps
 
     def _violations(
-        self, gradients: Array, can_rise: Array, can_fall: Array
-    ) -> tuple[Array, Array]:
+        self, gradients: np.ndarray, can_rise: np.ndarray, can_fall: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return how badly each term violates with its best partner, in both roles."""
         rising = np.where(can_rise, gradients, np.inf)
         falling = np.where(can_fall, gradients, -np.inf)
@@ -93,14 +90,16 @@ class DualSolver:
             ]
         return highest[self._thresholds] - rising, falling - lowest[self._thresholds]
 
-    def _still_serves(self, violations: Array, free: Array) -> bool:
+    def _still_serves(self, violations: np.ndarray, free: np.ndarray) -> bool:
         """Tell whether the last working set is mostly free, and has the worst pair."""
         if free[self._terms].sum() <= _LEAST_FREE_SHARE * len(self._terms):
             return False
         outside = np.delete(violations, self._terms).max(initial=-np.inf)
         return bool(outside < violations.max())
 
-    def _working_set(self, as_taker: Array, as_giver: Array, free: Array) -> Array:
+    def _working_set(
+        self, as_taker: np.ndarray, as_giver: np.ndarray, free: np.ndarray
+    ) -> np.ndarray:
         """Shrink to the free terms and each threshold's worst violators."""
         if len(free) <= _WORKING_SET:
             return np.arange(len(free))
@@ -113,13 +112,13 @@ class DualSolver:
         else:
             chosen[free_terms] = True
         quota = n_violators // (2 * self._hinges.n_thresholds) + 1
-        for first, stop in pairwise(self._hinges.offsets):
+        for first, stop in zip(self._hinges.offsets, self._hinges.offsets[1:]):
             for violations in (as_taker[first:stop], as_giver[first:stop]):
                 count = min(quota, len(violations))
                 chosen[first + np.argpartition(violations, -count)[-count:]] = True
         return np.flatnonzero(chosen)
 
-    def _optimize(self, gradients: Array, tol: float, max_steps: int) -> int:
+    def _optimize(self, gradients: np.ndarray, tol: float, max_steps: int) -> int:
         terms = self._terms
         rows, multipliers = self._rows[terms], self._multipliers[terms]
         n_steps = optimize_terms(

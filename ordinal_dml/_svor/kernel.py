@@ -10,22 +10,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_factor, get_lapack_funcs
 
-from .._kernels.kernel import Kernel
-from .._utils.linalg import probe_rows
-from .._utils.memory import require_memory
-from .._utils.typing import Array
 from .decomposition import DualSolver
 from .gram import Gram
+from .model import Settings
 from .problem import Hinges, Solution, relative_gap
-from .scatter import Classes, Penalty
+from .scatter import NO_DIRECTION, Classes, learned_map, whiten
 
-MAX_EXACT_ROWS = 100_000
 SMALLEST_TOL = 1e-12
 # The stiffer the scatter's term, the more rounds alternating takes; then folding wins.
 _MAX_ALTERNATING_STIFFNESS = 10.0
 # Beyond this size the inversion would also be one call that Ctrl-C cannot stop.
 _MAX_FOLDED_ROWS = 3500
 _MAX_ROUNDS = 100_000
+_MAX_SMO_STEPS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -36,53 +33,29 @@ class KernelSolution(Solution):
     cost: float
 
 
-def _indefinite_kernel_error() -> ValueError:
-    return ValueError(
-        "The kernel is not symmetric positive semidefinite on these rows. Choose "
-        "another, or set n_landmarks to a number, which drops its negative part."
-    )
+class IndefiniteKernelError(ValueError):
+    """The problem is not convex, so it has no optimum to find."""
 
-
-def require_semidefinite(kernel: Kernel, rows: Array) -> None:
-    """Refuse an exact fit that is too large, or whose kernel is visibly indefinite."""
-    if len(rows) > MAX_EXACT_ROWS:
-        raise MemoryError(
-            f"An exact kernel on {len(rows):,} rows has {8e-9 * len(rows) ** 2:,.0f} "
-            f"GB of values, and the limit is {MAX_EXACT_ROWS:,} rows. Set n_landmarks "
-            "to a number such as 500."
+    def __init__(self, remedy: str = "Choose another."):
+        super().__init__(
+            f"The kernel is not symmetric positive semidefinite on these rows. {remedy}"
         )
-    if kernel.name in ("rbf", "linear", "laplacian", "cosine", "chi2"):
-        return
-    probe = rows[probe_rows(len(rows), 1000)]
-    K = kernel.apply(kernel.training[probe], probe)
-    values = np.linalg.eigvalsh(K)
-    # Leave room for a kernel that was computed in float32.
-    if values[0] < -1e-6 * values[-1] or np.abs(K - K.T).max() > 1e-5 * np.abs(K).max():
-        raise _indefinite_kernel_error()
 
 
-def solve_kernel(
-    gram: Gram,
-    classes: Classes,
-    penalty: Penalty,
-    explicit: bool,
-    tol: float,
-    max_steps: int,
-) -> KernelSolution:
+def solve_kernel(gram: Gram, classes: Classes, settings: Settings) -> KernelSolution:
     """Solve until the largest violation and the relative gap are within ``tol``."""
     trace, frobenius = _scatter_norms(gram, classes)
     tau = frobenius**2 / (classes.total * trace) if trace else 1.0
-    on_scatter, ridge, cost = penalty.resolve(tau, classes.total)
+    on_scatter, ridge, cost = settings.penalty.resolve(tau, classes.total)
     if not ridge:
         raise ValueError(
             "rho=0 needs an invertible scatter, which no exact kernel has."
         )
     t = on_scatter / (classes.total * ridge) if trace else 0.0
-    hinges = Hinges(classes.sizes, classes.weights * (cost / ridge), explicit)
-    require_memory(
+    hinges = Hinges(classes.sizes, classes.weights * (cost / ridge), settings.explicit)
+    settings.limits.reserve(
         16.0 * hinges.n_terms,
         f"An exact kernel model with {hinges.n_terms:,} hinge terms",
-        "Use constraints='explicit', or set n_landmarks.",
     )
 
     stiffness = t * frobenius
@@ -94,13 +67,14 @@ def solve_kernel(
     if fold:
         _fold_scatter(gram.whole(), classes, t)
     solution = _alternate(
+        DualSolver(gram, hinges, settings.limits),
         gram,
         hinges,
         classes,
         0.0 if fold else t,
         stiffness,
-        max(tol, SMALLEST_TOL),
-        max_steps,
+        max(settings.tol, SMALLEST_TOL),
+        settings.max_iter or _MAX_SMO_STEPS,
     )
     beta, scores = solution.coefficients, solution.scores
     within = classes.weights * classes.deviations(scores)
@@ -108,7 +82,7 @@ def solve_kernel(
         beta = beta - t * within
     squared_norm = ridge * (beta @ scores + t * (within @ scores))
     if squared_norm < -1e-6 * ridge * solution.objective:
-        raise _indefinite_kernel_error()
+        raise IndefiniteKernelError()
     return KernelSolution(
         beta,
         scores,
@@ -119,6 +93,31 @@ def solve_kernel(
         float(np.sqrt(max(squared_norm, 0.0))),
         cost,
     )
+
+
+def kernel_map(
+    solution: KernelSolution,
+    values: np.ndarray,
+    basis: np.ndarray,
+    landmarks: np.ndarray,
+    classes: Classes,
+    settings: Settings,
+) -> np.ndarray:
+    """Return the map on the kernel against the rows: the score, then other directions.
+
+    Those come from the Nystrom features ``values @ basis``, where ``values`` is the
+    kernel against the rows ``landmarks``.
+    """
+    whitened = whiten(values @ basis, classes, settings.penalty)
+    direction = whitened.direction_of(solution.scores, classes)
+    on_features = learned_map(
+        whitened, direction, settings.residual_weight, settings.n_dims
+    )
+    L = np.zeros((settings.n_dims, len(values)))
+    L[:, landmarks] = whitened.with_settled_signs(on_features, classes) @ basis.T
+    if solution.norm >= NO_DIRECTION:
+        L[0] = solution.coefficients / solution.norm
+    return L
 
 
 def _scatter_norms(gram: Gram, classes: Classes) -> tuple[float, float]:
@@ -132,7 +131,7 @@ def _scatter_norms(gram: Gram, classes: Classes) -> tuple[float, float]:
     squares = trace = largest = 0.0
     for block, values in gram.sweep():
         largest = max(largest, np.abs(values.diagonal(block.start)).max())
-        for columns, total in zip(classes.slices, classes.totals, strict=True):
+        for columns, total in zip(classes.slices, classes.totals):
             values[:, columns] -= (values[:, columns] @ weights[columns] / total)[
                 :, None
             ]
@@ -155,7 +154,7 @@ def _scatter_norms(gram: Gram, classes: Classes) -> tuple[float, float]:
     return trace, float(np.sqrt(squares))
 
 
-def _fold_scatter(K: Array, classes: Classes, t: float) -> None:
+def _fold_scatter(K: np.ndarray, classes: Classes, t: float) -> None:
     """Overwrite K with K - KH (I / t + HKH)⁻¹ HK, through one in-place inverse."""
     roots = np.sqrt(classes.weights)
     indicators = np.zeros((len(K), len(classes.sizes)))
@@ -167,7 +166,7 @@ def _fold_scatter(K: Array, classes: Classes, t: float) -> None:
     try:
         cho_factor(K.T, lower=True, overwrite_a=True, check_finite=False)
     except np.linalg.LinAlgError:
-        raise _indefinite_kernel_error() from None
+        raise IndefiniteKernelError() from None
     get_lapack_funcs("potri", (K,))(K.T, lower=True, overwrite_c=True)
     for row in range(1, len(K)):
         K[row, :row] = K[:row, row]
@@ -182,6 +181,7 @@ def _fold_scatter(K: Array, classes: Classes, t: float) -> None:
 
 
 def _alternate(
+    solver: DualSolver,
     gram: Gram,
     hinges: Hinges,
     classes: Classes,
@@ -191,7 +191,6 @@ def _alternate(
     max_steps: int,
 ) -> Solution:
     """Alternate warm-started SMO with ascent steps on the scatter's multipliers."""
-    solver = DualSolver(gram, hinges)
     scatter_multipliers, move, score_move = np.zeros((3, gram.size))
     # The heavy ball's constants for curvatures from 1 to 1 + stiffness. It is only
     # sure to converge on a piecewise quadratic whose curvatures are that close.
@@ -232,7 +231,7 @@ def _certify(
     hinges: Hinges,
     classes: Classes,
     t: float,
-    scatter_multipliers: Array,
+    scatter_multipliers: np.ndarray,
 ) -> Solution:
     scores = solver.scores
     beta = solver.coefficients() + scatter_multipliers

@@ -8,11 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._utils.memory import require_memory
-from .._utils.threads import check_cancelled
-from .._utils.typing import Array
 from ._interior import InteriorPoint
 from ._newton import SmoothedProblem, fixed_pulls, sort_terms
+from .limits import Limits
 from .problem import Hinges, Solution, relative_gap
 
 MAX_ITER = 2000
@@ -26,17 +24,21 @@ _MAX_INTERIOR_STEPS = 400
 _FEASIBLE = 1e-8
 
 
-def solve_linear(Z: Array, hinges: Hinges, tol: float, max_iter: int) -> Solution:
+def solve_linear(
+    Z: np.ndarray, hinges: Hinges, tol: float, max_iter: int, limits: Limits
+) -> Solution:
     """Minimise |v|² / 2 plus the hinges of the scores ``Z @ v``, to a relative gap."""
-    return _LinearSolver(Z, hinges, tol, max_iter).solve()
+    return _LinearSolver(Z, hinges, tol, max_iter, limits).solve()
 
 
 class _LinearSolver:
-    def __init__(self, Z: Array, hinges: Hinges, tol: float, max_iter: int):
+    def __init__(
+        self, Z: np.ndarray, hinges: Hinges, tol: float, max_iter: int, limits: Limits
+    ):
         self.Z, self.hinges, self.tol, self.max_iter = Z, hinges, tol, max_iter
         self.n_dims = Z.shape[1]
         self.size = self.n_dims + hinges.n_thresholds
-        self.n_iter = 0
+        self.limits, self.n_iter = limits, 0
 
     def solve(self) -> Solution:
         start, band = np.zeros(self.size), np.inf
@@ -58,10 +60,12 @@ class _LinearSolver:
         return replace(best, n_iter=self.n_iter)
 
     def _may_step(self) -> bool:
-        check_cancelled()
+        self.limits.checkpoint()
         return self.n_iter < self.max_iter
 
-    def _approach(self, Z: Array, hinges: Hinges, point: Array, final: bool) -> float:
+    def _approach(
+        self, Z: np.ndarray, hinges: Hinges, point: np.ndarray, final: bool
+    ) -> float:
         """Move the point close to the optimum; return the band that it ended with."""
         band = 1.0
         if len(Z) > 25 * _THINNING * self.size:
@@ -83,7 +87,7 @@ class _LinearSolver:
                 return band
             band /= 4
 
-    def _solve_near_margin(self, start: Array, band: float) -> Solution:
+    def _solve_near_margin(self, start: np.ndarray, band: float) -> Solution:
         """Free the terms within the band, and then those that were wrongly fixed."""
         states = np.empty(self.hinges.n_terms, dtype=np.int8)
         scores = self.Z @ start[: self.n_dims]
@@ -104,8 +108,8 @@ class _LinearSolver:
         )
 
     def _solve_free_terms(
-        self, states: Array, start: Array, band: float
-    ) -> tuple[Array, float]:
+        self, states: np.ndarray, start: np.ndarray, band: float
+    ) -> tuple[np.ndarray, float]:
         """Return the best point and its dual value, or 0 if no dual was feasible."""
         hinges, n_dims = self.hinges, self.n_dims
         A, costs = self._free_rows(np.flatnonzero(states == 0))
@@ -139,13 +143,12 @@ class _LinearSolver:
         total = fixed_cost + best_multipliers[: len(costs)].sum()
         return best_point, total - direction @ direction / 2
 
-    def _free_rows(self, terms: Array) -> tuple[Array, Array]:
+    def _free_rows(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the matrix of these terms, with the order constraints below it."""
         n_constraints = (self.hinges.n_thresholds - 1) * self.hinges.explicit
-        require_memory(
+        self.limits.reserve(
             len(terms) * (2.0 * self.size + 20),
             f"Solving for {len(terms):,} margin terms",
-            "Use fewer rows, features or landmarks, or constraints='explicit'.",
         )
         rows, thresholds, signs = self.hinges.describe(terms)
         A = np.zeros((len(terms) + n_constraints, self.size))

@@ -1,11 +1,8 @@
 """The hinge terms of a problem, their loss, and the thresholds that minimise it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
-
-from .._utils.typing import Array
 
 _WEIGHT_TOLERANCE = 1e-12
 
@@ -14,9 +11,9 @@ _WEIGHT_TOLERANCE = 1e-12
 class Solution:
     """A solver's result; ``coefficients`` give ``scores`` on the training rows."""
 
-    coefficients: Array
-    scores: Array
-    thresholds: Array
+    coefficients: np.ndarray
+    scores: np.ndarray
+    thresholds: np.ndarray
     objective: float
     gap: float
     n_iter: int
@@ -29,7 +26,7 @@ class Hinges:
     above it, each by a margin of 1 and at the row's cost.
     """
 
-    def __init__(self, class_sizes: Array, costs: Array, explicit: bool):
+    def __init__(self, class_sizes: np.ndarray, costs: np.ndarray, explicit: bool):
         self.class_sizes, self.costs, self.explicit = class_sizes, costs, explicit
         edges = np.concatenate([[0], np.cumsum(class_sizes)]).astype(np.intp)
         self.split = edges[1:-1]
@@ -40,29 +37,24 @@ class Hinges:
         self.n_terms = int(self.offsets[-1])
         self._equal_costs = costs.min() == costs.max()
 
-    def describe(self, terms: Array) -> tuple[Array, Array, Array]:
+    def describe(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the row, the threshold and the sign of each numbered term."""
         thresholds = np.searchsorted(self.offsets, terms, side="right") - 1
         rows = terms - self.offsets[thresholds] + self.first[thresholds]
         return rows, thresholds, np.where(rows < self.split[thresholds], -1.0, 1.0)
 
-    def thinned(self, step: int) -> tuple["Hinges", Array]:
+    def thinned(self, step: int) -> tuple["Hinges", np.ndarray]:
         """Keep every ``step``-th row of each class, at costs that keep its total."""
         edges = np.concatenate([[0], np.cumsum(self.class_sizes)])
-        rows = np.concatenate([np.arange(a, b, step) for a, b in pairwise(edges)])
+        rows = np.concatenate([np.arange(a, b, step) for a, b in zip(edges, edges[1:])])
         costs = np.add.reduceat(self.costs, rows)
         return Hinges(-(-self.class_sizes // step), costs, self.explicit), rows
 
     def total_cost(self) -> float:
         """Return the loss when all scores and thresholds are zero."""
-        return float(
-            sum(
-                self.costs[a:b].sum()
-                for a, b in zip(self.first, self.stop, strict=True)
-            )
-        )
+        return float(sum(self.costs[a:b].sum() for a, b in zip(self.first, self.stop)))
 
-    def loss(self, scores: Array, thresholds: Array) -> float:
+    def loss(self, scores: np.ndarray, thresholds: np.ndarray) -> float:
         """Return the total cost of the hinges."""
         total = 0.0
         for j, threshold in enumerate(thresholds):
@@ -74,7 +66,7 @@ class Hinges:
             total += self.costs[above] @ np.maximum((threshold + 1) - scores[above], 0)
         return float(total)
 
-    def best_thresholds(self, scores: Array) -> Array:
+    def best_thresholds(self, scores: np.ndarray) -> np.ndarray:
         """Return the mean of the lowest and the highest optimal thresholds."""
         alone = [
             self._optimal_range(scores, j, j + 1) for j in range(self.n_thresholds)
@@ -82,8 +74,8 @@ class Hinges:
         return sum(self._pooled(scores, alone, side) for side in (0, 1)) / 2  # type: ignore[return-value]
 
     def _pooled(
-        self, scores: Array, alone: list[tuple[float, float]], side: int
-    ) -> Array:
+        self, scores: np.ndarray, alone: list[tuple[float, float]], side: int
+    ) -> np.ndarray:
         """Pool adjacent thresholds that would otherwise be out of order."""
         thresholds = np.empty(self.n_thresholds)
         block_starts: list[int] = []
@@ -97,7 +89,7 @@ class Hinges:
         return thresholds
 
     def _optimal_range(
-        self, scores: Array, start: int, stop: int
+        self, scores: np.ndarray, start: int, stop: int
     ) -> tuple[float, float]:
         """Return the ends of the best common value for these thresholds.
 

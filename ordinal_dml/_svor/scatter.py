@@ -1,17 +1,13 @@
 """Within-class scatter, and the whitening that turns MCVSVOR into plain SVOR."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._utils.blocks import row_blocks
-from .._utils.linalg import (
-    covariance,
-    principal_axes,
-    require_square_matrices,
-    with_rows,
-)
-from .._utils.typing import Array
+from .._utils.axes import covariance, principal_axes, with_rows
+from .limits import blocks
 
 # Larger blocks would raise the peak memory, and smaller ones the overhead.
 _BLOCK_VALUES = 2**20
@@ -22,24 +18,24 @@ NO_DIRECTION = 1e-6
 class Classes:
     """Weighted rows, sorted by class."""
 
-    def __init__(self, sizes: Array, weights: Array):
+    def __init__(self, sizes: np.ndarray, weights: np.ndarray):
         self.sizes, self.weights = sizes, weights
         self.starts = np.cumsum(sizes) - sizes
         self.totals = np.add.reduceat(weights, self.starts)
         self.total = float(self.totals.sum())
-        self.slices = [slice(a, a + n) for a, n in zip(self.starts, sizes, strict=True)]
+        self.slices = [slice(a, a + n) for a, n in zip(self.starts, sizes)]
 
-    def balanced(self) -> "Classes":
+    def balanced(self) -> Classes:
         """Return the rows, reweighted so that all classes weigh the same."""
         factors = self.total / (len(self.sizes) * self.totals)
         return Classes(self.sizes, self.weights * np.repeat(factors, self.sizes))
 
-    def means(self, values: Array) -> Array:
+    def means(self, values: np.ndarray) -> np.ndarray:
         """Return each class's weighted mean of a vector, or of a matrix's rows."""
         sums = np.array([self.weights[rows] @ values[rows] for rows in self.slices])
         return (sums.T / self.totals).T
 
-    def deviations(self, values: Array) -> Array:
+    def deviations(self, values: np.ndarray) -> np.ndarray:
         """Subtract from each row its class's mean."""
         return values - np.repeat(self.means(values), self.sizes, axis=0)
 
@@ -72,18 +68,18 @@ class Penalty:
 class Whitened:
     """Rows ``Z = (X - centre) @ root``, with ``root`` the inverse square root of A."""
 
-    Z: Array
-    centre: Array
-    root: Array
-    spread: Array
+    Z: np.ndarray
+    centre: np.ndarray
+    root: np.ndarray
+    spread: np.ndarray
     cost: float
 
-    def direction_of(self, scores: Array, classes: Classes) -> Array:
+    def direction_of(self, scores: np.ndarray, classes: Classes) -> np.ndarray:
         """Return the shortest direction whose scores come closest to these."""
         cross = (classes.weights * scores) @ self.Z / classes.total
         return np.linalg.pinv(self.spread, 1e-12, hermitian=True) @ cross
 
-    def with_settled_signs(self, L: Array, classes: Classes) -> Array:
+    def with_settled_signs(self, L: np.ndarray, classes: Classes) -> np.ndarray:
         """Flip a map's rows so that their outputs skew right, whatever the basis."""
         mapped = self.Z @ np.linalg.solve(self.root, L.T)
         skews = classes.weights @ (mapped * mapped * mapped)
@@ -93,19 +89,18 @@ class Whitened:
         return L * np.where(skews < 0, -1.0, 1.0)[:, np.newaxis]
 
 
-def _within_scatter(X: Array, classes: Classes, means: Array) -> Array:
+def _within_scatter(X: np.ndarray, classes: Classes, means: np.ndarray) -> np.ndarray:
     width = X.shape[1]
-    require_square_matrices(width, 10)
     scatter = np.zeros((width, width))
-    for rows, mean in zip(classes.slices, means, strict=True):
-        for block in row_blocks(rows, _BLOCK_VALUES / width):
+    for rows, mean in zip(classes.slices, means):
+        for block in blocks(rows.start, rows.stop, _BLOCK_VALUES / width):
             deviations = X[block] - mean
             deviations *= np.sqrt(classes.weights[block] / classes.total)[:, np.newaxis]
             scatter += deviations.T @ deviations
     return scatter
 
 
-def scatter_scale(X: Array, classes: Classes) -> float | None:
+def scatter_scale(X: np.ndarray, classes: Classes) -> float | None:
     """Return tau, which is tr(S²) / tr(S), or None if there is no scatter."""
     X = X - X[0]
     scatter = _within_scatter(X, classes, classes.means(X))
@@ -113,7 +108,7 @@ def scatter_scale(X: Array, classes: Classes) -> float | None:
     return float(np.vdot(scatter / trace, scatter)) if trace else None
 
 
-def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
+def whiten(X: np.ndarray, classes: Classes, penalty: Penalty) -> Whitened:
     """Whiten the rows by the shrunken scatter, overwriting X."""
     origin = X[0].copy()
     X -= origin  # makes a constant column exactly zero
@@ -139,14 +134,14 @@ def whiten(X: Array, classes: Classes, penalty: Penalty) -> Whitened:
         )
     root = vectors / np.sqrt(on_scatter * values + on_identity) @ vectors.T
     centre = classes.totals @ means / classes.total
-    for block in row_blocks(len(X), _BLOCK_VALUES / X.shape[1]):
+    for block in blocks(0, len(X), _BLOCK_VALUES / X.shape[1]):
         X[block] = (X[block] - centre) @ root
     return Whitened(X, origin + centre, root, root @ (scatter + between) @ root, cost)
 
 
 def learned_map(
-    whitened: Whitened, direction: Array, residual_weight: float, n_dims: int
-) -> Array:
+    whitened: Whitened, direction: np.ndarray, residual_weight: float, n_dims: int
+) -> np.ndarray:
     """Return the score's direction, then the damped others from widest to narrowest."""
     norm = np.linalg.norm(direction)
     if norm < NO_DIRECTION:

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
+from .axes import covariance, principal_axes
 from .memory import require_memory
 from .typing import Array, Seed
 
@@ -48,48 +49,11 @@ def stratified_rows(codes: Array, share: float, rng: np.random.Generator) -> Arr
     return np.sort(by_class[places < np.repeat(quotas, sizes)])
 
 
-def descending_eigh(matrix: Array) -> tuple[Array, Array]:
-    """Return eigenvalues, largest first, and their vectors in columns."""
-    values, vectors = np.linalg.eigh(matrix)
-    return values[::-1], vectors[:, ::-1]
-
-
-def covariance(X: Array, weights: Array | None = None) -> Array:
-    """Return the (weighted) population covariance of the columns."""
-    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
-    centred = X - X[0]  # makes a constant column exactly zero
-    centred -= shares @ centred
-    centred *= np.sqrt(shares)[:, np.newaxis]
-    return centred.T @ centred
-
-
-def principal_axes(spread: Array) -> Array:
-    """Return a covariance's orthonormal axes in rows, widest first.
-
-    Signs, and the axes without variance, are fixed by the covariance alone.
-    """
-    values, vectors = descending_eigh(spread)
-    flat = values <= 1e-12 * max(values[0], 0.0)
-    reference = np.sin(np.arange(1.0, len(values) + 1) ** 2)
-    if flat.sum() > 1:
-        generic = np.random.default_rng(0).standard_normal((len(values), flat.sum()))
-        null = vectors[:, flat]
-        vectors[:, flat] = null @ np.linalg.qr(null.T @ generic)[0]
-    return (vectors * np.where(reference @ vectors < 0, -1.0, 1.0)).T
-
-
 def importance_rotation(Z: Array, ranks: Array) -> Array:
     """Return the rotation that sorts columns by variance, each rising with rank."""
     axes = principal_axes(covariance(Z))
     trend = axes @ ((ranks - ranks.mean()) @ (Z - Z[0]))
     return axes * np.where(trend < 0, -1.0, 1.0)[:, np.newaxis]
-
-
-def with_rows(L: Array, n_rows: int) -> Array:
-    """Cut a map to this many rows, or pad it with zero rows."""
-    resized = np.zeros((n_rows, L.shape[1]))
-    resized[: len(L)] = L[:n_rows]
-    return resized
 
 
 def output_dims(num_dims: float | None, X: Array) -> int:

@@ -232,65 +232,50 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             self.class_scores_ = self._cases.class_scores
             advance()
 
-            width, sources = encoded.shape[1], self._input.sources
-            sources = np.arange(width) if sources is None else sources
-            units = self._input.units(encoded[self._cases.probe])
-            allowed = constraints_on(signs, table, self._input, width)
+            sources = self._input.sources
+            sources = np.arange(encoded.shape[1]) if sources is None else sources
+            allowed = constraints_on(
+                signs, table, self._input, encoded[self._cases.probe]
+            )
             additive = fit_additive(
                 encoded,
                 self.codes_,
                 training.relative_weights,
                 training.groups,
                 sources=sources,
-                units=units * (allowed.is_free | (allowed.signs != 0)),
+                units=allowed.units,
                 signs=allowed.signs,
                 rng=rng,
             )
             advance()
 
             metric = fit_metric(
-                self.dml_algorithm,
-                training,
-                sources=sources,
-                additive=additive,
-                n_jobs=self.n_jobs,
-                rng=rng,
+                self.dml_algorithm, training, additive, sources, self.n_jobs, rng
             )
             self.dml_algorithm_, self._joining = metric.learner, metric.joined
             self.embedding_ = metric.embed(encoded)
             advance()
 
             n_rows = len(training.present)
-            size = (
-                None
-                if isinstance(self.n_neighbors, str)
-                else min(self.n_neighbors, n_rows)
-            )
-            share = (
-                0.0
-                if held
-                else None
-                if isinstance(self.case_share, str)
-                else float(self.case_share)
-            )
+            size, share = self._fixed_size(n_rows), self._fixed_share(bool(held))
             if self.guide is None:
                 self._guide, self._mix = VoteGuide(), CaseVote()
-                self.n_neighbors_ = int(size or size_of_lone_vote(n_rows))
+                self.n_neighbors_ = size or size_of_lone_vote(n_rows)
             else:
-                self._guide, link = fit_guide(
+                guide, link = fit_guide(
                     self.guide,
                     training,
                     self.class_scores_,
                     additive,
-                    free_units=units * allowed.is_free,
-                    is_constrained=bool(held),
+                    allowed=allowed,
                     team=team,
                     rng=rng,
                 )
+                self._guide = guide
                 self.n_neighbors_, self._mix = choose_mix(
                     self._cases,
-                    self._cases.index_of(self.embedding_),
-                    self._guide.left_out,
+                    self.embedding_,
+                    guide.left_out,
                     link,
                     size=size,
                     share=share,
@@ -299,6 +284,16 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             advance()
         self._derive("_case_base")
         return self
+
+    def _fixed_size(self, n_rows: int) -> int | None:
+        if isinstance(self.n_neighbors, str):
+            return None
+        return min(int(self.n_neighbors), n_rows)
+
+    def _fixed_share(self, is_constrained: bool) -> float | None:
+        if isinstance(self.case_share, str):
+            return 0.0 if is_constrained else None
+        return float(self.case_share)
 
     def predict_latent(self, X: Data = None) -> Array:
         """Compute the guide's score; without a guide, the cases' mean class score.

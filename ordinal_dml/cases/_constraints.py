@@ -14,11 +14,12 @@ from ._input import Input, is_foreign
 
 @dataclass(frozen=True)
 class Constraints:
-    """For each number: the sign of its curve, and whether the score may use it freely.
+    """For each number: its unit, its curve's sign, and whether it may be used freely.
 
-    A number that has neither is left out, since it could break its column's order.
+    One that is neither signed nor free could break its column's order, and has unit 0.
     """
 
+    units: Array
     signs: Array
     is_free: Array
 
@@ -67,11 +68,10 @@ def refuse_clashes(names: list[Any], guide: Any, encoder: Any, case_share: Any) 
         raise ValueError(f"monotonic_cst on {names} cannot be honoured with {cause}.")
 
 
-def constraints_on(
-    signs: Array, table: Table, source: Input, n_numbers: int
-) -> Constraints:
-    """Pass the columns' signs on to their numbers."""
-    found = Constraints(np.zeros(n_numbers, dtype=int), np.ones(n_numbers, dtype=bool))
+def constraints_on(signs: Array, table: Table, source: Input, X: Array) -> Constraints:
+    """Pass the columns' signs on to their numbers, of which X holds some rows."""
+    units = source.units(X)
+    found = Constraints(units, np.zeros(len(units), int), np.ones(len(units), bool))
     for column in np.flatnonzero(signs):
         code, cells = source.coding.codes[column], table.columns[column]
         is_text = code is None and len(cells.texts()) > 1
@@ -85,4 +85,5 @@ def constraints_on(
         for number, suffix in zip(numbers, suffixes, strict=True):
             found.signs[number] = signs[column] * (suffix == "")
             found.is_free[number] = suffix == "=(missing)"
+            found.units[number] *= suffix in ("", "=(missing)")
     return found

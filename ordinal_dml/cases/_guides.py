@@ -10,6 +10,7 @@ from .._data.training import TrainingSet
 from .._guide.additive import AdditiveFit
 from .._guide.curves import Curves
 from .._guide.link import Link, fit_link
+from .._guide.products import fit_products
 from .._guide.regressor import fit_regressor, scores_of
 from .._guide.smooth import fit_smooth_guide
 from .._guide.surface import fit_surface
@@ -18,6 +19,7 @@ from .._neighbors.votes import Queries
 from .._utils.records import stored_as
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
+from ._constraints import Constraints
 
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000
@@ -60,7 +62,7 @@ class VoteGuide:
 class LinkedGuide:
     """The curves, if any, plus shares of other scores, plus an intercept.
 
-    Those are the kernel score and a surface, or else the user's regressor.
+    Those are the kernel score, a surface and products, or else the user's regressor.
     """
 
     curves: Curves | None
@@ -90,15 +92,11 @@ def fit_guide(
     class_scores: Array,
     additive: AdditiveFit,
     *,
-    free_units: Array,
-    is_constrained: bool,
+    allowed: Constraints,
     team: ThreadTeam,
     rng: np.random.Generator,
 ) -> tuple[LinkedGuide, Link]:
-    """Fit what ``guide`` asks for beside the additive score, and link them.
-
-    ``free_units`` scale the features, and are 0 for those under a constraint.
-    """
+    """Fit what ``guide`` asks for beside the additive score, and link them."""
     X, codes, weights = training.X, training.labels.codes, training.relative_weights
     rows = sample_groups(training.groups, training.present, _LINKED_ROWS, rng)
     rows, target = training.with_every_class(rows), class_scores[codes]
@@ -111,7 +109,24 @@ def fit_guide(
         )
         return link, shares, intercept, scores @ shares + intercept
 
-    units = free_units * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
+    is_constrained = not allowed.is_free.all()
+    if is_constrained and guide == "auto":
+        found = fit_products(
+            X,
+            codes,
+            weights,
+            training.groups,
+            additive,
+            units=allowed.units,
+            signs=allowed.signs,
+            rng=rng,
+        )
+        parts += [found] if found else []
+    units = (
+        allowed.units
+        * allowed.is_free
+        * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
+    )
     if not isinstance(guide, str):
         parts = [(None, 0 * weights), fit_regressor(guide, training, target, team, rng)]
     elif guide == "auto" and units.any():

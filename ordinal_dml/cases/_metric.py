@@ -9,8 +9,9 @@ from .._data.groups import sample_groups
 from .._data.handover import embed_with, fit_apart, fit_nested, linear_map_of
 from .._data.training import TrainingSet
 from .._guide.additive import AdditiveFit
+from .._utils.axes import covariance, principal_axes
 from .._utils.foreign import fresh_copy, seed_nested
-from .._utils.linalg import covariance, principal_axes, probe_rows
+from .._utils.linalg import probe_rows
 from .._utils.outliers import clip_outliers
 from .._utils.typing import Array
 from ..cmoml import CMOML
@@ -53,9 +54,8 @@ class Metric:
 def fit_metric(
     learner: Any,
     training: TrainingSet,
-    *,
-    sources: Array,
     additive: AdditiveFit,
+    sources: Array,
     n_jobs: int | None,
     rng: np.random.Generator,
 ) -> Metric:

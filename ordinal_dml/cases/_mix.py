@@ -8,7 +8,6 @@ import numpy as np
 
 from .._guide.link import Link
 from .._neighbors.cases import CaseBase, Cases
-from .._neighbors.index import NeighborIndex
 from .._neighbors.votes import Queries, Votes
 from .._utils.linalg import probe_rows
 from .._utils.records import stored_as
@@ -23,8 +22,10 @@ _CANDIDATE_SIZES = (5, 10, 20, 40, 100)
 _SHARE_RANGE = (0.2, 0.8)
 # The metric has seen the labels by which the share is chosen, which flatters the cases.
 # So with this many rows a feature, they can earn only half the range.
-_HALFWAY_ROWS_PER_FEATURE = 30
+_HALFWAY_ROWS_PER_FEATURE = 12
 _JUDGED_ROWS = 3000
+# Fewer cases are nearer and found sooner, so they win within this share of the error.
+_SIZE_TOLERANCE = 0.002
 
 
 class Mix(Protocol):
@@ -105,7 +106,7 @@ def size_of_lone_vote(n_rows: int) -> int:
 
 def choose_mix(
     cases: Cases,
-    index: NeighborIndex,
+    points: Array,
     left_out: Array,
     link: Link,
     *,
@@ -119,7 +120,7 @@ def choose_mix(
     """
     if size is None or share is None:
         rows = cases.present[probe_rows(len(cases.present), _JUDGED_ROWS)]
-        distances, found = index.query_others(
+        distances, found = cases.index_of(points).query_others(
             rows, size or max(_CANDIDATE_SIZES), n_threads
         )
         truth = cases.codes[rows, np.newaxis] <= np.arange(len(cases.classes))
@@ -151,5 +152,9 @@ def choose_mix(
             return round(error / weights.sum(), 12), k, chosen
 
         sizes = [size] if size else {min(k, found.shape[1]) for k in _CANDIDATE_SIZES}
-        _, size, share = min(map(judged, sizes))
+        trials = sorted(map(judged, sizes), key=lambda trial: trial[1])
+        least = min(trials)[0]
+        _, size, share = next(
+            t for t in trials if t[0] <= least * (1 + _SIZE_TOLERANCE)
+        )
     return size, LinkedMix(share, link)

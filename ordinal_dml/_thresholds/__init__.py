@@ -1,0 +1,1 @@
+"""What the plugin adds to the threshold solvers: kernels, limits and probabilities."""

@@ -1,0 +1,119 @@
+"""Run the threshold solvers on features or kernels, within memory and interruptibly."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._kernels.kernel import Kernel
+from .._kernels.mapping import KernelMap
+from .._svor.gram import Gram
+from .._svor.kernel import IndefiniteKernelError, kernel_map, solve_kernel
+from .._svor.limits import Limits
+from .._svor.model import Model, Settings, fit_linear
+from .._svor.scatter import Classes
+from .._utils.linalg import probe_rows, require_square_matrices
+from .._utils.memory import require_memory, usable_memory
+from .._utils.threads import check_cancelled
+from .._utils.typing import Array
+
+_MAX_EXACT_ROWS = 100_000
+# The damped directions weigh little in a distance, so a small basis serves them.
+_RESIDUAL_LANDMARKS = 128
+
+
+@dataclass(frozen=True)
+class _OurLimits(Limits):
+    remedy: str
+
+    def checkpoint(self) -> None:
+        check_cancelled()
+
+    def reserve(self, n_values: float, purpose: str) -> None:
+        require_memory(n_values, purpose, self.remedy)
+
+
+def fit_on_features(X: Array, classes: Classes, settings: Settings) -> Model:
+    """Fit the linear model on features, which are overwritten."""
+    require_square_matrices(X.shape[1], 10)
+    limits = _OurLimits(
+        "Use fewer rows, features or landmarks, or constraints='explicit'."
+    )
+    return fit_linear(X, classes, replace(settings, limits=limits))
+
+
+def fit_on_landmarks(
+    mapping: KernelMap, rows: Array, classes: Classes, settings: Settings
+) -> Model:
+    """Fit the linear model on Nystrom features."""
+    X, basis = mapping.kernel.training[rows], mapping.nystrom_basis()
+    model = fit_on_features(mapping.values(X, basis), classes, settings)
+    coefficients = mapping.widened((basis @ model.coefficients)[np.newaxis])
+    # Measured, because far from the origin the coefficients' rounding moves the score.
+    first_score = mapping.apply(X[:1], coefficients).item()
+    return replace(
+        model,
+        coefficients=coefficients[0],
+        L=mapping.widened(model.L @ basis.T),
+        shift=first_score - model.solution.scores[0],
+    )
+
+
+def fit_exact_kernel(
+    kernel: Kernel,
+    rows: Array,
+    classes: Classes,
+    settings: Settings,
+    cache_bytes: float,
+) -> Model:
+    """Fit the exact score. The map's other directions come from a few landmarks."""
+    limits = _OurLimits("Use constraints='explicit', or set n_landmarks.")
+    try:
+        _require_semidefinite(kernel, rows)
+        gram = _gram(kernel, rows, min(cache_bytes, usable_memory() / 2))
+        solution = solve_kernel(gram, classes, replace(settings, limits=limits))
+    except IndefiniteKernelError:
+        remedy = (
+            "Choose another, or set n_landmarks to a number, which drops its "
+            "negative part."
+        )
+        raise IndefiniteKernelError(remedy) from None
+    del gram  # frees the cache
+    n_landmarks = max(_RESIDUAL_LANDMARKS, 2 * settings.n_dims)
+    landmarks = np.arange(len(rows))[probe_rows(len(rows), n_landmarks)]
+    values = kernel.apply(kernel.training[rows], rows[landmarks])
+    basis = kernel.nystrom_basis(rows[landmarks])
+    L = np.zeros((settings.n_dims, len(kernel.training)))
+    L[:, rows] = kernel_map(solution, values, basis, landmarks, classes, settings)
+    coefficients = np.bincount(rows, solution.coefficients, len(kernel.training))
+    return Model(coefficients=coefficients, L=L, solution=solution, cost=solution.cost)
+
+
+def _gram(kernel: Kernel, rows: Array, cache_bytes: float) -> Gram:
+    against_all = kernel.against(rows)
+
+    def evaluate(some: slice | Array) -> Array:
+        check_cancelled()
+        return against_all(kernel.training[rows[some]])
+
+    def among(some: Array) -> Array:
+        return kernel.against(rows[some])(kernel.training[rows[some]])
+
+    return Gram(evaluate, among, len(rows), cache_bytes, isinstance(kernel.name, str))
+
+
+def _require_semidefinite(kernel: Kernel, rows: Array) -> None:
+    """Refuse an exact fit that is too large, or whose kernel is visibly indefinite."""
+    if len(rows) > _MAX_EXACT_ROWS:
+        raise MemoryError(
+            f"An exact kernel on {len(rows):,} rows has {8e-9 * len(rows) ** 2:,.0f} "
+            f"GB of values, and the limit is {_MAX_EXACT_ROWS:,} rows. Set n_landmarks "
+            "to a number such as 500."
+        )
+    if kernel.name in ("rbf", "linear", "laplacian", "cosine", "chi2"):
+        return
+    probe = rows[probe_rows(len(rows), 1000)]
+    K = kernel.apply(kernel.training[probe], probe)
+    values = np.linalg.eigvalsh(K)
+    # Leave room for a kernel that was computed in float32.
+    if values[0] < -1e-6 * values[-1] or np.abs(K - K.T).max() > 1e-5 * np.abs(K).max():
+        raise IndefiniteKernelError()

@@ -1,0 +1,42 @@
+"""Covariances and their axes, on NumPy alone."""
+
+from __future__ import annotations
+
+import numpy as np
+
+
+def descending_eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return eigenvalues, largest first, and their vectors in columns."""
+    values, vectors = np.linalg.eigh(matrix)
+    return values[::-1], vectors[:, ::-1]
+
+
+def covariance(X: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return the (weighted) population covariance of the columns."""
+    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    centred = X - X[0]  # makes a constant column exactly zero
+    centred -= shares @ centred
+    centred *= np.sqrt(shares)[:, np.newaxis]
+    return centred.T @ centred
+
+
+def principal_axes(spread: np.ndarray) -> np.ndarray:
+    """Return a covariance's orthonormal axes in rows, widest first.
+
+    Signs, and the axes without variance, are fixed by the covariance alone.
+    """
+    values, vectors = descending_eigh(spread)
+    flat = values <= 1e-12 * max(values[0], 0.0)
+    reference = np.sin(np.arange(1.0, len(values) + 1) ** 2)
+    if flat.sum() > 1:
+        generic = np.random.default_rng(0).standard_normal((len(values), flat.sum()))
+        null = vectors[:, flat]
+        vectors[:, flat] = null @ np.linalg.qr(null.T @ generic)[0]
+    return (vectors * np.where(reference @ vectors < 0, -1.0, 1.0)).T
+
+
+def with_rows(L: np.ndarray, n_rows: int) -> np.ndarray:
+    """Cut a map to this many rows, or pad it with zero rows."""
+    resized = np.zeros((n_rows, L.shape[1]))
+    resized[: len(L)] = L[:n_rows]
+    return resized
