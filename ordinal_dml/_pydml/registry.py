@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 
 from .._utils.warn import warn_caller
-from . import classifiers, legends, plots, tuning
+from . import classifiers, learners, legends, plots, tuning
 from .host import require_host
 from .wrapping import Function
 
@@ -93,6 +93,16 @@ def _repair(host: ModuleType) -> None:
         classifiers.return_probabilities_not_labels,
     )
     mend(host.MultiDML_kNN, "add", classifiers.add_learners_one_by_one)
+
+    for module, name, stand_in in (
+        ("itml", "np", learners.NumpyForItml()),
+        ("lsi", "sqrt", learners.sqrt_for_lsi),
+        ("dml_eig", "sl", learners.LinalgForDmlEig),
+        ("dml_algorithm", "metric_to_linear", learners.real_root),
+    ):
+        setattr(sys.modules[f"dml.{module}"], name, stand_in)
+    for learner in (host.ANMM, host.KANMM, host.LLDA, host.KLLDA):
+        mend(learner, "fit", learners.keep_map_real)
 
     exported = (value for value in vars(host).values() if isinstance(value, type))
     for learner in {base for value in exported for base in value.__mro__}:

@@ -1,0 +1,74 @@
+"""Repairs to pydml's own learners.
+
+Its modules are compiled, but they look up their global names at run time. So a name
+that today's libraries broke is given back its old behaviour, in that module alone.
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+
+from .._utils.typing import Array
+from .wrapping import Function
+
+
+def _scalar(value: Any) -> Any:
+    return np.asarray(value).item()
+
+
+class _TakesSingleElements(np.ndarray):
+    def __setitem__(self, index: Any, value: Any) -> None:
+        super().__setitem__(index, _scalar(value))
+
+
+class NumpyForItml:
+    """NumPy, as it was when a 1 x 1 matrix passed for a number."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, name)
+
+    def empty(self, shape: list[float], **options: Any) -> Array:
+        """Allow sizes that are floats, and cells that are set to such matrices."""
+        return np.empty(list(map(int, shape)), **options).view(_TakesSingleElements)
+
+    def min(self, values: list[Any]) -> float:
+        """Allow a list that mixes numbers with such matrices."""
+        return min(map(_scalar, values))
+
+
+class LinalgForDmlEig:
+    """The one function of ``scipy.linalg`` that DML_eig calls, by its old keyword."""
+
+    @staticmethod
+    def eigh(matrix: Array, eigvals: tuple[int, int]) -> tuple[Array, Array]:
+        """Return the eigenpairs between these two places."""
+        return scipy.linalg.eigh(matrix, subset_by_index=eigvals)
+
+
+def sqrt_for_lsi(value: Any) -> float:
+    """Take the root of a number or of a 1 x 1 matrix."""
+    return math.sqrt(max(_scalar(value), 0.0))
+
+
+def real_root(M: Array) -> Array:
+    """Factor a metric by the symmetric solver, whose output is never complex."""
+    values, vectors = np.linalg.eigh((M + M.T) / 2)
+    return (vectors * np.sqrt(values.clip(0))).T[::-1]
+
+
+def keep_map_real(fit: Function) -> Function:
+    """Mend the complex map that a general eigensolver leaves.
+
+    Its complex rows come in conjugate pairs, whose sums of parts give the same metric.
+    """
+
+    @functools.wraps(fit)
+    def repaired(self: Any, *args: Any, **kwargs: Any) -> Any:
+        result = fit(self, *args, **kwargs)
+        self.L_ = self.L_.real + self.L_.imag
+        return result
+
+    return repaired
