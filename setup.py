@@ -11,7 +11,8 @@ from setuptools import Extension, setup
 CHECKED = os.environ.get("ORDINAL_DML_CHECKED") == "1"
 HEADERS = sorted(Path("ordinal_dml").rglob("*.h"))
 
-compile_flags = [] if sys.platform == "win32" else ["-O3", "-g0"]
+# Without errno, square roots can be vectorised. It changes no result.
+compile_flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno"]
 link_flags = []
 if CHECKED:
     link_flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

@@ -17,7 +17,7 @@ from .._reasons.voters import Poll
 from .._utils.blas import single_threaded_blas
 from .._utils.foreign import takes_kernel_matrix
 from .._utils.params import MATRIX, NONE, check_value, integer, one_of
-from .._utils.threads import thread_count
+from .._utils.threads import ThreadTeam, thread_count
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
 from .classifier import OrdinalClassifier
@@ -120,9 +120,14 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
 
     def _distribution_of(self, queries: Queries) -> Array:
         distribution = np.empty((len(queries.X), len(self.classes_)))
-        with single_threaded_blas():
-            for rows in queries.blocks(self._n_votes()):
+        blocks = list(queries.blocks(self._n_votes()))
+        # One block leaves the threads to the search, or to an ensemble's members.
+        with ThreadTeam(min(queries.n_threads, len(blocks))) as team:
+
+            def fill(rows: slice) -> None:
                 distribution[rows] = self._tally(self._votes(queries[rows]))
+
+            team.map(fill, blocks)
         return distribution
 
     def _decide(self, distribution: Array) -> Array:

@@ -17,8 +17,10 @@ from .._utils.typing import Array
 _WIDTH_FACTORS = {"euclidean": 3.0, "manhattan": 2.0}
 # Keeps the landmarks' kernel positive definite where two nearly coincide.
 JITTER = 1e-7
-# A block stays in the cache from its distances to its product.
+# A block stays in the cache from its distances to its exponentials.
 _BLOCK_VALUES = 2**15
+# Gaps in one uninterruptible call: about 0.05 s.
+_CALL_BUDGET = 10**8
 
 
 @stored_as("kernel score")
@@ -61,8 +63,10 @@ class KernelScore:
     def predict(self, X: Array) -> Array:
         """Return the score."""
         scores = np.empty(len(X))
-        for rows in row_blocks(len(X), _BLOCK_VALUES / len(self.landmarks)):
-            scores[rows] = self.kernel(X[rows]) @ self.coefficients
+        settings = self.distance == "euclidean", -1 / self.width, self.coefficients
+        for rows in row_blocks(len(X), _CALL_BUDGET / (self.landmarks.size + 1)):
+            points = _stretched(X[rows], self.stretch)
+            scores[rows] = self._panels.kernel_sums(points, *settings)
         return scores + self.intercept
 
     def gradients(self, X: Array) -> Array:

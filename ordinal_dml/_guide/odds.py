@@ -34,13 +34,12 @@ class OddsFit:
 
 def class_probabilities(cuts: Array, scores: Array) -> Array:
     """Return each class's probability; equal or infinite cuts leave a class none."""
-    below = expit(cuts - scores[:, np.newaxis])
-    above = expit(scores[:, np.newaxis] - cuts)
-    # Differences of the smaller tail keep tiny probabilities exact.
-    from_below = np.diff(below, prepend=0.0, append=1.0)
-    from_above = -np.diff(above, prepend=1.0, append=0.0)
-    is_high = np.c_[np.zeros(len(scores), dtype=bool), below > 0.5]
-    return np.abs(np.where(is_high, from_above, from_below))
+    edges = np.concatenate([[-np.inf], cuts, [np.inf]])
+    with np.errstate(invalid="ignore"):
+        widths = np.fmax(-np.expm1(edges[:-1] - edges[1:]), 0.0)
+    # As a product, which unlike a difference keeps tiny probabilities exact.
+    margins = edges - scores[:, np.newaxis]
+    return expit(margins[:, 1:]) * expit(-margins[:, :-1]) * widths
 
 
 class OddsProblem:

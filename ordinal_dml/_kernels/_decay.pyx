@@ -9,6 +9,9 @@ cdef extern from "<decay.h>" nogil:
     void sum_gaps(const double* point, const double* panels, Py_ssize_t n_dims,
                   Py_ssize_t n_landmarks, int squared, double* out)
     void exponentiate(double* values, Py_ssize_t size, double factor)
+    void kernel_sum(const double* point, const double* panels, Py_ssize_t n_dims,
+                    Py_ssize_t n_padded, int euclidean, double factor,
+                    const double* coefficients, double* work, double* out)
 
 
 cdef class Landmarks:
@@ -35,6 +38,22 @@ cdef class Landmarks:
             for row in range(samples.shape[0]):
                 sum_gaps(&samples[row, 0], &self.panels[0, 0, 0], samples.shape[1], self.size,
                          squared, &out[row, 0])
+        return result
+
+    def kernel_sums(self, X, bint euclidean, double factor, coefficients):
+        """Return `exp(factor * distances) @ coefficients`, without forming that matrix."""
+        cdef const double[:, ::1] samples = np.ascontiguousarray(X)
+        if samples.shape[1] != self.panels.shape[1]:
+            raise ValueError("The samples and the landmarks differ in width.")
+        padded, result = np.zeros((2, self.panels.shape[0] * PANEL)), np.empty(samples.shape[0])
+        padded[0, : self.size] = coefficients
+        cdef double[:, ::1] room = padded
+        cdef double[::1] out = result
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(samples.shape[0]):
+                kernel_sum(&samples[row, 0], &self.panels[0, 0, 0], samples.shape[1], room.shape[1],
+                           euclidean, factor, &room[0, 0], &room[1, 0], &out[row])
         return result
 
 

@@ -64,6 +64,10 @@ class Code(ABC):
         """Return the finished code, and the training rows' outputs, out of fold."""
         return self, self.outputs(self.read(cells))
 
+    def plain_curve(self) -> tuple[Array, Array] | None:
+        """Return knots and heights, if its one output is such a curve of a number."""
+        return None
+
     def caveat(self) -> str | None:
         """Say so if much of the column is lost in the finished code."""
         return None

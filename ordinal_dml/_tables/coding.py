@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._utils._interpolate import interpolate
 from .._utils.blocks import row_blocks
 from .._utils.records import stored_as
 from .._utils.threads import check_cancelled
@@ -77,6 +78,8 @@ class Coding:
 
     def read(self, table: Table, warn: bool) -> tuple[Array, Array | None]:
         """Return the outputs of new rows, and marks on their unread cells, if any."""
+        if (numbers := self._plain_numbers(table)) is not None:
+            return interpolate(numbers, *self._plain_scales[1:]), None
         outputs, unread = np.empty((len(table), len(self.sources))), None
         remarks: Remarks = {}
         for rows in row_blocks(len(table), _BLOCK_ROWS):
@@ -100,6 +103,25 @@ class Coding:
             outputs[rows] = np.array(columns, dtype=float).T
         warn_of_columns(table, remarks)
         return outputs, unread if unread is not None and unread.any() else None
+
+    @cached_property
+    def _plain_scales(self) -> tuple[Array, Array, Array, Array]:
+        """The columns used, and their curves, if each is one curve of a number."""
+        curves = [code.plain_curve() for code in self.codes if code]
+        pairs = [curve for curve in curves if curve is not None]
+        if len(pairs) < len(curves):
+            return (np.empty(0),) * 4
+        knots, heights = map(np.concatenate, zip(*pairs, strict=True))
+        starts = np.cumsum([0, *(len(each) for each, _ in pairs)], dtype=np.intp)
+        return self.sources, knots, heights, starts
+
+    def _plain_numbers(self, table: Table) -> Array | None:
+        """Return a table that needs no reading as a matrix, for one compiled call."""
+        columns = [table.columns[j].values for j in self._plain_scales[0]]
+        if not columns or any(values.dtype.kind not in "biuf" for values in columns):
+            return None
+        numbers = np.array(columns, dtype=float).T
+        return None if np.isnan(numbers).any() else numbers
 
     def unusualness(self, table: Table) -> tuple[Array, Array]:
         """Return each cell's ``excess`` and its ``surprise``; 0 where it is ignored."""

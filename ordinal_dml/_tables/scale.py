@@ -202,6 +202,10 @@ class ScaleCode(Code):
         gaps = ["=(missing)"] * (0 < self.gap_share < 1)
         return [""] * (len(self.knots) > 1) + labels + gaps
 
+    def plain_curve(self) -> tuple[Array, Array] | None:
+        is_plain = self.kind == "number" and self.suffixes() == [""]
+        return (self.knots, self.heights) if is_plain else None
+
     def places(self, reading: Reading) -> Array:
         return reading.values.clip(self.knots[0], self.knots[-1])
 

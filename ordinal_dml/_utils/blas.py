@@ -20,7 +20,7 @@ class NativeLimit:
     def __init__(self, user_api: str):
         self._user_api = user_api
         self._shared_limit: Any = None
-        self._holders = 0
+        self._holders, self._thread = 0, threading.local()
         self.renew_lock()
 
     def renew_lock(self) -> None:
@@ -40,17 +40,22 @@ class NativeLimit:
     @contextmanager
     def hold(self) -> Iterator[None]:
         """Limit the pools for this thread's work."""
+        if getattr(self._thread, "is_holding", False):  # the limit costs 0.1 ms to set
+            yield
+            return
         with self._lock:
             shared, own = self._pools
-            _let_any_thread_change_limits()
             if not self._holders:
+                _let_any_thread_change_limits()
                 self._shared_limit = shared.limit(limits=1)
+                _let_any_thread_change_limits()
             own_limit = own.limit(limits=1)
             self._holders += 1
-            _let_any_thread_change_limits()
         try:
+            self._thread.is_holding = True
             yield
         finally:
+            self._thread.is_holding = False
             with self._lock:
                 own_limit.restore_original_limits()
                 self._holders -= 1
