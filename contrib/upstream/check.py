@@ -22,6 +22,7 @@ HERE = Path(__file__).resolve().parent
 # pydml's modules are almost plain Python, so optimising them would only cost time.
 SETTINGS = {"CFLAGS": "-O0 -g0", "CXXFLAGS": "-O0 -g0", "MPLBACKEND": "Agg"}
 
+MOST_NAMED_FAILURES = 10
 TOOLS = "pytest-timeout", "pytest-xdist", "setuptools"
 
 
@@ -51,10 +52,10 @@ def download_archive(work: Path) -> Path:
 class Host:
     """A pydml tree, built in place for an environment of its own."""
 
-    def __init__(self, source: Path, work: Path):
+    def __init__(self, source: Path, work: Path, python: str):
         self.tree = Tree(source, work / "pydml")
         self.python = work / "empty/bin/python"
-        run(sys.executable, "-m", "venv", work / "empty", cwd=work)
+        run(python, "-m", "venv", work / "empty", cwd=work)
 
     def call(self, *arguments: object, check: bool = True) -> str:
         """Run the environment's Python in the tree."""
@@ -69,6 +70,11 @@ class Host:
         elif re.search(r"setup\.py|\.pyx", changed):
             self.call("setup.py", "egg_info", "build_ext", "--inplace", "-j2")
             self.call("-m", "pip", "install", "-r", "pyDML.egg-info/requires.txt")
+
+    def added_lines(self) -> int:
+        """Count the lines that the last patch added."""
+        changes = self.tree.git("diff", "--numstat", "HEAD^", "HEAD").splitlines()
+        return sum(int(line.split()[0]) for line in changes)
 
     def outcomes(self, tests: list[str], seconds: float = 0) -> dict[str, str]:
         """Run tests, each for at most some seconds, and return their outcomes."""
@@ -86,6 +92,11 @@ class Host:
         """Return the tests that pass, and print the tally."""
         outcomes = self.outcomes(tests, seconds)
         print("  pydml's own tests:", dict(Counter(outcomes.values())), flush=True)
+        failed = [
+            test for test, outcome in outcomes.items() if outcome in ("FAILED", "ERROR")
+        ]
+        if len(failed) <= MOST_NAMED_FAILURES:
+            print(*(f"    {test}\n" for test in sorted(failed)), sep="", end="")
         return {test for test, outcome in outcomes.items() if outcome == "PASSED"}
 
 
@@ -125,16 +136,17 @@ def main() -> None:
         default=10,
         help="limit for each of pydml's own tests, some of which take many minutes",
     )
+    parser.add_argument("--python", default=sys.executable, help="to build pydml with")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         source = options.tree or download_archive(work)
         own_tests = [f"test/{path.name}" for path in source.glob("test/test_*.py")]
         patches = write_series(source, work / "series", options.replace)
-        host = Host(source, work)
+        host = Host(source, work, options.python)
         for patch in patches:
-            print(patch.stem, flush=True)
             host.apply(patch)
+            print(f"{patch.stem}: {host.added_lines():,} lines", flush=True)
             host.call("-m", "pytest", "-q", *new_tests(patch))
             has_own_cmoml = host.tree.read("dml/cmoml.pyx")
             if has_own_cmoml and (patch is patches[0] or "count" in patch.name):
@@ -149,7 +161,7 @@ def main() -> None:
         check_archive_is_whole(host)
         run(sys.executable, HERE / "compare.py", "ordinal_dml", cwd=work)
         run(host.python, HERE / "compare.py", "dml", cwd=work)
-    print("The patched pydml learns the same maps as ordinal_dml.")
+    print("The patched pydml counts and learns the same as ordinal_dml.")
 
 
 if __name__ == "__main__":

@@ -6,11 +6,18 @@ pull-request text per step. A step that the tree does not need is left out.
 
 import argparse
 import tempfile
+import tomllib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from additions import LEARNERS, add_count, add_learners
+from additions import (
+    WHOLE_LEARNERS,
+    add_count,
+    add_linear_solver,
+    add_threshold_learner,
+    add_whole_learners,
+)
 from repairs import EDITS, mend, mend_the_build
 from tree import Tree, template
 
@@ -21,13 +28,20 @@ def steps(tree: Tree, replace: bool) -> Iterator[tuple[str, str, Callable]]:
     for fault in EDITS:
         yield fault, "Fixed", partial(mend, tree, fault)
     yield "count", "Added", partial(add_count, tree, replace)
-    for module in LEARNERS:
-        yield module, "Added", partial(add_learners, tree, module, replace)
+    yield "linear_solver", "Added", partial(add_linear_solver, tree)
+    for module, solver in (("mcvsvor", "model"), ("kmcvsvor", "kernel")):
+        yield (
+            module,
+            "Added",
+            partial(add_threshold_learner, tree, module, f"_svor/{solver}.py"),
+        )
+    for module in WHOLE_LEARNERS:
+        yield module, "Added", partial(add_whole_learners, tree, module, replace)
 
 
 def write_series(source: Path, output: Path, replace: bool = False) -> list[Path]:
     """Write the patches and their texts, and return the patches in order."""
-    texts = []
+    texts, changes = [], tomllib.loads(template("changelog.toml"))
     with tempfile.TemporaryDirectory() as scratch:
         tree = Tree(source, Path(scratch) / "pydml")
         for name, section, work in steps(tree, replace):
@@ -37,7 +51,8 @@ def write_series(source: Path, output: Path, replace: bool = False) -> list[Path
             text = template(f"{name}.md") + (f"\n{remark}" if remark else "")
             message = text.removeprefix("# ")
             tree.write(f"test/test_{name}.py", template(f"test_{name}.py"))
-            tree.log_change(section, message.splitlines()[0] + ".")
+            if name in changes:  # a solver alone changes nothing for users
+                tree.log_change(section, changes[name])
             tree.commit(message)
             texts.append(text)
         tree.git("format-patch", f"-{len(texts)}", "-o", str(output.resolve()))

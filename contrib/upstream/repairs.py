@@ -104,6 +104,43 @@ EDITS: dict[str, list[tuple[str, str, str]]] = {
             r"from matplotlib.tri import Triangulation\n\g<0>",
         ),
     ],
+    "itml": [
+        ("dml/itml.pyx", r"(dists\[i\] = .*\.dot\(xij\))(?=\s)", r"\1.item()"),
+        ("dml/itml.pyx", r"wtw = v\.T\.dot\(M\)\.dot\(v\)", r"\g<0>.item()"),
+        ("dml/itml.pyx", r"(min\(100, n \* \(n - 1\)) / 2", r"\1 // 2"),
+    ],
+    "lsi": [
+        (
+            "dml/lsi.pyx",
+            r"\((X\[i, :\] - X\[j, :\])\)\.reshape\(1, -1\)(?=\s+d_ij)",
+            r"\1",
+        )
+    ],
+    "dml_eig": [
+        ("dml/dml_eig.pyx", r"eigh\(grad, eigvals=", "eigh(grad, subset_by_index=")
+    ],
+    "real_root": [
+        (
+            "dml/dml_utils.pyx",
+            r"np\.linalg\.eig\(M\)(\r?\n)(?:.*astype\(float\).*\n)+(?=.*\n +sqrt_diag)",
+            r"np.linalg.eigh((M + M.T) / 2)\1"
+            r"    eigvals, eigvecs = eigvals[::-1], eigvecs[:, ::-1]\1",
+        )
+    ],
+    "real_kanmm": [("dml/anmm.pyx", r"\beig\b(?=\(S - C\)|\r?\n)", "eigh")],
+    "real_kllda": [
+        (
+            "dml/llda.pyx",
+            r"np\.linalg\.eig\(np\.linalg\.inv\(S_w\)\.dot\(S_b\)\)",
+            "eigh(S_b, S_w)\n        evecs /= np.linalg.norm(evecs, axis=0)\n"
+            "        evals, evecs = evals[::-1], evecs[:, ::-1]",
+        ),
+        (
+            "dml/llda.pyx",
+            r"import numpy as np\r?\n",
+            r"\g<0>from scipy.linalg import eigh\n",
+        ),
+    ],
 }
 
 

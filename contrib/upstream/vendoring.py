@@ -10,7 +10,7 @@ _RELATIVE_IMPORT = re.compile(r"(?m)^ *from (\.+)([\w.]*) c?import (\([^)]*\)|.*
 _HEADER = re.compile(r'(?:extern from|#include) "<?(\w+\.h)>?"')
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
     """Inside pydml the base classes are at hand, and need no loading."""
     text = path.read_text(encoding="utf-8")
     text = text.replace("from .._pydml.host import", "from ...dml_algorithm import")
@@ -18,7 +18,7 @@ def _text(path: Path) -> str:
 
 
 def _needed_by(path: Path) -> set[Path]:
-    text, found = _text(path), set()
+    text, found = text_of(path), set()
     for dots, module, names in _RELATIVE_IMPORT.findall(text):
         source = path.parents[len(dots) - 1].joinpath(*module.split("."))
         for target in (source, *(source / name for name in re.findall(r"\w+", names))):
@@ -30,14 +30,14 @@ def _needed_by(path: Path) -> set[Path]:
 
 
 def vendor(module: str) -> dict[str, str]:
-    """Return the text of each file that the module needs, by its relative path."""
-    files = {"__init__.py": '"""Metric learning for ordered labels."""\n'}
-    waiting = {PACKAGE / f"{module}.py"}
+    """Return the text of each file that a module's file needs, by its relative path."""
+    files = {"__init__.py": '"""Solvers for ordered labels."""\n'}
+    waiting = {PACKAGE / module}
     while waiting:
         path = waiting.pop()
         name = path.relative_to(PACKAGE).as_posix()
         if name not in files:
-            files[name] = _text(path)
+            files[name] = text_of(path)
             waiting |= _needed_by(path)
     return files
 

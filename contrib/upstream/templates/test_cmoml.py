@@ -13,7 +13,7 @@ y = np.digitize(X[:, 0] - X[:, 1], [-1, 0, 1])
 def test_the_reported_count_equals_enumeration(cls):
     learner = cls(chain_size=3, neighborhood_size=8, random_state=0).fit(X, y)
     Z, total = learner.transform(), 0
-    for point, own in zip(Z, y, strict=True):
+    for point, own in zip(Z, y):
         for chain in combinations(y[np.argsort(((Z - point) ** 2).sum(axis=1))[:8]], 3):
             steps = np.diff([own, *chain])
             total += bool((steps >= 0).all() or (steps <= 0).all())

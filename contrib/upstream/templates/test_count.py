@@ -12,7 +12,7 @@ def test_the_count_equals_enumeration(n_features, tied):
     X, y = rng.standard_normal((80, n_features)), rng.integers(4, size=80)
     X = X.round() if tied else X
     total = 0
-    for point, own in zip(X, y, strict=True):
+    for point, own in zip(X, y):
         order = np.lexsort((y, -abs(y - own), ((X - point) ** 2).sum(axis=1)))
         for chain in combinations(y[order[:8]], 3):
             steps = np.diff([own, *chain])

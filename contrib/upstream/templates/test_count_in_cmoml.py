@@ -18,3 +18,10 @@ def test_a_fit_gains_chains():
     X = np.random.default_rng(0).random((60, 2))
     learner = CMOML(neighborhood_size=10, n_jobs=1).fit(X, (3 * X[:, 0]).astype(int))
     assert learner.final_objective_ > learner.initial_objective_
+
+
+def test_half_steps_count_as_their_ranks():
+    X = np.random.default_rng(0).random((60, 2))
+    y = (3 * X[:, 0]).astype(int)
+    counts = [CMOML._compute_L_objective(np.eye(2), X, v, 3, 10) for v in (y, y / 2)]
+    assert counts[0] == counts[1]

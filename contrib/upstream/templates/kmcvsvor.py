@@ -1,0 +1,141 @@
+"""
+Kernel Minimum Class Variance Support Vector Ordinal Regression (KMCVSVOR)
+
+"""
+
+import numpy as np
+
+from .dml_algorithm import KernelDML_Algorithm
+from .mcvsvor import MCVSVOR
+from .ordinal._svor.gram import Gram
+from .ordinal._svor.kernel import kernel_map, solve_kernel
+
+# The directions other than the score weigh little, so a few samples can span them.
+LANDMARKS = 128
+
+
+class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
+    """
+    The kernelized version of MCVSVOR.
+
+    Parameters
+    ----------
+    num_dims, C, shrinkage, rho, constraints, max_iter
+
+        As in :class:`~dml.mcvsvor.MCVSVOR`.
+
+    residual_weight : float, default=0.1
+
+        The weight of the directions other than the score in the learned distance.
+
+    tol : float, default=1e-3
+
+        The relative duality gap, and the violation of a margin, at which it stops.
+
+    kernel : string or callable, default="rbf"
+
+        A positive semidefinite kernel of scikit-learn's, or "precomputed".
+
+    gamma : float, default=None
+
+        Kernel coefficient for rbf and poly kernels. If None, 1 / d.
+
+    degree : int, default=3
+
+        Degree for poly kernels.
+
+    coef0 : float, default=1
+
+        Independent term in poly kernels.
+
+    kernel_params : dict, default=None
+
+        Keyword arguments for a kernel that is a callable.
+
+    cache_size : float, default=2048
+
+        The most memory that rows of the kernel matrix may take, in MB.
+    """
+
+    def __init__(
+        self,
+        num_dims=None,
+        C=0.3,
+        shrinkage=0.5,
+        rho=None,
+        constraints="explicit",
+        residual_weight=0.1,
+        tol=1e-3,
+        max_iter=None,
+        kernel="rbf",
+        gamma=None,
+        degree=3,
+        coef0=1,
+        kernel_params=None,
+        cache_size=2048,
+    ):
+        super().__init__(
+            num_dims, C, shrinkage, rho, constraints, residual_weight, tol, max_iter
+        )
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.cache_size = cache_size
+
+    def transformer(self):
+        """
+        Obtains the learned projection.
+
+        Returns
+        -------
+        A : (d' x N) matrix, which acts on the kernel against the N training samples.
+        """
+        return self.L_
+
+    def fit(self, X, y):
+        """
+        Fit the model from the data in X and the labels in y.
+
+        Parameters
+        ----------
+        X : array-like, shape (N x d)
+            Training vector, with N samples and d features.
+
+        y : array-like, shape (N)
+            Labels vector. The order of the classes is the sorted order of the labels.
+
+        Returns
+        -------
+        self : object
+            Returns the instance itself.
+        """
+        rows, classes = self._sort_by_class(X, y)
+        n, settings = len(rows), self._settings(len(rows))
+        self.kernel_, self.gamma_, self.degree_ = self.kernel, self.gamma, self.degree
+        self.coef0_, self.kernel_params_ = self.coef0, self.kernel_params
+
+        def kernel(first, second=slice(None)):
+            if self.kernel == "precomputed":
+                return self.X_[np.ix_(rows[first], rows[second])]
+            return self._get_kernel(self.X_[rows[first]], self.X_[rows[second]])
+
+        gram = Gram(kernel, lambda some: kernel(some, some), n, self.cache_size * 2**20)
+        solution = solve_kernel(gram, classes, settings)
+
+        count = min(max(LANDMARKS, 2 * settings.n_dims), n)
+        landmarks = np.linspace(0, n - 1, count).round().astype(int)
+        values = kernel(slice(None), landmarks)
+        scales, axes = np.linalg.eigh(values[landmarks])
+        kept = scales > 1e-10 * scales[-1]
+        basis = axes[:, kept] / np.sqrt(scales[kept])
+        L = kernel_map(solution, values, basis, landmarks, classes, settings)
+
+        back = np.argsort(rows)
+        self.dual_coef_, self.L_ = solution.coefficients[back], L[:, back]
+        self._store_solution(solution, solution.cost)
+        return self
+
+    def _scores(self, X):
+        return self._get_kernel(X, self.X_).dot(self.dual_coef_)

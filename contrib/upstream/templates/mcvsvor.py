@@ -1,0 +1,195 @@
+"""
+Minimum Class Variance Support Vector Ordinal Regression (MCVSVOR)
+
+"""
+
+import warnings
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_array, check_X_y
+
+from .dml_algorithm import DML_Algorithm
+from .ordinal._svor.linear import SMALLEST_GAP
+from .ordinal._svor.model import Settings, fit_linear
+from .ordinal._svor.scatter import Classes, Penalty
+
+
+class MCVSVOR(ClassifierMixin, DML_Algorithm):
+    """
+    Minimum Class Variance Support Vector Ordinal Regression (MCVSVOR).
+
+    A classifier and DML algorithm for ordered labels. It learns a score and ordered
+    thresholds, whose margins are wide compared with the scatter within the classes.
+    The learned distance follows that score, and damps the other directions.
+
+    Parameters
+    ----------
+    num_dims : int, default=None
+
+        Dimension desired for the transformed data. If None, that of the data.
+
+    C : float, default=0.3
+
+        The cost of a sample inside a margin.
+
+    shrinkage : float, default=0.5
+
+        How far the scatter is moved towards a multiple of the identity, in (0, 1].
+
+    rho : float, default=None
+
+        If given, the paper's regularization replaces `shrinkage`. `C` is then on the
+        paper's scale, which is about N times larger.
+
+    constraints : string, default="explicit"
+
+        With "explicit", a threshold answers to the two classes beside it. With
+        "implicit", it answers to all classes.
+
+    residual_weight : float, default=0.2
+
+        The weight of the directions other than the score in the learned distance.
+
+    tol : float, default=1e-8
+
+        The relative duality gap at which the solver stops.
+
+    max_iter : int, default=None
+
+        Maximum number of iterations. If None, the solver's own limit.
+
+    References
+    ----------
+        J. Hu, X. Wang and Z. Huang. "A Novel Ordinal Regression Method with Minimum
+        Class Variance Support Vector Machine".
+    """
+
+    def __init__(
+        self,
+        num_dims=None,
+        C=0.3,
+        shrinkage=0.5,
+        rho=None,
+        constraints="explicit",
+        residual_weight=0.2,
+        tol=1e-8,
+        max_iter=None,
+    ):
+        self.num_dims = num_dims
+        self.C = C
+        self.shrinkage = shrinkage
+        self.rho = rho
+        self.constraints = constraints
+        self.residual_weight = residual_weight
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def metadata(self):
+        """
+        Obtains algorithm metadata.
+
+        Returns
+        -------
+        meta : A dictionary with the following metadata:
+            - 'num_dims' : Dimension of the transformed data.
+
+            - 'num_iters' : Number of iterations that the solver took.
+
+            - 'final_objective' : Value of the objective function at the solution.
+
+            - 'duality_gap' : A bound on that value's relative excess over the optimum.
+        """
+        return self.metadata_
+
+    def transformer(self):
+        """
+        Obtains the learned projection.
+
+        Returns
+        -------
+        L : (d' x d) matrix, whose first row is the direction of the score.
+        """
+        return self.L_
+
+    def fit(self, X, y):
+        """
+        Fit the model from the data in X and the labels in y.
+
+        Parameters
+        ----------
+        X : array-like, shape (N x d)
+            Training vector, with N samples and d features.
+
+        y : array-like, shape (N)
+            Labels vector. The order of the classes is the sorted order of the labels.
+
+        Returns
+        -------
+        self : object
+            Returns the instance itself.
+        """
+        rows, classes = self._sort_by_class(X, y)
+        model = fit_linear(self.X_[rows], classes, self._settings(self.X_.shape[1]))
+        self.coef_, self.L_ = model.coefficients, model.L
+        self._store_solution(model.solution, model.cost, model.shift)
+        return self
+
+    def predict(self, X):
+        """
+        Predicts the labels for the given data.
+
+        Parameters
+        ----------
+        X : array-like, shape (N x d)
+            The data to classify.
+
+        Returns
+        -------
+        y : array, shape (N)
+            The classes between whose thresholds the scores lie.
+        """
+        scores = self._scores(check_array(X))
+        return self.classes_[np.searchsorted(self.thresholds_, scores, side="right")]
+
+    def _scores(self, X):
+        return X.dot(self.coef_)
+
+    def _sort_by_class(self, X, y):
+        self.X_, self.y_ = check_X_y(X, y, dtype=float)
+        self.classes_, ranks = np.unique(self.y_, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("At least two classes are needed.")
+        classes = Classes(np.bincount(ranks), np.ones(len(ranks)))
+        return np.argsort(ranks, kind="stable"), classes
+
+    def _settings(self, max_dims):
+        if self.constraints not in ("explicit", "implicit"):
+            raise ValueError("constraints must be 'explicit' or 'implicit'.")
+        if self.C <= 0 or not 0 < self.shrinkage <= 1 or (self.rho or 0) < 0:
+            raise ValueError("C > 0, 0 < shrinkage <= 1 and rho >= 0 must hold.")
+        return Settings(
+            penalty=Penalty(self.C, self.shrinkage, self.rho),
+            explicit=self.constraints == "explicit",
+            tol=self.tol,
+            max_iter=self.max_iter,
+            residual_weight=self.residual_weight,
+            n_dims=min(self.num_dims or self.X_.shape[1], max_dims),
+        )
+
+    def _store_solution(self, solution, cost, shift=0.0):
+        self.thresholds_ = solution.thresholds + shift
+        self.metadata_ = {
+            "num_dims": len(self.L_),
+            "num_iters": solution.n_iter,
+            "final_objective": solution.objective * self.C / cost,
+            "duality_gap": solution.gap,
+        }
+        if solution.gap > max(self.tol, SMALLEST_GAP):
+            warnings.warn(
+                f"The solver stopped at a duality gap of {solution.gap:.2g}, above "
+                f"tol={self.tol:g}. Raise max_iter, or lower C.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )

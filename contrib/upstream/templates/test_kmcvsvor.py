@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from dml import KMCVSVOR
+from numpy.testing import assert_allclose
+from sklearn.metrics.pairwise import rbf_kernel
+
+POINTS = [[0, 0], [1, 2], [3, 1], [2, 0], [2, 3], [4, 1], [5, 4], [3, 3]]
+LABELS = [0, 0, 0, 1, 1, 2, 2, 2]
+X = np.random.default_rng(0).standard_normal((400, 2))
+y = np.digitize((X**2).sum(axis=1), [0.8, 2.2])
+
+
+def test_an_example_that_a_qp_solver_worked_out():
+    model = KMCVSVOR(gamma=0.25, tol=1e-9).fit(POINTS, LABELS)
+    assert_allclose(model.thresholds_, [-1.050612, 0.178787], atol=1e-5)
+
+
+@pytest.mark.parametrize("constraints", ["explicit", "implicit"])
+def test_it_separates_rings_and_its_first_axis_is_the_score(constraints):
+    model = KMCVSVOR(constraints=constraints).fit(X[:200], y[:200])
+    assert model.metadata()["duality_gap"] <= 1e-3
+    assert model.score(X[200:], y[200:]) > 0.9
+    assert np.corrcoef(model.transform(X[200:])[:, 0], y[200:])[0, 1] > 0.85
+
+
+def test_neither_a_small_cache_nor_a_precomputed_kernel_changes_the_result():
+    expected = KMCVSVOR(tol=1e-8).fit(X, y).thresholds_
+    cached = KMCVSVOR(tol=1e-8, cache_size=0.1).fit(X, y)
+    given = KMCVSVOR(tol=1e-8, kernel="precomputed", num_dims=2).fit(rbf_kernel(X), y)
+    assert_allclose([cached.thresholds_, given.thresholds_], [expected] * 2, atol=1e-5)
