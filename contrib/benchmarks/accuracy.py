@@ -14,10 +14,18 @@ from protocols import N_FOLDS, n_splits, split
 from ordinal_dml.metrics import c_index, macro_rank_mae
 
 COMPARED = ["cases", "ensemble", "cmoml", "catboost", "random_forest", "logistic"]
-MONOTONE = ["catboost_monotone", "lightgbm_monotone"]
+MONOTONE = ["cases_monotone", "catboost_monotone", "lightgbm_monotone"]
+PARTS = [
+    "vote_euclidean",
+    "vote_cmoml",
+    "cases_unguided",
+    "additive_alone",
+    "link_alone",
+    "cases_additive",
+]
 ENTRANTS = {
     "ordinal": [method for method in METHODS if method not in ("ridge", "ebm")],
-    "raw": [*COMPARED, "cases_unguided", "guide_alone", *MONOTONE, "ebm"],
+    "raw": [*COMPARED, *PARTS, *MONOTONE, "ebm"],
     "rich": ["cases", "catboost"],
     "tocuco": COMPARED,
     "text": ["cases", "cases_unguided", "ridge"],
@@ -25,6 +33,7 @@ ENTRANTS = {
 # The most folds that a slow method gets on the paper's small sets and its large ones.
 FOLD_BUDGETS = {
     **dict.fromkeys(MONOTONE, (5, 3)),
+    **dict.fromkeys(PARTS, (5, 1)),
     "cmoml_de": (5, 1),
     "nca": (15, 1),
     "redsvm": (15, 1),
@@ -73,7 +82,7 @@ def evaluate(
         "mae": np.abs(y_test - predicted).mean(),
         "amae": macro_rank_mae(y_test, predicted, label_order=range(y.max() + 1)),
     }
-    if method in ("cases", "ensemble", "logistic"):
+    if method in ("cases", "ensemble", "logistic", *PARTS):
         scores["log_loss"] = _log_loss(model, X_test, y_test)
     if suite == "tocuco" and hasattr(model, "penalty"):
         balanced = model.set_params(penalty="balanced").predict(X_test)
@@ -92,7 +101,7 @@ def plan(sets: Collection, suite: str, method: str) -> list[Task]:
         if method in REDUCED_METHODS and dataset not in REDUCED_SETS:
             continue
         count = n_splits(sets, suite, dataset)
-        if method == "ebm":
+        if suite == "raw" and method in ("ebm", *PARTS):
             count = N_FOLDS[suite]
         elif suite == "ordinal" and method in FOLD_BUDGETS:
             count = FOLD_BUDGETS[method][not sets.is_small(dataset)]

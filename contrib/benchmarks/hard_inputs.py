@@ -1,12 +1,7 @@
-"""Print the seconds and C-index of one hard fit, under any version of the package."""
+"""Inputs that are hard for the threshold and triplet solvers."""
 
-import math
-import sys
 import timeit
-import warnings
 from functools import partial
-
-from threadpoolctl import threadpool_limits
 
 import ordinal_dml as od
 from ordinal_dml.datasets import make_ordinal
@@ -31,23 +26,15 @@ CASES = {
 }
 
 
-def measure(case: str) -> tuple[float, float]:
+def measure(case: str) -> dict[str, float]:
     """Fit on the first half of the rows, and score on the second."""
     build, (n_rows, n_features, n_classes), change = CASES[case]
     noise = {"noise": 0.5} if n_features == 5 else {}
     X, y = make_ordinal(2 * n_rows, n_features, n_classes, random_state=0, **noise)
     X, model = change(X), build()
     fit = partial(model.fit, X[:n_rows], y[:n_rows])
-    try:
-        seconds = timeit.timeit(fit, number=1)
-    except ValueError:  # 0.1.0 refuses one of the inputs
-        return math.nan, math.nan
+    seconds = timeit.timeit(fit, number=1)
     if seconds < 30:
         seconds = min(seconds, *timeit.repeat(fit, number=1, repeat=2))
-    return seconds, od.metrics.c_index(y[n_rows:], model.predict(X[n_rows:]))
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    with threadpool_limits(1):
-        print(*(round(value, 5) for value in measure(sys.argv[1])))
+    c_index = od.metrics.c_index(y[n_rows:], model.predict(X[n_rows:]))
+    return {"seconds": round(seconds, 5), "c_index": round(c_index, 5)}

@@ -1,7 +1,7 @@
 """The untuned contenders, by the names in the results."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from ebnc import EBNC
@@ -16,7 +16,6 @@ from peers import (
     SampledNCA,
     usual_encoder,
 )
-from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
@@ -26,28 +25,14 @@ from sklearn.ensemble import (
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from skordinal.classifiers import REDSVM, SVOR
 
 import ordinal_dml as od
 
 
-class GuideAlone(BaseEstimator):
-    """The case classifier's guide, its score cut where the classes meet."""
-
-    def __init__(self, seed: int = 0):
-        self.seed = seed
-
-    def fit(self, X: Any, y: np.ndarray) -> Self:
-        """Fit the whole classifier, since a part of the guide uses its cases."""
-        self.model_ = od.OrdinalCaseClassifier(random_state=self.seed).fit(X, y)
-        self.classes_ = np.unique(y)
-        self.scores_ = self.model_.class_scores_
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the class whose own score is nearest to the guide's."""
-        gaps = self.model_.predict_latent(X)[:, np.newaxis] - self.scores_
-        return self.classes_[np.abs(gaps).argmin(axis=1)]
+def _cases(**settings: Any) -> Callable[[int], Any]:
+    return lambda seed: od.OrdinalCaseClassifier(random_state=seed, **settings)
 
 
 def _knn(learner: type, **settings: Any) -> Callable[[int], Any]:
@@ -69,11 +54,14 @@ _SVM = {"C": 10, "kernel": "rbf", "gamma": "scale"}
 
 METHODS: dict[str, Callable[[int], Any]] = {
     "euclidean": lambda seed: od.OrdinalKNN(7),
-    "cases": lambda seed: od.OrdinalCaseClassifier(random_state=seed),
-    "cases_unguided": lambda seed: od.OrdinalCaseClassifier(
-        guide=None, random_state=seed
-    ),
-    "guide_alone": GuideAlone,
+    "cases": _cases(),
+    "cases_additive": _cases(guide="additive"),
+    "cases_monotone": lambda seed: Monotone(_cases()(seed)),
+    "vote_euclidean": _cases(guide=None, dml_algorithm=FunctionTransformer()),
+    "vote_cmoml": _cases(guide=None, dml_algorithm=od.CMOML()),
+    "cases_unguided": _cases(guide=None),
+    "additive_alone": _cases(guide="additive", case_share=0),
+    "link_alone": _cases(case_share=0),
     "ensemble": lambda seed: od.OrdinalMetricEnsemble(random_state=seed),
     "cmoml": _knn(od.CMOML),
     "random_forest": lambda seed: Rounded(

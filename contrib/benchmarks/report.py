@@ -13,6 +13,9 @@ from data import Collection
 ROOT = Path(__file__).resolve().parents[2]
 _MAKERS = {
     "intervals": tables_comparison.interval_tables,
+    "likeness": tables_comparison.likeness_tables,
+    "groups": tables_comparison.group_tables,
+    "counterfactuals": tables_comparison.counterfactual_tables,
     "thresholds": tables_papers.threshold_tables,
     "speed_query": tables_speed.query_tables,
     "speed_count": tables_speed.count_tables,

@@ -9,7 +9,10 @@ import os
 from pathlib import Path
 
 import accuracy
+import counterfactuals
+import groups
 import intervals
+import likeness
 import report
 import scale
 import speed
@@ -21,7 +24,7 @@ from joblib import cpu_count
 from report import ROOT
 from tables_papers import PUBLISHED
 
-PARTS = ["accuracy", "intervals", "thresholds", "speed", "scale", "report"]
+PARTS = ["accuracy", "intervals", "cases", "thresholds", "speed", "scale", "report"]
 SUITES = list(accuracy.ENTRANTS)
 
 
@@ -56,6 +59,10 @@ def main() -> None:
         accuracy.run(sets, work, options.workers, options.suites)
     if "intervals" in parts:
         intervals.run(sets, work, options.workers)
+    if "cases" in parts:
+        likeness.run(sets, work, options.workers)
+        groups.run(work, options.workers)
+        counterfactuals.run(sets, work)
     if "thresholds" in parts:
         thresholds.run(sets, work, options.workers)
     if "speed" in parts:

@@ -3,6 +3,7 @@
 import functools
 from pathlib import Path
 
+import numpy as np
 from data import Collection
 from journal import run_tasks
 from methods import METHODS
@@ -12,12 +13,25 @@ from timing import best_times, uniform_problem
 import ordinal_dml as od
 
 TIMED_SETS = ["boston-housing", "winequality-red", "abalone", "computer1", "calhousing"]
-TIMED_METHODS = ["cases", "ensemble", "cmoml", "kcmoml", "catboost", "random_forest"]
+TIMED_METHODS = [
+    "cases",
+    "cases_additive",
+    "ensemble",
+    "cmoml",
+    "kcmoml",
+    "catboost",
+    "random_forest",
+]
+N_PREDICTED = 5000
 
 
 def time_models(sets: Collection, dataset: str) -> dict[str, float]:
-    """Time each method's fit on a set's first fold, and its prediction of the rest."""
+    """Time each method's fit on a set's first fold, and its predictions."""
     X, y, X_test, _ = split(sets, "ordinal", dataset, 0, 0)
+    # Drawn between the held-out rows, so that no two are copies.
+    rng = np.random.default_rng(0)
+    ends = X_test[rng.integers(len(X_test), size=(2, N_PREDICTED))]
+    X_test = 0.99 * ends[0] + 0.01 * ends[1]
     models = {name: METHODS[name](0) for name in TIMED_METHODS}
     fits = {
         f"fit_{name}": functools.partial(model.fit, X, y)
@@ -27,19 +41,30 @@ def time_models(sets: Collection, dataset: str) -> dict[str, float]:
         f"predict_{name}": functools.partial(model.predict, X_test)
         for name, model in models.items()
     }
-    return best_times(fits, 3) | best_times(predictions, 5)
+    single = {
+        f"one_{name}": functools.partial(model.predict, X_test[:1])
+        for name, model in models.items()
+    }
+    return best_times(fits, 2) | best_times(predictions | single, 5)
 
 
-def time_threads(solver: str) -> dict[str, float]:
-    """Time a CMOML fit at 800 x 8 on one thread and on two."""
-    X, y = uniform_problem(800, 8)
+THREADED_FITS = {
+    "CMOML, 800 x 8": (od.CMOML, 800),
+    'CMOML "de", 800 x 8': (functools.partial(od.CMOML, solver="de"), 800),
+    "CMOML, 8,000 x 8": (od.CMOML, 8000),
+    "Case classifier, 8,000 x 8": (od.OrdinalCaseClassifier, 8000),
+}
+
+
+def time_threads(fit: str) -> dict[str, float]:
+    """Time a fit on one thread and on two."""
+    build, n_rows = THREADED_FITS[fit]
+    X, y = uniform_problem(n_rows, 8)
     fits = {
-        name: functools.partial(
-            od.CMOML(solver=solver, n_jobs=n, random_state=0).fit, X, y
-        )
+        name: functools.partial(build(n_jobs=n, random_state=0).fit, X, y)
         for name, n in (("one_thread", 1), ("two_threads", 2))
     }
-    return best_times(fits, 30 if solver == "es" else 2)
+    return best_times(fits, 20 if fit == "CMOML, 800 x 8" else 2)
 
 
 def time_explanation(sets: Collection, dataset: str) -> dict[str, float]:
@@ -58,12 +83,16 @@ def run(sets: Collection, work: Path) -> None:
     run_tasks(
         functools.partial(time_models, sets),
         [{"dataset": name} for name in TIMED_SETS if name in sets.names("ordinal")],
-        [f"{step}_{name}" for step in ("fit", "predict") for name in TIMED_METHODS],
+        [
+            f"{step}_{name}"
+            for step in ("fit", "predict", "one")
+            for name in TIMED_METHODS
+        ],
         work / "speed_fits.csv",
     )
     run_tasks(
         time_threads,
-        [{"solver": "es"}, {"solver": "de"}],
+        [{"fit": name} for name in THREADED_FITS],
         ["one_thread", "two_threads"],
         work / "speed_threads.csv",
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import intervals
 import pandas as pd
-from accuracy import COMPARED
+from accuracy import COMPARED, MONOTONE, PARTS
 from data import SMALL_ROWS
 from pages import Tables, shown
 from scores import LABELS
@@ -20,9 +20,16 @@ GROUPS = {
 CLEAR_LOSS = 0.02
 
 
-def set_means(results: Path) -> pd.DataFrame:
-    """Average the folds of each set; the paper's sets are grouped by their size."""
+def set_means(results: Path, methods: list[str] | None = None) -> pd.DataFrame:
+    """Average the folds of each set; with ``methods``, those that all of them ran.
+
+    The paper's sets are grouped by their size.
+    """
     folds = pd.read_csv(results / "accuracy.csv").drop(columns="status")
+    if methods is not None:
+        folds = folds[folds.method.isin(methods)]
+        shared = folds.groupby(["suite", "dataset", "seed", "fold"]).method
+        folds = folds[shared.transform("size") == len(methods)].copy()
     rows = pd.read_csv(results / "sets.csv", index_col="dataset").rows
     size = folds.dataset.map(rows).gt(SMALL_ROWS).map({False: "small", True: "large"})
     folds["group"] = size.where(folds.suite == "ordinal", folds.suite)
@@ -71,6 +78,82 @@ def _tocuco(means: pd.DataFrame, results: Path) -> pd.DataFrame:
     return table.apply(shown, missing="").rename_axis("Method")
 
 
+def _tables_of_forms(results: Path) -> Tables:
+    """Yield what each part earns, and the monotone and the additive form."""
+
+    def means(methods: list[str]) -> pd.DataFrame:
+        return set_means(results, methods).groupby(["group", "method"]).mean()
+
+    parts = means([*PARTS, "cases"])
+    cells = (shown(parts.mae) + " / " + shown(parts.log_loss)).unstack("group")
+    yield (
+        "parts",
+        _named(cells.filter(GROUPS), [*PARTS, "cases"]).rename(columns=GROUPS),
+    )
+    errors = means([*MONOTONE, "cases"]).mae.unstack("group").filter(GROUPS)
+    yield (
+        "monotone",
+        _named(errors.apply(shown), [*MONOTONE, "cases"]).rename(columns=GROUPS),
+    )
+    additive = means(["cases_additive", "ebm"]).loc["raw"]
+    table = {"MAE": shown(additive.mae), "Fit": shown(additive.fit_seconds, "{:.2f} s")}
+    yield "additive", _named(pd.DataFrame(table), ["cases_additive", "ebm"])
+
+
+def likeness_tables(rows: pd.DataFrame) -> Tables:
+    """Yield how alike the first cases are, and how many another seed keeps."""
+    names = {
+        "cases": "Joined (default)",
+        "vote_cmoml": "CMOML",
+        "vote_euclidean": "Euclidean",
+    }
+    table = {
+        name: [
+            f"{rows[f'likeness_{key}'].mean():.3f}",
+            f"{rows[f'kept_{key}'].mean():.0%}",
+        ]
+        for key, name in names.items()
+    }
+    columns = ["Gap to the first six cases", "First eight that another seed keeps"]
+    yield "likeness", pd.DataFrame(table, columns).T.rename_axis("Metric")
+
+
+def group_tables(rows: pd.DataFrame) -> Tables:
+    """Yield a model's own error beside that on new people, with and without groups."""
+    means = rows.groupby("dataset", sort=False).mean(numeric_only=True)
+    names = {
+        "own_ungrouped": "Own MAE, no groups",
+        "own": "Own MAE",
+        "new": "MAE on new people",
+        "coverage_ungrouped": "Coverage, no groups",
+        "coverage": "Coverage",
+    }
+    yield (
+        "groups",
+        means[list(names)].apply(shown).rename(columns=names).rename_axis("Table"),
+    )
+
+
+def counterfactual_tables(rows: pd.DataFrame) -> Tables:
+    """Yield how often each search succeeds, with how many changes, and how fast."""
+    table = {
+        name: [
+            f"{rows[f'{key}_valid'].sum() / rows.rows.sum():.1%}",
+            f"{rows[f'{key}_swept'].sum() / rows.swept.sum():.1%}",
+            f"{rows[f'{key}_changes'].sum() / rows[f'{key}_valid'].sum():.2f}",
+            f"{1000 * rows[f'{key}_seconds'].sum() / rows.rows.sum():,.0f} ms",
+        ]
+        for key, name in (("ours", "Ours"), ("dice", "DiCE"))
+    }
+    columns = [
+        "Valid, of all rows",
+        "Of those that one column can move",
+        "Columns changed",
+        "Time a row",
+    ]
+    yield "counterfactuals", pd.DataFrame(table, columns).T.rename_axis("Search")
+
+
 def comparison_tables(results: Path) -> Tables:
     """Yield the headline, a table for each group of sets, and the losses."""
     by_set = set_means(results)
@@ -85,9 +168,12 @@ def comparison_tables(results: Path) -> Tables:
         yield group, _group_table(means.loc[group])
     yield "losses", _losses(by_set)
 
-    parts = ["cases", "cases_unguided", "guide_alone"]
-    errors = means.mae.unstack("group").reindex(parts).dropna(axis=1).filter(GROUPS)
-    yield "parts", _named(errors.apply(shown), parts).rename(columns=GROUPS)
+    if "raw" in means.index:
+        yield from _tables_of_forms(results)
+    if "rich" in means.index:
+        errors = by_set.loc["rich"].mae.unstack("dataset")
+        errors["mean"] = errors.mean(axis=1)
+        yield "rich", _named(errors.apply(_best_in_bold), ["cases", "catboost"])
     if "text" in means.index:
         errors = by_set.loc["text"].mae.unstack("dataset").apply(shown)
         yield "text", _named(errors, ["cases", "cases_unguided", "ridge"])

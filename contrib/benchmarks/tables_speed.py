@@ -44,33 +44,36 @@ def copy_tables(rows: pd.DataFrame) -> Tables:
 
 
 def fit_tables(rows: pd.DataFrame) -> Tables:
-    """Yield the fit times, and the fits' and predictions' ratios to the forest's."""
+    """Yield the times, and the geometric means of their ratios to the forest's."""
     rows = rows.set_index("dataset")
-    fits, predictions = (
-        rows.filter(like=step).rename(columns=lambda name: name.split("_", 1)[1])
-        for step in ("fit_", "predict_")
-    )
-    ratios = np.exp(np.log(fits.div(fits.random_forest, axis=0)).mean())
-    largest = predictions.iloc[-1]
-    table = {name: shown(times, "{:.2f} s") for name, times in fits.iterrows()}
-    table["Fit, against the forest"] = shown(ratios, "{:.2f}x")
-    table[f"Predicting {largest.name}, against the forest"] = shown(
-        largest / largest.random_forest, "{:.2f}x"
-    )
-    table = pd.DataFrame(table).rename(LABELS).rename_axis("Method")
-    yield "speed_fits", table
-    yield "speed_headline", table.iloc[:, -2:]
+    steps = {"fit": "Fit", "predict": "5,000 predictions", "one": "One prediction"}
+    times = {
+        step: rows.filter(regex=f"^{step}_").rename(
+            columns=lambda n: n.split("_", 1)[1]
+        )
+        for step in steps
+    }
+    ratios = {
+        steps[step]: np.exp(np.log(each.div(each.random_forest, axis=0)).mean())
+        for step, each in times.items()
+    }
+    table = pd.DataFrame(ratios).apply(shown, form="{:.2f}x").rename(LABELS)
+    yield "speed_headline", table.rename_axis("Time over the forest's")
+    table = times["fit"].T.apply(shown, form="{:.2f} s").rename(LABELS)
+    yield "speed_fits", table.rename_axis("Fit")
+    table = (1000 * times["predict"].T).apply(shown, form="{:.1f} ms").rename(LABELS)
+    yield "speed_predictions", table.rename_axis("5,000 predictions")
 
 
 def thread_tables(rows: pd.DataFrame) -> Tables:
     """Yield the gain from a second thread."""
-    rows = rows.set_index("solver")
+    rows = rows.set_index("fit")
     table = {
         "One thread": shown(rows.one_thread, "{:.3f} s"),
         "Two threads": shown(rows.two_threads, "{:.3f} s"),
         "Speed-up": shown(rows.one_thread / rows.two_threads, "{:.2f}x"),
     }
-    yield "speed_threads", pd.DataFrame(table).rename_axis("Solver")
+    yield "speed_threads", pd.DataFrame(table).rename_axis("Fit")
 
 
 def explanation_tables(rows: pd.DataFrame) -> Tables:
@@ -93,14 +96,9 @@ def svor_tables(rows: pd.DataFrame) -> Tables:
 
 
 def hard_tables(rows: pd.DataFrame) -> Tables:
-    """Yield the hard inputs under both versions."""
+    """Yield the times of the hard inputs."""
     rows = rows.set_index("case")
-    table = {
-        "Fit": shown(rows.now, "{:.3f} s"),
-        "C-index": shown(rows.now_c_index),
-        "Fit in 0.1.0": shown(rows.first_release, "{:.3f} s", "an error"),
-        "C-index in 0.1.0": shown(rows.first_release_c_index, missing=""),
-    }
+    table = {"Fit": shown(rows.seconds, "{:.3f} s"), "C-index": shown(rows.c_index)}
     yield "speed_hard", pd.DataFrame(table).rename_axis("Input")
 
 

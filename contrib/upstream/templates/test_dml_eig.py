@@ -1,10 +1,12 @@
 import numpy as np
+import pytest
 from dml import DML_eig
 from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")  # as older libraries give
 def test_it_learns_a_useful_distance():
     np.random.seed(0)  # noqa: NPY002
     X, y = load_iris(return_X_y=True)
