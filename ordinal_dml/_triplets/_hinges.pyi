@@ -8,5 +8,7 @@ def add_up_hinges(
     row_weights: Array,
     first: int,
     stop: int,
+    pair_weights: Array,
     pulls: Array,
+    moved: Array,
 ) -> tuple[float, float, int]: ...

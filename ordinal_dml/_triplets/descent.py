@@ -4,13 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._neighbors.index import NeighborIndex
-from .._utils.blocks import row_blocks
 from .._utils.linalg import probe_rows, require_square_matrices
-from .._utils.memory import require_memory
 from .._utils.outliers import clip_outliers
 from .._utils.typing import Array
-from ._hinges import add_up_hinges
+from .loss import HingeLoss, Triplets
 
 # The published schedule.
 _LEAST_ROUNDS = 50
@@ -18,26 +15,6 @@ _GROWTH, _CUT = 1.01, 0.5
 # A smaller gain over M = 0 comes from a metric that has hardly moved from the identity.
 _LEAST_GAIN = 1e-4
 _FALLBACK_ALPHA = 0.01
-# Operations in one uninterruptible call: about 0.2 s.
-_CALL_BUDGET = 2 * 10**8
-
-
-@dataclass(frozen=True)
-class Triplets:
-    """Each row's targets and impostors, padded with -1, with ranks and weights."""
-
-    neighbors: Array
-    ranks: Array
-    weights: Array
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """The mean hinge at a map, and its subgradient in M."""
-
-    loss: float
-    gradient: Array
-    n_triplets: int
 
 
 @dataclass(frozen=True)
@@ -49,48 +26,6 @@ class Descent:
     final_objective: float
     n_iter: int
     n_triplets: int
-
-
-def find_neighbors(X: Array, ranks: Array, n_targets: int, n_impostors: int) -> Array:
-    """List each row's nearest of its class, then of the others, padded with -1."""
-    width = min(n_targets + n_impostors, len(X) - 1)
-    require_memory(
-        float(len(X)) * width, f"{width:,} neighbours for each row", "Lower k or v."
-    )
-    neighbors = np.full((len(X), width), -1, dtype=np.intp)
-    for rank in np.unique(ranks):
-        own, others = np.flatnonzero(ranks == rank), np.flatnonzero(ranks != rank)
-        found = others[
-            NeighborIndex(X[others], ranks[others]).query(X[own], n_impostors)[1]
-        ]
-        if len(own) > 1:
-            index = NeighborIndex(X[own], ranks[own])
-            targets = own[index.query_others(np.arange(len(own)), n_targets)[1]]
-            found = np.hstack([targets, found])
-        neighbors[own, : found.shape[1]] = found
-    return neighbors
-
-
-def evaluate(X: Array, triplets: Triplets, L: Array) -> Evaluation:
-    """Evaluate the mean hinge for the metric ``L.T @ L`` on centred rows."""
-    Z, pulls, neighbors = X @ L.T, np.zeros_like(X), triplets.neighbors
-    step = _CALL_BUDGET // (neighbors.shape[1] * (neighbors.shape[1] + X.shape[1])) + 1
-    parts = [
-        add_up_hinges(
-            X,
-            Z,
-            neighbors,
-            triplets.ranks,
-            triplets.weights,
-            rows.start,
-            rows.stop,
-            pulls,
-        )
-        for rows in row_blocks(len(X), step)
-    ]
-    loss, total_weight, n_triplets = map(sum, zip(*parts, strict=True))
-    share = 1 / (total_weight or 1.0)
-    return Evaluation(loss * share, X.T @ pulls * share, n_triplets)
 
 
 def _nearest_factor(M: Array) -> Array:
@@ -139,8 +74,9 @@ def descend(
     """Minimise ``alpha * trace(M)`` plus the mean hinge, over non-zero metrics M."""
     require_square_matrices(X.shape[1], 10)
     X = X - np.median(X[probe_rows(len(X), 1000)], axis=0)
-    identity = np.eye(X.shape[1])
-    at_identity = evaluate(X, triplets, identity)
+    identity, hinge = np.eye(X.shape[1]), HingeLoss(X, triplets)
+    steepest = np.linalg.eigvalsh(hinge.at(0 * identity[:1]).gradient)[0]
+    at_identity = hinge.at(identity)
     initial = alpha * len(identity) + at_identity.loss
     # In units where neighbours are about 1 apart, one step size suits any scale of X.
     probe, held = probe_rows(len(X), 1000), clip_outliers(X)
@@ -158,7 +94,7 @@ def descend(
         L = identity / np.sqrt(unit)
         best = penalty * len(identity) + at_identity.loss, identity
         for _ in range(max_iter):
-            current = evaluate(X, triplets, L)
+            current = hinge.at(L)
             objective = penalty * float(np.sum(L**2)) + current.loss
             if objective < best[0]:
                 best = objective, L
@@ -169,11 +105,12 @@ def descend(
                 break
         return *best, steps.n_rounds
 
-    objective, L, n_rounds = run(alpha)
-    # M = 0 scores 1. If nothing clearly beats that, the penalty has crushed the metric.
+    # M = 0 scores 1, and is the minimum if the penalty outweighs every slope there.
+    objective, L, n_rounds = run(alpha) if alpha + steepest < 0 else (1.0, identity, 0)
+    # If nothing clearly beats that, the penalty has crushed the metric.
     if objective > 1 - _LEAST_GAIN:
         _, L, n_rounds = run(min(alpha, _FALLBACK_ALPHA) * unit)
-        objective = alpha * float(np.sum(L**2)) + evaluate(X, triplets, L).loss
+        objective = alpha * float(np.sum(L**2)) + hinge.at(L).loss
     return Descent(L, initial, objective, n_rounds, at_identity.n_triplets)
 
 
