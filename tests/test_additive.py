@@ -58,22 +58,23 @@ def test_bounded_signs_give_the_convex_solvers_minimum():
 
 
 @pytest.mark.parametrize("size", [1, 3, 10], ids="groups of {}".format)
-def test_left_out_scores_are_close_to_refits(size):
-    problem, groups = OddsProblem(F, CODES, 1.0 * WEIGHTS), np.arange(200) // size
-    fit, refits = problem.solve(1.0, tol=1e-12), np.empty(200)
+@pytest.mark.parametrize("codes", [CODES // 2, CODES], ids=["one cut", "three cuts"])
+def test_left_out_scores_are_close_to_refits(size, codes):
+    problem, groups = OddsProblem(F, codes, 1.0 * WEIGHTS), np.arange(200) // size
+    fit, refits, k = problem.solve(1.0, tol=1e-12), np.empty(200), codes.max()
     for group in np.unique(groups):
         kept = groups != group
-        refit = OddsProblem(F[kept], CODES[kept], 1.0 * WEIGHTS[kept]).solve(
+        refit = OddsProblem(F[kept], codes[kept], 1.0 * WEIGHTS[kept]).solve(
             1.0, tol=1e-12
         )
         rows = np.flatnonzero(~kept)
         # A score only has meaning against the cuts, each by the rows that it holds.
         moved = np.average(
-            refit.cuts - fit.cuts, weights=fit.hessian[:3, :3].sum(axis=0)
+            refit.cuts - fit.cuts, weights=fit.hessian[:k, :k].sum(axis=0)
         )
         refits[rows] = F[rows] @ refit.coefficients - moved
     found = problem.left_out(fit, None if size == 1 else groups)
-    assert np.abs(found - refits).mean() < 0.15 * np.abs(fit.scores - refits).mean()
+    assert np.abs(found - refits).mean() < 0.1 * np.abs(fit.scores - refits).mean()
 
 
 @pytest.mark.parametrize("sizes", [[1, 2, 3, 4] * 20, [50] * 4], ids=["small", "large"])

@@ -122,7 +122,27 @@ class OddsProblem:
         whitened = self.F @ basis
         whitened -= curvatures @ whitened / total
         whitened[:, 0] = total**-0.5
-        return fit.scores + held_out_shifts(whitened, slopes, curvatures, groups)
+        shifts = held_out_shifts(whitened, slopes, curvatures, groups)
+        # What else a group does to the cuts moves the coefficients a little more.
+        levers = solve_triangular(
+            factor[:k, :k], factor[k:, :k].T, lower=True, trans="T"
+        )
+        levers = whitened[:, 1:] @ (basis[is_moving[k:], 1:].T @ levers.T)
+        pulls = self._pulls_on_cuts(fit.cuts, tails)
+        pulls += np.outer(slopes, fit.hessian[:k, :k].sum(axis=0) / total)
+        if groups is not None:
+            rows = np.arange(len(groups))
+            pulls = (csr_array((np.ones(len(rows)), (groups, rows))) @ pulls)[groups]
+        return fit.scores + shifts - (levers * pulls).sum(axis=1)
+
+    def _pulls_on_cuts(self, cuts: Array, tails: Array) -> Array:
+        """Return the gradient of each row's loss in the cuts."""
+        gaps = np.diff(cuts)
+        apart = np.r_[0, np.exp(-gaps) / -np.expm1(-gaps), 0][self.codes]
+        pulls, rows = np.zeros((len(apart), self.n_cuts + 2)), np.arange(len(apart))
+        pulls[rows, self.codes + 1] = -self.weights * (tails[0] + apart)
+        pulls[rows, self.codes] = self.weights * (tails[1] + apart)
+        return pulls[:, 1:-1]
 
     def _margins(self, cuts: Array, scores: Array) -> Array:
         """Return how far each score lies below its upper cut, and above its lower."""
