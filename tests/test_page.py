@@ -95,7 +95,8 @@ def test_every_number_on_the_page_is_in_the_record(explanation):
             if isinstance(leaf, str):
                 written |= numbers_in(leaf.replace("T00:00:00", ""))
             elif leaf is not None:
-                written |= {cell_text(abs(leaf)), f"{abs(leaf):.3f}", percent(leaf)}
+                written |= {cell_text(abs(leaf)), f"{abs(leaf):.3f}"}
+                written |= numbers_in(percent(leaf))
         assert numbers_in(page_text(case)) <= written
 
 

@@ -3,8 +3,10 @@ import json
 
 import host_faults
 import matplotlib
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 from support import ESTIMATORS, WITHOUT_PYDML, run_python
 
 import ordinal_dml as od
@@ -99,3 +101,37 @@ def test_a_column_named_like_broken_mathematics_stays_text(dml, data):
     figure = dml.knn_pairplots(X, data[1], k=3, **settings)
     figure.canvas.draw()
     assert "$a_$" in [ax.get_xlabel() for ax in figure.axes]
+
+
+MENDED_LEARNERS = {
+    "ITML": {"max_iter": 200},
+    "LSI": {"supervised": True, "max_iter": 5},
+    "DML_eig": {"max_it": 5},
+    "LDML": {"max_iter": 5},
+    "KANMM": {},
+    "KLLDA": {},
+}
+
+
+@pytest.mark.parametrize("name", MENDED_LEARNERS)
+@pytest.mark.filterwarnings("ignore:divide by zero")  # in DML_eig's own metadata
+def test_a_mended_learner_can_be_compared_with_ours(name, dml):
+    np.random.seed(0)  # noqa: NPY002 (pydml draws from the global state)
+    X, y = (values[::5] for values in load_iris(return_X_y=True))
+    theirs, twin = (getattr(dml, name)(**MENDED_LEARNERS[name]) for _ in range(2))
+    scores = dml.MultiDML_kNN(3, [theirs, od.MCVSVOR()]).fit(X, y).score_all(X, y)
+    assert len(scores) == 3 and min(scores) > 0.6
+    assert np.isrealobj(theirs.transform(X))
+    learners = [twin, od.MCVSVOR()]
+    figure = dml.dml_multiplot(
+        X[:, :2], y, 1, 2, ks=[3, 3], dmls=learners, **host_faults.COARSE
+    )
+    assert all(ax.collections for ax in figure.axes)
+
+
+def test_a_metric_of_low_rank_keeps_its_distances(dml):
+    learner, L = dml.LDML(), np.random.default_rng(0).standard_normal((2, 12))
+    learner.M_ = L.T @ L
+    found = learner.transformer()
+    assert np.isrealobj(found)
+    np.testing.assert_allclose(found.T @ found, learner.M_, atol=1e-10)
