@@ -10,21 +10,26 @@ from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t, uint32_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
-from libcpp.algorithm cimport is_sorted, pop_heap, push_heap, sort
+from libcpp.algorithm cimport fill, is_sorted, sort
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 from scipy.linalg.cython_blas cimport sgemm
 
-from ._lanes cimport FAR_KEY, LEAF_SIZE, MAX_LANES, MERGE_BATCH, Screen, find_lane_paths
+from ._lanes cimport FAR_KEY, LEAF_SIZE, MAX_LANES, MERGE_BATCH, Screen, find_lane_paths, prefetch
 from ._tree cimport Node
 
 cdef enum:
-    # A product of this many queries and points keeps the BLAS busy, and fits the cache.
-    PRODUCT_QUERIES = 512
+    # More queries to a product keep the BLAS busier, which pays on wide points. With
+    # fewer, the product is still in the cache when it is sifted.
     PRODUCT_POINTS = 1024
+    QUERIES_PER_AXIS = 2
+    MOST_QUERIES = 1024
+    # Exact points lie scattered in memory, so this many values are asked for ahead.
+    PREFETCHED_VALUES = 768
     # Among so few, sifting a product costs more than the product saves.
     FEW_POINTS = 2000
-    SCAN_RUN = 16
+    # A query's products are laid out in this many columns, and each is skipped by its least.
+    SIFT_COLUMNS = 64
     MOST_BUCKET_LEAVES = 16
 
 cdef double FLOAT32_ROUNDING = 1.1 * 2.0 ** -24
@@ -65,11 +70,12 @@ cdef inline int lowest_bit(uint32_t bits) noexcept nogil:
 
 
 cdef inline double squared_norm(const float* point, int n_dims) noexcept nogil:
-    cdef double total = 0
-    cdef int axis
-    for axis in range(n_dims):
-        total += <double>point[axis] * point[axis]
-    return total
+    cdef double even = 0, odd = 0    # two sums, so that additions overlap
+    cdef Py_ssize_t axis
+    for axis in range(0, n_dims - 1, 2):
+        even += <double>point[axis] * point[axis]
+        odd += <double>point[axis + 1] * point[axis + 1]
+    return even + odd + (n_dims % 2) * <double>point[n_dims - 1] * point[n_dims - 1]
 
 
 cdef inline double squared_gap(const double* a, const double* b, Py_ssize_t n_dims,
@@ -89,6 +95,13 @@ cdef inline double squared_gap(const double* a, const double* b, Py_ssize_t n_di
         gap = (a[i] - b[i]) * scale
         total += gap * gap
     return total
+
+
+cdef inline void keep_lowest(float* values, Py_ssize_t size, float value) noexcept nogil:
+    """Insert into descending values that end in -inf, and drop the highest."""
+    cdef Py_ssize_t i
+    for i in range(size):
+        values[i] = max(values[i + 1], min(values[i], value))
 
 
 cdef class Finder:
@@ -130,13 +143,16 @@ cdef class Finder:
         A distance within the noise becomes zero. Given the `typical` size of each axis,
         every gap must be rounding too, or one vast column would hide all the others.
         """
-        cdef Py_ssize_t i, axis, n_dims = self.sketch.n_dims
+        cdef Py_ssize_t i, axis, n_asked = 0, n_dims = self.sketch.n_dims
         cdef const vector[int]* rows = &self.gathered[lane]
         cdef const double* point
         cdef double square, noise = self.noise[lane] ** 2
         cdef bint is_rounding
         self.neighbors.resize(rows.size())
         for i in range(<Py_ssize_t>rows.size()):
+            while n_asked < min(i + 1 + PREFETCHED_VALUES // n_dims, <Py_ssize_t>rows.size()):
+                prefetch(points + rows[0][n_asked] * n_dims, n_dims)
+                n_asked += 1
             point = points + rows[0][i] * n_dims
             square = squared_gap(query, point, n_dims, self.sketch.scale)
             is_rounding = square <= noise
@@ -355,20 +371,23 @@ cdef class ProductFinder(Finder):
 
     cdef vector[float] point_squares, lowered_squares, batch, products
     cdef vector[double] query_squares
-    cdef vector[vector[float]] upper_bounds    # [query]: a heap of the lowest
+    cdef vector[vector[float]] upper_bounds    # [query]: the lowest, descending, then -inf
     cdef vector[vector[pair[float, int]]] candidates    # [query]: lower bound, row
-    cdef int batch_size, offset, n_queries, most_kept
+    cdef float largest_square
+    cdef int room, batch_size, offset, n_queries, most_kept
     cdef bint within_stretch    # between stretches, the sketch may be rebuilt
 
     def __cinit__(self, Sketch sketch, int path, int most_kept, int32_t rank_mask):
         self.relative_error = 2 * FLOAT32_ROUNDING * (sketch.n_dims + 8)
         self.point_squares.resize(sketch.n_points)
-        self.lowered_squares.resize(sketch.n_points)
-        self.batch.resize(<size_t>PRODUCT_QUERIES * sketch.n_dims)
-        self.products.resize(PRODUCT_QUERIES * PRODUCT_POINTS)
-        self.query_squares.resize(PRODUCT_QUERIES)
-        self.upper_bounds.resize(PRODUCT_QUERIES)
-        self.candidates.resize(PRODUCT_QUERIES)
+        self.lowered_squares.assign(sketch.n_points + SIFT_COLUMNS, INFINITY)
+        self.room = min(QUERIES_PER_AXIS * sketch.n_dims, <int>MOST_QUERIES)
+        self.room += MAX_LANES - self.room % MAX_LANES
+        self.batch.resize(<size_t>self.room * sketch.n_dims)
+        self.products.resize(self.room * PRODUCT_POINTS)
+        self.query_squares.resize(self.room)
+        self.upper_bounds.resize(self.room)
+        self.candidates.resize(self.room)
         self.most_kept = most_kept
 
     cdef int find(self, const float* queries, const int* rows, int n_left,
@@ -384,16 +403,17 @@ cdef class ProductFinder(Finder):
         cdef float minus_two = -2, zero = 0
         cdef float* points = self.sketch.rows.data()
         if not self.within_stretch:
+            self.largest_square = 0
             for i in range(self.sketch.n_points):
                 self.point_squares[i] = squared_norm(points + <size_t>i * n_dims, n_dims)
                 self.lowered_squares[i] = self.point_squares[i] * (1 - self.relative_error)
-        self.offset, self.batch_size = 0, min(n_left, <int>PRODUCT_QUERIES)
+                self.largest_square = max(self.largest_square, self.point_squares[i])
+        self.offset, self.batch_size = 0, min(n_left, self.room)
         self.within_stretch = n_left > self.batch_size
         for i in range(self.batch_size):
             memcpy(&self.batch[<size_t>i * n_dims], queries + <size_t>rows[i] * n_dims,
                    n_dims * sizeof(float))
             self.query_squares[i] = squared_norm(&self.batch[<size_t>i * n_dims], n_dims)
-            self.upper_bounds[i].assign(self.most_kept, INFINITY)
             self.candidates[i].clear()
         while first < self.sketch.n_points:
             n_points = min(<int>PRODUCT_POINTS, self.sketch.n_points - first)
@@ -413,31 +433,49 @@ cdef class ProductFinder(Finder):
         """Keep the points that may be near. Both bounds here leave out |q|²."""
         cdef const float* products = &self.products[query * PRODUCT_POINTS]
         cdef const float* lowered = &self.lowered_squares[first]
-        cdef vector[float]* heap = &self.upper_bounds[query]
+        cdef float least[SIFT_COLUMNS]
         cdef float lower, upper, margin = 4 * self._slack(query)
-        cdef float limit = heap.front() + margin
-        cdef Py_ssize_t i, run = 0    # with int indices, the scan is not vectorised
-        cdef int n_near
-        while run < n_points:
-            if run + SCAN_RUN <= n_points:
-                n_near = 0
-                for i in range(SCAN_RUN):
-                    n_near += lowered[run + i] + products[run + i] <= limit
-                if not n_near:
-                    run += SCAN_RUN
-                    continue
-            for i in range(run, min(run + SCAN_RUN, n_points)):
-                lower = lowered[i] + products[i]
-                if lower > limit:
-                    continue
-                self.candidates[query].push_back(pair[float, int](lower, first + i))
-                upper = lower + 2 * self.relative_error * self.point_squares[first + i]
-                if upper < heap.front():
-                    pop_heap(heap.begin(), heap.end())
-                    heap[0][self.most_kept - 1] = upper
-                    push_heap(heap.begin(), heap.end())
-                    limit = heap.front() + margin
-            run += SCAN_RUN
+        cdef Py_ssize_t i, column, row    # with int indices, nothing is vectorised
+        cdef Py_ssize_t n_rows = (n_points + SIFT_COLUMNS - 1) // SIFT_COLUMNS
+        for column in range(SIFT_COLUMNS):
+            least[column] = INFINITY
+        for row in range(n_rows):
+            for column in range(SIFT_COLUMNS):
+                i = row * SIFT_COLUMNS + column
+                least[column] = min(least[column], lowered[i] + products[i])
+        if first == 0:
+            self._start_bounds(query, least)
+
+        cdef float* bounds = self.upper_bounds[query].data()
+        cdef int near[PRODUCT_POINTS + 1]
+        cdef int columns[SIFT_COLUMNS + 1]
+        cdef Py_ssize_t n_near = 0, n_columns = 0
+        cdef float limit = bounds[0] + margin
+        # Listed without a branch, since none of these could be predicted.
+        for column in range(SIFT_COLUMNS):
+            columns[n_columns] = column
+            n_columns += least[column] <= limit
+        for column in range(n_columns):
+            for row in range(n_rows):
+                i = near[n_near] = row * SIFT_COLUMNS + columns[column]
+                n_near += (lowered[i] + products[i] <= limit) & (i < n_points)
+        for i in near[:n_near]:
+            lower = lowered[i] + products[i]
+            self.candidates[query].push_back(pair[float, int](lower, first + i))
+            upper = lower + 2 * self.relative_error * self.point_squares[first + i]
+            keep_lowest(bounds, self.most_kept, upper)
+        return 0
+
+    cdef int _start_bounds(self, int query, const float* least) except -1 nogil:
+        """Each column holds a point as near as its least, which spares most insertions."""
+        cdef vector[float]* bounds = &self.upper_bounds[query]
+        cdef int column
+        bounds.assign(self.most_kept, INFINITY)
+        bounds.push_back(-INFINITY)
+        for column in range(SIFT_COLUMNS):
+            keep_lowest(bounds.data(), self.most_kept, least[column])
+        fill(bounds.begin(), bounds.end() - 1,
+             <float>(bounds.front() + 2 * self.relative_error * self.largest_square))
         return 0
 
     cdef double reach_of(self, int lane, int place) noexcept nogil:

@@ -41,3 +41,4 @@ cdef extern from "<lanes.h>" nogil:
                           int32_t* work, int32_t* counts) noexcept nogil
 
     int find_lane_paths(const LanePath** paths)
+    void prefetch(const double* values, Py_ssize_t size)

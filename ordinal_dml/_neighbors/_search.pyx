@@ -143,6 +143,13 @@ cdef class Dealer:
             if first == n_found:
                 return 0
             stop = end_of_tie(self.finder.neighbors, first, TIE_TOLERANCE)
+            distance = sqrt(self.finder.neighbors[first].first) * unscale
+            if stop == first + 1 and self.n_seats == self.finder.sketch.n_points:
+                # Without copies a point is its seat, and nothing need be looked up.
+                seats[n_filled], distances[n_filled] = self.finder.neighbors[first].second, distance
+                n_filled += seats[n_filled] != own_seat
+                first = stop
+                continue
             size, passed_over = 0, -1
             for i in range(first, stop):
                 point = self.finder.neighbors[i].second
@@ -154,7 +161,6 @@ cdef class Dealer:
                 seats[n_filled] = self.seats[self.starts[point]]
             elif size:
                 self._deal_tie(first, stop, size, passed_over, n_dealt, seats + n_filled)
-            distance = sqrt(self.finder.neighbors[first].first) * unscale
             for i in range(n_dealt):
                 distances[n_filled + i] = distance
             n_filled += n_dealt

@@ -22,6 +22,13 @@
 /* Sums start here, far below any error bound, so that no key is a denormal float. */
 #define LEAST_SQUARE 1e-36f
 
+static inline void prefetch(const double *values, ptrdiff_t size) {
+#if defined(__GNUC__)
+    for (ptrdiff_t i = 0; i < size; i += 8) __builtin_prefetch(values + i);
+    __builtin_prefetch(values + size - 1);
+#endif
+}
+
 /* What rules out most points cheaply. Squared lengths are along the first `n_axes` axes,
  * and lowered by the share `error`, which covers all rounding. */
 typedef struct {
@@ -129,7 +136,7 @@ static inline uint32_t portable_bits(PortableInts mask) {
 
 #define OP(name) portable_##name
 #define PATH_NAME "portable"
-#define MOST_TREE_DIMS (WIDTH > 1 ? 48 : 16)
+#define MOST_TREE_DIMS (WIDTH > 1 ? 24 : 16)
 #define TARGET
 #define Reals PortableReals
 #define Ints PortableInts
