@@ -1,5 +1,6 @@
 """Soft ordinal votes under several learned metrics."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -224,17 +225,27 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     def _indexes(self) -> list[NeighborIndex]:
         return [self._cases.index_of(Z) for Z in self.embeddings_]
 
-    def _votes(self, queries: Queries) -> Votes:
+    def _poll(self, queries: Queries, count: Callable[[Votes], Any]) -> list[Any]:
+        """Apply ``count`` to each member's votes."""
         queries = replace(queries, n_threads=1)  # the threads go over the members
 
-        def of_member(pair: tuple[Member, NeighborIndex]) -> Votes:
+        def of_member(pair: tuple[Member, NeighborIndex]) -> Any:
             member, index = pair
             found = queries.nearest(index, member.embed, member.n_neighbors)
-            return self._cases.weighed(*found)
+            return count(self._cases.weighed(*found))
 
         with ThreadTeam(self.n_jobs) as team:
-            votes = team.map(of_member, zip(self._members, self._indexes, strict=True))
-        return Votes.pooled(votes, self.estimator_weights_)
+            return team.map(of_member, zip(self._members, self._indexes, strict=True))
+
+    def _votes(self, queries: Queries) -> Votes:
+        return Votes.pooled(self._poll(queries, lambda v: v), self.estimator_weights_)
+
+    def _shares(self, queries: Queries) -> Array:
+        # Tallied at once, a member's votes never leave the cache.
+        tallies = zip(
+            self.estimator_weights_, self._poll(queries, self._cases.tally), strict=True
+        )
+        return np.minimum(sum(weight * each for weight, each in tallies), 1.0)
 
     def _n_votes(self) -> int:
         return int(self.n_neighbors_.sum())

@@ -115,6 +115,10 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         # Rounding can take a unanimous vote just past 1.
         return np.minimum(self._cases.tally(votes) + votes.background, 1.0)
 
+    def _shares(self, queries: Queries) -> Array:
+        """Return each class's share of these samples' votes."""
+        return self._tally(self._votes(queries))
+
     def _distribution(self, X: Data) -> Array:
         return self._distribution_of(self._queries(X))
 
@@ -125,7 +129,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         with ThreadTeam(min(queries.n_threads, len(blocks))) as team:
 
             def fill(rows: slice) -> None:
-                distribution[rows] = self._tally(self._votes(queries[rows]))
+                distribution[rows] = self._shares(queries[rows])
 
             team.map(fill, blocks)
         return distribution

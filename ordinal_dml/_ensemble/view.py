@@ -1,9 +1,11 @@
 """The features as one member sees them: some of the columns, rescaled."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from .._utils._interpolate import interpolate
 from .._utils.linalg import probe_rows
 from .._utils.outliers import inlier_range
 from .._utils.records import stored_as
@@ -52,12 +54,22 @@ class View:
         varies = ranges > 1e-14 * np.abs(quantiles[0])
         scaled = (X - quantiles[0]) / np.where(varies, ranges, np.inf)
         if self.evened:
-            for column in np.flatnonzero(varies):
-                knots, repeats = np.unique(quantiles[:, column], return_counts=True)
-                levels = (np.cumsum(repeats) - repeats / 2) / len(quantiles)
-                scaled[:, column] += np.interp(X[:, column], knots, levels)
-            scaled /= 2
+            scaled = (scaled + interpolate(X, *self._levels) * varies) / 2
         return scaled * self.factors
+
+    @cached_property
+    def _levels(self) -> tuple[Array, Array, Array]:
+        """The columns' knots, their quantile levels, and where each column's start."""
+        assert self.quantiles is not None
+        found = [
+            np.unique(self.quantiles[:, j], return_counts=True) for j in self.columns
+        ]
+        levels = [(n.cumsum() - n / 2) / len(self.quantiles) for _, n in found]
+        return (
+            np.concatenate([knots for knots, _ in found]),
+            np.concatenate(levels),
+            np.cumsum([0, *map(len, levels)], dtype=np.intp),
+        )
 
 
 def feature_quantiles(X: Array) -> Array:

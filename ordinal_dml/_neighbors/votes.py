@@ -191,7 +191,10 @@ class HeldOutVotes:
         weights = self.weights[self.own_rows[among]]
         return round(float(np.average(self.errors(k)[among], weights=weights)), 12)
 
-    def best_size(self) -> int:
-        """Pick the number of voters with the least error."""
+    def best_size(self, tolerance: float = 0.0) -> int:
+        """Pick the fewest voters whose error is within this share of the least."""
         sizes = sorted({min(k, self.distances.shape[1]) for k in CANDIDATE_SIZES})
-        return min(sizes, key=self.mean_error)
+        errors = {k: self.mean_error(k) for k in sizes}
+        return min(
+            k for k in sizes if errors[k] <= min(errors.values()) * (1 + tolerance)
+        )
