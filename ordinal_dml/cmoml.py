@@ -56,10 +56,11 @@ class CMOML(ChainLearner):
         pydml, "euclidean" is the identity, and "scale" divides each feature by its
         range.
     popsize : int, default=None
-        Maps per generation; by default 20 for "es" and 100 for "de".
+        Maps per generation; by default 100 for "de", and for "es" 20, or 10 above
+        2,000 rows.
     max_iter : int, default=None
         Generations; 0 keeps the start. By default "de" runs 150, and "es" runs up to
-        36 but stops once its count has levelled off.
+        20, or 36 above 2,000 rows, but stops once its count has levelled off.
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"

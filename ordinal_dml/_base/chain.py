@@ -104,6 +104,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
         training = self._read_training_set(X, y, sample_weight)
         with ThreadTeam(self.n_jobs) as team, closing(progress):
             solver = _SOLVERS[self.solver](
+                len(training.present),
                 popsize=self.popsize,
                 n_generations=self.max_iter,
                 n_jobs=self.n_jobs,

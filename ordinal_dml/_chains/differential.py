@@ -18,10 +18,12 @@ _COPIES_IN_SCIPY = 10
 class DifferentialEvolution(Solver):
     """``solver="de"``, with the paper's settings."""
 
-    default_popsize = 100
-    default_generations = 150
     default_dims = None
     prepares_features = False
+
+    def default_effort(self, n_rows: int) -> tuple[int, int]:
+        """Return the paper's."""
+        return 100, 150
 
     def check_shape(self, n_dims: int, n_columns: int) -> None:
         """Refuse a population that is too small to breed, or too large to fit."""

@@ -19,7 +19,8 @@ _STEPS_ON_FEW_ROWS = np.array([0.15, 0.0, 0.0])
 _STEPS_ON_MANY_ROWS = np.array([0.06, 0.3, 0.2])
 _HALFWAY_ROWS_PER_FEATURE = 100
 # A higher rate gains chains sooner, and then jitters farther around the best map.
-_RATE = 2.3
+_RATE, _FULL_RATE_POPSIZE = 2.3, 20
+_FEW_ROWS = 2000
 # The climb ends once this many generations count no more than as many before them.
 # Stopping sooner is faster, but costs accuracy on few rows.
 _PATIENCE = 8
@@ -30,11 +31,16 @@ _MAX_CLIMBED_FEATURES = 100
 class EvolutionStrategy(Solver):
     """``solver="es"``: mirrored Gaussian steps, followed by their ranks."""
 
-    default_popsize = 20
-    default_generations = 36
     # Further output dimensions slow every count, and measured no better.
     default_dims = 20
     prepares_features = True
+
+    def default_effort(self, n_rows: int) -> tuple[int, int]:
+        """Spend about 400 counts; more gain chains, and measured no more accuracy.
+
+        On few rows a long climb fits noise. On many, few trials show the way.
+        """
+        return (20, 20) if n_rows <= _FEW_ROWS else (10, 36)
 
     def start(self, problem: ChainProblem, features: Features, n_dims: int) -> Array:
         """Return the user's start, or the refined best of the proposed ones."""
@@ -76,7 +82,7 @@ class EvolutionStrategy(Solver):
         """Return the map of each generation, at unit norm."""
         counter, n_pairs = problem.counter(), (self.popsize + 1) // 2
         # Few pairs give a noisy direction, which must not be followed as far.
-        rate = _RATE * min(np.sqrt(self.popsize / self.default_popsize), 1.0)
+        rate = _RATE * min(np.sqrt(self.popsize / _FULL_RATE_POPSIZE), 1.0)
         A, visited = start / (np.linalg.norm(start) or 1.0), []
         with self._scorer(counter) as score:
 

@@ -17,8 +17,6 @@ from .scoring import Score, generation_scorer
 class Solver:
     """A search for the map with most chains. Each instance serves one fit."""
 
-    default_popsize: ClassVar[int]
-    default_generations: ClassVar[int]
     # The most rows of a map that it fills when the user leaves that open.
     default_dims: ClassVar[int | None]
     # Whether it wants standardised features with proposed starts, or plain ones.
@@ -26,6 +24,7 @@ class Solver:
 
     def __init__(
         self,
+        n_rows: int,
         *,
         popsize: int | None,
         n_generations: int | None,
@@ -34,12 +33,17 @@ class Solver:
         progress: Progress,
         rng: np.random.Generator,
     ):
-        self.popsize = popsize or self.default_popsize
+        default_popsize, default_generations = self.default_effort(n_rows)
+        self.popsize = popsize or default_popsize
         self.may_stop_early = n_generations is None
         self.n_generations = (
-            self.default_generations if n_generations is None else n_generations
+            default_generations if n_generations is None else n_generations
         )
         self.n_jobs, self.team, self.progress, self.rng = n_jobs, team, progress, rng
+
+    def default_effort(self, n_rows: int) -> tuple[int, int]:
+        """Return the default population and number of generations."""
+        raise NotImplementedError
 
     def check_shape(self, n_dims: int, n_columns: int) -> None:
         """Refuse, before any work, maps that it could not search."""
