@@ -14,6 +14,7 @@ from ordinal_dml._guide.odds import OddsProblem, class_probabilities
 from ordinal_dml._guide.surface import Surface
 from ordinal_dml._utils._interpolate import interpolate
 from ordinal_dml._utils.ridge import fit_ridge
+from ordinal_dml._utils.threads import ThreadTeam
 
 rng = np.random.default_rng(0)
 F, ONES = rng.normal(size=(200, 4)), np.ones(200)
@@ -31,6 +32,7 @@ def additive(X, codes, weights=None, groups=None):
         sources=np.arange(width),
         units=np.ones(width),
         signs=np.zeros(width, dtype=int),
+        team=ThreadTeam(),
         rng=np.random.default_rng(0),
     )
 

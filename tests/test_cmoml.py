@@ -217,7 +217,7 @@ def test_the_softmax_error_and_its_gradient(data):
             (votes @ above / votes.sum(1, keepdims=True) - above) ** 2
         ).sum(1)
 
-    found, gradient = softmax_error(Z, others, levels, weights)
+    found, gradient = softmax_error(Z, others, levels, weights, 0, len(Z))
     assert found == pytest.approx(error(Z))
     step = 1e-6 * rng.standard_normal(Z.shape)
     rise = (error(Z + step) - error(Z - step)) / 2

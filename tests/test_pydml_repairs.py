@@ -114,7 +114,7 @@ MENDED_LEARNERS = {
 
 
 @pytest.mark.parametrize("name", MENDED_LEARNERS)
-@pytest.mark.filterwarnings("ignore:divide by zero")  # in DML_eig's own metadata
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # pydml's sums overflow
 def test_a_mended_learner_can_be_compared_with_ours(name, dml):
     np.random.seed(0)  # noqa: NPY002 (pydml draws from the global state)
     X, y = (values[::5] for values in load_iris(return_X_y=True))

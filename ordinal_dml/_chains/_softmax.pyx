@@ -11,8 +11,9 @@ cdef extern from "<decay.h>" nogil:
 
 
 def softmax_error(const double[:, ::1] Z, const Py_ssize_t[:, ::1] neighbors,
-                  const Py_ssize_t[::1] levels, const double[::1] weights):
-    """Return the weighted squared error on the indicators [level > c], and its gradient.
+                  const Py_ssize_t[::1] levels, const double[::1] weights,
+                  Py_ssize_t first, Py_ssize_t stop):
+    """Return these rows' weighted squared error on the indicators [level > c], and its gradient.
 
     Each row is predicted by its `neighbors`, which vote with their weight times
     exp(-squared distance).
@@ -28,7 +29,7 @@ def softmax_error(const double[:, ::1] Z, const Py_ssize_t[:, ::1] neighbors,
     result = np.zeros((Z.shape[0], n_dims))
     cdef double[:, ::1] gradient = result
     with nogil:
-        for i in range(Z.shape[0]):
+        for i in range(first, stop):
             least = INFINITY
             for place in range(k):
                 j, gap, square = neighbors[i, place], &gaps[place * n_dims], 0

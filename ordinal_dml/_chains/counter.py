@@ -20,6 +20,8 @@ _MAX_RANK = 2**18
 _CALL_BUDGET = 4e9
 # A batch's embeddings stay in the cache until they are counted.
 _BATCH_VALUES = 2**16
+# The threads share a single map's queries above this many; fewer are not worth a wake.
+_SHARED_QUERIES = 1500
 
 
 def exact_total(counts: Array) -> int | float:
@@ -129,7 +131,7 @@ class ChainCounter:
         weights = self._weights if anchors is None else self._weights[anchors]
         n_dims = maps.shape[1]
         maps_per_call = _CALL_BUDGET / (len(queries) * self._query_cost(n_dims))
-        if maps_per_call < 1:
+        if maps_per_call < 1 or len(maps) == 1 < len(queries) / _SHARED_QUERIES:
             counts = (self.per_sample(team, L, anchors) for L in maps)
             return np.array([weights @ each for each in counts])
         query_weights = np.bincount(query_of_anchor, weights)

@@ -1,9 +1,12 @@
 """Refine a map on a smooth stand-in for the count: the error of soft neighbours."""
 
+from functools import partial
+
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
 from .._neighbors.index import NeighborIndex
+from .._utils.blocks import row_blocks
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from ._softmax import softmax_error
@@ -19,6 +22,8 @@ _TENTH_NEIGHBOR_DISTANCE = 1.2
 _N_VOTERS = 64
 # Further cuts between many classes tell little that these do not.
 _MOST_CUTS = 15
+# Smaller tasks keep more threads busy, and each adds up a gradient of its own.
+_TASK_ROWS = 384
 
 
 def cut_levels(ranks: Array) -> Array:
@@ -60,7 +65,11 @@ def refine(
 
     def objective(step: Array) -> tuple[float, Array]:
         A = start + norm * step.reshape(start.shape)
-        error, gradient = softmax_error(X @ A.T, voters, levels, weights)
+        error_of = partial(softmax_error, X @ A.T, voters, levels, weights)
+        parts = team.map(
+            lambda rows: error_of(rows.start, rows.stop), row_blocks(len(X), _TASK_ROWS)
+        )
+        error, gradient = map(sum, zip(*parts, strict=True))
         return (
             error / constant_error + stiffness * (step @ step),
             (gradient.T @ X).ravel() * (norm / constant_error) + 2 * stiffness * step,

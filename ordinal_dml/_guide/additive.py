@@ -9,6 +9,7 @@ from .._data.groups import sample_groups, with_every_class
 from .._utils.blocks import row_blocks
 from .._utils.held_out import spread_shifts
 from .._utils.ridge import principal_components
+from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .curves import Curves, curves_of, place_ramps
 from .odds import OddsFit, OddsProblem
@@ -82,6 +83,7 @@ def fit_additive(
     sources: Array,
     units: Array,
     signs: Array,
+    team: ThreadTeam,
     rng: np.random.Generator,
 ) -> AdditiveFit:
     """Fit twice: the second pass mutes the columns that had little effect in the first.
@@ -111,6 +113,7 @@ def fit_additive(
             w,
             None if groups is None else groups[rows],
             penalty,
+            team,
         )
         curves = curves_of(bases, coefficients).centred(sample, w)
         effects = curves.effects(sample)
@@ -149,6 +152,7 @@ def _best_fit(
     weights: Array,
     groups: Array | None,
     penalty: float,
+    team: ThreadTeam,
 ) -> tuple[Array, Array, float]:
     """Walk from a penalty to that of least left-out loss.
 
@@ -168,7 +172,7 @@ def _best_fit(
             principal_components(F[:, : len(free)])[1], np.eye(len(bounded))
         )
         F = F @ axes
-    problem = OddsProblem(F, codes, weights, len(bounded))
+    problem = OddsProblem(F, codes, weights, len(bounded), team)
 
     def judged(penalty: float, start: OddsFit | None) -> tuple[float, OddsFit, Array]:
         fit = problem.solve(penalty, start, tol=_TOLERANCE)

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from .._utils.blocks import row_blocks
 from .._utils.held_out import held_out_shifts
-from .._utils.threads import check_cancelled
+from .._utils.threads import ThreadTeam, check_cancelled
 from .._utils.typing import Array
 
 # A Hessian costs far more than a step, so it serves this many before it is renewed.
@@ -18,7 +18,8 @@ _STEPS_PER_HESSIAN = 6
 _MOST_HESSIANS = 40
 # Where all rows are certain, the cuts' own curvature vanishes.
 _JITTER = 1e-10
-_BLOCK_VALUES = 2**19
+# More tasks keep more threads busy, and each holds a Hessian of its own.
+_N_TASKS = 4
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,21 @@ class OddsProblem:
     features cannot be negative.
     """
 
-    def __init__(self, F: Array, codes: Array, weights: Array, n_rising: int = 0):
+    def __init__(
+        self,
+        F: Array,
+        codes: Array,
+        weights: Array,
+        n_rising: int = 0,
+        team: ThreadTeam | None = None,
+    ):
         self.F, self.codes, self.weights, self.n_rising = F, codes, weights, n_rising
         self.totals = np.bincount(codes, weights)
         self.n_cuts = len(self.totals) - 1
+        self._team = team or ThreadTeam()
+        self._blocks = list(
+            row_blocks(len(F), max(len(F) // _N_TASKS + 1, 4 * F.shape[1], 512))
+        )
 
     def loss(self, cuts: Array, scores: Array) -> float:
         """Return the weighted log loss of these scores."""
@@ -119,15 +131,21 @@ class OddsProblem:
         ).T
         # The cuts move too, mostly all together, which is an intercept.
         total = curvatures.sum() + _JITTER
-        whitened = self.F @ basis
-        whitened -= curvatures @ whitened / total
+        centre, whitened = (
+            curvatures @ self.F / total,
+            np.empty((len(slopes), basis.shape[1])),
+        )
+        self._team.map(
+            lambda rows: np.matmul(self.F[rows] - centre, basis, out=whitened[rows]),
+            self._blocks,
+        )
         whitened[:, 0] = total**-0.5
         shifts = held_out_shifts(whitened, slopes, curvatures, groups)
         # What else a group does to the cuts moves the coefficients a little more.
         levers = solve_triangular(
             factor[:k, :k], factor[k:, :k].T, lower=True, trans="T"
         )
-        levers = whitened[:, 1:] @ (basis[is_moving[k:], 1:].T @ levers.T)
+        levers = whitened @ (basis[is_moving[k:]].T @ levers.T)
         pulls = self._pulls_on_cuts(fit.cuts, tails)
         pulls += np.outer(slopes, fit.hessian[:k, :k].sum(axis=0) / total)
         if groups is not None:
@@ -177,9 +195,12 @@ class OddsProblem:
         tails = expit(-self._margins(cuts, scores))
         upper, lower = self.weights * tails * (1 - tails)
         hessian, roots = np.zeros((k + width, k + width)), np.sqrt(upper + lower)
-        for rows in row_blocks(n_rows, max(_BLOCK_VALUES / width, 512)):
+
+        def products(rows: slice) -> Array:
             scaled = self.F[rows] * roots[rows, np.newaxis]
-            hessian[k:, k:] += scaled.T @ scaled
+            return scaled.T @ scaled
+
+        hessian[k:, k:] = sum(self._team.map(products, self._blocks))
         edges = np.c_[self.codes, self.codes + 1].ravel()
         by_edge = csr_array(
             (np.c_[lower, upper].ravel(), edges, np.arange(0, 2 * n_rows + 1, 2)),

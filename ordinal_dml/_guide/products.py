@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from .._utils.records import stored_as
+from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .additive import AdditiveFit, fit_additive
 from .curves import Curves
@@ -52,6 +53,7 @@ def fit_products(
     *,
     units: Array,
     signs: Array,
+    team: ThreadTeam,
     rng: np.random.Generator,
 ) -> tuple[Products, Array] | None:
     """Pair the signed features of most effect with each other, and with free ones.
@@ -83,6 +85,7 @@ def fit_products(
         sources=np.arange(X.shape[1] + len(terms)),
         units=np.r_[units, np.ones(len(terms))],
         signs=np.r_[signs, curve_signs[:, 0]],
+        team=team,
         rng=rng,
     )
     return replace(products, curves=fit.curves), fit.left_out

@@ -76,6 +76,13 @@ class ThreadTeam:
         self.closing = True
         self._resources.close()
 
+    def both(self, own: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
+        """Make two calls at once. The caller's ``own`` may use the team as well."""
+        if self._pool is None:
+            return own(), other()
+        aside = self._pool.submit(self.map, lambda call: call(), [other])
+        return own(), aside.result()[0]
+
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Apply the function to every item, keeping their order.
 

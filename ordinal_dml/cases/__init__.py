@@ -1,7 +1,7 @@
 """Predict from a raw table by two witnesses: similar cases, and a score."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -245,32 +245,37 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                 sources=sources,
                 units=allowed.units,
                 signs=allowed.signs,
+                team=team,
                 rng=rng,
             )
             advance()
 
-            metric = fit_metric(
-                self.dml_algorithm, training, additive, sources, self.n_jobs, rng
+            find_guide = partial(
+                fit_guide, self.guide, training, additive, allowed, team, rng
             )
+            find_metric = partial(
+                fit_metric,
+                self.dml_algorithm,
+                training,
+                additive,
+                sources,
+                self.n_jobs,
+                rng.spawn(1)[0],
+            )
+            # A user's learner may have threads of its own, or draw on a global seed.
+            pair = team if self.dml_algorithm is None else ThreadTeam()
+            linked, metric = pair.both(find_guide, find_metric)
             self.dml_algorithm_, self._joining = metric.learner, metric.joined
             self.embedding_ = metric.embed(encoded)
             advance()
 
             n_rows = len(training.present)
             size, share = self._fixed_size(n_rows), self._fixed_share(bool(held))
-            if self.guide is None:
-                self._guide, self._mix = VoteGuide(), CaseVote()
+            if linked is None:
                 self.n_neighbors_ = size or size_of_lone_vote(n_rows)
+                self._guide, self._mix = VoteGuide(), CaseVote()
             else:
-                guide, link = fit_guide(
-                    self.guide,
-                    training,
-                    self.class_scores_,
-                    additive,
-                    allowed=allowed,
-                    team=team,
-                    rng=rng,
-                )
+                guide, link = linked
                 self._guide = guide
                 self.n_neighbors_, self._mix = choose_mix(
                     self._cases,

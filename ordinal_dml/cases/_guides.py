@@ -17,6 +17,7 @@ from .._guide.surface import fit_surface
 from .._neighbors.cases import CaseBase
 from .._neighbors.votes import Queries
 from .._utils.records import stored_as
+from .._utils.ridge import class_quantiles
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from ._constraints import Constraints
@@ -89,15 +90,16 @@ class LinkedGuide:
 def fit_guide(
     guide: Any,
     training: TrainingSet,
-    class_scores: Array,
     additive: AdditiveFit,
-    *,
     allowed: Constraints,
     team: ThreadTeam,
     rng: np.random.Generator,
-) -> tuple[LinkedGuide, Link]:
-    """Fit what ``guide`` asks for beside the additive score, and link them."""
+) -> tuple[LinkedGuide, Link] | None:
+    """Fit what ``guide`` asks for beside the additive score, if any, and link them."""
+    if guide is None:
+        return None
     X, codes, weights = training.X, training.labels.codes, training.relative_weights
+    class_scores = class_quantiles(codes, weights)
     rows = sample_groups(training.groups, training.present, _LINKED_ROWS, rng)
     rows, target = training.with_every_class(rows), class_scores[codes]
     parts: list[tuple[Any, Array]] = [(additive.curves, additive.left_out)]
@@ -119,6 +121,7 @@ def fit_guide(
             additive,
             units=allowed.units,
             signs=allowed.signs,
+            team=team,
             rng=rng,
         )
         parts += [found] if found else []
