@@ -10,6 +10,7 @@ from ._lanes cimport LEAF_SIZE
 cdef enum:
     MAX_BOX_DIMS = 16     # later principal axes prune too little to pay for their test
     SPREAD_SAMPLE = 16
+    UNSCREENED = 400      # among so few points, nearly all would pass a screen
     TOP_EXPONENT = 20     # keeps fourth powers of distances inside float32
 
 # A screen rules points out by the leading axes alone. With a higher share of the spread it
@@ -112,7 +113,7 @@ cdef class BoxTree(Sketch):
 
     cdef void build(self, const double* points, const int32_t* ranks) noexcept nogil:
         Sketch.build(self, points, ranks)
-        self.n_leading_axes = self._count_leading_axes()
+        self.n_leading_axes = self._count_leading_axes() if self.n_points > UNSCREENED else 0
         self._grow(0, 0, self.n_points, ranks)
 
     cdef int _count_leading_axes(self) noexcept nogil:
