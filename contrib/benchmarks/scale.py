@@ -7,6 +7,7 @@ import timeit
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from data import Collection
 from journal import run_tasks
 from sklearn.preprocessing import MinMaxScaler
@@ -21,7 +22,15 @@ _AT_TWO_SIZES = [
     "OrdinalKNN",
     "OrdinalMetricEnsemble",
 ]
-# A name in the package, and a benchmark set or the shape of a generated one.
+# Rows, numeric columns, levels of one text column, and groups.
+TABLES = {
+    "table": (10_000, 10, 100, 500),
+    "table, 10x the rows": (100_000, 10, 100, 500),
+    "table, 10x the columns": (10_000, 100, 100, 500),
+    "table, 10x the levels": (10_000, 10, 1000, 500),
+    "table, 10x the groups": (10_000, 10, 100, 5000),
+}
+# A name in the package, and a benchmark set, a table or the shape of a generated set.
 JOBS = [
     ("count_chains", "100000 x 8"),
     *(
@@ -36,6 +45,7 @@ JOBS = [
         for name in ("CMOML", "KCMOML", "MCVSVOR", "OrdinalCaseClassifier")
     ),
     ("KMCVSVOR", "6000 x 20"),
+    *(("OrdinalCaseClassifier", table) for table in TABLES),
     ("KCMOML", "bank2"),
     *((name, "calhousing") for name in ("KCMOML", "LODML", "KODML")),
 ]
@@ -48,9 +58,22 @@ def _megabytes(field: str) -> float:
     )
 
 
+def _table(n_rows: int, n_columns: int, n_levels: int, n_groups: int) -> tuple:
+    """Return X, y and groups, where each level and each group shifts the label."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((n_rows, n_columns))).add_prefix("x")
+    levels, groups = rng.integers([n_levels, n_groups], size=(n_rows, 2)).T
+    score = X.x0 + X.x1 * X.x2 + np.sin(levels) + np.sin(groups)
+    y = od.datasets.equal_frequency_labels(score + rng.normal(0, 0.5, n_rows))
+    return X.assign(place=[f"p{level}" for level in levels]), y, groups
+
+
 def measure(sets: Collection, name: str, data: str) -> dict[str, float]:
     """Fit at the defaults, on two threads where there is an ``n_jobs``."""
-    if " x " in data:
+    extra = {}
+    if data in TABLES:
+        X, y, extra["groups"] = _table(*TABLES[data])
+    elif " x " in data:
         X, y = od.datasets.make_ordinal(*map(int, data.split(" x ")), random_state=0)
     else:
         X, y = sets.arrays("ordinal", data)
@@ -61,7 +84,8 @@ def measure(sets: Collection, name: str, data: str) -> dict[str, float]:
         job = model.set_params(
             **{k: settings[k] for k in settings.keys() & model.get_params()}
         ).fit
-    job(X[:50, :5], np.arange(50) % 2)  # loads what is loaded on first use
+    job(*od.datasets.make_ordinal(50, 5, 2))  # loads what is loaded on first use
+    job = functools.partial(job, **extra)
 
     # Python handles a signal when it would handle Ctrl-C, so the gaps are its delays.
     before, ticks = _megabytes("VmRSS"), [time.perf_counter()]
@@ -88,7 +112,7 @@ def run(sets: Collection, work: Path) -> None:
     tasks = [
         {"name": name, "data": data}
         for name, data in JOBS
-        if " x " in data or data in present
+        if " x " in data or data in TABLES or data in present
     ]
     columns = ["seconds", "peak_mb", "added_mb", "longest_pause"]
     run_tasks(
