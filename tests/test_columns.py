@@ -330,3 +330,10 @@ def test_no_pandas_object_is_stored(index):
     loaded = Reader(io.BytesIO(pickle.dumps(model))).load()
     assert repr(loaded.row_labels_.tolist()) == repr(model.row_labels_.tolist())
     assert_array_equal(loaded.predict(X), model.predict(X))
+
+
+def test_spacing_and_case_do_not_change_a_texts_code():
+    X, stars = make_reviews(120)
+    typed = X.assign(review=X.review.str.replace(" ", "\u00a0 ").str.title())
+    mixed = pd.concat([X[:60], typed[60:]])
+    assert_allclose(*(TableEncoder().fit_transform(each, stars) for each in (X, mixed)))

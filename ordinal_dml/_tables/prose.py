@@ -74,9 +74,9 @@ class ProseCode(Code):
 
     def learn(self, cells: Cells, target: Target) -> tuple[Code, list[Array]]:
         reading = self.read(cells)
-        keys = pd.factorize(np.array(list(map(str, cells.values)), object), sort=True)[
-            0
-        ]
+        # Their order settles the folds, so neither spacing nor case may change it.
+        texts = [" ".join(str(cell).casefold().split()) for cell in cells.values]
+        keys = pd.factorize(np.array(texts, object), sort=True)[0]
         X, rows = reading.values, target.present_by(keys)
         axes = _COMPONENT_WEIGHT * leading_axes(X[rows], _N_COMPONENTS, seed=0)
         if target.scores is None:
