@@ -69,7 +69,7 @@ def refine(
         parts = team.map(
             lambda rows: error_of(rows.start, rows.stop), row_blocks(len(X), _TASK_ROWS)
         )
-        error, gradient = map(sum, zip(*parts, strict=True))
+        error, gradient = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
         return (
             error / constant_error + stiffness * (step @ step),
             (gradient.T @ X).ravel() * (norm / constant_error) + 2 * stiffness * step,

@@ -21,7 +21,8 @@ _CASE_PERMUTATIONS, _CASE_SCORES = (2, 8), 120
 # An importance is a mean over many rows, each of which needs fewer permutations.
 _IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES = (2, 12), 200
 _IMPORTANCE_ROWS, _IMPORTANCE_VALUES = (12, 96), 3e6
-_GRID_SCORES = 3000
+# The scores that one column's effect may cost, and those that all columns' may.
+_GRID_SCORES, _ALL_GRID_SCORES = 3000, 45_000
 _MIXED_VALUES = 2**21
 
 
@@ -98,7 +99,8 @@ class Attribution:
         effects = self.additive(grid.X)[:, column]
         if self._is_exact:
             return effects
-        count = _even_count(_SAMPLE_PERMUTATIONS, _GRID_SCORES, len(effects))
+        n_scores = min(_GRID_SCORES, _ALL_GRID_SCORES // self.model.used.sum())
+        count = _even_count(_SAMPLE_PERMUTATIONS, n_scores, len(effects))
         starts = self._representatives(count, np.random.default_rng(0))
         # Each start gives all its cells but one to every row of the grid.
         rows = np.arange(len(effects))
