@@ -26,9 +26,11 @@ lint: $(VENV)/package $(VENV)/group-lint
 docs: $(VENV)/package $(VENV)/group-docs
 	$(RUN) -m sphinx -W --keep-going -q -b html docs build/docs
 
-pictures: $(VENV)/package
-	cd docs/pictures && $(abspath $(RUN)) ../run_page.py ../examples.md
-	cd docs/pictures && $(abspath $(RUN)) ../demo.py && rm demo.html
+pictures: $(VENV)/package $(VENV)/group-docs
+	mkdir -p build/pictures && cd build/pictures && $(abspath $(RUN)) $(CURDIR)/docs/demo.py
+	cd build/pictures && $(abspath $(RUN)) $(CURDIR)/docs/run_page.py \
+	$(patsubst %,$(CURDIR)/docs/%.md,explanations examples worked_example)
+	cp build/pictures/*.png docs/pictures
 
 benchmark: $(VENV)/benchmark
 	$(RUN) contrib/benchmarks/run.py --data $(DATA) $(PARTS)

@@ -18,9 +18,7 @@ print(f"On {len(X_new)} new patients, the mean error is {error:.2f} stages.\n")
 patient = X_new[1:2]
 explanation = model.explain(patient)
 print(explanation)
-lowest, highest = model.predict_interval(patient)[0]
-print(f"The 90% interval runs from {lowest} to {highest}.")
-Path("demo.html").write_text(explanation.to_html(), encoding="utf-8")
+Path("demo.html").write_text(explanation.redacted().to_html(), encoding="utf-8")
 
 print("\n2. The balance scale, by pydml's 7 nearest neighbours\n")
 dml, balance = register(), datasets.load_balance()
