@@ -16,7 +16,7 @@ from .mcvsvor import KMCVSVOR, MCVSVOR
 from .neighbors import OrdinalKNN
 from .odml import KODML, LODML
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CMOML",
     "KCMOML",

@@ -5,6 +5,7 @@ import pickle
 import warnings
 
 import numpy as np
+import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression
@@ -24,6 +25,7 @@ NEW = TABLE[60:].assign(
     district=TABLE.district[60:].mask(np.arange(12) == 2, "abroad"),
     seen=TABLE.seen[60:].mask(np.arange(12) == 3, "2023-06-01T10:00:00"),
 )
+ZONED = pd.date_range("2024-03-01", periods=60, tz="Europe/Madrid")
 REVIEWS, STARS = make_reviews(72)
 
 
@@ -42,6 +44,7 @@ def fitted_models():
         "no_encoder": cases(encoder=None).fit(X[["age", "glucose"]], y),
         "text_encoder": cases(encoder=words).fit(REVIEWS[:60], STARS[:60]),
         "conformal": od.ConformalOrdinalClassifier(cases(), 0.7, cv=2).fit(X, y),
+        "zoned_index": cases().fit(X.set_axis(ZONED), y.set_axis(ZONED)),
         "encoder": od.TableEncoder().fit(X, y),
     }
 

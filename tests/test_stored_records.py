@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from store_models import QUERIES
-from store_records import outputs, queries_for
+from store_records import ZONED, outputs, queries_for
 from support import DATA, output
 
 import ordinal_dml as od
@@ -93,6 +93,14 @@ def test_a_model_of_raw_tables_answers_as_it_did(number, name):
             explanation = each.explain(rows)
             assert [case.prediction for case in explanation] == list(each.predict(rows))
             assert "<table" in explanation.to_html()
+
+
+@pytest.mark.filterwarnings("ignore:.*Column")
+def test_a_zoned_index_stored_under_pandas_3_opens_under_any():
+    model, expected = stored_with_outputs(3, "zoned_index")
+    assert_allclose(outputs(model)["proba"], expected["proba"], atol=1e-7)
+    cases = model.explain(queries_for(model)[:1])[0].neighbors
+    assert list(cases.row_labels) == list(ZONED[cases.indices])
 
 
 @pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
