@@ -57,10 +57,10 @@ class CMOML(ChainLearner):
         range.
     popsize : int, default=None
         Maps per generation; by default 100 for "de", and for "es" 20, or 10 above
-        2,000 rows.
+        600 rows.
     max_iter : int, default=None
         Generations; 0 keeps the start. By default "de" runs 150, and "es" runs up to
-        20, or 36 above 2,000 rows, but stops once its count has levelled off.
+        36 but stops once its count has levelled off.
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"

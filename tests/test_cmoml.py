@@ -63,7 +63,7 @@ def test_the_climb_adds_chains_to_the_start(data):
 
 def test_the_climb_stops_once_level_unless_told_how_long_to_run():
     X, y = np.arange(120.0).reshape(-1, 2), np.arange(60) // 20
-    assert CMOML(random_state=0).fit(X, y).n_iter_ < 20
+    assert CMOML(random_state=0).fit(X, y).n_iter_ < 36
     assert CMOML(max_iter=36, random_state=0).fit(X, y).n_iter_ == 36
 
 

@@ -20,7 +20,8 @@ _STEPS_ON_MANY_ROWS = np.array([0.06, 0.3, 0.2])
 _HALFWAY_ROWS_PER_FEATURE = 100
 # A higher rate gains chains sooner, and then jitters farther around the best map.
 _RATE, _FULL_RATE_POPSIZE = 2.3, 20
-_FEW_ROWS = 2000
+# Halving the population on fewer rows than this measured less accurate.
+_FEW_ROWS = 600
 # The climb ends once this many generations count no more than as many before them.
 # Stopping sooner is faster, but costs accuracy on few rows.
 _PATIENCE = 8
@@ -36,11 +37,8 @@ class EvolutionStrategy(Solver):
     prepares_features = True
 
     def default_effort(self, n_rows: int) -> tuple[int, int]:
-        """Spend about 400 counts; more gain chains, and measured no more accuracy.
-
-        On few rows a long climb fits noise. On many, few trials show the way.
-        """
-        return (20, 20) if n_rows <= _FEW_ROWS else (10, 36)
+        """On many rows the counts are steady, so half the trials show the way."""
+        return _FULL_RATE_POPSIZE // (1 if n_rows <= _FEW_ROWS else 2), 36
 
     def start(self, problem: ChainProblem, features: Features, n_dims: int) -> Array:
         """Return the user's start, or the refined best of the proposed ones."""
