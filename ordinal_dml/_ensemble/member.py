@@ -19,7 +19,7 @@ from .view import View
 _PROBED_ROWS = 2000
 # Pooling steadies the votes, so on many rows a member may err this much more for fewer
 # voters. More predicts sooner, and costs log loss.
-_SIZE_TOLERANCE = 0.02
+_SIZE_TOLERANCE, _MANY_ROWS = 0.02, 15_000
 
 
 @stored_as("member")
@@ -84,7 +84,7 @@ def fit_member(
     probed = np.union1d(left_out, present[sample_rows(len(present), _PROBED_ROWS, rng)])
     found = index.query_others(probed, max(CANDIDATE_SIZES))
     votes = HeldOutVotes(probed, *found, codes, training.relative_weights, "kernel")
-    k = votes.best_size(_SIZE_TOLERANCE * len(present) / (len(present) + _PROBED_ROWS))
+    k = votes.best_size(_SIZE_TOLERANCE * min(len(present) / _MANY_ROWS, 1) ** 2)
     error = votes.mean_error(k, np.isin(probed, left_out if len(left_out) else probed))
     return replace(member, n_neighbors=k), index, error
 
