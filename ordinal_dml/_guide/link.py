@@ -12,6 +12,9 @@ from .odds import OddsProblem, class_probabilities
 # On standardised scores. It only keeps separable classes finite; less makes their
 # probabilities surer than a finite sample can show.
 _PENALTY = 0.003
+# Few rows make a fit surer than new rows bear out. With this many, the log odds are
+# halved. That moves no threshold; more would blunt the probabilities of clear labels.
+_HALFWAY_ROWS = 25
 
 
 @stored_as("link")
@@ -58,14 +61,15 @@ def fit_link(
     problem = OddsProblem((parts - means) / spreads, ranks, weights, parts.shape[1])
     fit = problem.solve(_PENALTY, tol=1e-9)
     rise = weights @ (fit.scores * (target - level))
+    trust = len(codes) / (len(codes) + _HALFWAY_ROWS)
     if rise > 0:
-        scale, cuts = rise / (weights @ fit.scores**2), fit.cuts
+        scale, cuts = rise / (weights @ fit.scores**2), trust * fit.cuts
     else:
         scale, cuts = 0.0, logit(np.cumsum(problem.totals)[:-1] / weights.sum())
     # A class without weight lies between equal cuts.
     n_below = np.searchsorted(held, np.arange(len(class_scores) - 1), "right")
     link = Link(
-        np.r_[-np.inf, cuts, np.inf][n_below], scale and 1 / scale, float(level)
+        np.r_[-np.inf, cuts, np.inf][n_below], scale and trust / scale, float(level)
     )
     shares = scale * fit.coefficients / spreads
     return link, shares, float(level - shares @ means)
