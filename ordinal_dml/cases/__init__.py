@@ -284,6 +284,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                     link,
                     size=size,
                     share=share,
+                    is_own_metric=self.dml_algorithm is None,
                     n_threads=team.n_threads,
                 )
             advance()

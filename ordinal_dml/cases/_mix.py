@@ -23,6 +23,9 @@ _SHARE_RANGE = (0.2, 0.8)
 # The metric has seen the labels by which the share is chosen, which flatters the cases.
 # So with this many rows a feature, they can earn only half the range.
 _HALFWAY_ROWS_PER_FEATURE = 12
+# Unlike ours, a user's learner sees all features however few the rows, and can learn a
+# row's very nearest by heart. More cases dilute those, and blur sharp boundaries.
+_FEWEST_IF_FLATTERED = 20
 _JUDGED_ROWS = 3000
 # Fewer cases are nearer and found sooner, so they win within this share of the error.
 _SIZE_TOLERANCE = 0.002
@@ -112,6 +115,7 @@ def choose_mix(
     *,
     size: int | None,
     share: float | None,
+    is_own_metric: bool,
     n_threads: int,
 ) -> tuple[int, LinkedMix]:
     """Settle whichever of the vote's size and share is None.
@@ -151,7 +155,9 @@ def choose_mix(
             error = weights @ ((errors + (chosen or 1.0) * pulls) ** 2).sum(axis=1)
             return round(error / weights.sum(), 12), k, chosen
 
-        sizes = [size] if size else {min(k, found.shape[1]) for k in _CANDIDATE_SIZES}
+        fewest = 0 if is_own_metric or plenty > 2 / 3 else _FEWEST_IF_FLATTERED
+        candidates = (max(k, fewest) for k in _CANDIDATE_SIZES)
+        sizes = [size] if size else {min(k, found.shape[1]) for k in candidates}
         trials = sorted(map(judged, sizes), key=lambda trial: trial[1])
         least = min(trials)[0]
         _, size, share = next(
