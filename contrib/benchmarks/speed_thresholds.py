@@ -1,4 +1,4 @@
-"""MCVSVOR and KMCVSVOR beside skordinal, and hard inputs beside version 0.1.0."""
+"""MCVSVOR and KMCVSVOR beside skordinal, and their hard inputs."""
 
 import functools
 from pathlib import Path

@@ -50,8 +50,6 @@ def _group_table(means: pd.DataFrame) -> pd.DataFrame:
         "MAE": _best_in_bold(means.mae[COMPARED]),
         "C-index": shown(means.c_index, "{:.4f}"),
         "Log loss": shown(means.log_loss, missing=""),
-        "Fit": shown(means.fit_seconds, "{:.2f} s"),
-        "Predict": shown(1000 * means.predict_seconds, "{:,.1f} ms"),
     }
     return _named(pd.DataFrame(table), COMPARED)
 
