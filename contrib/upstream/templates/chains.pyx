@@ -95,7 +95,9 @@ def _count(const double[:, ::1] X, const int32_t[::1] ranks, const double[::1] n
     cdef double square, gap
     cdef vector[pair[double, int32_t]] neighbors = vector[pair[double, int32_t]](n_listed)
     cdef vector[int32_t] sequence = vector[int32_t](size)
-    cdef vector[tally_t] table = vector[tally_t]((int(np.max(ranks)) + 1) * chain_size)
+    cdef Py_ssize_t n_classes = np.max(ranks) + 1
+    cdef vector[tally_t] table
+    table.resize(n_classes * chain_size)
 
     for i in range(rows.shape[0]):
         row = rows[i]
