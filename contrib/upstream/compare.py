@@ -26,7 +26,8 @@ for name, settings in {
     "KODML": {},
 }.items():
     learner = getattr(package, name, None)
-    if "SVOR" in name or "ordinal" in learner.__module__:  # and so not the tree's own
+    # The tree's own CMOML and LODML, where it has them, are other learners than ours.
+    if "SVOR" in name or "ordinal" in getattr(learner, "__module__", ""):
         model = learner(**settings).fit(X, y)
         found[name] = model.transform(X)
         if "SVOR" in name:

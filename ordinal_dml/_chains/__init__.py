@@ -1,1 +1,1 @@
-"""The chain count and the searches that maximise it. Arrays in, arrays out."""
+"""The solvers of ordered chains. Arrays in, arrays out."""
