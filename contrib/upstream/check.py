@@ -148,6 +148,11 @@ def main() -> None:
             host.apply(patch)
             print(f"{patch.stem}: {host.added_lines():,} lines", flush=True)
             host.call("-m", "pytest", "-q", *new_tests(patch))
+            text = patch.with_name(f"{patch.name[:4]}-pull-request.md").read_text(
+                "utf-8"
+            )
+            for code in re.findall(r"(?s)```python\n(.*?)```", text):
+                print(" ", *host.call("-c", code).split())
             has_own_cmoml = host.tree.read("dml/cmoml.pyx")
             if has_own_cmoml and (patch is patches[0] or "count" in patch.name):
                 print(host.call(HERE / "time_objective.py"), end="")
