@@ -52,13 +52,13 @@ def patched(tmp_path_factory, dml):
 
 def test_every_patch_has_a_test_and_a_text(patched):
     patches = list(patched.parent.glob("series/*.patch"))
-    assert len(patches) == len(list(patched.parent.glob("series/*request.md"))) == 17
+    assert len(patches) == len(list(patched.parent.glob("series/*request.md"))) == 19
     assert all("+++ b/test/test_" in patch.read_text("utf-8") for patch in patches)
 
 
 def test_replacing_the_hosts_cmoml_is_said_and_its_other_learners_stay(patched):
     assert not (patched / "dml/cmoml.pyx").exists()
-    text = (patched.parent / "series/0016-pull-request.md").read_text("utf-8")
+    text = (patched.parent / "series/0019-pull-request.md").read_text("utf-8")
     assert "deletes `dml/cmoml.pyx`" in text and "`n_dims`" in text
     assert (patched / "dml/odml.pyx").exists()
     assert not (patched / "dml/ordinal/odml.py").exists()
@@ -73,15 +73,18 @@ def test_nothing_is_listed_twice_and_the_python_version_is_declared(patched):
 
 def test_the_changelog_and_the_index_grow_in_the_right_places(patched):
     newest, older = (patched / "CHANGELOG.md").read_text().split("## Old")
-    assert "- a\n- Add count_chains" in newest and "- b\n- Make pyDML build" in newest
+    assert "- a\n- `count_chains`" in newest and "- b\n- `pip install`" in newest
     assert older == "\n### Added\n- c\n"
     index = (patched / "doc/sphinx/source/index.rst").read_text()
-    assert "dml.lda\n   dml.cmoml\n   dml.mcvsvor\n\nEnd" in index
+    assert (
+        "lda\n   dml.chains\n   dml.mcvsvor\n   dml.kmcvsvor\n   dml.cmoml\n\nE"
+        in index
+    )
 
 
 def test_only_what_the_learners_need_is_carried(patched):
     carried = {path.stem for path in (patched / "dml/ordinal").iterdir()}
-    assert carried >= {"chains", "cmoml", "mcvsvor"}
+    assert carried >= {"_chains", "_svor", "cmoml"}
     assert not carried & {
         "cases",
         "ensemble",
@@ -90,6 +93,14 @@ def test_only_what_the_learners_need_is_carried(patched):
         "_pydml",
         "_guide",
     }
+
+
+def test_the_count_and_the_svms_are_small_and_ask_for_nothing(patched):
+    *patches, _ = sorted(patched.parent.glob("series/*.patch"))
+    added = [re.findall(r"(?m)^\+(?!\+\+).*", p.read_text("utf-8")) for p in patches]
+    assert max(map(len, added)) <= 1200 and sum(map(len, added)) <= 3500
+    lines = "\n".join(line for each in added for line in each)
+    assert not re.search("python_requires|joblib|narwhals|psutil|threadpoolctl", lines)
 
 
 def test_a_cmoml_of_unknown_shape_is_never_replaced_unasked(tmp_path, dml):
