@@ -129,6 +129,18 @@ def test_a_mended_learner_can_be_compared_with_ours(name, dml):
     assert all(ax.collections for ax in figure.axes)
 
 
+def test_lsi_learns_from_equal_rows_of_two_classes(dml):
+    X, y = (values[::5] for values in load_iris(return_X_y=True))
+    X[-1] = X[0]
+    is_apart = y[:, np.newaxis] != y
+    gaps = (X[:, np.newaxis] - X)[is_apart]
+    gaps = gaps[gaps.any(axis=1)]
+    expected = (gaps.T / np.linalg.norm(gaps, axis=1)) @ gaps / 2
+    found = dml.LSI.fD1(X, is_apart, np.eye(4), *X.shape, None)
+    np.testing.assert_allclose(found, expected)
+    assert np.isfinite(dml.LSI(supervised=True, max_iter=5).fit(X, y).metric()).all()
+
+
 def test_a_metric_of_low_rank_keeps_its_distances(dml):
     learner, L = dml.LDML(), np.random.default_rng(0).standard_normal((2, 12))
     learner.M_ = L.T @ L

@@ -116,6 +116,13 @@ EDITS: dict[str, list[tuple[str, str, str]]] = {
             r"\1",
         )
     ],
+    "lsi_copies": [
+        (
+            "dml/lsi.pyx",
+            r"(# d_sum \+= d_ij(\r?\n +))(g_sum \+=)",
+            r"\1if d_ij != 0:\2    \3",
+        )
+    ],
     "dml_eig": [
         ("dml/dml_eig.pyx", r"eigh\(grad, eigvals=", "eigh(grad, subset_by_index=")
     ],

@@ -49,8 +49,12 @@ class LinalgForDmlEig:
 
 
 def sqrt_for_lsi(value: Any) -> float:
-    """Take the root of a number or of a 1 x 1 matrix."""
-    return math.sqrt(max(_scalar(value), 0.0))
+    """Take the root of a number, or of the 1 x 1 matrix that a gradient divides by.
+
+    Two rows at no distance give no direction, so an infinite divisor leaves them out.
+    """
+    root = math.sqrt(max(_scalar(value), 0.0))
+    return math.inf if np.ndim(value) and not root else root
 
 
 def real_root(M: Array) -> Array:
