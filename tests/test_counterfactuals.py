@@ -28,9 +28,9 @@ def changed(row, found):
     return row.assign(**{name: new for name, (_, new) in found.changes.items()})
 
 
-@pytest.mark.parametrize(
-    "build",
-    [
+@pytest.fixture(
+    scope="module",
+    params=[
         lambda: od.OrdinalCaseClassifier(random_state=0),
         lambda: od.OrdinalCaseClassifier(penalty="balanced", random_state=0),
         lambda: od.OrdinalCaseClassifier(
@@ -43,12 +43,13 @@ def changed(row, found):
     ],
     ids=["default", "balanced", "no guide", "foreign encoder", "conformal"],
 )
+def any_model(request):
+    return request.param().fit(X, y)
+
+
 @pytest.mark.parametrize(("direction", "sign"), [("higher", 1), ("lower", -1)])
-def test_predict_confirms_each_one(build, direction, sign):
-    model, rows = (
-        build().fit(X, y),
-        NEW[:8].assign(bmi=NEW.bmi[:8].mask(np.arange(8) < 2)),
-    )
+def test_predict_confirms_each_one(any_model, direction, sign):
+    model, rows = any_model, NEW[:8].assign(bmi=NEW.bmi[:8].mask(np.arange(8) < 2))
     results = model.counterfactuals(rows, VARY, direction=direction)
     assert sum(each is not None for each in results) >= 4
     for i, found in enumerate(results):

@@ -53,7 +53,7 @@ def test_work_that_cannot_fit_is_refused_with_a_remedy(code, shape, setting, ref
 
 def test_a_kernel_metric_too_large_to_hold_points_to_its_factor():
     model = od.KMCVSVOR(n_landmarks=5).fit(
-        *od.datasets.make_ordinal(400_000, 1, random_state=0)
+        *od.datasets.make_ordinal(250_000, 1, random_state=0)
     )
     with pytest.raises(MemoryError, match="transformer"):
         model.metric()

@@ -1,13 +1,13 @@
 """Our learners in the real pydml's tools, and pydml's learners in ours."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import (
-    LeaveOneOut,
     RepeatedStratifiedKFold,
-    cross_val_predict,
     cross_val_score,
 )
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
@@ -28,6 +28,7 @@ def given(request):
     return (X, y, y) if request.param == "arrays" else (*as_frame(X, y), WORDS[y])
 
 
+@cache
 def embedded(cls, **params):
     """Return what any route must reach: the embedding learned from arrays and ranks."""
     return quick(cls, **params).fit(X, y).transform(X)
@@ -60,9 +61,7 @@ def test_knn(cls, given, dml):
     Z, plain = embedded(cls), KNeighborsClassifier(5)
     assert_array_equal(knn.predict(features), plain.fit(Z, labels).predict(Z))
     assert_allclose(knn.predict_proba(features), plain.predict_proba(Z))
-    assert knn.score() == np.mean(
-        cross_val_predict(plain, Z, labels, cv=LeaveOneOut()) == labels
-    )
+    assert knn.score() == np.mean(plain.predict(None) == labels)
 
 
 @each(LEARNERS)
@@ -74,9 +73,7 @@ def test_multidml_knn(cls, given, dml):
     assert_allclose(
         knn.predict_proba_all(features)[1], plain.fit(Z, labels).predict_proba(Z)
     )
-    assert knn.score_all()[1] == np.mean(
-        cross_val_predict(plain, Z, labels, cv=LeaveOneOut()) == labels
-    )
+    assert knn.score_all()[1] == np.mean(plain.predict(None) == labels)
 
 
 @each(LEARNERS)

@@ -1,6 +1,7 @@
 """The neighbour search, against brute force."""
 
 import tracemalloc
+from functools import cache
 
 import numpy as np
 import pytest
@@ -38,6 +39,16 @@ def awkward(kind, n_columns, n_rows=700):
     return X, rng.integers(0, 4, n_rows)
 
 
+@cache
+def brute_force(kind, n_columns, k):
+    """The distances and rows nearest to the 40 queries, and to 40 rows left out."""
+    X, y = awkward(kind, n_columns)
+    X, y, queries = X[:-40], y[:-40], X[-40:]
+    found = [nearest_rows(X, y, query, k) for query in queries]
+    found += [nearest_rows(X, y, X[i], k, i) for i in range(40)]
+    return np.array([each[0] for each in found]), np.array([each[1] for each in found])
+
+
 KINDS = ["plain", "unix time", "nanoseconds", "sentinels", "lattice", "copies"]
 
 
@@ -46,16 +57,11 @@ KINDS = ["plain", "unix time", "nanoseconds", "sentinels", "lattice", "copies"]
 @pytest.mark.parametrize("k", [1, 20])
 def test_rows_and_distances_equal_brute_force(kind, n_columns, k, vector_path):
     X, y = awkward(kind, n_columns)
-    X, y, queries = X[:-40], y[:-40], X[-40:]
-    model = od.OrdinalKNN(k).fit(X, y)
-    for found, samples, is_own in (
-        (model.kneighbors(queries), queries, False),
-        (model.kneighbors(), X[:40], True),
-    ):
-        for i, sample in enumerate(samples):
-            distances, rows = nearest_rows(X, y, sample, k, i if is_own else None)
-            assert_allclose(found[0][i], distances, rtol=1e-6)
-            assert found[1][i].tolist() == rows
+    model = od.OrdinalKNN(k).fit(X[:-40], y[:-40])
+    new, own = model.kneighbors(X[-40:]), model.kneighbors()
+    distances, rows = brute_force(kind, n_columns, k)
+    assert_allclose(np.r_[new[0], own[0][:40]], distances, rtol=1e-6)
+    assert np.r_[new[1], own[1][:40]].tolist() == rows.tolist()
 
 
 def test_wide_rows_are_found_across_the_blocks_of_a_product():
