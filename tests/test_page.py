@@ -100,6 +100,15 @@ def test_every_number_on_the_page_is_in_the_record(explanation):
         assert numbers_in(page_text(case)) <= written
 
 
+def test_a_case_beyond_the_voters_is_marked():
+    (case,) = od.OrdinalKNN(3).fit(NUMBERS, y).explain(NUMBERS[:1] + 0.123)
+    for each in (case, case.redacted([])):
+        assert [other.voted for other in each.comparables] == [True] * 3 + [False] * 2
+        texts = str(each), figure_text(each), page_text(each)
+        # The page holds a wide grid and a narrow one.
+        assert [text.count("(no vote)") for text in texts] == [2, 2, 4]
+
+
 def test_the_three_forms_give_the_same_figures_in_the_same_order(explanation):
     case = explanation[0]
     texts = [" ".join(str(case).split()), page_text(case), figure_text(case)]

@@ -150,6 +150,7 @@ def vote_fields(
                 label=classes[cases.codes[row]],
                 distance=distance,
                 values=values,
+                voted=bool(given.any() and row in votes.rows),
             )
             for row, distance, values in zip(
                 rows.tolist(), distances, view.of_cases(rows), strict=True

@@ -96,6 +96,8 @@ class Comparable:
     adjustments : dict or None
         For each column that the model reads and in which the two differ, what the
         sample's cell adds to the score. ``score`` plus these is the sample's score.
+    voted : bool
+        Whether it had a vote. One that lies beyond the voters is only for comparison.
     """
 
     index: int | None
@@ -105,6 +107,7 @@ class Comparable:
     values: Array
     score: float | None = None
     adjustments: dict[str, float] | None = None
+    voted: bool = True
 
 
 @dataclass(frozen=True, eq=False)

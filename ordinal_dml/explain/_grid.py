@@ -92,7 +92,11 @@ def _band(
         zone = zone_of(words, score)
         return Entry(f"{score:.3f}" + (f" ({zone})" if zone else ""))
 
-    classes = [Entry(words.label(case.label)) for case in cases]
+    # Where no case votes, the page has said so once.
+    mark = "" if sample.case_vote is None else " (no vote)"
+    classes = [
+        Entry(words.label(case.label) + ("" if case.voted else mark)) for case in cases
+    ]
     lines = [
         GridLine(
             "Class",

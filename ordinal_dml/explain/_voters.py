@@ -90,7 +90,7 @@ def _table(
     )
     return CaseTable(
         f"{metric.capitalize()} neighbours",
-        f"These are {which}{shown}.",
+        f"These are {which} of them{shown}.",
         list(figures),
         [words.label(sample.feature_names[j]) for j in columns],
         [top, *cases],
