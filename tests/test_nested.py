@@ -82,7 +82,9 @@ TYPED = pd.DataFrame(
         "word": pd.array(WORDS[y], "string"),
         "level": pd.Categorical(y, ordered=True),
         "flag": pd.array([None, *(X[1:, 1] > 0)], "boolean"),
-        "time": pd.date_range("2024-01-01", periods=300, tz="Asia/Tokyo"),
+        "time": pd.date_range("2024-01-01", periods=300, tz="Asia/Tokyo", unit="ns"),
+        "day": pd.date_range("2024-01-01", periods=300, unit="ms"),
+        "wait": pd.timedelta_range("1h", periods=300, unit="ms"),
     }
 )
 

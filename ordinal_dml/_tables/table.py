@@ -164,12 +164,21 @@ class Table:
             return [dict(zip(names, row, strict=True)) for row in self.as_objects()]
         backend: Any = self.container
         cells = {each.name: each.as_objects().tolist() for each in self.columns}
-        types = {each.name: _narwhals_type(each, backend) for each in self.columns}
+        frame = nw.from_dict(cells, backend=backend)
+        types = {
+            each.name: _narwhals_type(each, backend, frame.schema[each.name])
+            for each in self.columns
+        }
         casts = [nw.col(name).cast(dtype) for name, dtype in types.items() if dtype]
-        return nw.from_dict(cells, backend=backend).with_columns(casts).to_native()
+        return frame.with_columns(casts).to_native()
 
 
-def _narwhals_type(cells: Cells, backend: str) -> Any:
+def _narwhals_type(cells: Cells, backend: str, inferred: Any) -> Any:
+    if cells.dtype in ("Datetime", "Duration") and cells.values.dtype.kind in "mM":
+        unit: Any = np.datetime_data(cells.values.dtype)[0]
+        if cells.dtype == "Duration":
+            return nw.Duration(unit)
+        return nw.Datetime(unit, getattr(inferred, "time_zone", None))
     if cells.dtype == "Enum" and backend == "polars" and cells.categories is not None:
         return nw.Enum(cells.categories.tolist())
     is_simple = re.fullmatch(
