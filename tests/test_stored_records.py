@@ -70,6 +70,9 @@ def assert_holds(found, expected):
     if isinstance(expected, dict):
         for key, value in expected.items():
             assert_holds(found[key], value)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_holds(*pair)
     else:
         assert found == expected
 
