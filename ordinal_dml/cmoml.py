@@ -249,6 +249,8 @@ class KCMOML(ChainLearner, KernelLearner):
     metric learning based on ordered sequences". Machine Learning 110 (2021), 2729-2762.
     """
 
+    # With a kernel's many features, half the trials cost accuracy at any size.
+    _steady_rows = np.inf
     _rules: ClassVar[dict[str, Rule]] = {**ChainLearner._rules, **KERNEL_RULES}
 
     def __init__(

@@ -222,3 +222,17 @@ def test_the_softmax_error_and_its_gradient(data):
     step = 1e-6 * rng.standard_normal(Z.shape)
     rise = (error(Z + step) - error(Z - step)) / 2
     assert rise == pytest.approx((gradient * step).sum(), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("cls", "n_rows", "popsize"),
+    [(CMOML, 600, 20), (CMOML, 601, 10), (KCMOML, 601, 20)],
+)
+def test_the_default_population(cls, n_rows, popsize):
+    X, y = make_ordinal(n_rows, 3, random_state=0)
+    settings = {"n_landmarks": 20} if cls is KCMOML else {}
+    default, given = (
+        cls(popsize=each, max_iter=2, random_state=0, **settings).fit(X, y).history_
+        for each in (None, popsize)
+    )
+    assert_array_equal(default, given)

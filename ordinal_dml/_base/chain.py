@@ -54,6 +54,8 @@ _AUTO_ANCHORS = 2000
 class ChainLearner(NestedLearnerMixin, Learner):
     """Base of the learners that maximise the chain count."""
 
+    # Above this many rows a search halves its trials. On fewer that costs accuracy.
+    _steady_rows: ClassVar[float] = 600
     _fitted_parameters = ("initial_transform",)
     _rules: ClassVar[dict[str, Rule]] = {
         "num_dims": NUM_DIMS,
@@ -104,7 +106,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
         training = self._read_training_set(X, y, sample_weight)
         with ThreadTeam(self.n_jobs) as team, closing(progress):
             solver = _SOLVERS[self.solver](
-                len(training.present),
+                is_steady=len(training.present) > self._steady_rows,
                 popsize=self.popsize,
                 n_generations=self.max_iter,
                 n_jobs=self.n_jobs,

@@ -21,7 +21,7 @@ class DifferentialEvolution(Solver):
     default_dims = None
     prepares_features = False
 
-    def default_effort(self, n_rows: int) -> tuple[int, int]:
+    def default_effort(self, is_steady: bool) -> tuple[int, int]:
         """Return the paper's."""
         return 100, 150
 

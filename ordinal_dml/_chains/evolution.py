@@ -20,8 +20,6 @@ _STEPS_ON_MANY_ROWS = np.array([0.06, 0.3, 0.2])
 _HALFWAY_ROWS_PER_FEATURE = 100
 # A higher rate gains chains sooner, and then jitters farther around the best map.
 _RATE, _FULL_RATE_POPSIZE = 2.3, 20
-# Halving the population on fewer rows than this measured less accurate.
-_FEW_ROWS = 600
 # The climb ends once this many generations count no more than as many before them.
 # Stopping sooner is faster, but costs accuracy on few rows.
 _PATIENCE = 8
@@ -36,9 +34,9 @@ class EvolutionStrategy(Solver):
     default_dims = 20
     prepares_features = True
 
-    def default_effort(self, n_rows: int) -> tuple[int, int]:
-        """On many rows the counts are steady, so half the trials show the way."""
-        return _FULL_RATE_POPSIZE // (1 if n_rows <= _FEW_ROWS else 2), 36
+    def default_effort(self, is_steady: bool) -> tuple[int, int]:
+        """Where the counts are steady, half the trials show the way."""
+        return _FULL_RATE_POPSIZE // (2 if is_steady else 1), 36
 
     def start(self, problem: ChainProblem, features: Features, n_dims: int) -> Array:
         """Return the user's start, or the refined best of the proposed ones."""
