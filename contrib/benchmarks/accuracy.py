@@ -22,6 +22,7 @@ PARTS = [
     "additive_alone",
     "link_alone",
     "cases_additive",
+    "cases_euclidean",
 ]
 ENTRANTS = {
     "ordinal": [method for method in METHODS if method not in ("ridge", "ebm")],

@@ -57,6 +57,7 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "cases": _cases(),
     "cases_additive": _cases(guide="additive"),
     "cases_monotone": lambda seed: Monotone(_cases()(seed)),
+    "cases_euclidean": _cases(dml_algorithm=FunctionTransformer()),
     "vote_euclidean": _cases(guide=None, dml_algorithm=FunctionTransformer()),
     "vote_cmoml": _cases(guide=None, dml_algorithm=od.CMOML()),
     "cases_unguided": _cases(guide=None),

@@ -26,6 +26,7 @@ LABELS = {
     "kmcvsvor": "KMCVSVOR",
     "cases": "Case classifier",
     "cases_additive": 'Case classifier, `guide="additive"`',
+    "cases_euclidean": "Case classifier, Euclidean cases",
     "cases_monotone": "Case classifier, monotone",
     "cases_unguided": "Vote alone, joined metric (`guide=None`)",
     "vote_cmoml": "Vote alone, CMOML's metric",
