@@ -189,7 +189,7 @@ class KCMOML(ChainLearner, KernelLearner):
         A map on the kernel against these training rows. The rows that it uses are
         added to the landmarks. Both names mean the identity on the kernel's columns.
     popsize, max_iter : int, default=None
-        As in :class:`CMOML`.
+        As in :class:`CMOML`, but "es" has 20 maps a generation at any size.
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"
