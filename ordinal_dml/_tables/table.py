@@ -166,8 +166,8 @@ class Table:
         cells = {each.name: each.as_objects().tolist() for each in self.columns}
         frame = nw.from_dict(cells, backend=backend)
         types = {
-            each.name: _narwhals_type(each, backend, frame.schema[each.name])
-            for each in self.columns
+            each.name: _narwhals_type(each, backend, inferred)
+            for each, inferred in zip(self.columns, frame.schema.dtypes(), strict=True)
         }
         casts = [nw.col(name).cast(dtype) for name, dtype in types.items() if dtype]
         return frame.with_columns(casts).to_native()
