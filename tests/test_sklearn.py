@@ -36,10 +36,8 @@ def expected_failed_checks(cls):
 @each(ESTIMATORS)
 @pytest.mark.filterwarnings("ignore::ordinal_dml.LabelOrderWarning")
 def test_check_estimator(cls):
-    is_slow = cls in (od.KODML, od.OrdinalMetricEnsemble)
-    model = quick(cls) if is_slow else cls()
     results = check_estimator(
-        model, expected_failed_checks=expected_failed_checks(cls), on_skip=None
+        cls(), expected_failed_checks=expected_failed_checks(cls), on_skip=None
     )
     assert len(results) > 40
 
