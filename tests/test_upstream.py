@@ -76,10 +76,8 @@ def test_the_changelog_and_the_index_grow_in_the_right_places(patched):
     assert "- a\n- `count_chains`" in newest and "- b\n- `pip install`" in newest
     assert older == "\n### Added\n- c\n"
     index = (patched / "doc/sphinx/source/index.rst").read_text()
-    assert (
-        "lda\n   dml.chains\n   dml.mcvsvor\n   dml.kmcvsvor\n   dml.cmoml\n\nE"
-        in index
-    )
+    added = "   dml.chains\n   dml.mcvsvor\n   dml.kmcvsvor\n   dml.cmoml\n"
+    assert f"dml.lda\n{added}\nEnd" in index
 
 
 def test_only_what_the_learners_need_is_carried(patched):
