@@ -205,6 +205,29 @@ def test_a_saved_file_gives_the_numbers_of_its_table():
     assert_allclose(found, TableEncoder().fit_transform(table))
 
 
+@pytest.mark.parametrize(
+    ("texts", "other", "remark"),
+    [
+        (
+            ["Jan-2018", "Feb-2018", "Mar-2018"],
+            [0.0, np.nan],
+            "numbers, but held dates",
+        ),
+        (
+            ["$1", "$2", "$3"],
+            pd.to_datetime(["2018-01-01", None]),
+            "dates, but held numbers",
+        ),
+    ],
+)
+def test_another_type_in_a_column_of_text_is_read_as_missing(texts, other, remark):
+    with pytest.warns(UserWarning, match="as text"):
+        encoder = TableEncoder().fit(pd.DataFrame({"a": texts}))
+    with pytest.warns(UserWarning, match=f"'a' holds {remark} as text in fit"):
+        found = encoder.transform(pd.DataFrame({"a": other}))
+    assert_array_equal(found, encoder.transform(pd.DataFrame({"a": [None, None]})))
+
+
 def test_other_columns_are_named():
     encoder = TableEncoder().fit(X)
     with pytest.raises(ValueError, match=r"(?s)weight.*bmi"):

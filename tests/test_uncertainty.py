@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from mapie.classification import SplitConformalClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -201,3 +202,14 @@ def test_scikit_learns_checks():
     assert (
         len(check_estimator(model, expected_failed_checks=excused, on_skip=None)) > 40
     )
+
+
+# MAPIE tries a fitted model on a row of zeros before it trusts it.
+@pytest.mark.filterwarnings("ignore:Column", "ignore:X does not have valid")
+def test_mapie_takes_a_model_of_a_table_with_dates_as_text():
+    table = pd.DataFrame(X[:1500]).add_prefix("x")
+    table["month"] = ["Jan-2018", "Feb-2018", "Mar-2018"] * 500
+    model = od.OrdinalCaseClassifier(guide="additive").fit(table[:300], y[:300])
+    peer = SplitConformalClassifier(model, 0.9).conformalize(table[300:900], y[300:900])
+    sets = peer.predict_set(table[900:])[1][:, :, 0]
+    assert sets[np.arange(600), y[900:1500]].mean() == pytest.approx(0.9, abs=0.04)

@@ -138,6 +138,9 @@ class ScaleCode(Code):
             )
         elif pd.isna(values).all():  # pandas reads an empty column as floats
             numbers = np.full(len(values), np.nan)
+        elif self.was_text:  # where any cell may be unreadable, whatever its type
+            states = np.where(pd.isna(values), GAP, UNREAD)
+            return Reading(np.full(len(values), np.nan), states)
         else:
             raise ValueError(
                 f"Column {cells.name!r} holds {kind_of(values)}s, but held "
@@ -245,7 +248,13 @@ class ScaleCode(Code):
                 f"holds times {now} a zone, but held times {then} one in fit. Those "
                 "without are taken as UTC; use tz_localize to say otherwise."
             )
-        if self.was_text or self.levels is not None or cells.values.dtype != object:
+        is_text = cells.values.dtype == object
+        if self.was_text and not is_text and (reading.states == UNREAD).any():
+            return (
+                f"holds {kind_of(cells.values)}s, but held {self.kind}s as text in "
+                "fit. They are read as missing."
+            )
+        if self.was_text or self.levels is not None or not is_text:
             return None
         return self.remark_on_text(cells)
 
