@@ -37,6 +37,8 @@ def collect(sets: Collection, work: Path, results: Path) -> None:
         if path.stem == "accuracy":
             rows = rows.sort_values(["method", "suite", "dataset", "seed", "fold"])
         rows.to_csv(results / path.name, index=False)
+        if len(unfinished := rows[rows.status != "ok"].dropna(axis=1, how="all")):
+            print(f"The means of {path.name} lack:\n{unfinished.to_csv(index=False)}")
     shapes = [
         (name, *sets.arrays("ordinal", name)[0].shape) for name in sets.names("ordinal")
     ]
