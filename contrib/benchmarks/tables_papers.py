@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
-from accuracy import COMPARED
+from accuracy import COMPARED, MONOTONE, PARTS
 from pages import Tables, shown
 from scores import LABELS, ROPE, SIGN_TESTS, Scores
 
@@ -55,7 +55,8 @@ def paper_tables(results: Path) -> Tables:
     """Yield the summary, the CMOML paper's tables and the sign tests."""
     scores = Scores(results)
     small, everything = scores.small, scores.sets.index
-    methods = [method for method in LABELS if method in scores.by_set()]
+    entrants = scores.by_set().columns.difference([*PARTS, *MONOTONE])
+    methods = [method for method in LABELS if method in entrants]
     gains = pd.DataFrame({method: scores.gains(method) for method in methods})
     summary = {
         f"C-index, {len(small)} small sets": shown(
