@@ -15,7 +15,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from make_series import write_series
+from make_series import text_of, write_series
 from tree import Tree
 
 HERE = Path(__file__).resolve().parent
@@ -148,9 +148,7 @@ def main() -> None:
             host.apply(patch)
             print(f"{patch.stem}: {host.added_lines():,} lines", flush=True)
             host.call("-m", "pytest", "-q", *new_tests(patch))
-            text = patch.with_name(f"{patch.name[:4]}-pull-request.md").read_text(
-                "utf-8"
-            )
+            text = text_of(patch).read_text("utf-8")
             for code in re.findall(r"(?s)```python\n(.*?)```", text):
                 print(" ", *host.call("-c", code).split())
             has_own_cmoml = host.tree.read("dml/cmoml.pyx")

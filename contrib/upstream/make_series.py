@@ -39,6 +39,11 @@ def steps(tree: Tree, replace: bool) -> Iterator[tuple[str, str, Callable]]:
         yield module, "Added", partial(add_whole_learners, tree, module, replace)
 
 
+def text_of(patch: Path) -> Path:
+    """Return the path of a patch's pull-request text."""
+    return patch.with_name(f"{patch.name[:4]}-pull-request.md")
+
+
 def write_series(source: Path, output: Path, replace: bool = False) -> list[Path]:
     """Write the patches and their texts, and return the patches in order."""
     texts, changes = [], tomllib.loads(template("changelog.toml"))
@@ -56,9 +61,10 @@ def write_series(source: Path, output: Path, replace: bool = False) -> list[Path
             tree.commit(message)
             texts.append(text)
         tree.git("format-patch", f"-{len(texts)}", "-o", str(output.resolve()))
-    for number, text in enumerate(texts, 1):
-        (output / f"{number:04}-pull-request.md").write_text(text, encoding="utf-8")
-    return sorted(output.glob("*.patch"))
+    patches = sorted(output.glob("*.patch"))
+    for patch, text in zip(patches, texts, strict=True):
+        text_of(patch).write_text(text, encoding="utf-8")
+    return patches
 
 
 def main() -> None:
