@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
@@ -56,6 +57,16 @@ def test_a_step_may_decline_the_weights():
     assert_allclose(
         last.coef_, LogisticRegression().fit(scaler.transform(X), y, weights).coef_
     )
+
+
+def test_a_step_that_routes_may_decline_them_too():
+    weights = 1 + 50.0 * (y == 2)
+    with sklearn.config_context(enable_metadata_routing=True):
+        last = CalibratedClassifierCV(LogisticRegression())
+        steps = StandardScaler(), last.set_fit_request(sample_weight=False)
+        model = ConformalOrdinalClassifier(make_pipeline(*steps)).fit(X, y, weights)
+    scaled = StandardScaler().fit_transform(X, sample_weight=weights)
+    assert_allclose(model.predict_proba(X), last.fit(scaled, y).predict_proba(scaled))
 
 
 def test_splits_may_be_masks():

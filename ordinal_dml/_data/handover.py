@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context, get_config
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
@@ -89,7 +90,13 @@ def _arguments(estimator: Any, name: str) -> list[str]:
 def _declines(estimator: Any, name: str) -> bool:
     if not get_config()["enable_metadata_routing"]:
         return False
-    request = getattr(get_routing_for_object(estimator), "fit", None)
+    # One that also routes, if only to callbacks, hides its own request in its router.
+    requests = (
+        BaseEstimator.get_metadata_routing(estimator)
+        if isinstance(estimator, BaseEstimator)
+        else get_routing_for_object(estimator)
+    )
+    request = getattr(requests, "fit", None)
     return request is not None and request.requests.get(name) is False
 
 
