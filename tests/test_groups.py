@@ -166,6 +166,23 @@ def test_the_repeats_of_a_coarse_table_are_no_copies(noise):
     assert np.mean(distances[:, 0] == 0) > 0.8
 
 
+@pytest.mark.filterwarnings("ignore:.*are copies")
+@pytest.mark.parametrize("doubt", ["two labels differ", "the table is coarse"])
+def test_row_order_does_not_decide_whether_rows_are_copies(doubt):
+    rng = np.random.default_rng(0)
+    if doubt == "two labels differ":
+        table, grades = rng.normal(size=(24, 3)).repeat(3, 0), np.arange(72) // 3 % 3
+        grades[[0, 3]] += 1
+    else:
+        table = rng.integers(0, 6, (30, 3)).repeat(2, 0)
+        grades = table[:, 0] % 3
+    expected = od.OrdinalKNN(1).fit(table, grades).predict()
+    for _ in range(20):
+        order = rng.permutation(len(table))
+        found = od.OrdinalKNN(1).fit(table[order], grades[order]).predict()
+        assert_array_equal(found, expected[order])
+
+
 def test_routing_takes_groups_to_our_steps_unasked():
     model = make_pipeline(od.TableEncoder(), od.OrdinalKNN("auto"))
     with sklearn.config_context(enable_metadata_routing=True):

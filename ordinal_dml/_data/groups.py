@@ -3,6 +3,7 @@
 Groups are numbered from 0. None stands for a group of its own for each row.
 """
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .frames import as_pandas
 
-# Equal rows are copies if this share of them have their first twin's label, and they
+# Equal rows are copies if this share of them have a random twin's label, and they
 # are this many times as common as chance makes them. Looser limits would also take the
 # honest repeats of a coarse table, which new rows will have too.
 _AGREEMENT = 0.95
@@ -61,14 +62,13 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
         return None
     least = max(_LEAST_COPIES * len(rows), _EXCESS)
     twins = _first_twins((column[rows] for column in columns), len(rows), least)
-    is_copy = twins != np.arange(len(rows))
-    n_copies = int(is_copy.sum())
+    n_copies = np.count_nonzero(twins != np.arange(len(rows)))
     if n_copies < least or len(rows) - n_copies < _LEAST_DISTINCT:
         return None
-    if (codes[rows] == codes[rows[twins]])[is_copy].mean() < _AGREEMENT:
+    if _agreeing_copies(twins, codes[rows]) < _AGREEMENT * n_copies:
         return None
     rng = np.random.default_rng(0)
-    shuffled = (rng.permutation(column[rows]) for column in columns)
+    shuffled = (rng.permutation(_by_frequency(column[rows])) for column in columns)
     by_chance = _first_twins(shuffled, len(rows), n_copies / _EXCESS)
     if _EXCESS * np.count_nonzero(by_chance != np.arange(len(rows))) > n_copies:
         return None
@@ -81,6 +81,18 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
     groups = np.arange(len(codes))
     groups[rows] = rows[twins]
     return pd.factorize(groups)[0]
+
+
+def _agreeing_copies(twins: Array, codes: Array) -> float:
+    """Count the copies that have their original's class, if any twin may be that."""
+    alike = pd.factorize(twins * (codes.max() + 1) + codes)[0]
+    return math.fsum((np.bincount(alike)[alike] - 1) / np.bincount(twins)[twins])
+
+
+def _by_frequency(column: Array) -> Array:
+    """Recode the cells by how common they are, which forgets the order of the rows."""
+    counts = np.sort(np.bincount(pd.factorize(column, use_na_sentinel=False)[0]))
+    return np.repeat(np.arange(len(counts)), counts)
 
 
 def _first_twins(columns: Iterable[Array], n_rows: int, least: float) -> Array:
