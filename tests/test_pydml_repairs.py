@@ -141,6 +141,14 @@ def test_lsi_learns_from_equal_rows_of_two_classes(dml):
     assert np.isfinite(dml.LSI(supervised=True, max_iter=5).fit(X, y).metric()).all()
 
 
+@pytest.mark.parametrize("module", ["ldml", "lmnn", "lsi", "mcml"])
+def test_a_projection_drops_only_the_negative_eigenvalues(module, dml):
+    axes = np.linalg.qr(np.random.default_rng(0).standard_normal((12, 12)))[0]
+    values = np.r_[-2, 3, np.ones(10)]
+    found = getattr(dml, module).SDProject(axes * values @ axes.T)
+    np.testing.assert_allclose(found, axes * values.clip(0) @ axes.T, atol=1e-10)
+
+
 def test_a_metric_of_low_rank_keeps_its_distances(dml):
     learner, L = dml.LDML(), np.random.default_rng(0).standard_normal((2, 12))
     learner.M_ = L.T @ L

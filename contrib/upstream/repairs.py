@@ -132,7 +132,12 @@ EDITS: dict[str, list[tuple[str, str, str]]] = {
             r"np\.linalg\.eig\(M\)(\r?\n)(?:.*astype\(float\).*\n)+(?=.*\n +sqrt_diag)",
             r"np.linalg.eigh((M + M.T) / 2)\1"
             r"    eigvals, eigvecs = eigvals[::-1], eigvecs[:, ::-1]\1",
-        )
+        ),
+        (
+            "dml/dml_utils.pyx",
+            r"np\.linalg\.eig\(M\)(\r?\n)(?:.*astype\(float\).*\n)+",
+            r"np.linalg.eigh(np.asarray_chkfinite(M + M.T) / 2)\1",
+        ),
     ],
     "real_kanmm": [("dml/anmm.pyx", r"\beig\b(?=\(S - C\)|\r?\n)", "eigh")],
     "real_kllda": [

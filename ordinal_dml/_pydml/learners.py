@@ -63,6 +63,12 @@ def real_root(M: Array) -> Array:
     return (vectors * np.sqrt(values.clip(0))).T[::-1]
 
 
+def nearest_metric(M: Array) -> Array:
+    """Drop the negative eigenvalues, along orthogonal axes even where they tie."""
+    root = real_root(np.asarray_chkfinite(M))
+    return root.T @ root
+
+
 def keep_map_real(fit: Function) -> Function:
     """Mend the complex map that a general eigensolver leaves.
 

@@ -101,6 +101,8 @@ def _repair(host: ModuleType) -> None:
         ("dml_algorithm", "metric_to_linear", learners.real_root),
     ):
         setattr(sys.modules[f"dml.{module}"], name, stand_in)
+    for module in ("ldml", "lmnn", "lsi", "mcml"):
+        vars(sys.modules[f"dml.{module}"])["SDProject"] = learners.nearest_metric
     for learner in (host.ANMM, host.KANMM, host.LLDA, host.KLLDA):
         mend(learner, "fit", learners.keep_map_real)
 
