@@ -99,10 +99,12 @@ def _repair(host: ModuleType) -> None:
         ("lsi", "sqrt", learners.sqrt_for_lsi),
         ("dml_eig", "sl", learners.LinalgForDmlEig),
         ("dml_algorithm", "metric_to_linear", learners.real_root),
+        ("ldml", "SDProject", learners.nearest_metric),
+        ("lmnn", "SDProject", learners.nearest_metric),
+        ("lsi", "SDProject", learners.nearest_metric),
+        ("mcml", "SDProject", learners.nearest_metric),
     ):
         setattr(sys.modules[f"dml.{module}"], name, stand_in)
-    for module in ("ldml", "lmnn", "lsi", "mcml"):
-        vars(sys.modules[f"dml.{module}"])["SDProject"] = learners.nearest_metric
     for learner in (host.ANMM, host.KANMM, host.LLDA, host.KLLDA):
         mend(learner, "fit", learners.keep_map_real)
 
