@@ -106,7 +106,7 @@ def paper_tables(results: Path) -> Tables:
     means = scores.folds.groupby("method")[list(measures)].mean().loc[list(members)]
     yield (
         "climb",
-        means.map("{:.4f}".format)
+        means.apply(shown, form="{:.4f}")
         .rename(members)
         .rename(columns=measures)
         .rename_axis("Six CMOML members"),
