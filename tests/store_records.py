@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression
-from support import DATA, make_reviews, quick
+from support import DATA, make_reviews
 
 import ordinal_dml as od
 from ordinal_dml._base.stored import FORMAT_VERSION
@@ -27,17 +27,23 @@ NEW = TABLE[60:].assign(
 )
 ZONED = pd.date_range("2024-03-01", periods=60, tz="Europe/Madrid")
 REVIEWS, STARS = make_reviews(72)
+SHOPS = REVIEWS.assign(shop=[f"shop {row % 17}" for row in range(72)])
+# A chequerboard that is too fine for a smooth score.
+PLACES = pd.DataFrame(
+    np.random.default_rng(0).integers(0, 48, (2012, 2)), columns=["east", "north"]
+)
+FIELDS = (PLACES.east // 2 + PLACES.north // 2) % 2 + PLACES.east // 24
 
 
 def cases(**params):
-    return quick(od.OrdinalCaseClassifier, **params)
+    return od.OrdinalCaseClassifier(random_state=0, **params)
 
 
 def fitted_models():
     X, y = TABLE[:60], STAGES[:60]
     words = make_column_transformer((TfidfVectorizer(), "review"))
     return {
-        "default": od.OrdinalCaseClassifier(random_state=0).fit(X, y),
+        "default": cases().fit(X, y),
         "weighted": cases().fit(X, y, np.arange(60) % 4),
         "no_guide": cases(guide=None).fit(X, y),
         "own_guide": cases(guide=LinearRegression()).fit(X, y),
@@ -46,13 +52,40 @@ def fitted_models():
         "conformal": od.ConformalOrdinalClassifier(cases(), 0.7, cv=2).fit(X, y),
         "zoned_index": cases().fit(X.set_axis(ZONED), y.set_axis(ZONED)),
         "encoder": od.TableEncoder().fit(X, y),
+        "monotone": cases(monotonic_cst={"age": 1, "glucose": 1}).fit(
+            X, od.datasets.equal_frequency_labels(X.age * X.glucose.fillna(100), 3)
+        ),
+        "additive": cases(guide="additive").fit(X, y),
+        "groups": cases().fit(X, y, groups=np.arange(60) // 3),
+        "prose_and_levels": cases().fit(SHOPS[:60], STARS[:60]),
+        "surface": cases().fit(PLACES[:2000], FIELDS[:2000]),
     }
+
+
+def accounts(models):
+    """Return what the models give their users to keep."""
+    model = models["default"]
+    found = model.counterfactuals(TABLE[60:], ["age", "glucose"])
+    return {
+        "explanation": models["weighted"].explain(NEW[:2]),
+        "redacted": model.explain(NEW[:2]).redacted(["glucose"]),
+        "counterfactual": next(filter(None, found)),
+    }
+
+
+def account_data(account):
+    if isinstance(account, od.explain.Counterfactual):
+        shares = list(account.distribution.values())
+        return {**vars(account), "distribution": shares, "text": str(account)}
+    return account.to_dict()
 
 
 def queries_for(model):
     names = list(model.feature_names_in_)
     if "review" in names:
-        return REVIEWS[60:]
+        return SHOPS[60:][names]
+    if "east" in names:
+        return PLACES[2000:]
     return NEW if "seen" in names else TABLE[60:][names]
 
 
@@ -72,16 +105,21 @@ def outputs(model):
     }
 
 
+def store(path, item, data=None):
+    if not path.exists():  # a released pickle is never rewritten
+        path.write_bytes(pickle.dumps(item, protocol=4))
+        if data is not None:
+            path.with_suffix(".json").write_text(json.dumps(data) + "\n")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = DATA / f"records_{FORMAT_VERSION}"
-    folder.mkdir()  # a released pickle is never rewritten
+    folder.mkdir(exist_ok=True)
     models = fitted_models()
     for name, model in models.items():
-        (folder / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=4))
         found = {k: v.round(10).tolist() for k, v in outputs(model).items()}
-        (folder / f"{name}.json").write_text(json.dumps(found) + "\n")
-    explanation = models["weighted"].explain(NEW[:2])
-    (folder / "explanation.pickle").write_bytes(pickle.dumps(explanation, protocol=4))
-    (folder / "explanation.json").write_text(json.dumps(explanation.to_dict()) + "\n")
-    (folder / "unfitted.pickle").write_bytes(pickle.dumps(cases(n_neighbors=9), 4))
+        store(folder / f"{name}.pickle", model, found)
+    for name, account in accounts(models).items():
+        store(folder / f"{name}.pickle", account, account_data(account))
+    store(folder / "unfitted.pickle", cases(n_neighbors=9))

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from store_models import QUERIES
-from store_records import ZONED, outputs, queries_for
+from store_records import ZONED, account_data, outputs, queries_for
 from support import DATA, output
 
 import ordinal_dml as od
@@ -77,14 +77,21 @@ def assert_holds(found, expected):
         assert found == expected
 
 
+def released(*names):
+    """List the formats that have a file of each name; the third has them all."""
+    paths = [DATA / f"records_3/{name}.pickle" for name in names]
+    paths += [p for n in names for p in DATA.glob(f"records_[!13]/{n}.pickle")]
+    return [(int(path.parent.name[-1]), path.stem) for path in sorted(paths)]
+
+
 @pytest.mark.filterwarnings("ignore:.*Column")
-@pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
 @pytest.mark.parametrize(
-    "name",
-    [
+    "number, name",
+    released(
         *("default", "weighted", "no_guide", "own_guide", "no_encoder"),
-        *("text_encoder", "conformal", "encoder"),
-    ],
+        *("text_encoder", "conformal", "encoder", "monotone", "additive"),
+        *("groups", "prose_and_levels", "surface"),
+    ),
 )
 def test_a_model_of_raw_tables_answers_as_it_did(number, name):
     model, expected = stored_with_outputs(number, name)
@@ -106,9 +113,15 @@ def test_a_zoned_index_stored_under_pandas_3_opens_under_any():
     assert list(cases.row_labels) == list(ZONED[cases.indices])
 
 
-@pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
-def test_an_explanation_of_a_raw_table_keeps_all_its_data(number):
-    explanation, expected = stored_with_outputs(number, "explanation")
+@pytest.mark.parametrize("number, name", released("counterfactual"))
+def test_a_counterfactual_keeps_all_its_data(number, name):
+    found, expected = stored_with_outputs(number, name)
+    assert_holds(account_data(pickle.loads(pickle.dumps(found))), expected)
+
+
+@pytest.mark.parametrize("number, name", released("explanation", "redacted"))
+def test_an_explanation_of_a_raw_table_keeps_all_its_data(number, name):
+    explanation, expected = stored_with_outputs(number, name)
     again = pickle.loads(pickle.dumps(explanation)).to_dict()
     for found, sample in zip(again["samples"], expected["samples"], strict=True):
         assert_holds(found, sample)
