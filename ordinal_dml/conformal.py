@@ -38,14 +38,14 @@ from ._data.labels import (
 )
 from ._data.training import TrainingSet
 from ._data.weights import check_weights
-from ._tables.table import columns_of
-from ._utils.foreign import fresh_copy
-from ._utils.intervals import (
+from ._stats.conformal import (
     conformal_threshold,
     interval_places,
     quantile_places,
     tail_scores,
 )
+from ._tables.table import columns_of
+from ._utils.foreign import fresh_copy
 from ._utils.params import BOOL, N_JOBS, NONE, Rule, having, integer, real
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data

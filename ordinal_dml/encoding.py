@@ -11,10 +11,10 @@ from ._base.stored import StoredEstimator, fitting, new_fit
 from ._base.tabular import read_table
 from ._data.groups import check_groups, groups_of_copies
 from ._data.weights import check_weights
+from ._stats.ridge import class_quantiles
 from ._tables.coding import Coding, Remarks, warn_of_columns
 from ._tables.table import Table
 from ._tables.target import Target, ranks_if_ordered
-from ._utils.ridge import class_quantiles
 from ._utils.typing import Array, Data
 
 

@@ -18,9 +18,9 @@ from ._ensemble.view import View, feature_quantiles, relevance_factors
 from ._neighbors.index import NeighborIndex
 from ._neighbors.votes import Queries, Votes
 from ._reasons.voters import NumberView, Poll, explain_votes
+from ._stats.linalg import sample_rows, seeded_generator, stratified_rows
 from ._utils.bar import progress_bar
 from ._utils.foreign import fresh_copy, seed_nested
-from ._utils.linalg import sample_rows, seeded_generator, stratified_rows
 from ._utils.memory import require_memory
 from ._utils.params import LEARNER, NONE, RUN_RULES, Rule, integer, real
 from ._utils.records import packed

@@ -10,10 +10,10 @@ from ._data.features import warn_of_outliers
 from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
+from ._stats.axes import with_rows
+from ._stats.linalg import importance_rotation, probe_rows, seeded_generator
 from ._triplets.descent import descend
 from ._triplets.loss import Triplets, find_neighbors
-from ._utils.axes import with_rows
-from ._utils.linalg import importance_rotation, probe_rows, seeded_generator
 from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
 from ._utils.typing import Array, Data, Seed
 

@@ -10,10 +10,10 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 import ordinal_dml as od
 from ordinal_dml._guide.additive import fit_additive
 from ordinal_dml._guide.link import fit_link
-from ordinal_dml._guide.odds import OddsProblem, class_probabilities
 from ordinal_dml._guide.surface import Surface
-from ordinal_dml._utils._interpolate import interpolate
-from ordinal_dml._utils.ridge import fit_ridge
+from ordinal_dml._stats._interpolate import interpolate
+from ordinal_dml._stats.odds import OddsProblem, class_probabilities
+from ordinal_dml._stats.ridge import fit_ridge
 from ordinal_dml._utils.threads import ThreadTeam
 
 rng = np.random.default_rng(0)

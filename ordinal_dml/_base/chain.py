@@ -22,8 +22,8 @@ from .._chains.sizes import (
 )
 from .._chains.solver import Solver
 from .._data.training import TrainingSet
-from .._utils.axes import with_rows
-from .._utils.linalg import seeded_generator
+from .._stats.axes import with_rows
+from .._stats.linalg import seeded_generator
 from .._utils.memory import require_memory
 from .._utils.params import (
     CALLABLE,

@@ -6,7 +6,7 @@ from sklearn.base import ClassifierMixin
 from .._data.fitted_labels import refuse_foreign_labels
 from .._data.labels import paired_values, sorted_positions
 from .._data.weights import check_weights
-from .._utils.intervals import quantile_places
+from .._stats.conformal import quantile_places
 from .._utils.typing import Array, Data
 from .estimator import OrdinalEstimator
 

@@ -11,8 +11,8 @@ from .._data.features import with_names
 from .._kernels.kernel import Kernel, default_gamma
 from .._kernels.mapping import KernelMap, LinearMap
 from .._pydml.host import DML_Algorithm, KernelDML_Algorithm
+from .._stats.linalg import output_dims
 from .._utils.blas import single_threaded_blas
-from .._utils.linalg import output_dims
 from .._utils.memory import require_memory
 from .._utils.typing import Array, Data
 from .estimator import OrdinalEstimator

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._utils.axes import with_rows
-from .._utils.linalg import sample_rows
+from .._stats.axes import with_rows
+from .._stats.linalg import sample_rows
 from .._utils.memory import require_memory
 from .._utils.typing import Array
 from .features import Features

@@ -6,9 +6,9 @@ import numpy as np
 
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
-from .._utils.linalg import require_square_matrices, sample_rows
-from .._utils.outliers import clip_outliers
-from .._utils.ridge import RidgeFit, class_quantiles, fit_ridge
+from .._stats.linalg import require_square_matrices, sample_rows
+from .._stats.outliers import clip_outliers
+from .._stats.ridge import RidgeFit, class_quantiles, fit_ridge
 from .._utils.typing import Array
 from .progress import Progress
 from .start import blends, regression_candidates

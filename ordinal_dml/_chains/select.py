@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._utils.linalg import importance_rotation, probe_rows
+from .._stats.linalg import importance_rotation, probe_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .problem import ChainProblem

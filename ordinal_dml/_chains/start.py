@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._utils.axes import with_rows
-from .._utils.linalg import probe_rows, sample_rows
-from .._utils.ridge import class_quantiles, fit_ridge
+from .._stats.axes import with_rows
+from .._stats.linalg import probe_rows, sample_rows
+from .._stats.ridge import class_quantiles, fit_ridge
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .problem import ChainProblem

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from .._utils.outliers import clip_outliers
+from .._stats.outliers import clip_outliers
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .frames import as_pandas

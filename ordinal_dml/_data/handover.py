@@ -11,8 +11,8 @@ from sklearn.utils import check_array
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from .._stats.linalg import probe_rows
 from .._utils.foreign import hides_parameters, takes_kernel_matrix
-from .._utils.linalg import probe_rows
 from .._utils.typing import Array, Data
 from .features import with_names
 from .labels import Labels, carried_order, check_label_order, positions_in

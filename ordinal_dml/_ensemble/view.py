@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .._utils._interpolate import interpolate
-from .._utils.linalg import probe_rows
-from .._utils.outliers import inlier_range
+from .._stats._interpolate import interpolate
+from .._stats.linalg import probe_rows
+from .._stats.outliers import inlier_range
+from .._stats.relevance import explained_shares
 from .._utils.records import stored_as
-from .._utils.relevance import explained_shares
 from .._utils.typing import Array
 
 # More would trace a skewed column more finely, and enlarge every member.

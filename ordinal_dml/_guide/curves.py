@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._utils._interpolate import interpolate
-from .._utils.outliers import inliers_of_sorted
+from .._stats._interpolate import interpolate
+from .._stats.outliers import inliers_of_sorted
 from .._utils.records import stored_as
 from .._utils.typing import Array
 

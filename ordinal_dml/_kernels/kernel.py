@@ -8,11 +8,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
-from .._utils.axes import descending_eigh
+from .._stats.axes import descending_eigh
+from .._stats.linalg import probe_rows
+from .._stats.outliers import clip_outliers
 from .._utils.blocks import row_blocks
-from .._utils.linalg import probe_rows
 from .._utils.memory import require_memory
-from .._utils.outliers import clip_outliers
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real
 from .._utils.typing import Array
 from ._decay import Landmarks, decayed

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._utils.linalg import probe_rows
+from .._stats.linalg import probe_rows
 from .._utils.typing import Array
 from .index import NeighborIndex
 from .votes import Queries, Votes, tally, vote_weights

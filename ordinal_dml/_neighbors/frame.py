@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils.linalg import probe_rows
+from .._stats.linalg import probe_rows
 from .._utils.typing import Array
 
 # Both only guide the search, so a few rows will do.

@@ -8,8 +8,8 @@ import numpy as np
 
 from .._neighbors.cases import CaseBase, Cases
 from .._neighbors.votes import Queries, Votes, distance_shares
-from .._utils.outliers import clip_outliers
-from .._utils.relevance import explained_shares
+from .._stats.outliers import clip_outliers
+from .._stats.relevance import explained_shares
 from .._utils.typing import Array
 from ..explain import Comparable, Neighbors, SampleExplanation
 

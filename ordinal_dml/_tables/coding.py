@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._utils._interpolate import interpolate
+from .._stats._interpolate import interpolate
 from .._utils.blocks import row_blocks
 from .._utils.records import stored_as
 from .._utils.threads import check_cancelled

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.outliers import inliers_of_sorted
+from .._stats.outliers import inliers_of_sorted
 from .._utils.records import stored_as
 from .._utils.typing import Array
 from .code import GAP, READ, UNREAD, Code, Reading

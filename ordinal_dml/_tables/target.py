@@ -9,7 +9,7 @@ from .._data.frames import as_pandas
 from .._data.groups import folds
 from .._data.labels import carried_order, positions_in
 from .._data.training import TrainingSet
-from .._utils.ridge import class_quantiles
+from .._stats.ridge import class_quantiles
 from .._utils.typing import Array, Data
 
 # More folds make training rows' codes more like new rows', and each costs a fit.

@@ -6,12 +6,12 @@ import numpy as np
 
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
+from .._stats.linalg import probe_rows, require_square_matrices
 from .._svor.gram import Gram
 from .._svor.kernel import IndefiniteKernelError, kernel_map, solve_kernel
 from .._svor.limits import Limits
 from .._svor.model import Model, Settings, fit_linear
 from .._svor.scatter import Classes
-from .._utils.linalg import probe_rows, require_square_matrices
 from .._utils.memory import require_memory, usable_memory
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._utils.linalg import probe_rows, require_square_matrices
-from .._utils.outliers import clip_outliers
+from .._stats.linalg import probe_rows, require_square_matrices
+from .._stats.outliers import clip_outliers
 from .._utils.typing import Array
 from .loss import HingeLoss, Triplets
 

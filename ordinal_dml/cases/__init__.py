@@ -18,11 +18,11 @@ from .._guide.additive import fit_additive
 from .._neighbors.cases import CaseBase
 from .._neighbors.votes import Queries, Votes
 from .._reasons.voters import Poll
+from .._stats.linalg import seeded_generator
 from .._tables.table import Table
 from .._utils.bar import progress_bar
 from .._utils.blas import single_threaded_blas
 from .._utils.foreign import takes_kernel_matrix
-from .._utils.linalg import seeded_generator
 from .._utils.params import (
     LEARNER,
     MAPPING,
@@ -39,7 +39,6 @@ from .._utils.params import (
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
 from ..explain import Counterfactual, SampleExplanation
-from . import _format_2  # noqa: F401 (stored models name its parts)
 from ._attribution import Attribution
 from ._constraints import column_signs, constraints_on, refuse_clashes
 from ._counterfactuals import Search, wanted_classes

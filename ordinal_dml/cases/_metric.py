@@ -9,10 +9,10 @@ from .._data.groups import sample_groups
 from .._data.handover import embed_with, fit_apart, fit_nested, linear_map_of
 from .._data.training import TrainingSet
 from .._guide.additive import AdditiveFit
-from .._utils.axes import covariance, principal_axes
+from .._stats.axes import covariance, principal_axes
+from .._stats.linalg import probe_rows
+from .._stats.outliers import clip_outliers
 from .._utils.foreign import fresh_copy, seed_nested
-from .._utils.linalg import probe_rows
-from .._utils.outliers import clip_outliers
 from .._utils.typing import Array
 from ..cmoml import CMOML
 

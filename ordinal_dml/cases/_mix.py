@@ -9,7 +9,7 @@ import numpy as np
 from .._guide.link import Link
 from .._neighbors.cases import CaseBase, Cases
 from .._neighbors.votes import Queries, Votes
-from .._utils.linalg import probe_rows
+from .._stats.linalg import probe_rows
 from .._utils.records import stored_as
 from .._utils.typing import Array
 from ._guides import Guide

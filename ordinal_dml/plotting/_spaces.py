@@ -9,7 +9,7 @@ from .._data.features import check_features
 from .._data.labels import positions_in
 from .._pydml.host import require_host
 from .._pydml.plots import draw_regions
-from .._utils.axes import with_rows
+from .._stats.axes import with_rows
 from .._utils.palette import rank_colors
 from .._utils.typing import Array, Data
 from ._drawing import (

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
+from .._utils.memory import require_memory
+from .._utils.typing import Array, Seed
 from .axes import covariance, principal_axes
-from .memory import require_memory
-from .typing import Array, Seed
 
 # More rows would steady a mean or a quantile little, and cost time in proportion.
 _PROBE_ROWS = 20_000

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .blocks import row_blocks
+from .._utils.blocks import row_blocks
+from .._utils.typing import Array
 from .held_out import held_out_shifts
 from .linalg import probe_rows
-from .typing import Array
 
 # Relative to the widest component. A finer grid measured no better.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .blocks import row_blocks
-from .typing import Array
+from .._utils.blocks import row_blocks
+from .._utils.typing import Array
 
 _BLOCK_VALUES = 2**20
 # Keeps a row that alone decides its own score from dividing by zero.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .typing import Array
+from .._utils.typing import Array
 
 # Sums of probabilities that should be equal differ by about this much.
 _ROUNDING = 1e-12

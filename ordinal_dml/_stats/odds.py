@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from .._utils.blocks import row_blocks
-from .._utils.held_out import held_out_shifts
 from .._utils.threads import ThreadTeam, check_cancelled
 from .._utils.typing import Array
+from .held_out import held_out_shifts
 
 # A Hessian costs far more than a step, so it serves this many before it is renewed.
 _STEPS_PER_HESSIAN = 6

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._utils.typing import Array
 from .ridge import class_quantiles
-from .typing import Array
 
 # More bins see finer shapes, and more noise.
 _N_BINS = 5

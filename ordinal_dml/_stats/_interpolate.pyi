@@ -1,3 +1,3 @@
-from .typing import Array
+from .._utils.typing import Array
 
 def interpolate(X: Array, knots: Array, heights: Array, starts: Array) -> Array: ...

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._utils.typing import Array
 from .linalg import probe_rows
-from .typing import Array
 
 # An outlier lies this many times farther from the median than the bulk does. That is
 # 20 standard deviations of normal data; less would also clip honest long tails.

@@ -1,0 +1,1 @@
+"""Statistics on plain arrays, which several families share."""
