@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from support import WORDS, as_frame, each, quick
 
 import ordinal_dml as od
-from ordinal_dml._utils.wording import cell_text, label_text, percent
+from ordinal_dml._display.wording import cell_text, label_text, percent
 
 both_classifiers = each([od.OrdinalKNN, od.OrdinalMetricEnsemble])
 

@@ -11,7 +11,7 @@ from support import make_reviews, quick
 
 import ordinal_dml as od
 from ordinal_dml import plotting
-from ordinal_dml._utils.wording import cell_text, percent
+from ordinal_dml._display.wording import cell_text, percent
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column")
 TABLE, y = od.datasets.make_clinic(330, random_state=0)

@@ -18,8 +18,8 @@ from .._data.labels import (
     label_values,
     positions_in,
 )
+from .._display.wording import label_text
 from .._utils.typing import Array, Data
-from .._utils.wording import label_text
 from .wrapping import Arguments, Function, with_arguments
 
 _PANEL_INCHES = 2.3

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from .._display.wording import shortened
 from .._stats._interpolate import interpolate
 from .._utils.blocks import row_blocks
 from .._utils.records import stored_as
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 from .._utils.warn import warn_caller
-from .._utils.wording import shortened
 from . import format_2  # noqa: F401 (stored models name its code)
 from .code import READ, UNREAD, Code, Reading
 from .recognition import recognise

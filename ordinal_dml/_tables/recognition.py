@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .._data.spelling import find_respelling
+from .._display.wording import shortened
 from .._utils.typing import Array
-from .._utils.wording import shortened
 from .code import Code
 from .levels import MOST_LEVELS, LevelCode
 from .prose import ProseCode

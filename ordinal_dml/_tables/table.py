@@ -12,9 +12,9 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from .._data.frames import as_pandas
+from .._display.wording import shortened
 from .._utils.records import stored_as, zone_name
 from .._utils.typing import Array, Data
-from .._utils.wording import shortened
 
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.wording import percent
+from .._display.wording import percent
 from ._account import Totals
 from ._wording import Wording
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .._utils.wording import label_text
+from .._display.wording import label_text
 
 if TYPE_CHECKING:
     from . import Neighbors, SampleExplanation

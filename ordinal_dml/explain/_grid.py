@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .._utils.wording import is_gap
+from .._display.wording import is_gap
 from ._account import Account
 from ._score import zone_of
 from ._wording import Wording, listed, signed

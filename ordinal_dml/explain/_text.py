@@ -3,7 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from .._utils.wording import cell_text, label_text, percent
+from .._display.wording import cell_text, label_text, percent
 from ._story import TITLES, story_of
 from ._wording import listed
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._utils.wording import MISSING, cell_text, percent
+from .._display.wording import MISSING, cell_text, percent
 from ._wording import Wording
 
 if TYPE_CHECKING:

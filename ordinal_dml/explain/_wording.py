@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from .._utils.wording import cell_text, label_text, shortened
+from .._display.wording import cell_text, label_text, shortened
 
 if TYPE_CHECKING:
     from . import SampleExplanation

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from .._data.features import with_names
-from .._utils.palette import rank_colors
+from .._display.palette import rank_colors
+from .._display.wording import MISSING
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
-from .._utils.wording import MISSING
 from ..explain import Explanation, SampleExplanation
 from ..explain._answer import Witnesses
 from ..explain._grid import Band

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from .._utils.palette import rank_colors
+from .._display.palette import rank_colors
+from .._display.wording import label_text, shortened
 from .._utils.typing import Array, Data
-from .._utils.wording import label_text, shortened
 
 _LETTERS_PER_INCH = 12.5
 _LABEL_DISTANCES = (17, 32, 47)  # in points

@@ -11,9 +11,9 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._data.features import feature_names
-from .._utils.palette import rank_colors
+from .._display.palette import rank_colors
+from .._display.wording import MISSING, cell_text
 from .._utils.typing import Array, Data
-from .._utils.wording import MISSING, cell_text
 from ._drawing import plain
 from ._models import find_part
 

@@ -11,7 +11,7 @@ from .._data.features import feature_names
 from .._data.fitted_labels import order_for_model
 from .._data.labels import positions_in
 from .._data.probabilities import exceedance_of
-from .._utils.palette import rank_colors
+from .._display.palette import rank_colors
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Data
 from ._drawing import (

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib import colormaps
 
-from .typing import Array
+from .._utils.typing import Array
 
 
 def rank_colors(n_classes: int) -> Array:

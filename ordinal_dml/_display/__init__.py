@@ -1,0 +1,1 @@
+"""How cells, classes and shares are written and coloured, in every view."""
