@@ -6,6 +6,7 @@ from . import datasets, explain, metrics, plotting
 from ._chains.progress import SearchRecord
 from ._data.labels import LabelOrderWarning, to_ranks
 from ._pydml.registry import add_to_host
+from ._storage import legacy as _legacy  # noqa: F401 (stored models name its parts)
 from .cases import OrdinalCaseClassifier
 from .chains import count_chains
 from .cmoml import CMOML, KCMOML

@@ -16,7 +16,6 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._base.classifier import OrdinalClassifier
 from ._base.nested import NestedLearnerMixin
-from ._base.stored import fitting
 from ._data.fitted_labels import fitted_scale, order_for_model
 from ._data.groups import check_groups
 from ._data.handover import (
@@ -44,6 +43,7 @@ from ._stats.conformal import (
     quantile_places,
     tail_scores,
 )
+from ._storage.estimator import fitting
 from ._tables.table import columns_of
 from ._utils.foreign import fresh_copy
 from ._utils.params import BOOL, N_JOBS, NONE, Rule, having, integer, real

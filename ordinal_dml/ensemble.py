@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from ._base.stored import fitting
 from ._base.voting import PENALTY, CaseBasedClassifier
 from ._data.training import TrainingSet
 from ._ensemble.member import Member, fit_member, member_shares
@@ -19,11 +18,12 @@ from ._neighbors.index import NeighborIndex
 from ._neighbors.votes import Queries, Votes
 from ._reasons.voters import NumberView, Poll, explain_votes
 from ._stats.linalg import sample_rows, seeded_generator, stratified_rows
+from ._storage.estimator import fitting
+from ._storage.packing import packed
 from ._utils.bar import progress_bar
 from ._utils.foreign import fresh_copy, seed_nested
 from ._utils.memory import require_memory
 from ._utils.params import LEARNER, NONE, RUN_RULES, Rule, integer, real
-from ._utils.records import packed
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data, Seed
 from .cmoml import CMOML, KCMOML

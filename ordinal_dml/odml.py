@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ._base.learner import KernelLearner, Learner
-from ._base.stored import fitting
 from ._data.features import warn_of_outliers
 from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
 from ._stats.axes import with_rows
 from ._stats.linalg import importance_rotation, probe_rows, seeded_generator
+from ._storage.estimator import fitting
 from ._triplets.descent import descend
 from ._triplets.loss import Triplets, find_neighbors
 from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, real

@@ -6,7 +6,7 @@ import numpy as np
 from support import DATA, ESTIMATORS, ON_NUMBERS, WORDS, as_frame, output, quick
 
 import ordinal_dml as od
-from ordinal_dml._base.stored import FORMAT_VERSION
+from ordinal_dml._storage.estimator import FORMAT_VERSION
 
 X, y = od.datasets.make_ordinal(40, 3, 3, random_state=0)
 QUERIES = as_frame(X, y)[0][24:]

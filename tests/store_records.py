@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 from support import DATA, make_reviews
 
 import ordinal_dml as od
-from ordinal_dml._base.stored import FORMAT_VERSION
+from ordinal_dml._storage.estimator import FORMAT_VERSION
 
 TABLE, STAGES = od.datasets.make_clinic(72, random_state=0)
 TABLE = TABLE.assign(

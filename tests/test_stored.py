@@ -16,7 +16,7 @@ from support import (
 )
 
 import ordinal_dml as od
-from ordinal_dml._base.stored import FORMAT_VERSION
+from ordinal_dml._storage.estimator import FORMAT_VERSION
 from ordinal_dml.metrics import get_scorer
 
 

@@ -12,7 +12,7 @@ from store_records import ZONED, account_data, outputs, queries_for
 from support import DATA, output
 
 import ordinal_dml as od
-from ordinal_dml._base.stored import FORMAT_VERSION
+from ordinal_dml._storage.estimator import FORMAT_VERSION
 
 FOLDER = DATA / "records_1"
 

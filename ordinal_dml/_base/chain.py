@@ -24,6 +24,7 @@ from .._chains.solver import Solver
 from .._data.training import TrainingSet
 from .._stats.axes import with_rows
 from .._stats.linalg import seeded_generator
+from .._storage.estimator import fitting
 from .._utils.memory import require_memory
 from .._utils.params import (
     CALLABLE,
@@ -41,7 +42,6 @@ from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data
 from .learner import Learner
 from .nested import NestedLearnerMixin
-from .stored import fitting
 
 _SOLVERS: dict[str, type[Solver]] = {
     "es": EvolutionStrategy,

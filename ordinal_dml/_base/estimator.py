@@ -7,8 +7,8 @@ from sklearn.utils.validation import check_is_fitted
 from .._data.features import check_features, row_labels
 from .._data.labels import Labels, sorted_positions, warn_of_assumed_order
 from .._data.training import TrainingSet
+from .._storage.estimator import StoredEstimator
 from .._utils.typing import Array, Data
-from .stored import StoredEstimator
 
 
 class OrdinalEstimator(StoredEstimator):

@@ -10,6 +10,7 @@ from .._data.features import warn_of_outliers
 from .._data.training import TrainingSet
 from .._data.weights import with_class_weights
 from .._stats.linalg import require_square_matrices
+from .._storage.estimator import fitting
 from .._svor.linear import SMALLEST_GAP
 from .._svor.model import Model, Settings
 from .._svor.problem import Hinges
@@ -22,7 +23,6 @@ from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .classifier import OrdinalClassifier
 from .learner import Learner
-from .stored import fitting
 
 
 class ThresholdLearner(OrdinalClassifier, Learner):

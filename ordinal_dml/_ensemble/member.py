@@ -11,7 +11,7 @@ from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
 from .._neighbors.votes import CANDIDATE_SIZES, HeldOutVotes
 from .._stats.linalg import sample_rows
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .view import View
 

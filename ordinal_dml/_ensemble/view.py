@@ -9,7 +9,7 @@ from .._stats._interpolate import interpolate
 from .._stats.linalg import probe_rows
 from .._stats.outliers import inlier_range
 from .._stats.relevance import explained_shares
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 
 # More would trace a skewed column more finely, and enlarge every member.

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._stats._interpolate import interpolate
 from .._stats.outliers import inliers_of_sorted
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 
 # More ramps follow finer bends, and a fit costs the square of their total number. So

@@ -9,8 +9,8 @@ from scipy.linalg.lapack import dtrtri
 
 from .._kernels._decay import Landmarks, decayed
 from .._stats.ridge import RidgeFit, fit_ridge
+from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
-from .._utils.records import stored_as
 from .._utils.typing import Array
 
 # The width in median distances between landmarks. Wider is smoother.

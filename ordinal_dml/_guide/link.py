@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from .._stats.odds import OddsProblem, class_probabilities
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 
 # On standardised scores. It only keeps separable classes finite; less makes their

@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .additive import AdditiveFit, fit_additive

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from .._display.wording import shortened
 from .._stats._interpolate import interpolate
+from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
-from .._utils.records import stored_as
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 from .._utils.warn import warn_caller
-from . import format_2  # noqa: F401 (stored models name its code)
 from .code import READ, UNREAD, Code, Reading
 from .recognition import recognise
 from .table import Cells, Table

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._data.spelling import plain_spelling
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .code import GAP, UNREAD, Code, Reading
 from .table import Cells

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .code import GAP, READ, UNREAD, Code, Reading
 from .reduction import Reduction, leading_axes, ridge_score

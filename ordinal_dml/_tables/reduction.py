@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.utils.extmath import randomized_svd
 
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 from .target import Target

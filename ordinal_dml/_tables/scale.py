@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._stats.outliers import inliers_of_sorted
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .code import GAP, READ, UNREAD, Code, Reading
 from .levels import LevelFinder

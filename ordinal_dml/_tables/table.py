@@ -13,7 +13,7 @@ from sklearn.utils import check_array
 
 from .._data.frames import as_pandas
 from .._display.wording import shortened
-from .._utils.records import stored_as, zone_name
+from .._storage.packing import stored_as, zone_name
 from .._utils.typing import Array, Data
 
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")

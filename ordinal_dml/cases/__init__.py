@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.stored import fitting
 from .._base.tabular import read_table
 from .._base.voting import PENALTY, CaseBasedClassifier, NeighborsMixin
 from .._data.features import feature_names
@@ -19,6 +18,7 @@ from .._neighbors.cases import CaseBase
 from .._neighbors.votes import Queries, Votes
 from .._reasons.voters import Poll
 from .._stats.linalg import seeded_generator
+from .._storage.estimator import fitting
 from .._tables.table import Table
 from .._utils.bar import progress_bar
 from .._utils.blas import single_threaded_blas

@@ -17,7 +17,7 @@ from .._guide.surface import fit_surface
 from .._neighbors.cases import CaseBase
 from .._neighbors.votes import Queries
 from .._stats.ridge import class_quantiles
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from ._constraints import Constraints

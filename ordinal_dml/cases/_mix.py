@@ -10,7 +10,7 @@ from .._guide.link import Link
 from .._neighbors.cases import CaseBase, Cases
 from .._neighbors.votes import Queries, Votes
 from .._stats.linalg import probe_rows
-from .._utils.records import stored_as
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 from ._guides import Guide
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._utils.records import stored_as
-from .._utils.typing import Array
-from .scale import ScaleCode, in_seconds
-from .typed import read_dates, read_numbers
+from ..._tables.scale import ScaleCode, in_seconds
+from ..._tables.typed import read_dates, read_numbers
+from ..._utils.typing import Array
+from ..packing import stored_as
 
 _DECORATION = re.compile(r"[\s'\u2019$\u20ac\u00a3\u00a5%]")
 _ISO_DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?\b")

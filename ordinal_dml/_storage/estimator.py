@@ -7,8 +7,8 @@ from typing import Any, ClassVar, TypeVar, cast
 
 from .._utils.blas import single_threaded_blas
 from .._utils.params import Rule, check_value
-from .._utils.records import packed, unpacked
 from .migrations import MIGRATIONS
+from .packing import packed, unpacked
 
 FORMAT_VERSION = len(MIGRATIONS) + 1
 

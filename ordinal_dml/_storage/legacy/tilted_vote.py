@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .._guide.regressor import scores_of
-from .._neighbors.cases import CaseBase
-from .._neighbors.votes import Queries, Votes
-from .._utils.records import stored_as
-from .._utils.typing import Array
-from ._guides import Guide
-from ._mix import CaseVote
+from ..._guide.regressor import scores_of
+from ..._neighbors.cases import CaseBase
+from ..._neighbors.votes import Queries, Votes
+from ..._utils.typing import Array
+from ...cases._guides import Guide
+from ...cases._mix import CaseVote
+from ..packing import stored_as
 
 _N_LOCAL_CASES = 15
 # Keeps the tilt finite where the score lies beyond every case. A larger value would

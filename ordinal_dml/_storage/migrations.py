@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.records import TAG
+from .packing import TAG
 
 State = dict[str, Any]
 

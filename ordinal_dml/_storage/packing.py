@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from .typing import Array
+from .._utils.typing import Array
 
 T = TypeVar("T", bound=type)
 
