@@ -15,19 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._base.classifier import OrdinalClassifier
-from ._base.nested import NestedLearnerMixin
-from ._data.fitted_labels import fitted_scale, order_for_model
 from ._data.groups import check_groups
-from ._data.handover import (
-    declared_order,
-    ends_in_ours,
-    fit_with,
-    keeps_order,
-    nested_order,
-    reads_label_order,
-    recode_class_weights,
-    takes_weights,
-)
 from ._data.labels import (
     Labels,
     encode_target,
@@ -37,6 +25,19 @@ from ._data.labels import (
 )
 from ._data.training import TrainingSet
 from ._data.weights import check_weights
+from ._nested.copies import fresh_copy
+from ._nested.fitted_labels import fitted_scale, order_for_model
+from ._nested.fitting import (
+    declared_order,
+    ends_in_ours,
+    fit_with,
+    keeps_order,
+    nested_order,
+    reads_label_order,
+    recode_class_weights,
+    takes_weights,
+)
+from ._nested.parameters import NestedLearnerMixin
 from ._stats.conformal import (
     conformal_threshold,
     interval_places,
@@ -45,7 +46,6 @@ from ._stats.conformal import (
 )
 from ._storage.estimator import fitting
 from ._tables.table import columns_of
-from ._utils.foreign import fresh_copy
 from ._utils.params import BOOL, N_JOBS, NONE, Rule, having, integer, real
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data

@@ -16,12 +16,12 @@ from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe
 from ._ensemble.view import View, feature_quantiles, relevance_factors
 from ._neighbors.index import NeighborIndex
 from ._neighbors.votes import Queries, Votes
+from ._nested.copies import fresh_copy, seed_nested
 from ._reasons.voters import NumberView, Poll, explain_votes
 from ._stats.linalg import sample_rows, seeded_generator, stratified_rows
 from ._storage.estimator import fitting
 from ._storage.packing import packed
 from ._utils.bar import progress_bar
-from ._utils.foreign import fresh_copy, seed_nested
 from ._utils.memory import require_memory
 from ._utils.params import LEARNER, NONE, RUN_RULES, Rule, integer, real
 from ._utils.threads import ThreadTeam

@@ -11,7 +11,6 @@ import pandas as pd
 from sklearn.utils import check_array
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from ._data.fitted_labels import order_for_model
 from ._data.labels import (
     carried_order,
     check_label_order,
@@ -21,6 +20,7 @@ from ._data.labels import (
 )
 from ._data.probabilities import exceedance_of
 from ._data.weights import check_weights
+from ._nested.fitted_labels import order_for_model
 from ._utils.typing import Array, Data
 
 __all__ = [

@@ -22,6 +22,7 @@ from .._chains.sizes import (
 )
 from .._chains.solver import Solver
 from .._data.training import TrainingSet
+from .._nested.parameters import NestedLearnerMixin
 from .._stats.axes import with_rows
 from .._stats.linalg import seeded_generator
 from .._storage.estimator import fitting
@@ -41,7 +42,6 @@ from .._utils.params import (
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data
 from .learner import Learner
-from .nested import NestedLearnerMixin
 
 _SOLVERS: dict[str, type[Solver]] = {
     "es": EvolutionStrategy,

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from .._data.fitted_labels import refuse_foreign_labels
 from .._data.labels import paired_values, sorted_positions
 from .._data.weights import check_weights
+from .._nested.fitted_labels import refuse_foreign_labels
 from .._stats.conformal import quantile_places
 from .._utils.typing import Array, Data
 from .estimator import OrdinalEstimator

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._data.handover import embed_with, fit_nested
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
 from .._neighbors.votes import CANDIDATE_SIZES, HeldOutVotes
+from .._nested.fitting import embed_with, fit_nested
 from .._stats.linalg import sample_rows
 from .._storage.packing import stored_as
 from .._utils.typing import Array

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils import column_or_1d
 from sklearn.utils.validation import assert_all_finite
 
-from .._data.handover import fit_with
 from .._data.training import TrainingSet
-from .._utils.foreign import fresh_copy, seed_nested
+from .._nested.copies import fresh_copy, seed_nested
+from .._nested.fitting import fit_with
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 

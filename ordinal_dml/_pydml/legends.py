@@ -9,8 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 from .._data.features import with_names
-from .._data.fitted_labels import fitted_scale, order_for_model
-from .._data.handover import declared_order
 from .._data.labels import (
     carried_order,
     encode_labels,
@@ -19,6 +17,8 @@ from .._data.labels import (
     positions_in,
 )
 from .._display.wording import label_text
+from .._nested.fitted_labels import fitted_scale, order_for_model
+from .._nested.fitting import declared_order
 from .._utils.typing import Array, Data
 from .wrapping import Arguments, Function, with_arguments
 

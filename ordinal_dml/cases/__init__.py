@@ -11,18 +11,18 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.tabular import read_table
 from .._base.voting import PENALTY, CaseBasedClassifier, NeighborsMixin
 from .._data.features import feature_names
-from .._data.fitted_labels import rank_of
 from .._data.training import TrainingSet
 from .._guide.additive import fit_additive
 from .._neighbors.cases import CaseBase
 from .._neighbors.votes import Queries, Votes
+from .._nested.copies import takes_kernel_matrix
+from .._nested.fitted_labels import rank_of
 from .._reasons.voters import Poll
 from .._stats.linalg import seeded_generator
 from .._storage.estimator import fitting
 from .._tables.table import Table
 from .._utils.bar import progress_bar
 from .._utils.blas import single_threaded_blas
-from .._utils.foreign import takes_kernel_matrix
 from .._utils.params import (
     LEARNER,
     MAPPING,

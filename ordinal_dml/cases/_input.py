@@ -8,8 +8,9 @@ from scipy.sparse import csr_array, issparse, vstack
 from sklearn.utils import _safe_indexing
 
 from .._data.features import check_features
-from .._data.handover import fit_with, target_for
 from .._data.training import TrainingSet
+from .._nested.copies import fresh_copy, seed_nested
+from .._nested.fitting import fit_with, target_for
 from .._stats.linalg import probe_rows
 from .._stats.outliers import clip_outliers
 from .._storage.packing import stored_as
@@ -17,7 +18,6 @@ from .._tables.coding import Coding
 from .._tables.reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
 from .._tables.table import Table
 from .._tables.target import Target
-from .._utils.foreign import fresh_copy, seed_nested
 from .._utils.typing import Array, Data
 from ..encoding import TableEncoder
 

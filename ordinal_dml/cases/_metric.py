@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from .._data.groups import sample_groups
-from .._data.handover import embed_with, fit_apart, fit_nested, linear_map_of
 from .._data.training import TrainingSet
 from .._guide.additive import AdditiveFit
+from .._nested.copies import fresh_copy, seed_nested
+from .._nested.fitting import embed_with, fit_apart, fit_nested, linear_map_of
 from .._stats.axes import covariance, principal_axes
 from .._stats.linalg import probe_rows
 from .._stats.outliers import clip_outliers
-from .._utils.foreign import fresh_copy, seed_nested
 from .._utils.typing import Array
 from ..cmoml import CMOML
 

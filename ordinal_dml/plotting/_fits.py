@@ -8,10 +8,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from sklearn.calibration import calibration_curve
 
 from .._data.features import feature_names
-from .._data.fitted_labels import order_for_model
 from .._data.labels import positions_in
 from .._data.probabilities import exceedance_of
 from .._display.palette import rank_colors
+from .._nested.fitted_labels import order_for_model
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Data
 from ._drawing import (

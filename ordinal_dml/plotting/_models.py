@@ -8,9 +8,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import with_names
-from .._data.fitted_labels import order_for_model
 from .._data.labels import Labels, encode_labels
-from .._utils.foreign import fresh_copy
+from .._nested.copies import fresh_copy
+from .._nested.fitted_labels import order_for_model
 from .._utils.typing import Data
 from ..conformal import ConformalOrdinalClassifier
 from ..neighbors import OrdinalKNN

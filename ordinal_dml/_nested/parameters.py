@@ -3,7 +3,7 @@
 import copy
 from typing import Any, ClassVar
 
-from .._utils.foreign import hides_parameters
+from .copies import hides_parameters
 
 
 class OpaqueLearner:

@@ -11,12 +11,12 @@ from sklearn.utils import check_array
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from .._data.features import with_names
+from .._data.labels import Labels, carried_order, check_label_order, positions_in
+from .._data.training import TrainingSet
 from .._stats.linalg import probe_rows
-from .._utils.foreign import hides_parameters, takes_kernel_matrix
 from .._utils.typing import Array, Data
-from .features import with_names
-from .labels import Labels, carried_order, check_label_order, positions_in
-from .training import TrainingSet
+from .copies import hides_parameters, takes_kernel_matrix
 
 
 def _is_search(estimator: Any) -> bool:

@@ -5,8 +5,7 @@ from numbers import Number
 import numpy as np
 import pandas as pd
 
-from .._utils.typing import Array, Data
-from .labels import (
+from .._data.labels import (
     carried_order,
     infer_order,
     label_values,
@@ -14,6 +13,7 @@ from .labels import (
     positions_in,
     refuse_respellings,
 )
+from .._utils.typing import Array, Data
 
 
 def fitted_scale(model: object) -> Array | None:

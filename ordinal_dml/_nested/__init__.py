@@ -1,0 +1,1 @@
+"""The one place that copies, fits and looks into other people's estimators."""
