@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ._base.learner import KernelLearner
-from ._base.threshold import ThresholdLearner
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
 from ._stats.linalg import output_dims, seeded_generator
-from ._svor.model import Model, Settings
-from ._svor.scatter import Classes
-from ._thresholds.fits import fit_exact_kernel, fit_on_features, fit_on_landmarks
+from ._svor.base import ThresholdLearner
+from ._svor.fits import fit_exact_kernel, fit_on_features, fit_on_landmarks
+from ._svor.solver.model import Model, Settings
+from ._svor.solver.scatter import Classes
 from ._utils.params import RANDOM_STATE, Rule, real
 from ._utils.typing import Array, Data, Seed
 

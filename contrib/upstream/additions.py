@@ -57,7 +57,7 @@ def add_count(tree: Tree, replace: bool) -> str:
 
 def add_linear_solver(tree: Tree) -> None:
     """Add the solver that MCVSVOR rests on, and build it."""
-    _copy_in(tree, "_svor/linear.py")
+    _copy_in(tree, "_svor/solver/linear.py")
     tree.substitute(
         "setup.py", r"(?m)^setup\(", template("extensions.txt") + "\nsetup("
     )

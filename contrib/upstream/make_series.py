@@ -33,7 +33,7 @@ def steps(tree: Tree, replace: bool) -> Iterator[tuple[str, str, Callable]]:
         yield (
             module,
             "Added",
-            partial(add_threshold_learner, tree, module, f"_svor/{solver}.py"),
+            partial(add_threshold_learner, tree, module, f"_svor/solver/{solver}.py"),
         )
     for module in WHOLE_LEARNERS:
         yield module, "Added", partial(add_whole_learners, tree, module, replace)

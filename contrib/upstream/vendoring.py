@@ -25,7 +25,7 @@ def _needed_by(path: Path) -> set[Path]:
             found |= {target.with_suffix(end) for end in (".py", ".pyx", ".pxd")}
     for header in _HEADER.findall(text):
         found |= set(PACKAGE.rglob(header))
-    found.add(path.parent / "__init__.py")
+    found |= {folder / "__init__.py" for folder in path.parents}
     return {each for each in found if each.exists() and each.is_relative_to(PACKAGE)}
 
 

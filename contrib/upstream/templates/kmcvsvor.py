@@ -7,8 +7,8 @@ import numpy as np
 
 from .dml_algorithm import KernelDML_Algorithm
 from .mcvsvor import MCVSVOR
-from .ordinal._svor.gram import Gram
-from .ordinal._svor.kernel import kernel_map, solve_kernel
+from .ordinal._svor.solver.gram import Gram
+from .ordinal._svor.solver.kernel import kernel_map, solve_kernel
 
 # The directions other than the score weigh little, so a few samples can span them.
 LANDMARKS = 128

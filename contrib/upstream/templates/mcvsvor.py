@@ -11,9 +11,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_X_y
 
 from .dml_algorithm import DML_Algorithm
-from .ordinal._svor.linear import SMALLEST_GAP
-from .ordinal._svor.model import Settings, fit_linear
-from .ordinal._svor.scatter import Classes, Penalty
+from .ordinal._svor.solver.linear import SMALLEST_GAP
+from .ordinal._svor.solver.model import Settings, fit_linear
+from .ordinal._svor.solver.scatter import Classes, Penalty
 
 
 class MCVSVOR(ClassifierMixin, DML_Algorithm):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from dml.ordinal._svor.limits import Limits
-from dml.ordinal._svor.linear import solve_linear
-from dml.ordinal._svor.problem import Hinges
+from dml.ordinal._svor.solver.limits import Limits
+from dml.ordinal._svor.solver.linear import solve_linear
+from dml.ordinal._svor.solver.problem import Hinges
 from numpy.testing import assert_allclose
 from sklearn.svm import SVC
 

@@ -6,23 +6,23 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.classifier import OrdinalClassifier
+from .._base.learner import Learner
 from .._data.features import warn_of_outliers
 from .._data.training import TrainingSet
 from .._data.weights import with_class_weights
 from .._stats.linalg import require_square_matrices
 from .._storage.estimator import fitting
-from .._svor.linear import SMALLEST_GAP
-from .._svor.model import Model, Settings
-from .._svor.problem import Hinges
-from .._svor.scatter import Classes, Penalty, scatter_scale
-from .._thresholds.collapse import has_collapsed, softened
-from .._thresholds.link import Link, fit_link
 from .._utils.blas import single_threaded_blas
 from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
-from .classifier import OrdinalClassifier
-from .learner import Learner
+from .collapse import has_collapsed, softened
+from .link import Link, fit_link
+from .solver.linear import SMALLEST_GAP
+from .solver.model import Model, Settings
+from .solver.problem import Hinges
+from .solver.scatter import Classes, Penalty, scatter_scale
 
 
 class ThresholdLearner(OrdinalClassifier, Learner):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from .._svor.scatter import NO_DIRECTION, Classes
 from .._utils.typing import Array
+from .solver.scatter import NO_DIRECTION, Classes
 
 # Finer bins would cost time, and change no probability visibly.
 _BINS_PER_UNIT = 8

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._stats.axes import covariance, principal_axes, with_rows
+from ..._stats.axes import covariance, principal_axes, with_rows
 from .limits import blocks
 
 # Larger blocks would raise the peak memory, and smaller ones the overhead.

@@ -7,14 +7,14 @@ import numpy as np
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
 from .._stats.linalg import probe_rows, require_square_matrices
-from .._svor.gram import Gram
-from .._svor.kernel import IndefiniteKernelError, kernel_map, solve_kernel
-from .._svor.limits import Limits
-from .._svor.model import Model, Settings, fit_linear
-from .._svor.scatter import Classes
 from .._utils.memory import require_memory, usable_memory
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
+from .solver.gram import Gram
+from .solver.kernel import IndefiniteKernelError, kernel_map, solve_kernel
+from .solver.limits import Limits
+from .solver.model import Model, Settings, fit_linear
+from .solver.scatter import Classes
 
 _MAX_EXACT_ROWS = 100_000
 # The damped directions weigh little in a distance, so a small basis serves them.

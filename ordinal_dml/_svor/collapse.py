@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._svor.model import Settings
-from .._svor.problem import Solution
-from .._svor.scatter import Classes
+from .solver.model import Settings
+from .solver.problem import Solution
+from .solver.scatter import Classes
 
 # A fit has collapsed if it predicts the smaller classes less often than this share of
 # their frequency. A higher share would warn of, and refit, more fits that are sound.

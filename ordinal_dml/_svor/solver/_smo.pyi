@@ -1,4 +1,4 @@
-from .._utils.typing import Array
+from ..._utils.typing import Array
 
 def optimize_terms(
     gram: Array,

@@ -1,1 +1,0 @@
-"""What the plugin adds to the threshold solvers: kernels, limits and probabilities."""
