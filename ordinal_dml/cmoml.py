@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ._base.chain import ChainLearner
 from ._base.learner import KernelLearner
+from ._chains.base import ChainLearner
 from ._chains.features import (
     Features,
     kernel_components,

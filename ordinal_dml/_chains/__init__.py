@@ -1,1 +1,1 @@
-"""The solvers of ordered chains. Arrays in, arrays out."""
+"""Ordered chains: the count, the searches, and the base of CMOML and KCMOML."""

@@ -7,20 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from sklearn.utils import check_array
 
-from .._chains.differential import DifferentialEvolution
-from .._chains.evolution import EvolutionStrategy
-from .._chains.features import Features
-from .._chains.problem import ChainProblem, draw_search_rows
-from .._chains.progress import Progress
-from .._chains.select import select_map
-from .._chains.sizes import (
-    MEDIAN_SIZE,
-    check_room_for_chains,
-    checked_sizes,
-    per_sample_sizes,
-    radius_sizes,
-)
-from .._chains.solver import Solver
+from .._base.learner import Learner
 from .._data.training import TrainingSet
 from .._nested.parameters import NestedLearnerMixin
 from .._stats.axes import with_rows
@@ -41,7 +28,20 @@ from .._utils.params import (
 )
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data
-from .learner import Learner
+from .differential import DifferentialEvolution
+from .evolution import EvolutionStrategy
+from .features import Features
+from .problem import ChainProblem, draw_search_rows
+from .progress import Progress
+from .select import select_map
+from .sizes import (
+    MEDIAN_SIZE,
+    check_room_for_chains,
+    checked_sizes,
+    per_sample_sizes,
+    radius_sizes,
+)
+from .solver import Solver
 
 _SOLVERS: dict[str, type[Solver]] = {
     "es": EvolutionStrategy,
