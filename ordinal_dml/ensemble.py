@@ -9,15 +9,12 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from ._base.voting import PENALTY, CaseBasedClassifier
 from ._data.training import TrainingSet
 from ._ensemble.member import Member, fit_member, member_shares
 from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe
 from ._ensemble.view import View, feature_quantiles, relevance_factors
 from ._neighbors.index import NeighborIndex
-from ._neighbors.votes import Queries, Votes
 from ._nested.copies import fresh_copy, seed_nested
-from ._reasons.voters import NumberView, Poll, explain_votes
 from ._stats.linalg import sample_rows, seeded_generator, stratified_rows
 from ._storage.estimator import fitting
 from ._storage.packing import packed
@@ -26,6 +23,9 @@ from ._utils.memory import require_memory
 from ._utils.params import LEARNER, NONE, RUN_RULES, Rule, integer, real
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data, Seed
+from ._voting.base import PENALTY, CaseBasedClassifier
+from ._voting.record import NumberView, Poll, explain_votes
+from ._voting.votes import Queries, Votes
 from .cmoml import CMOML, KCMOML
 from .explain import SampleExplanation
 

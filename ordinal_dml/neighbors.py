@@ -5,16 +5,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._base.voting import PENALTY, CaseBasedClassifier, NeighborsMixin
-from ._neighbors.cases import CaseBase
-from ._neighbors.votes import CANDIDATE_SIZES, HeldOutVotes, Queries, Votes
 from ._nested.copies import fresh_copy
 from ._nested.fitting import embed_with, fit_apart, linear_map_of
-from ._reasons.voters import NumberView, Poll, explain_votes
 from ._storage.estimator import fitting
 from ._utils.params import LEARNER, N_JOBS, NONE, Rule, integer, one_of
 from ._utils.threads import thread_count
 from ._utils.typing import Data
+from ._voting.base import PENALTY, CaseBasedClassifier, NeighborsMixin
+from ._voting.cases import CaseBase
+from ._voting.record import NumberView, Poll, explain_votes
+from ._voting.votes import CANDIDATE_SIZES, HeldOutVotes, Queries, Votes
 from .explain import SampleExplanation
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
-from .._neighbors.votes import CANDIDATE_SIZES, HeldOutVotes
 from .._nested.fitting import embed_with, fit_nested
 from .._stats.linalg import sample_rows
 from .._storage.packing import stored_as
 from .._utils.typing import Array
+from .._voting.votes import CANDIDATE_SIZES, HeldOutVotes
 from .view import View
 
 # More rows judge a member more surely, and each costs a query of 50 neighbours.

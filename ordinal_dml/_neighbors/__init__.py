@@ -1,1 +1,1 @@
-"""The one neighbour search, its vector code, and the votes that neighbours cast."""
+"""The one neighbour search, and its vector code."""

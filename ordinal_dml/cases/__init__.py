@@ -9,15 +9,11 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.tabular import read_table
-from .._base.voting import PENALTY, CaseBasedClassifier, NeighborsMixin
 from .._data.features import feature_names
 from .._data.training import TrainingSet
 from .._guide.additive import fit_additive
-from .._neighbors.cases import CaseBase
-from .._neighbors.votes import Queries, Votes
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitted_labels import rank_of
-from .._reasons.voters import Poll
 from .._stats.linalg import seeded_generator
 from .._storage.estimator import fitting
 from .._tables.table import Table
@@ -38,6 +34,10 @@ from .._utils.params import (
 )
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
+from .._voting.base import PENALTY, CaseBasedClassifier, NeighborsMixin
+from .._voting.cases import CaseBase
+from .._voting.record import Poll
+from .._voting.votes import Queries, Votes
 from ..explain import Counterfactual, SampleExplanation
 from ._attribution import Attribution
 from ._constraints import column_signs, constraints_on, refuse_clashes

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from .._guide.shapley import draw_permutations, marginal_changes, representative_rows
-from .._neighbors.votes import Queries
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
+from .._voting.votes import Queries
 from ._model import CaseModel, Rows
 
 # More permutations steady the values. Each costs a score a column, so wide tables get

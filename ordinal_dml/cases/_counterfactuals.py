@@ -11,9 +11,9 @@ from math import comb
 
 import numpy as np
 
-from .._neighbors.votes import Queries
 from .._tables.table import Table
 from .._utils.typing import Array
+from .._voting.votes import Queries
 from ..explain import Counterfactual
 from ._model import CaseModel
 from ._options import Options

@@ -14,12 +14,12 @@ from .._guide.products import fit_products
 from .._guide.regressor import fit_regressor, scores_of
 from .._guide.smooth import fit_smooth_guide
 from .._guide.surface import fit_surface
-from .._neighbors.cases import CaseBase
-from .._neighbors.votes import Queries
 from .._stats.ridge import class_quantiles
 from .._storage.packing import stored_as
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
+from .._voting.cases import CaseBase
+from .._voting.votes import Queries
 from ._constraints import Constraints
 
 # The link has a handful of unknowns, which more rows would not move.

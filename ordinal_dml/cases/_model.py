@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .._neighbors.cases import CaseBase
-from .._neighbors.votes import Queries
 from .._tables.table import Table
 from .._utils.typing import Array
+from .._voting.cases import CaseBase
+from .._voting.votes import Queries
 from ._guides import Guide
 from ._input import Input
 from ._mix import Mix

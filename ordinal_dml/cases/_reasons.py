@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .._neighbors.votes import Queries, distance_shares
-from .._reasons.voters import Poll, vote_fields
 from .._tables.table import Table
 from .._utils.typing import Array
+from .._voting.record import Poll, vote_fields
+from .._voting.votes import Queries, distance_shares
 from ..explain import Comparable, Contrast, SampleExplanation
 from ._attribution import Attribution
 from ._model import CaseModel, Rows

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..._guide.regressor import scores_of
-from ..._neighbors.cases import CaseBase
-from ..._neighbors.votes import Queries, Votes
 from ..._utils.typing import Array
+from ..._voting.cases import CaseBase
+from ..._voting.votes import Queries, Votes
 from ...cases._guides import Guide
 from ...cases._mix import CaseVote
 from ..packing import stored_as

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from .._neighbors.index import NeighborIndex
 from .._stats.linalg import probe_rows
 from .._utils.typing import Array
-from .index import NeighborIndex
 from .votes import Queries, Votes, tally, vote_weights
 
 # More rows steady what is said of a typical row, and each costs a query.

@@ -8,20 +8,20 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.classifier import OrdinalClassifier
 from .._data.features import feature_names, row_labels
 from .._data.training import TrainingSet
-from .._neighbors.cases import CaseBase, Cases
-from .._neighbors.votes import Queries, Votes, cheapest_class
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitting import declared_order, nested_order
 from .._nested.parameters import NestedLearnerMixin
-from .._reasons.voters import Poll
 from .._utils.blas import single_threaded_blas
 from .._utils.params import MATRIX, NONE, check_value, integer, one_of
 from .._utils.threads import ThreadTeam, thread_count
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
-from .classifier import OrdinalClassifier
+from .cases import CaseBase, Cases
+from .record import Poll
+from .votes import Queries, Votes, cheapest_class
 
 PENALTY = one_of("l1", "balanced", "zero_one") | MATRIX
 

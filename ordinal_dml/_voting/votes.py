@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._neighbors.index import NeighborIndex
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
-from .index import NeighborIndex
 
 # The kernel reaches a little past the last neighbour, which so keeps a small vote.
 _KERNEL_REACH = 1.05

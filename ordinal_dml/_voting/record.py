@@ -6,12 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .._neighbors.cases import CaseBase, Cases
-from .._neighbors.votes import Queries, Votes, distance_shares
 from .._stats.outliers import clip_outliers
 from .._stats.relevance import explained_shares
 from .._utils.typing import Array
 from ..explain import Comparable, Neighbors, SampleExplanation
+from .cases import CaseBase, Cases
+from .votes import Queries, Votes, distance_shares
 
 # A longer search finds more of a few large groups, whose rows are then not near.
 _MOST_LISTED = 4000

@@ -1,1 +1,0 @@
-"""Build the record of an explanation from a classifier's votes."""
