@@ -8,13 +8,13 @@ from scipy.special import expit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import ordinal_dml as od
-from ordinal_dml._guide.additive import fit_additive
-from ordinal_dml._guide.link import fit_link
-from ordinal_dml._guide.surface import Surface
 from ordinal_dml._stats._interpolate import interpolate
 from ordinal_dml._stats.odds import OddsProblem, class_probabilities
 from ordinal_dml._stats.ridge import fit_ridge
 from ordinal_dml._utils.threads import ThreadTeam
+from ordinal_dml.cases._scores.additive import fit_additive
+from ordinal_dml.cases._scores.interaction import Surface
+from ordinal_dml.cases._scores.link import fit_link
 
 rng = np.random.default_rng(0)
 F, ONES = rng.normal(size=(200, 4)), np.ones(200)
@@ -118,7 +118,7 @@ def test_hard_problems_get_a_finite_score_that_follows_the_labels(X, codes):
 
 
 def test_rows_beyond_those_that_fit_are_scored_too(monkeypatch):
-    monkeypatch.setattr("ordinal_dml._guide.additive._ROW_RANGE", (120, 120))
+    monkeypatch.setattr("ordinal_dml.cases._scores.additive._ROW_RANGE", (120, 120))
     fit = additive(F, CODES)
     assert np.isclose(fit.left_out, fit.curves.predict(F)).sum() == 80
 

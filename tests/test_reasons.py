@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from support import make_reviews
 
 import ordinal_dml as od
-from ordinal_dml._guide.shapley import draw_permutations, marginal_changes
+from ordinal_dml._stats.shapley import draw_permutations, marginal_changes
 
 TABLE, STAGES = od.datasets.make_clinic(1400, random_state=0)
 X, y, NEW = TABLE[:1200], STAGES[:1200], TABLE[1200:]

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.tabular import read_table
 from .._data.features import feature_names
 from .._data.training import TrainingSet
-from .._guide.additive import fit_additive
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitted_labels import rank_of
 from .._stats.linalg import seeded_generator
@@ -43,14 +42,15 @@ from ._attribution import Attribution
 from ._constraints import column_signs, constraints_on, refuse_clashes
 from ._counterfactuals import Search, wanted_classes
 from ._effects import effects_of
-from ._guides import Guide, VoteGuide, fit_guide
 from ._input import fit_input, is_foreign
 from ._metric import Metric, fit_metric
-from ._mix import CaseVote, Mix, choose_mix, size_of_lone_vote
+from ._mixture import CaseVote, Mix, choose_mix, size_of_lone_vote
 from ._model import CaseModel
 from ._novelty import Yardstick
 from ._options import options_for
-from ._reasons import explain_cases
+from ._record import explain_cases
+from ._scores.additive import fit_additive
+from ._scores.joint import Guide, VoteGuide, fit_guide
 
 
 class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):

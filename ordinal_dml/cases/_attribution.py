@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._guide.shapley import draw_permutations, marginal_changes, representative_rows
+from .._stats.shapley import draw_permutations, marginal_changes, representative_rows
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from .._voting.votes import Queries

@@ -7,7 +7,6 @@ import numpy as np
 
 from .._data.groups import sample_groups
 from .._data.training import TrainingSet
-from .._guide.additive import AdditiveFit
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import embed_with, fit_apart, fit_nested, linear_map_of
 from .._stats.axes import covariance, principal_axes
@@ -15,6 +14,7 @@ from .._stats.linalg import probe_rows
 from .._stats.outliers import clip_outliers
 from .._utils.typing import Array
 from ..cmoml import CMOML
+from ._scores.additive import AdditiveFit
 
 # More rows teach CMOML a little more, and cost time faster than linearly.
 _LEARNER_ROWS = 20_000

@@ -9,9 +9,9 @@ from .._tables.table import Table
 from .._utils.typing import Array
 from .._voting.cases import CaseBase
 from .._voting.votes import Queries
-from ._guides import Guide
 from ._input import Input
-from ._mix import Mix
+from ._mixture import Mix
+from ._scores.joint import Guide
 
 
 @dataclass(frozen=True)

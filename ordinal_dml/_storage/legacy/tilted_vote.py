@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._guide.regressor import scores_of
 from ..._utils.typing import Array
 from ..._voting.cases import CaseBase
 from ..._voting.votes import Queries, Votes
-from ...cases._guides import Guide
-from ...cases._mix import CaseVote
+from ...cases._mixture import CaseVote
+from ...cases._scores.joint import Guide
+from ...cases._scores.regressor import scores_of
 from ..packing import stored_as
 
 _N_LOCAL_CASES = 15

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
-from .._data.groups import sample_groups, with_every_class
-from .._stats.held_out import spread_shifts
-from .._stats.odds import OddsFit, OddsProblem
-from .._stats.ridge import principal_components
-from .._utils.blocks import row_blocks
-from .._utils.threads import ThreadTeam
-from .._utils.typing import Array
+from ..._data.groups import sample_groups, with_every_class
+from ..._stats.held_out import spread_shifts
+from ..._stats.odds import OddsFit, OddsProblem
+from ..._stats.ridge import principal_components
+from ..._utils.blocks import row_blocks
+from ..._utils.threads import ThreadTeam
+from ..._utils.typing import Array
 from .curves import Curves, curves_of, place_ramps
 
 # Bounds the memory of a fit. More rows would steady curves that are already steady.

@@ -9,9 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
-from .._storage.packing import stored_as
-from .._utils.threads import ThreadTeam
-from .._utils.typing import Array
+from ..._storage.packing import stored_as
+from ..._utils.threads import ThreadTeam
+from ..._utils.typing import Array
 from .additive import AdditiveFit, fit_additive
 from .curves import Curves
 

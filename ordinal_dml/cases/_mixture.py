@@ -6,13 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from .._guide.link import Link
 from .._stats.linalg import probe_rows
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .._voting.cases import CaseBase, Cases
 from .._voting.votes import Queries, Votes
-from ._guides import Guide
+from ._scores.joint import Guide
+from ._scores.link import Link
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.
 _BACKGROUND_CASES = 0.5

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from .._storage.packing import stored_as
-from .._utils.threads import check_cancelled
-from .._utils.typing import Array
+from ..._storage.packing import stored_as
+from ..._utils.threads import check_cancelled
+from ..._utils.typing import Array
 
 # More of each would find more surfaces, and take a pass over the rows each.
 _N_BINS = (48, 144)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from .._stats.odds import OddsProblem, class_probabilities
-from .._storage.packing import stored_as
-from .._utils.typing import Array
+from ..._stats.odds import OddsProblem, class_probabilities
+from ..._storage.packing import stored_as
+from ..._utils.typing import Array
 
 # On standardised scores. It only keeps separable classes finite; less makes their
 # probabilities surer than a finite sample can show.

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._stats._interpolate import interpolate
-from .._stats.outliers import inliers_of_sorted
-from .._storage.packing import stored_as
-from .._utils.typing import Array
+from ..._stats._interpolate import interpolate
+from ..._stats.outliers import inliers_of_sorted
+from ..._storage.packing import stored_as
+from ..._utils.typing import Array
 
 # More ramps follow finer bends, and a fit costs the square of their total number. So
 # wide tables get fewer, and at last only lines.

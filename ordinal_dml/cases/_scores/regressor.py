@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.utils import column_or_1d
 from sklearn.utils.validation import assert_all_finite
 
-from .._data.training import TrainingSet
-from .._nested.copies import fresh_copy, seed_nested
-from .._nested.fitting import fit_with
-from .._utils.threads import ThreadTeam
-from .._utils.typing import Array
+from ..._data.training import TrainingSet
+from ..._nested.copies import fresh_copy, seed_nested
+from ..._nested.fitting import fit_with
+from ..._utils.threads import ThreadTeam
+from ..._utils.typing import Array
 
 # More folds come closer to leaving one row out, and each costs a fit.
 _N_FOLDS = 5

@@ -5,22 +5,22 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .._data.groups import sample_groups
-from .._data.training import TrainingSet
-from .._guide.additive import AdditiveFit
-from .._guide.curves import Curves
-from .._guide.link import Link, fit_link
-from .._guide.products import fit_products
-from .._guide.regressor import fit_regressor, scores_of
-from .._guide.smooth import fit_smooth_guide
-from .._guide.surface import fit_surface
-from .._stats.ridge import class_quantiles
-from .._storage.packing import stored_as
-from .._utils.threads import ThreadTeam
-from .._utils.typing import Array
-from .._voting.cases import CaseBase
-from .._voting.votes import Queries
-from ._constraints import Constraints
+from ..._data.groups import sample_groups
+from ..._data.training import TrainingSet
+from ..._stats.ridge import class_quantiles
+from ..._storage.packing import stored_as
+from ..._utils.threads import ThreadTeam
+from ..._utils.typing import Array
+from ..._voting.cases import CaseBase
+from ..._voting.votes import Queries
+from .._constraints import Constraints
+from .additive import AdditiveFit
+from .curves import Curves
+from .interaction import fit_surface
+from .link import Link, fit_link
+from .products import fit_products
+from .regressor import fit_regressor, scores_of
+from .smooth import fit_smooth_guide
 
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000

@@ -1,1 +1,0 @@
-"""The smooth score that guides a vote among cases, and how it shifts that vote."""

@@ -1,0 +1,1 @@
+"""The score models, whose left-out scores a link joins into one."""
