@@ -7,12 +7,12 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from ._base.tabular import read_table
 from ._data.groups import check_groups, groups_of_copies
 from ._data.weights import check_weights
 from ._stats.ridge import class_quantiles
 from ._storage.estimator import StoredEstimator, fitting, new_fit
 from ._tables.coding import Coding, Remarks, warn_of_columns
+from ._tables.reading import read_table
 from ._tables.table import Table
 from ._tables.target import Target, ranks_if_ordered
 from ._utils.typing import Array, Data

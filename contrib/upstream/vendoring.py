@@ -13,7 +13,7 @@ _HEADER = re.compile(r'(?:extern from|#include) "<?(\w+\.h)>?"')
 def text_of(path: Path) -> str:
     """Inside pydml the base classes are at hand, and need no loading."""
     text = path.read_text(encoding="utf-8")
-    text = text.replace("from .._pydml.host import", "from ...dml_algorithm import")
+    text = text.replace("from .host import", "from ...dml_algorithm import")
     return text.replace("ordinal_dml", "dml.ordinal") if path.suffix == ".py" else text
 
 

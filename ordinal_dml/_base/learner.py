@@ -10,12 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 from .._data.features import with_names
 from .._kernels.kernel import Kernel, default_gamma
 from .._kernels.mapping import KernelMap, LinearMap
-from .._pydml.host import DML_Algorithm, KernelDML_Algorithm
 from .._stats.linalg import output_dims
 from .._utils.blas import single_threaded_blas
 from .._utils.memory import require_memory
 from .._utils.typing import Array, Data
 from .estimator import OrdinalEstimator
+from .host import DML_Algorithm, KernelDML_Algorithm
 
 # A precomputed kernel has a column per row, which would make a map far too tall.
 _PRECOMPUTED_DIMS = 16

@@ -1,1 +1,1 @@
-"""The only code that touches pydml: loading it, registering with it, repairing it."""
+"""Registering with pydml, and repairing it."""

@@ -11,8 +11,8 @@ import pandas as pd
 from matplotlib.tri import Triangulation
 from sklearn.frozen import FrozenEstimator
 
+from .._base.host import require_host
 from .._utils.typing import Array
-from .host import require_host
 from .wrapping import Arguments, Function, with_arguments
 
 _PANEL_LISTS = ("clfs", "metrics", "transformers", "dmls", "transforms")

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Iterable
 from types import ModuleType
 
+from .._base.host import require_host
 from .._utils.warn import warn_caller
 from . import classifiers, learners, legends, plots, tuning
-from .host import require_host
 from .wrapping import Function
 
 

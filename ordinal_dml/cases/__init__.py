@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.tabular import read_table
 from .._data.features import feature_names
 from .._data.training import TrainingSet
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitted_labels import rank_of
 from .._stats.linalg import seeded_generator
 from .._storage.estimator import fitting
+from .._tables.reading import read_table
 from .._tables.table import Table
 from .._utils.bar import progress_bar
 from .._utils.blas import single_threaded_blas

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from .._base.host import require_host
 from .._data.features import check_features
 from .._data.labels import positions_in
 from .._display.palette import rank_colors
-from .._pydml.host import require_host
 from .._pydml.plots import draw_regions
 from .._stats.axes import with_rows
 from .._utils.typing import Array, Data

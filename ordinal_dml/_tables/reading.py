@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from .._data.features import check_column_labels, in_fitted_order
-from .._tables.table import Table, as_frame, table_of, table_of_numbers
 from .._utils.typing import Data
+from .table import Table, as_frame, table_of, table_of_numbers
 
 
 def read_table(
