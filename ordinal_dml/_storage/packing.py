@@ -32,6 +32,12 @@ def stored_as(name: str) -> Callable[[T], T]:
     return register
 
 
+def stored_under(module: str, *items: Any) -> None:
+    """Make pickles name these classes or functions by a public module's path."""
+    for item in items:
+        item.__module__ = module
+
+
 def packed(value: Any) -> Any:
     """Replace records and pandas' scalars by dicts, wherever they are nested."""
     if type(value) in _PARTS:

@@ -1,0 +1,514 @@
+"""The estimator, which holds the parts that the rest of this package builds."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from .._data.features import feature_names
+from .._data.training import TrainingSet
+from .._nested.copies import takes_kernel_matrix
+from .._nested.fitted_labels import rank_of
+from .._stats.linalg import seeded_generator
+from .._storage.estimator import fitting
+from .._tables.reading import read_table
+from .._tables.table import Table
+from .._utils.bar import progress_bar
+from .._utils.blas import single_threaded_blas
+from .._utils.params import (
+    LEARNER,
+    MAPPING,
+    MATRIX,
+    NONE,
+    RUN_RULES,
+    Rule,
+    check_value,
+    having,
+    integer,
+    one_of,
+    real,
+)
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array, Data, Seed
+from .._voting.base import PENALTY, CaseBasedClassifier, NeighborsMixin
+from .._voting.cases import CaseBase
+from .._voting.record import Poll
+from .._voting.votes import Queries, Votes
+from ..explain import Counterfactual, SampleExplanation
+from ._attribution import Attribution
+from ._constraints import column_signs, constraints_on, refuse_clashes
+from ._counterfactuals import Search, wanted_classes
+from ._effects import effects_of
+from ._input import fit_input, is_foreign
+from ._metric import Metric, fit_metric
+from ._mixture import CaseVote, Mix, choose_mix, size_of_lone_vote
+from ._model import CaseModel
+from ._novelty import Yardstick
+from ._options import options_for
+from ._record import explain_cases
+from ._scores.additive import fit_additive
+from ._scores.joint import Guide, VoteGuide, fit_guide
+
+
+class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
+    """Ordinal classification of a raw table by similar training cases.
+
+    Two witnesses speak. The cases nearest to a sample vote, each by its distance, and a
+    score, the *guide*, gives probabilities through a proportional-odds link. The
+    prediction is the median of a stated mix of the two, and :meth:`explain` shows that
+    very computation in the table's own terms.
+
+    Parameters
+    ----------
+    n_neighbors : int or "auto", default="auto"
+        How many cases vote. "auto" picks from 5 to 100 by held-out error; without a
+        guide it is twice the square root of the rows, up to 100.
+    dml_algorithm : learner, default=None
+        The metric learner, ours or pydml's, of which a copy is fitted on the encoded
+        rows and taken as it is. None is :class:`CMOML`, joined with the columns' own
+        distance so that cases also look like the sample.
+    encoder : transformer, "auto" or None, default="auto"
+        Turns X into numbers. "auto" is :class:`TableEncoder`, and None takes X as it
+        is. Sparse output of over 300 columns is reduced to a ridge score and 50
+        singular vectors. With a text vectorizer, X may be a single column of texts.
+    guide : regressor, "auto", "additive" or None, default="auto"
+        The score. "additive" is a sum of one curve a column, which :meth:`effects`
+        gives in full. "auto" adds a kernel score for what columns do together. A
+        regressor of ``class_scores_`` takes the place of both, and is fitted six times
+        to score the training rows out of fold. None is plain votes.
+    case_share : float in [0, 1] or "auto", default="auto"
+        The cases' share of the probabilities. "auto" picks from 0.2 to 0.8 by held-out
+        error; it is 1 without a guide, and 0 under a monotone constraint.
+    monotonic_cst : dict or array-like of shape (n_features,), default=None
+        1 for a column that may only raise every P(y > c), -1 for one that may only
+        lower them, 0 for a free one. A dict names the columns. It holds for every row,
+        and so for the median. The cases are then shown, but do not vote.
+    penalty : {"l1", "balanced", "zero_one"} or array-like, default="l1"
+        The cost of an error, as in :class:`OrdinalKNN`.
+    n_jobs : int, default=None
+        Number of threads; it does not change the result.
+    random_state : int or RandomState, default=None
+        Seed of the fit, and of nested estimators that have none of their own.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted; the columns of ``predict_proba``.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+    class_scores_ : ndarray of shape (n_classes,)
+        Where each of those stands on the guide's scale: its mid-quantile among the
+        training rows, from 0 to 1.
+    case_share_ : float
+        The cases' share in use.
+    thresholds_ : ndarray of shape (n_classes - 1,) or None
+        The cuts between the classes on the scale of ``predict_latent``; infinite if the
+        score tells nothing, and None without a guide.
+    encoder_, dml_algorithm_ : estimator or None
+        The fitted encoder and learner.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's mean absolute contribution to the score, as a share of all.
+    ignored_columns_ : list
+        The columns that :class:`TableEncoder` found nothing in.
+    n_neighbors_ : int
+        The number of cases in use.
+
+    Notes
+    -----
+    A cell of a kind that the fit never met, such as a gap in a complete column, moves
+    the probabilities towards the class frequencies by that column's importance. Without
+    a guide, the class frequencies also get the vote of half a case.
+
+    Examples
+    --------
+    >>> from ordinal_dml.datasets import make_clinic
+    >>> X, y = make_clinic(600, random_state=0)
+    >>> model = OrdinalCaseClassifier(random_state=0).fit(X[:500], y[:500])
+    >>> model.score(X[500:], y[500:]) > 0.6
+    True
+    """
+
+    _guide: Guide
+    _mix: Mix
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_neighbors": integer(1) | one_of("auto"),
+        "dml_algorithm": LEARNER | NONE,
+        "encoder": one_of("auto") | having("a transformer", "fit", "transform") | NONE,
+        "guide": one_of("auto", "additive")
+        | having("a regressor", "fit", "predict")
+        | NONE,
+        "case_share": real(0, 1, closed="both") | one_of("auto"),
+        "monotonic_cst": MAPPING
+        | Rule("a value for each column", MATRIX.allows)
+        | NONE,
+        "penalty": PENALTY,
+        **RUN_RULES,
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        dml_algorithm: Any = None,
+        *,
+        encoder: Any = "auto",
+        guide: Any = "auto",
+        case_share: float | str = "auto",
+        monotonic_cst: Data = None,
+        penalty: Data = "l1",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: bool = False,
+        label_order: Data = None,
+    ):
+        self.n_neighbors = n_neighbors
+        self.dml_algorithm = dml_algorithm
+        self.encoder = encoder
+        self.guide = guide
+        self.case_share = case_share
+        self.monotonic_cst = monotonic_cst
+        self.penalty = penalty
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+        self.label_order = label_order
+
+    @fitting
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
+        """Fit the encoder, the score, the metric and the mix; keep the rows as cases.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            The training rows, from pandas, polars or Arrow, or as an array.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Multiplies a row's vote and its part in every fitted loss. Only the ratios
+            matter, and a row of weight 0 is absent.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. Whatever is held out is held out
+            by whole groups. By default, copies of a row are a group, with a warning.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        if takes_kernel_matrix(self.dml_algorithm):
+            raise ValueError(
+                "A precomputed kernel is no table of cases; use OrdinalKNN."
+            )
+        rng = seeded_generator(self.random_state)
+        self._table = table = self._read_table(X, reset=True)
+        signs = column_signs(self.monotonic_cst, table)
+        held = [table.columns[column].name for column in np.flatnonzero(signs)]
+        refuse_clashes(held, self.guide, self.encoder, self.case_share)
+        training = TrainingSet.checked(
+            X,
+            np.empty((len(table), 0)),
+            None,
+            y,
+            self._declared_order(y),
+            sample_weight,
+        ).grouped(groups, [cells.values for cells in table.columns])
+
+        with (
+            progress_bar(self.verbose, 4, "step") as advance,
+            ThreadTeam(self.n_jobs) as team,
+        ):
+            self._input, encoded = fit_input(self.encoder, table, training, self, rng)
+            training = replace(training, X=encoded, names=self._names())
+            self._store_training_set(training)
+            self.class_scores_ = self._cases.class_scores
+            advance()
+
+            sources = self._input.sources
+            sources = np.arange(encoded.shape[1]) if sources is None else sources
+            allowed = constraints_on(
+                signs, table, self._input, encoded[self._cases.probe]
+            )
+            additive = fit_additive(
+                encoded,
+                self.codes_,
+                training.relative_weights,
+                training.groups,
+                sources=sources,
+                units=allowed.units,
+                signs=allowed.signs,
+                team=team,
+                rng=rng,
+            )
+            advance()
+
+            find_guide = partial(
+                fit_guide, self.guide, training, additive, allowed, team, rng
+            )
+            find_metric = partial(
+                fit_metric,
+                self.dml_algorithm,
+                training,
+                additive,
+                sources,
+                self.n_jobs,
+                rng.spawn(1)[0],
+            )
+            # A user's learner may have threads of its own, or draw on a global seed.
+            pair = team if self.dml_algorithm is None else ThreadTeam()
+            linked, metric = pair.both(find_guide, find_metric)
+            self.dml_algorithm_, self._joining = metric.learner, metric.joined
+            self.embedding_ = metric.embed(encoded)
+            advance()
+
+            n_rows = len(training.present)
+            size, share = self._fixed_size(n_rows), self._fixed_share(bool(held))
+            if linked is None:
+                self.n_neighbors_ = size or size_of_lone_vote(n_rows)
+                self._guide, self._mix = VoteGuide(), CaseVote()
+            else:
+                guide, link = linked
+                self._guide = guide
+                self.n_neighbors_, self._mix = choose_mix(
+                    self._cases,
+                    self.embedding_,
+                    guide.left_out,
+                    link,
+                    size=size,
+                    share=share,
+                    is_own_metric=self.dml_algorithm is None,
+                    n_threads=team.n_threads,
+                )
+            advance()
+        self._derive("_case_base")
+        return self
+
+    def _fixed_size(self, n_rows: int) -> int | None:
+        if isinstance(self.n_neighbors, str):
+            return None
+        return min(int(self.n_neighbors), n_rows)
+
+    def _fixed_share(self, is_constrained: bool) -> float | None:
+        if isinstance(self.case_share, str):
+            return 0.0 if is_constrained else None
+        return float(self.case_share)
+
+    def predict_latent(self, X: Data = None) -> Array:
+        """Compute the guide's score; without a guide, the cases' mean class score.
+
+        Parameters
+        ----------
+        X : table of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, each left out with its group.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+            On the scale of ``class_scores_``, which it can overshoot a little.
+        """
+        queries, base = self._queries(X), self._case_base
+        with single_threaded_blas():
+            blocks = (queries[rows] for rows in queries.blocks(base.k))
+            scores = np.concatenate([self._guide.scores(each, base) for each in blocks])
+        self._warn_if_order_matters()
+        return scores
+
+    def novelty(self, X: Data = None) -> Array:
+        """Give the share of training rows that lie nearer to their cases than a sample.
+
+        Values beyond the training range count too, and so do unseen levels and other
+        cells that the model cannot read.
+
+        Parameters
+        ----------
+        X : table of shape (n_queries, n_features), default=None
+            The samples. By default the training rows, each among the other groups.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+            From 0 to 1, evenly spread for rows like the training rows. Near 1, nothing
+            like the sample was seen.
+        """
+        queries = self._queries(X)
+        return self._yardstick.measure(self._cells_of(X), queries)[0]
+
+    def effects(self) -> pd.DataFrame:
+        """Give each column's effect on the score, at values in the table's own terms.
+
+        It is the centred partial dependence. With ``guide="additive"`` it is the whole
+        score: a row's is the mean score plus the effects of its cells.
+
+        Returns
+        -------
+        DataFrame
+            With ``column``, ``value``, ``effect``, and ``rows``: how many training rows
+            lie nearest that value. A gap is a line whose ``value`` is missing. All
+            values are cells of training rows.
+        """
+        check_is_fitted(self)
+        self._warn_if_order_matters()
+        with single_threaded_blas():
+            return effects_of(
+                self._attribution, feature_names(self, self.n_features_in_)
+            )
+
+    def counterfactuals(
+        self,
+        X: Data,
+        vary: Data,
+        *,
+        direction: str = "higher",
+        to: Any = None,
+        bounds: Data = None,
+        max_changes: int = 3,
+    ) -> list[Counterfactual | None]:
+        """Find the fewest, and then the smallest, changes that alter each prediction.
+
+        A change is measured in percentiles, and goes to a value that a training row
+        has. The result is a fact about the model, and no claim about causes.
+
+        Parameters
+        ----------
+        X : table of shape (n_queries, n_features)
+            The samples.
+        vary : list
+            The columns that may change.
+        direction : {"higher", "lower"}, default="higher"
+            Which way the predicted class is to move.
+        to : label, default=None
+            A class to reach or pass, in place of ``direction``. A row that is already
+            there needs no changes.
+        bounds : dict, default=None
+            For a column, a tuple ``(low, high)`` of which either may be None, or a list
+            of its allowed levels.
+        max_changes : int, default=3
+            The most columns that change together.
+
+        Returns
+        -------
+        list of ordinal_dml.explain.Counterfactual or None
+            One for each row, confirmed by ``predict``. None means that the search found
+            none, and not that none exists.
+        """
+        check_value("direction", direction, one_of("higher", "lower"))
+        check_value("max_changes", max_changes, integer(1))
+        check_is_fitted(self)
+        rank = None if to is None else rank_of(to, self.label_scale_, "to")
+        table, options = self._read_table(X), options_for(self._model, vary, bounds)
+        queries, names = self._queries(X), feature_names(self, self.n_features_in_)
+        self._warn_if_order_matters()
+
+        def predict(queries: Queries) -> tuple[Array, Array]:
+            distribution = self._distribution_of(queries)
+            return distribution, self._decide(distribution)
+
+        with single_threaded_blas():
+            return [
+                Search(
+                    self._model,
+                    predict,
+                    options,
+                    table.take([i]),
+                    queries[i : i + 1],
+                    wanted_classes(self.label_ranks_, now, direction, rank),
+                ).run(max_changes, names)
+                for i, now in enumerate(predict(queries)[1])
+            ]
+
+    @cached_property
+    def feature_importances_(self) -> Array:
+        """Each column's mean contribution, up or down, as a share of all columns'."""
+        check_is_fitted(self)
+        with single_threaded_blas():
+            return self._attribution.importances()
+
+    @property
+    def case_share_(self) -> float:
+        """The cases' share of the probabilities."""
+        return self._mix.case_share
+
+    @property
+    def thresholds_(self) -> Array | None:
+        """The cuts between the classes, on the scale of ``predict_latent``."""
+        return self._mix.thresholds
+
+    @property
+    def encoder_(self) -> Any:
+        """The fitted encoder, if there is one."""
+        return self._input.encoder
+
+    @property
+    def ignored_columns_(self) -> list[Any]:
+        """The columns that the table encoder found nothing in."""
+        return getattr(self.encoder_, "ignored_columns_", [])
+
+    @cached_property
+    def _case_base(self) -> CaseBase:
+        return CaseBase(
+            self._cases, self._metric.embed, self.embedding_, self.n_neighbors_
+        )
+
+    @cached_property
+    def _metric(self) -> Metric:
+        return Metric(self.dml_algorithm_, self._names(), self._joining)
+
+    @cached_property
+    def _model(self) -> CaseModel:
+        return CaseModel(
+            self._table, self._input, self._case_base, self._guide, self._mix
+        )
+
+    @cached_property
+    def _attribution(self) -> Attribution:
+        return Attribution(self._model)
+
+    @cached_property
+    def _yardstick(self) -> Yardstick:
+        return Yardstick(self._model)
+
+    def _names(self) -> Array | None:
+        return self._input.names(super()._names())
+
+    def _read_table(self, X: Data, reset: bool = False) -> Table:
+        return read_table(self, X, reset=reset, allow_column=is_foreign(self.encoder))
+
+    def _cells_of(self, X: Data) -> Table:
+        return self._table if X is None else self._read_table(X)
+
+    def _read_samples(self, X: Data) -> Array:
+        return self._queries(X).X
+
+    def _new_queries(self, X: Data, n_threads: int) -> Queries:
+        encoded, unread = self._input.read(self._read_table(X), X)
+        return Queries(encoded, None, unread, n_threads)
+
+    def _votes(self, queries: Queries) -> Votes:
+        votes = self._mix.votes(queries, self._case_base, self._guide)
+        if queries.unread is None or not self._mix.doubts_unread_cells:
+            return votes
+        doubt = np.minimum(queries.unread @ self.feature_importances_, 1.0)
+        return votes.doubted(doubt, self._cases.frequencies)
+
+    def _n_votes(self) -> int:
+        return self.n_neighbors_
+
+    def _euclidean_rule(self) -> tuple[int, str]:
+        return self.n_neighbors_, "kernel"
+
+    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
+        L = self._metric.linear_map(self.X_, self.embedding_)
+        cells = self._cells_of(X)
+        return explain_cases(poll, cells, self._attribution, self._yardstick, L)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = self.encoder is not None
+        return tags
