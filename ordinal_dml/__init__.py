@@ -7,6 +7,7 @@ from ._chains.progress import SearchRecord
 from ._data.labels import LabelOrderWarning, to_ranks
 from ._pydml.registry import add_to_host
 from ._storage import legacy as _legacy  # noqa: F401 (stored models name its parts)
+from ._storage.packing import stored_under as _stored_under
 from .cases import OrdinalCaseClassifier
 from .chains import count_chains
 from .cmoml import CMOML, KCMOML
@@ -40,6 +41,8 @@ __all__ = [
     "register",
     "to_ranks",
 ]
+
+_stored_under(__name__, LabelOrderWarning, SearchRecord, to_ranks)
 
 
 def register(*, replace: bool = False) -> ModuleType:

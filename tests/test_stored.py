@@ -82,3 +82,23 @@ def test_a_newer_format_is_refused(cls, data):
 def test_a_scorer_is_stored_by_its_public_name():
     stored = pickle.dumps(get_scorer("rank_mae"))
     assert b"_Scorer" not in stored and pickle.loads(stored) is get_scorer("rank_mae")
+
+
+@pytest.mark.parametrize("module", [od, od.explain])
+def test_a_public_name_is_stored_by_a_public_path(module):
+    for name in module.__all__:
+        if callable(item := getattr(module, name)):
+            assert "._" not in item.__module__, name
+
+
+@pytest.mark.parametrize(
+    "module, name",
+    [
+        ("_data.labels", "to_ranks"),
+        ("_data.labels", "LabelOrderWarning"),
+        ("_chains.progress", "SearchRecord"),
+    ],
+)
+def test_the_private_paths_of_released_pickles_still_load(module, name):
+    named = f"cordinal_dml.{module}\n{name}\n.".encode()
+    assert pickle.loads(named) is getattr(od, name)
