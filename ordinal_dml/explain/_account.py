@@ -1,14 +1,11 @@
 """Choose what an explanation shows, and work out the sums that this needs."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._utils.typing import Array
-
-if TYPE_CHECKING:
-    from . import SampleExplanation
+from ._records import SampleRecord
 
 # More lines tell more, and no longer fit on a sheet or two.
 _SHOWN_CONTRIBUTIONS = 8
@@ -37,7 +34,7 @@ class Account:
     totals: Totals
 
 
-def account_of(sample: "SampleExplanation") -> Account:
+def account_of(sample: SampleRecord) -> Account:
     """Show the columns that weigh most, and never one that is ignored or hidden."""
     names, cases = sample.feature_names, sample.comparables or []
     is_read = np.array([name not in (sample.ignored or []) for name in names])

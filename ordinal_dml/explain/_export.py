@@ -3,18 +3,16 @@
 import datetime
 import math
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._display.wording import label_text
-
-if TYPE_CHECKING:
-    from . import Neighbors, SampleExplanation
+from ._records import Neighbors, SampleRecord
 
 
-def as_frames(sample: "SampleExplanation") -> list[pd.DataFrame]:
+def as_frames(sample: SampleRecord) -> list[pd.DataFrame]:
     """Return a frame for each list of cases that an explanation holds."""
     if sample.hidden is None:
         return [_of_neighbors(sample, *group) for group in sample._groups()]
@@ -37,7 +35,7 @@ def as_frames(sample: "SampleExplanation") -> list[pd.DataFrame]:
 
 
 def _of_neighbors(
-    sample: "SampleExplanation", metric: str, neighbors: "Neighbors"
+    sample: SampleRecord, metric: str, neighbors: Neighbors
 ) -> pd.DataFrame:
     """Return one row per neighbour."""
     columns = {

@@ -1,15 +1,12 @@
 """The appraiser's grid: the nearest cases beside the sample."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from .._display.wording import is_gap
 from ._account import Account
+from ._records import Comparable
 from ._score import zone_of
 from ._wording import Wording, listed, signed
-
-if TYPE_CHECKING:
-    from . import Comparable
 
 _CASES_ABREAST = 5
 # For cases whose names are withheld. Letters or numbers could be read as classes.
@@ -84,7 +81,7 @@ def grid(words: Wording, account: Account, n_cases: int | None) -> Grid:
 
 
 def _band(
-    words: Wording, account: Account, cases: list["Comparable"], first: int
+    words: Wording, account: Account, cases: list[Comparable], first: int
 ) -> Band:
     sample, totals = words.sample, account.totals
 
@@ -134,7 +131,7 @@ def _band(
     return Band(["This sample", *names], lines)
 
 
-def _entry(words: Wording, case: "Comparable", column: int) -> Entry:
+def _entry(words: Wording, case: Comparable, column: int) -> Entry:
     ours, theirs = words.sample.values[column], case.values[column]
     if (is_gap(ours) and is_gap(theirs)) or bool(ours == theirs):
         return Entry("same", is_same=True)

@@ -2,15 +2,12 @@
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from ._records import SampleRecord
 from ._story import TITLES, story_of
 from ._voters import MARK_MEANINGS
-
-if TYPE_CHECKING:
-    from . import SampleExplanation
 
 
 @functools.cache
@@ -24,7 +21,7 @@ def _template() -> Template:
     ).get_template("page.html")
 
 
-def as_page(samples: Sequence["SampleExplanation"], footnote: str = "") -> str:
+def as_page(samples: Sequence[SampleRecord], footnote: str = "") -> str:
     """Return a whole document in ASCII, which survives any file encoding."""
     page = _template().render(
         stories=[story_of(sample, width=120) for sample in samples],

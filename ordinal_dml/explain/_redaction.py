@@ -2,17 +2,15 @@
 
 import copy
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .._utils.typing import Data
-
-if TYPE_CHECKING:
-    from . import SampleExplanation
+from ._records import SampleRecord
 
 
-def redacted_fields(sample: "SampleExplanation", columns: Data) -> dict[str, Any]:
+def redacted_fields(sample: SampleRecord, columns: Data) -> dict[str, Any]:
     """Return the fields that change. None is a view of an array that holds more."""
     names = sample.feature_names
     asked = [columns] if isinstance(columns, str | int) else list(columns)

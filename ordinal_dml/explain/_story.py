@@ -1,17 +1,14 @@
 """One account of a prediction, which the text, the page and the figure all lay out."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ._account import account_of
 from ._answer import Witnesses, answer, witnesses
 from ._grid import Grid, grid
+from ._records import SampleRecord
 from ._score import Scale, scale
 from ._voters import CaseTable, voter_tables
 from ._wording import Wording, listed
-
-if TYPE_CHECKING:
-    from . import SampleExplanation
 
 TITLES = {
     "witnesses": "How the answer was reached",
@@ -38,9 +35,7 @@ class Story:
     n_classes: int
 
 
-def story_of(
-    sample: "SampleExplanation", width: int, n_cases: int | None = None
-) -> Story:
+def story_of(sample: SampleRecord, width: int, n_cases: int | None = None) -> Story:
     """Put a record in words, with names and cells cut to ``width`` letters."""
     words, account = Wording(sample, width), account_of(sample)
     return Story(

@@ -1,19 +1,14 @@
 """Explanations as plain text."""
 
 import textwrap
-from typing import TYPE_CHECKING
 
-from .._display.wording import cell_text, label_text, percent
+from ._records import SampleRecord
 from ._story import TITLES, story_of
-from ._wording import listed
-
-if TYPE_CHECKING:
-    from . import Counterfactual, SampleExplanation
 
 _LINE_WIDTH = 88
 
 
-def as_text(sample: "SampleExplanation") -> str:
+def as_text(sample: SampleRecord) -> str:
     """Return one sample's explanation, for a terminal."""
     story = story_of(sample, width=28)
     said = story.witnesses
@@ -50,21 +45,6 @@ def as_text(sample: "SampleExplanation") -> str:
     if story.cautions:
         parts.append([TITLES["cautions"], _paragraph(story.cautions)])
     return "\n\n".join("\n".join(filter(None, part)) for part in parts)
-
-
-def as_sentence(found: "Counterfactual") -> str:
-    """Return a counterfactual as one sentence."""
-    outcome = (
-        f"{label_text(found.prediction)}, with a probability of "
-        f"{percent(found.distribution[found.prediction])}"
-    )
-    if not found.changes:
-        return f"Nothing has to change: the model already predicts {outcome}."
-    changes = [
-        f"{label_text(name)} were {cell_text(new)} instead of {cell_text(old)}"
-        for name, (old, new) in found.changes.items()
-    ]
-    return f"If {listed(changes)}, the model would predict {outcome}."
 
 
 def _paragraph(sentences: list[str]) -> str:

@@ -1,15 +1,12 @@
 """Whole lists of neighbours, learned and Euclidean, each below the sample."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._display.wording import MISSING, cell_text, percent
+from ._records import Neighbors
 from ._wording import Wording
-
-if TYPE_CHECKING:
-    from . import Neighbors
 
 SAME, CLOSE = "same", "close"
 MARK_MEANINGS = {SAME: "same as the sample", CLOSE: "close to it"}
@@ -55,7 +52,7 @@ def voter_tables(
 def _table(
     words: Wording,
     metric: str,
-    neighbors: "Neighbors",
+    neighbors: Neighbors,
     n_cases: int | None,
     columns: list[int],
 ) -> CaseTable:
@@ -97,7 +94,7 @@ def _table(
     )
 
 
-def _mark(ours: object, neighbors: "Neighbors", case: int, column: int) -> str:
+def _mark(ours: object, neighbors: Neighbors, case: int, column: int) -> str:
     theirs = neighbors.values[case, column]
     if neighbors.differences is None or MISSING in map(cell_text, (ours, theirs)):
         return ""

@@ -1,19 +1,17 @@
 """Name a sample's classes, columns and cells, cut to a width."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._display.wording import cell_text, label_text, shortened
-
-if TYPE_CHECKING:
-    from . import SampleExplanation
+from ._records import SampleRecord
 
 
 @dataclass(frozen=True)
 class Wording:
     """What the parts of a story share."""
 
-    sample: "SampleExplanation"
+    sample: SampleRecord
     width: int
 
     def label(self, label: Any) -> str:

@@ -1,0 +1,232 @@
+"""What ``explain`` returns: the records, with their views as methods."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from .._utils.typing import Data
+from ._account import account_of
+from ._export import as_frames, as_json
+from ._page import as_page
+from ._records import SampleRecord
+from ._redaction import redacted_fields
+from ._text import as_text
+
+_SHOWN_SAMPLES = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SampleExplanation(SampleRecord):
+    """One prediction and its cases.
+
+    What a model does not have, such as a score outside
+    :class:`~ordinal_dml.OrdinalCaseClassifier`, is None.
+
+    Attributes
+    ----------
+    label : object
+        The sample's label in its DataFrame's index, else its position.
+    values : ndarray of shape (n_features,)
+        Its features.
+    feature_names : list of str
+        Their names.
+    prediction : object
+        The predicted class.
+    distribution : dict
+        Each class's probability, lowest class first.
+    neighbors : Neighbors
+        The rows that voted; none once redacted.
+    euclidean : Neighbors or None
+        If asked for, the rows that would vote under the Euclidean distance.
+    background : dict
+        The part of each class's probability that no case gave: the score's, and that
+        of the class frequencies.
+    relevance : ndarray of shape (n_features,)
+        How much each column matters, by which the columns to show are chosen.
+    has_label : bool
+        Whether ``label`` is a label, and not just a position.
+    contributions : dict
+        Each column's Shapley value. They add up to ``score - baseline``.
+    score, baseline : float
+        The guide's score for the sample, and its mean over training rows.
+    class_scores : dict
+        Where each class stands on the scale of those scores.
+    novelty : float
+        From 0 to 1; near 1, nothing like the sample was seen.
+    unusual : list of str
+        The columns that are ``unread``, or hold a value well beyond the training range.
+    contrasts : dict
+        A :class:`Contrast` under "higher" and under "lower", where there is such a
+        class.
+    comparables : list of Comparable
+        The nearest cases, one from a group at most.
+    thresholds : ndarray of shape (n_classes - 1,)
+        The cuts between the classes, on the scale of the score.
+    interval, coverage : tuple, float
+        From a conformal model: the lowest and the highest label that cannot be ruled
+        out, and the share of such intervals that hold the true one.
+    rule : {"l1", "balanced", "zero_one", "costs"}
+        The penalty that chose the prediction.
+    case_share, score_share : float
+        The two witnesses' shares of the probabilities. The class frequencies have any
+        that is left.
+    case_vote, score_vote : dict
+        The probabilities that each would give alone; None for one without a say.
+    case_counts : dict
+        How many of the neighbours are of each class.
+    words : dict
+        For each column of prose, what its most telling words add to the score, each
+        measured by leaving it out.
+    unread, ignored, hidden : list of str
+        The columns whose cell is of a kind that the fit never met, those that the model
+        never reads, and those that :meth:`redacted` took from the comparables.
+    """
+
+    def redacted(self, columns: Data = ()) -> "SampleExplanation":
+        """Return a copy to hand to the person concerned.
+
+        It holds no training row but the comparables, and those without their positions,
+        their labels in the index, and the columns that the model ignores. The sample's
+        own cells all stay. The cells that are left can still identify someone.
+
+        Parameters
+        ----------
+        columns : list of str, default=()
+            Columns to take from the comparables. Their scores and distances then go
+            too, since those would give the hidden cells away.
+
+        Returns
+        -------
+        SampleExplanation
+            The copy.
+        """
+        return replace(self, **redacted_fields(self, columns))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row per neighbour; once redacted, per comparable.
+
+        Returns
+        -------
+        DataFrame
+            The columns of :meth:`Explanation.to_frame`.
+        """
+        return Explanation([self]).to_frame()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all attributes as plain JSON data.
+
+        Returns
+        -------
+        dict
+            Keys are strings, a gap is None, and dates are in ISO 8601. Under "totals"
+            are the sums and counts that the page works out.
+        """
+        return as_json(self) | {"totals": as_json(account_of(self).totals)}
+
+    def to_html(self) -> str:
+        """Return a page that any browser shows, with no script or outside resource.
+
+        Returns
+        -------
+        str
+            A whole document. It holds cells of the training rows that it shows.
+        """
+        return as_page([self])
+
+    def __repr__(self) -> str:
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """The result of ``explain``: a sequence of :class:`SampleExplanation`.
+
+    Printing it, or showing it in a notebook, gives the first ten samples.
+
+    Attributes
+    ----------
+    samples : list of SampleExplanation
+        One per row of X.
+    """
+
+    samples: list[SampleExplanation]
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __iter__(self) -> Iterator[SampleExplanation]:
+        return iter(self.samples)
+
+    def __getitem__(self, position: int | slice) -> "SampleExplanation | Explanation":
+        if isinstance(position, slice):
+            return Explanation(self.samples[position])
+        return self.samples[position]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row per sample and neighbour.
+
+        Returns
+        -------
+        DataFrame
+            With ``sample``, ``prediction``, ``metric`` ("learned" or "euclidean"),
+            ``neighbor`` (from 1), ``row``, ``class``, ``weight`` and ``value:NAME``
+            for each feature; where they exist, also ``distance``, ``plain_weight`` and
+            ``share:NAME``.
+        """
+        frames = [frame for each in self for frame in as_frames(each)]
+        frame = pd.concat(frames, ignore_index=True)
+        cells = [name for name in frame if name.startswith("value:")]
+        frame[cells] = frame[cells].infer_objects()
+        return frame
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain JSON data.
+
+        Returns
+        -------
+        dict
+            Under "samples", the :meth:`SampleExplanation.to_dict` of each.
+        """
+        return {"samples": [each.to_dict() for each in self]}
+
+    def redacted(self, columns: Data = ()) -> "Explanation":
+        """Return a copy to hand on; see :meth:`SampleExplanation.redacted`.
+
+        Parameters
+        ----------
+        columns : list of str, default=()
+            Columns to take from the comparables.
+
+        Returns
+        -------
+        Explanation
+            The copy, which still holds every sample's own cells.
+        """
+        columns = [columns] if isinstance(columns, str) else list(columns)
+        return Explanation([each.redacted(columns) for each in self])
+
+    def to_html(self) -> str:
+        """Return one page of all samples, with no script or outside resource.
+
+        Returns
+        -------
+        str
+            A whole document. It holds cells of the training rows that it shows.
+        """
+        return as_page(self.samples)
+
+    def _remainder(self) -> str:
+        hidden = len(self) - _SHOWN_SAMPLES
+        return f"... and {hidden} more samples; see to_frame()." if hidden > 0 else ""
+
+    def __repr__(self) -> str:
+        texts = [*map(repr, self.samples[:_SHOWN_SAMPLES]), self._remainder()]
+        return "\n\n".join(filter(None, texts))
+
+    def _repr_html_(self) -> str:
+        return as_page(self.samples[:_SHOWN_SAMPLES], self._remainder())

@@ -1,0 +1,197 @@
+"""The plain data of an explanation, which every view reads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._utils.typing import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbors:
+    """The training rows that vote on one sample, nearest first.
+
+    In an ensemble, and in a case classifier of format 2, the heaviest come first.
+
+    Attributes
+    ----------
+    indices : ndarray of shape (k,)
+        Their positions in the training set.
+    row_labels : ndarray of shape (k,)
+        Their labels in the training DataFrame's index, else their positions.
+    classes : ndarray of shape (k,)
+        Their classes.
+    weights : ndarray of shape (k,)
+        Their votes, which together with the sample's ``background`` sum to 1.
+    distances : ndarray of shape (k,) or None
+        Their distances; None in an ensemble, whose members each have their own.
+    values : ndarray of shape (k, n_features)
+        Their features, as given to ``fit``. In a raw table a gap is None.
+    shares : ndarray of shape (k, n_features) or None
+        For a linear map, each feature's share of the squared distance. A row sums to
+        1, or to 0 at distance zero. A negative share offsets other differences.
+    plain_weights : ndarray of shape (k,) or None
+        In a case classifier, the same as ``weights``. In one stored in format 2, the
+        votes before its guide adapted them.
+    differences : ndarray of shape (k, n_features) or None
+        How far each cell is from the sample's: 0 if alike, up to 1 across the column.
+    has_labels : bool
+        Whether ``row_labels`` are labels, and not just positions.
+    """
+
+    indices: Array
+    row_labels: Array
+    classes: Array
+    weights: Array
+    distances: Array | None
+    values: Array
+    shares: Array | None
+    # Explanations stored in format 1 lack these, and so read the defaults.
+    plain_weights: Array | None = None
+    differences: Array | None = None
+    has_labels: bool = True
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparable:
+    """One of the nearest cases, set beside a sample as an appraiser would.
+
+    Attributes
+    ----------
+    index : int or None
+        Its position in the training set. None once redacted.
+    row_label : object
+        Its label in the training DataFrame's index, else its position. None once
+        redacted.
+    label : object
+        Its class.
+    distance : float or None
+        Its learned distance from the sample; None in an ensemble.
+    values : ndarray of shape (n_features,)
+        Its cells. A gap and a hidden cell are None.
+    score : float or None
+        Its own score, where the model has one.
+    adjustments : dict or None
+        For each column that the model reads and in which the two differ, what the
+        sample's cell adds to the score. ``score`` plus these is the sample's score.
+    voted : bool
+        Whether it had a vote. One that lies beyond the voters is only for comparison.
+    """
+
+    index: int | None
+    row_label: Any
+    label: Any
+    distance: float | None
+    values: Array
+    score: float | None = None
+    adjustments: dict[str, float] | None = None
+    voted: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """The nearest training row of a higher or a lower class than the predicted one.
+
+    It is a real row, and no claim that changing the sample would change its class.
+
+    Attributes
+    ----------
+    index : int
+        Its position in the training set.
+    row_label : object
+        Its label in the training DataFrame's index, else its position.
+    label : object
+        Its class.
+    distance : float
+        Its learned distance from the sample.
+    values : ndarray of shape (n_features,)
+        Its cells.
+    differences : dict
+        The sample's cell and its own, in up to three columns in which its cell would
+        move the sample's score towards its class. The strongest come first.
+    """
+
+    index: int
+    row_label: Any
+    label: Any
+    distance: float
+    values: Array
+    differences: dict[str, tuple[Any, Any]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SampleRecord:
+    """The fields of :class:`SampleExplanation`, which documents them."""
+
+    label: Any
+    values: Array
+    feature_names: list[str]
+    prediction: Any
+    distribution: dict[Any, float]
+    neighbors: Neighbors
+    euclidean: Neighbors | None
+    background: dict[Any, float] | None = None
+    relevance: Array | None = None
+    has_label: bool = True
+    contributions: dict[str, float] | None = None
+    score: float | None = None
+    baseline: float | None = None
+    class_scores: dict[Any, float] | None = None
+    novelty: float | None = None
+    unusual: list[str] | None = None
+    contrasts: dict[str, Contrast] | None = None
+    comparables: list[Comparable] | None = None
+    thresholds: Array | None = None
+    interval: tuple[Any, Any] | None = None
+    coverage: float | None = None
+    rule: str | None = None
+    case_share: float | None = None
+    case_vote: dict[Any, float] | None = None
+    case_counts: dict[Any, int] | None = None
+    score_share: float | None = None
+    score_vote: dict[Any, float] | None = None
+    words: dict[str, dict[str, float]] | None = None
+    unread: list[str] | None = None
+    ignored: list[str] | None = None
+    hidden: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        """Derive from the neighbours what records of earlier formats lack."""
+        if self.comparables is not None:
+            return
+        cases, classes = self.neighbors, self.neighbors.classes.tolist()
+        distances = (
+            [None] * len(cases) if cases.distances is None else cases.distances.tolist()
+        )
+        order = np.argsort([each or 0 for each in distances], kind="stable")[:5]
+        total = float(cases.weights.sum())
+        marks = {
+            c: np.array([c == each for each in classes]) for c in self.distribution
+        }
+        vars(self).update(
+            comparables=[
+                Comparable(
+                    int(cases.indices[i]),
+                    cases.row_labels[i],
+                    classes[i],
+                    distances[i],
+                    cases.values[i],
+                )
+                for i in order
+            ],
+            case_share=min(total, 1.0),
+            case_vote={c: float(cases.weights @ m) / total for c, m in marks.items()},
+            case_counts={c: int(m.sum()) for c, m in marks.items()},
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
+    def _groups(self) -> list[tuple[str, Neighbors]]:
+        euclidean = [] if self.euclidean is None else [("euclidean", self.euclidean)]
+        return [("learned", self.neighbors), *euclidean]
