@@ -51,7 +51,8 @@ test-clang: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
 test-one-lane: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
 	CPPFLAGS=-DORDINAL_DML_ONE_LANE ORDINAL_DML_SIMD=portable \
 	.ci/from_archive $(abspath $(RUN)) one_lane \
-	$(patsubst %,tests/test_%.py,count search properties documentation upstream)
+	tests/chains/test_count.py tests/chains/test_properties.py tests/neighbors \
+	tests/test_documentation.py tests/pydml/test_upstream.py
 
 test-arm:
 	.ci/arm

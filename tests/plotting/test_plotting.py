@@ -1,12 +1,20 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from estimators.test_input import (
+    BAD_FEATURES,
+    BAD_TARGETS,
+    FEATURES,
+    TARGETS,
+    X,
+    cases,
+    y,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import WORDS, as_frame, legend, quick, region_at, written_lines
-from test_input import BAD_FEATURES, BAD_TARGETS, FEATURES, TARGETS, X, cases, y
 
 import ordinal_dml as od
 from ordinal_dml import plotting

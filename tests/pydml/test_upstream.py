@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-SCRIPT = Path(__file__).parents[1] / "contrib/upstream/make_series.py"
+SCRIPT = Path(__file__).parents[2] / "contrib/upstream/make_series.py"
 # With the installed pydml's Python files, this has the shape of its repository.
 SHAPE = {
     "setup.py": "setup(\n    install_requires=['scipy'],\n    ext_modules=[],\n)\n",
