@@ -163,12 +163,12 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             )
         rows = slice(None) if target.weights.all() else target.weights > 0
         shares = target.weights[rows] / target.weights.sum()
-        self.mean_ = np.array([shares @ column[rows] for column in columns])
-        centred = zip(columns, self.mean_, strict=True)
+        self._mean = np.array([shares @ column[rows] for column in columns])
+        centred = zip(columns, self._mean, strict=True)
         spreads = np.sqrt(
             [shares @ (column[rows] - mean) ** 2 for column, mean in centred]
         )
-        self.scale_ = np.sqrt(np.where(spreads > 1e-12, spreads, 1.0))
+        self._scale = np.sqrt(np.where(spreads > 1e-12, spreads, 1.0))
         return self._scaled(np.stack(columns, axis=1, dtype=float))
 
     def transform(self, X: Data) -> Array:
@@ -195,8 +195,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         return self._scaled(outputs), unread
 
     def _scaled(self, outputs: Array) -> Array:
-        outputs -= self.mean_
-        outputs /= self.scale_
+        outputs -= self._mean
+        outputs /= self._scale
         return outputs
 
     def get_feature_names_out(self, input_features: Data = None) -> Array:

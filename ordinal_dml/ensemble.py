@@ -158,7 +158,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             "Lower n_estimators.",
         )
         unscaled = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
-        self.quantiles_ = (
+        self._quantiles = (
             None if unscaled else feature_quantiles(training.X[training.present])
         )
         rngs = seeded_generator(self.random_state).spawn(self.n_estimators)
@@ -187,7 +187,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         cycle = DEFAULT_CYCLE if self.dml_algorithm is None else (LINEAR,)
         *earlier, recipe = (cycle[i % len(cycle)] for i in range(position + 1))
         n_features = width = training.X.shape[1]
-        if recipe in earlier and self.quantiles_ is not None:
+        if recipe in earlier and self._quantiles is not None:
             width = recipe.width(self.max_features, n_features)
         present, codes = training.apart(rng), training.labels.codes
         is_share = isinstance(self.max_samples, float | np.floating)
@@ -197,7 +197,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         learner = self._new_learner(recipe, width)
         seed_nested(learner, int(rng.integers(2**31)))
         columns = rows if self._pairwise() else sample_rows(n_features, width, rng)
-        view = View(columns, self.quantiles_, evened=earlier.count(recipe) % 2 == 1)
+        view = View(columns, self._quantiles, evened=earlier.count(recipe) % 2 == 1)
         if recipe.weighs_features:
             seen, weights = view.of(training.X[rows]), training.relative_weights[rows]
             view = replace(view, factors=relevance_factors(seen, codes[rows], weights))
@@ -223,7 +223,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
     @cached_property
     def _indexes(self) -> list[NeighborIndex]:
-        return [self._cases.index_of(Z) for Z in self.embeddings_]
+        return [self._cases.index_of(member.embed(self.X_)) for member in self._members]
 
     def _poll(self, queries: Queries, count: Callable[[Votes], Any]) -> list[Any]:
         """Apply ``count`` to each member's votes."""
@@ -274,21 +274,6 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     def n_neighbors_(self) -> Array:
         """How many rows vote in each member."""
         return np.array([member.n_neighbors for member in self._members])
-
-    @property
-    def evened_(self) -> list[bool]:
-        """Whether each member sees features averaged with their quantile."""
-        return [member.view.evened for member in self._members]
-
-    @property
-    def factors_(self) -> list[Array | float]:
-        """What each member multiplies its scaled features by."""
-        return [member.view.factors for member in self._members]
-
-    @property
-    def embeddings_(self) -> list[Array]:
-        """The training rows in each member's space."""
-        return [member.embed(self.X_) for member in self._members]
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()

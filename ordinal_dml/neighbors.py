@@ -128,13 +128,13 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         if self.dml_algorithm is not None:
             self.dml_algorithm_ = fresh_copy(self.dml_algorithm)
             fit_apart(self.dml_algorithm_, training, np.random.default_rng(0))
-        self.embedding_ = embed_with(self.dml_algorithm_, self._names(), self.X_)
+        self._embedding = embed_with(self.dml_algorithm_, self._names(), self.X_)
         if isinstance(self.n_neighbors, str):
             rows, n_threads = training.present, thread_count(self.n_jobs)
-            index = self._cases.index_of(self.embedding_)
+            index = self._cases.index_of(self._embedding)
             found = index.query_others(rows, max(CANDIDATE_SIZES), n_threads)
             votes = HeldOutVotes(
-                rows, *found, self.codes_, training.relative_weights, self.weights
+                rows, *found, self._codes, training.relative_weights, self.weights
             )
             self.n_neighbors_ = votes.best_size()
         else:
@@ -145,11 +145,11 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     @cached_property
     def _case_base(self) -> CaseBase:
         embed = partial(embed_with, self.dml_algorithm_, self._names())
-        return CaseBase(self._cases, embed, self.embedding_, self.n_neighbors_)
+        return CaseBase(self._cases, embed, self._embedding, self.n_neighbors_)
 
     @cached_property
     def _view(self) -> NumberView:
-        L = linear_map_of(self.dml_algorithm_, self.X_, self.embedding_)
+        L = linear_map_of(self.dml_algorithm_, self.X_, self._embedding)
         return NumberView(self._cases, L)
 
     def _votes(self, queries: Queries) -> Votes:

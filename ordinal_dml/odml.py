@@ -51,7 +51,7 @@ class _TripletLearner(Learner):
             features, triplets, self.alpha, self.eta0, self.tol, self.max_iter
         )
         self.n_iter_ = result.n_iter
-        self.metadata_ = {
+        self._metadata = {
             "initial_objective": result.initial_objective,
             "final_objective": result.final_objective,
             "num_triplets": result.n_triplets,

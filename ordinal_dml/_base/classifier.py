@@ -97,6 +97,6 @@ class OrdinalClassifier(OrdinalEstimator, ClassifierMixin):
         """
         # accuracy_score would take half steps for a continuous target.
         true, predicted = paired_values(y, self.predict(X))
-        refuse_foreign_labels(true, self.label_scale_)
+        refuse_foreign_labels(true, self._label_scale)
         weights = check_weights(sample_weight, len(true))
         return float(np.average(true == predicted, weights=weights))

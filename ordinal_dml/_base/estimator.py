@@ -33,20 +33,20 @@ class OrdinalEstimator(StoredEstimator):
     def _store_training_set(self, training: TrainingSet) -> None:
         self.X_ = training.X
         self.y_ = training.labels.order[training.labels.codes]
-        self.row_labels_ = row_labels(training.raw)
+        self._row_labels = row_labels(training.raw)
         self._store_labels(training.labels)
 
     def _store_labels(self, labels: Labels) -> None:
         self.classes_ = labels.order[sorted_positions(labels.order)]
         self.label_order_ = labels.order
-        self.label_scale_ = labels.scale
-        self.label_ranks_ = labels.order_ranks
+        self._label_scale = labels.scale
+        self._label_ranks = labels.order_ranks
         self._order_assumed = labels.assumed
 
     def _warn_if_order_matters(self) -> None:
         """Warn of two classes' assumed order, about which ``fit`` had no need to."""
-        if self._order_assumed and len(self.label_scale_) == 2:
-            warn_of_assumed_order(self.label_scale_)
+        if self._order_assumed and len(self._label_scale) == 2:
+            warn_of_assumed_order(self._label_scale)
 
     def _declared_order(self, y: Data) -> Data:
         return self.label_order

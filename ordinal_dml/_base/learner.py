@@ -44,7 +44,7 @@ class _OptionalArgument:
     """Sits outside that wrapper, which would make ``X`` compulsory."""
 
     X_: Array
-    row_labels_: Array | None
+    _row_labels: Array | None
 
     def transform(self, X: Data = None) -> Array:
         """Map samples into the learned space.
@@ -63,15 +63,15 @@ class _OptionalArgument:
         if X is None:
             check_is_fitted(self)
             X = with_names(
-                self.X_, getattr(self, "feature_names_in_", None), self.row_labels_
+                self.X_, getattr(self, "feature_names_in_", None), self._row_labels
             )
         return super().transform(X)  # type: ignore[misc]
 
 
 class Learner(_OptionalArgument, _WrappedTransform):
-    """Base of the learners. A fit stores ``L_``, ``n_iter_`` and ``metadata_``."""
+    """Base of the learners. A fit stores ``L_``, ``n_iter_`` and ``_metadata``."""
 
-    metadata_: dict[str, float]
+    _metadata: dict[str, float]
 
     def transformer(self) -> Array:
         """Return the learned map.
@@ -111,7 +111,7 @@ class Learner(_OptionalArgument, _WrappedTransform):
             ``final_objective``. The class's notes list the other keys.
         """
         check_is_fitted(self)
-        return {"num_dims": len(self.L_), "num_iters": self.n_iter_, **self.metadata_}
+        return {"num_dims": len(self.L_), "num_iters": self.n_iter_, **self._metadata}
 
     def _output_dims(self) -> int:
         return output_dims(self.num_dims, self.X_)

@@ -150,7 +150,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
 
         if initial is None:
             initial = as_transformer(start)
-        L, self.metadata_ = select_map(
+        L, self._metadata = select_map(
             whole,
             self._map.apply,
             solver.team,

@@ -18,8 +18,8 @@ from .._utils.typing import Array, Data
 
 def fitted_scale(model: object) -> Array | None:
     """Find the label scale of a fitted model, also inside pipelines and searches."""
-    if hasattr(model, "label_scale_"):
-        return model.label_scale_
+    if hasattr(model, "_label_scale"):
+        return model._label_scale
     parts = [step for _, step in reversed(getattr(model, "steps", []))]
     for holder in ("best_estimator_", "estimator_", "estimator"):
         if hasattr(model, holder):

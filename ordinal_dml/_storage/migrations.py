@@ -103,5 +103,22 @@ def _case_parts(state: State) -> State:
     }
 
 
+_MADE_PRIVATE = (
+    *("codes_", "embedding_", "row_labels_", "label_scale_", "label_ranks_"),
+    *("metadata_", "quantiles_", "mean_", "scale_"),
+)
+
+
+def _from_format_3(state: State, classes: set[str]) -> State:
+    for name in _MADE_PRIVATE:
+        if name in state:
+            state[f"_{name[:-1]}"] = state.pop(name)
+    return state
+
+
 # The nth takes state from format n to the next. Add one when fitted state changes.
-MIGRATIONS: list[Callable[[State, set[str]], State]] = [_from_format_1, _from_format_2]
+MIGRATIONS: list[Callable[[State, set[str]], State]] = [
+    _from_format_1,
+    _from_format_2,
+    _from_format_3,
+]

@@ -126,7 +126,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         setattr(self, self._coefficient_name, model.coefficients)
         self.n_iter_ = solution.n_iter
         hinges = Hinges(classes.sizes, classes.weights, self.constraints == "explicit")
-        self.metadata_ = {
+        self._metadata = {
             "initial_objective": self.C * hinges.total_cost(),
             "final_objective": solution.objective * self.C / model.cost,
             "duality_gap": solution.gap,

@@ -53,13 +53,13 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
 
     def _costs(self) -> Array | None:
         """Return ``costs[true, predicted]``; None stands for the distance in ranks."""
-        n_classes, n_declared = len(self.classes_), len(self.label_scale_)
+        n_classes, n_declared = len(self.classes_), len(self._label_scale)
         if isinstance(self.penalty, str):
             return 1 - np.eye(n_classes) if self.penalty == "zero_one" else None
         self._warn_if_order_matters()
         costs = check_array(self.penalty, dtype=np.float64, input_name="penalty")
         if costs.shape == (n_declared, n_declared):
-            return costs[np.ix_(self.label_ranks_, self.label_ranks_)]
+            return costs[np.ix_(self._label_ranks, self._label_ranks)]
         if costs.shape != (n_classes, n_classes):
             raise ValueError(
                 f"penalty must be {n_declared} x {n_declared}, one row and column per "
@@ -80,7 +80,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
 
     def _store_training_set(self, training: TrainingSet) -> None:
         super()._store_training_set(training)
-        self.codes_, weights = training.labels.codes, training.relative_weights
+        self._codes, weights = training.labels.codes, training.relative_weights
         self._row_weights = None if (weights == 1).all() else weights
         self._groups = training.groups
         self._costs()  # a bad penalty is refused before the work
@@ -90,11 +90,11 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     def _cases(self) -> Cases:
         return Cases(
             self.X_,
-            self.codes_,
+            self._codes,
             self.label_order_,
             self._row_weights,
             self._groups,
-            self.row_labels_,
+            self._row_labels,
         )
 
     def _declared_order(self, y: Data) -> Data:
@@ -144,7 +144,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             distribution = distribution / frequencies[known]
             distribution /= distribution.sum(axis=1, keepdims=True)
         costs = None if costs is None else costs[np.ix_(known, known)]
-        return known[cheapest_class(distribution, self.label_ranks_[known], costs)]
+        return known[cheapest_class(distribution, self._label_ranks[known], costs)]
 
     def predict(self, X: Data = None) -> Array:
         """Predict the class of least expected penalty, by default the median vote.
@@ -204,7 +204,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                 distribution=distribution,
                 predictions=self._decide(distribution),
                 rule=self.penalty if isinstance(self.penalty, str) else "costs",
-                labels=self.row_labels_ if X is None else row_labels(X),
+                labels=self._row_labels if X is None else row_labels(X),
                 names=feature_names(self, self.n_features_in_),
                 n_comparables=n_comparables,
             )

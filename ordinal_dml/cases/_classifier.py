@@ -238,7 +238,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             )
             additive = fit_additive(
                 encoded,
-                self.codes_,
+                self._codes,
                 training.relative_weights,
                 training.groups,
                 sources=sources,
@@ -265,7 +265,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             pair = team if self.dml_algorithm is None else ThreadTeam()
             linked, metric = pair.both(find_guide, find_metric)
             self.dml_algorithm_, self._joining = metric.learner, metric.joined
-            self.embedding_ = metric.embed(encoded)
+            self._embedding = metric.embed(encoded)
             advance()
 
             n_rows = len(training.present)
@@ -278,7 +278,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                 self._guide = guide
                 self.n_neighbors_, self._mix = choose_mix(
                     self._cases,
-                    self.embedding_,
+                    self._embedding,
                     guide.left_out,
                     link,
                     size=size,
@@ -401,7 +401,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         check_value("direction", direction, one_of("higher", "lower"))
         check_value("max_changes", max_changes, integer(1))
         check_is_fitted(self)
-        rank = None if to is None else rank_of(to, self.label_scale_, "to")
+        rank = None if to is None else rank_of(to, self._label_scale, "to")
         table, options = self._read_table(X), options_for(self._model, vary, bounds)
         queries, names = self._queries(X), feature_names(self, self.n_features_in_)
         self._warn_if_order_matters()
@@ -418,7 +418,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                     options,
                     table.take([i]),
                     queries[i : i + 1],
-                    wanted_classes(self.label_ranks_, now, direction, rank),
+                    wanted_classes(self._label_ranks, now, direction, rank),
                 ).run(max_changes, names)
                 for i, now in enumerate(predict(queries)[1])
             ]
@@ -453,7 +453,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     @cached_property
     def _case_base(self) -> CaseBase:
         return CaseBase(
-            self._cases, self._metric.embed, self.embedding_, self.n_neighbors_
+            self._cases, self._metric.embed, self._embedding, self.n_neighbors_
         )
 
     @cached_property
@@ -504,7 +504,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         return self.n_neighbors_, "kernel"
 
     def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
-        L = self._metric.linear_map(self.X_, self.embedding_)
+        L = self._metric.linear_map(self.X_, self._embedding)
         cells = self._cells_of(X)
         return explain_cases(poll, cells, self._attribution, self._yardstick, L)
 

@@ -148,14 +148,14 @@ def _reduced(classifier: Any, X: Data) -> tuple[Any, Array] | None:
         classifier = classifier[-1]
         if np.shape(X)[1] == 2:
             return classifier, check_features(X)
-    if not isinstance(classifier, OrdinalKNN) or classifier.embedding_.shape[1] != 2:
+    if not isinstance(classifier, OrdinalKNN) or classifier._embedding.shape[1] != 2:
         return None
     in_plane = OrdinalKNN(
         classifier.n_neighbors_,
         weights=classifier.weights,
         penalty=classifier.penalty,
-        label_order=classifier.label_scale_,
+        label_order=classifier._label_scale,
     )
     return in_plane.fit(
-        classifier.embedding_, classifier.y_
+        classifier._embedding, classifier.y_
     ), classifier._case_base.embed(check_features(X, classifier))

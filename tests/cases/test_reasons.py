@@ -150,10 +150,10 @@ def test_cases_are_shown_as_they_were_given(explanation):
 
 
 def test_contrasts_are_the_nearest_rows_on_each_side(model, explanation):
-    L = np.linalg.lstsq(model.X_, model.embedding_)[0]
+    L = np.linalg.lstsq(model.X_, model._embedding)[0]
     points = model.encoder_.transform(NEW[:60]) @ L
     for case, distances in zip(
-        explanation, cdist(points, model.embedding_), strict=True
+        explanation, cdist(points, model._embedding), strict=True
     ):
         sides = {"higher": y > case.prediction, "lower": y < case.prediction}
         assert set(case.contrasts) == {

@@ -132,7 +132,7 @@ def test_chosen_samples_are_marked_and_numbered(n_dims, data):
     model = od.OrdinalKNN(7, quick(od.CMOML)).fit(*data)
     ax = plotting.plot_projection(model, samples=data[0][:3], n_dims=n_dims)
     marks = ax.lines[0].get_data_3d() if n_dims == 3 else ax.lines[0].get_data()
-    assert_allclose(np.transpose(marks), model.embedding_[:3, :n_dims])
+    assert_allclose(np.transpose(marks), model._embedding[:3, :n_dims])
     assert [text.get_text() for text in ax.texts] == ["1", "2", "3"]
 
 

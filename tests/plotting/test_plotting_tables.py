@@ -148,7 +148,7 @@ def test_projections_of_a_raw_table(model):
     )
     for whole, part in ((model, model), (conformal, model), (pipeline, pipeline[-1])):
         ax = plotting.plot_projection(whole, X, y, samples=X[:2])
-        assert_allclose(np.transpose(ax.lines[0].get_data()), part.embedding_[:2, :2])
+        assert_allclose(np.transpose(ax.lines[0].get_data()), part._embedding[:2, :2])
         assert legend(ax) == list(y.cat.categories)
 
 

@@ -91,7 +91,7 @@ def test_classifier_plot(cls, given, dml):
     features, target, labels = given
     model = od.OrdinalKNN(5, quick(cls))
     ax = dml.classifier_plot(features, target, model, **PAINT).axes[0]
-    assert_array_equal(model.embedding_, embedded(cls))
+    assert_array_equal(model._embedding, embedded(cls))
     assert_draws(ax, X[:, :2], labels, on_section(model, X))
 
 
@@ -144,7 +144,7 @@ def test_pairplots(cls, given, dml):
     features, target, labels = given
     model = od.OrdinalKNN(5, quick(cls))
     figure = dml.classifier_pairplots(features, target, model, **PAINT)
-    assert_array_equal(model.embedding_, embedded(cls))
+    assert_array_equal(model._embedding, embedded(cls))
     assert_draws(figure.axes[2], X[:, [2, 0]], labels, on_section(model, X, (2, 0)))
     assert sum(bar.get_height() for bar in figure.axes[0].patches) == 45
 
@@ -168,7 +168,7 @@ def test_classifier_plot_3d(cls, given, dml):
     features, target, _ = given
     model = od.OrdinalKNN(5, quick(cls))
     ax = dml.classifier_plot_3d(features, target, model, grid_split=[8, 8, 8]).axes[0]
-    assert_array_equal(model.embedding_, embedded(cls))
+    assert_array_equal(model._embedding, embedded(cls))
     *surfaces, points = ax.collections
     assert len(surfaces) >= 2
     assert_allclose(points.get_offsets(), X[:, :2])
@@ -240,7 +240,7 @@ def test_pydmls_learners_inside_ordinal_knn(name, params, given, dml):
     assert name in repr(clone(model))
     Z = getattr(dml, name)(**params).fit(X, y).transform(X)
     model.fit(features, target)
-    assert_allclose(model.embedding_, Z)
+    assert_allclose(model._embedding, Z)
     assert_allclose(
         model.predict_cumulative_proba(),
         od.OrdinalKNN(5).fit(Z, y).predict_cumulative_proba(),

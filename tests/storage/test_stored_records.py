@@ -12,7 +12,6 @@ from store_records import ZONED, account_data, outputs, queries_for
 from support import DATA, output
 
 import ordinal_dml as od
-from ordinal_dml._storage.estimator import FORMAT_VERSION
 
 FOLDER = DATA / "records_1"
 
@@ -128,9 +127,9 @@ def test_an_explanation_of_a_raw_table_keeps_all_its_data(number, name):
     assert "glucose" in str(explanation) and "glucose" in explanation.to_html()
 
 
-@pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
-def test_an_unfitted_case_classifier_gets_todays_defaults(number, data):
-    model = pickle.loads((DATA / f"records_{number}/unfitted.pickle").read_bytes())
+@pytest.mark.parametrize("number, name", released("unfitted"))
+def test_an_unfitted_case_classifier_gets_todays_defaults(number, name, data):
+    model = pickle.loads((DATA / f"records_{number}/{name}.pickle").read_bytes())
     defaults = od.OrdinalCaseClassifier(9, model.dml_algorithm, random_state=0)
     assert model.get_params() == defaults.get_params()
     assert model.fit(*data).score(*data) > 0.7

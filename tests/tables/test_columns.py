@@ -328,7 +328,7 @@ def test_no_pandas_object_is_stored(index):
     X = pd.DataFrame({DAYS[0]: AMOUNT, DAYS[0] + pd.Timedelta(1, "D"): DAYS}, index)
     model = cases().fit(X, pd.cut(AMOUNT, 3))
     loaded = Reader(io.BytesIO(pickle.dumps(model))).load()
-    assert repr(loaded.row_labels_.tolist()) == repr(model.row_labels_.tolist())
+    assert repr(loaded._row_labels.tolist()) == repr(model._row_labels.tolist())
     assert_array_equal(loaded.predict(X), model.predict(X))
 
 

@@ -97,12 +97,12 @@ def test_a_frozen_learner_is_not_refitted(data):
     learner = od.MCVSVOR().fit(X[:40], y[:40])
     expected = learner.transform(X)
     model = OrdinalKNN(7, FrozenEstimator(learner)).fit(X, y)
-    assert_array_equal(model.embedding_, expected)
+    assert_array_equal(model._embedding, expected)
 
 
 def test_nested_parameters_can_be_searched(data):
     search = GridSearchCV(OrdinalKNN(7, od.MCVSVOR()), {"dml_algorithm__num_dims": [1]})
-    assert search.fit(*data).best_estimator_.embedding_.shape == (90, 1)
+    assert search.fit(*data).best_estimator_._embedding.shape == (90, 1)
 
 
 def test_a_penalty_of_the_wrong_shape_is_refused(data):
@@ -116,4 +116,4 @@ def test_a_pipeline_as_the_learner_gets_the_order(own_order, data):
     learner = make_pipeline(StandardScaler(), od.MCVSVOR(label_order=own_order))
     model = OrdinalKNN(7, learner, label_order=WORDS).fit(X, WORDS[y])
     expected = od.MCVSVOR().fit_transform(StandardScaler().fit_transform(X), y)
-    assert_allclose(model.embedding_, expected)
+    assert_allclose(model._embedding, expected)
