@@ -116,6 +116,15 @@ def _from_format_3(state: State, classes: set[str]) -> State:
     return state
 
 
+def migrated_neighbors(state: State) -> State:
+    """Bring an explanation's list of neighbours, which has no number, up to date."""
+    state = dict(state)
+    plain = state.pop("plain_weights", None)
+    if plain is not None and not np.array_equal(plain, state["weights"]):
+        state["_plain_weights"] = plain
+    return state
+
+
 # The nth takes state from format n to the next. Add one when fitted state changes.
 MIGRATIONS: list[Callable[[State, set[str]], State]] = [
     _from_format_1,

@@ -119,7 +119,7 @@ def vote_fields(
             has_labels=cases.row_labels is not None,
             classes=cases.classes[cases.codes[rows]],
             weights=votes.weights,
-            plain_weights=votes.plain_weights,
+            _plain_weights=votes.untilted,
             distances=votes.distances,
             values=view.of_cases(rows),
             shares=view.shares(cases.X[rows] - poll.queries.X[i], euclidean),

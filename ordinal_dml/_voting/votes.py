@@ -1,7 +1,7 @@
 """From neighbours to class distributions, and from those to decisions."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -68,23 +68,23 @@ class Votes:
     """Training rows and their weights, one line per sample.
 
     Votes pooled from several metrics have no distances, and may repeat a row. The case
-    classifier's also have ``plain_weights``, which differ from ``weights`` only in a
-    model of format 2, and a ``background``: each class's share that no case gave.
+    classifier's also have a ``background``: each class's share that no case gave.
+    ``untilted`` are the weights before a stored model of format 2 shifted them.
     """
 
     rows: Array
     weights: Array
     distances: Array | None = None
-    plain_weights: Array | None = None
+    untilted: Array | None = None
     background: Array | float = 0.0
     doubt: Array | float = 0.0
 
     def doubted(self, doubt: Array, frequencies: Array) -> "Votes":
         """Hand this share of each sample's vote to the class frequencies."""
         trust = 1 - doubt[:, np.newaxis]
-        weights = self.weights * trust
         background = self.background * trust + (1 - trust) * frequencies
-        return Votes(self.rows, weights, self.distances, weights, background, doubt)
+        weights = self.weights * trust
+        return replace(self, weights=weights, background=background, doubt=doubt)
 
     @classmethod
     def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":
@@ -101,12 +101,10 @@ class Votes:
             weights = np.bincount(inverse, self.weights[i])
             order = np.argsort(-weights, kind="stable")
             return Votes(rows[order], weights[order])
-        if self.plain_weights is None:
+        if self.untilted is None:
             return Votes(self.rows[i], self.weights[i], self.distances[i])
-        order = np.arange(self.rows.shape[1])
-        if self.plain_weights is not self.weights:
-            order = np.argsort(-self.weights[i], kind="stable")
-        parts = self.rows, self.weights, self.distances, self.plain_weights
+        order = np.argsort(-self.weights[i], kind="stable")
+        parts = self.rows, self.weights, self.distances, self.untilted
         return Votes(*(part[i, order] for part in parts))
 
 

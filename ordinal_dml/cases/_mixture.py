@@ -71,9 +71,7 @@ class CaseVote:
             votes.weights * (1 - share),
             share * base.cases.frequencies,
         )
-        return replace(
-            votes, weights=weights, plain_weights=weights, background=background
-        )
+        return replace(votes, weights=weights, background=background)
 
     def score_vote(self, scores: Array) -> None:
         return None
@@ -96,7 +94,7 @@ class LinkedMix:
         votes = base.votes(queries)
         weights = self.case_share * votes.weights
         rest = (1 - self.case_share) * self.score_vote(guide.scores(queries, base))
-        return replace(votes, weights=weights, plain_weights=weights, background=rest)
+        return replace(votes, weights=weights, background=rest)
 
     def score_vote(self, scores: Array) -> Array:
         return self.link.distribution(scores)

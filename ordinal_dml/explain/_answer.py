@@ -94,7 +94,7 @@ def witnesses(words: Wording, totals: Totals) -> Witnesses:
         )
     if len(set(map(_median, votes.values()))) > 1:
         sentences.append("The two disagree, and the answer weighs them both.")
-    plain = sample.neighbors.plain_weights
+    plain = sample.neighbors._plain_weights
     if plain is not None and not np.allclose(plain, sample.neighbors.weights):
         sentences.append(
             "In this model, the score below first shifted weight among those cases."

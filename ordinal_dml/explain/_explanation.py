@@ -175,8 +175,7 @@ class Explanation:
         DataFrame
             With ``sample``, ``prediction``, ``metric`` ("learned" or "euclidean"),
             ``neighbor`` (from 1), ``row``, ``class``, ``weight`` and ``value:NAME``
-            for each feature; where they exist, also ``distance``, ``plain_weight`` and
-            ``share:NAME``.
+            for each feature; where they exist, also ``distance`` and ``share:NAME``.
         """
         frames = [frame for each in self for frame in as_frames(each)]
         frame = pd.concat(frames, ignore_index=True)

@@ -47,7 +47,6 @@ def _of_neighbors(
         "class": neighbors.classes,
         "distance": neighbors.distances,
         "weight": neighbors.weights,
-        "plain_weight": neighbors.plain_weights,
     }
     parts = [pd.DataFrame({k: v for k, v in columns.items() if v is not None})]
     for prefix, table in (("value", neighbors.values), ("share", neighbors.shares)):
@@ -60,7 +59,8 @@ def _of_neighbors(
 def as_json(value: Any) -> Any:
     """Turn records, arrays and cells into what any JSON reader takes."""
     if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
+        names = (field.name for field in fields(value) if field.name[0] != "_")
+        value = {name: getattr(value, name) for name in names}
     if isinstance(value, dict):
         return {
             key if isinstance(key, str) else label_text(key): as_json(item)

@@ -1,10 +1,11 @@
 """The plain data of an explanation, which every view reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from .._storage.migrations import migrated_neighbors
 from .._utils.typing import Array
 
 
@@ -31,9 +32,6 @@ class Neighbors:
     shares : ndarray of shape (k, n_features) or None
         For a linear map, each feature's share of the squared distance. A row sums to
         1, or to 0 at distance zero. A negative share offsets other differences.
-    plain_weights : ndarray of shape (k,) or None
-        In a case classifier, the same as ``weights``. In one stored in format 2, the
-        votes before its guide adapted them.
     differences : ndarray of shape (k, n_features) or None
         How far each cell is from the sample's: 0 if alike, up to 1 across the column.
     has_labels : bool
@@ -48,9 +46,13 @@ class Neighbors:
     values: Array
     shares: Array | None
     # Explanations stored in format 1 lack these, and so read the defaults.
-    plain_weights: Array | None = None
     differences: Array | None = None
     has_labels: bool = True
+    # The votes before a model of format 2 shifted them by its score.
+    _plain_weights: Array | None = field(default=None, repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrated_neighbors(state))
 
     def __len__(self) -> int:
         return len(self.indices)

@@ -53,7 +53,6 @@ def assert_adds_up(model, rows):
             for c in model.classes_
         ]
         assert_allclose(votes, shares, atol=1e-12)
-        assert_array_equal(voters.plain_weights, voters.weights)
         assert (np.diff(voters.distances) >= 0).all()
         assert [each.index for each in case.comparables] == list(
             model.kneighbors(rows, 5)[1][i]

@@ -123,6 +123,8 @@ def test_an_explanation_of_a_raw_table_keeps_all_its_data(number, name):
     explanation, expected = stored_with_outputs(number, name)
     again = pickle.loads(pickle.dumps(explanation)).to_dict()
     for found, sample in zip(again["samples"], expected["samples"], strict=True):
+        for key in ("neighbors", "euclidean"):  # the one key that was withdrawn
+            (sample[key] or {}).pop("plain_weights", None)
         assert_holds(found, sample)
     assert "glucose" in str(explanation) and "glucose" in explanation.to_html()
 
@@ -133,3 +135,13 @@ def test_an_unfitted_case_classifier_gets_todays_defaults(number, name, data):
     defaults = od.OrdinalCaseClassifier(9, model.dml_algorithm, random_state=0)
     assert model.get_params() == defaults.get_params()
     assert model.fit(*data).score(*data) > 0.7
+
+
+def test_an_explanation_of_format_2_keeps_its_plain_weights_privately():
+    explanation, expected = stored_with_outputs(2, "explanation")
+    again = pickle.loads(pickle.dumps(explanation))[0]
+    plain = expected["samples"][0]["neighbors"]["plain_weights"]
+    assert_allclose(again.neighbors._plain_weights, plain)
+    assert "first shifted weight" in " ".join(str(again).split())
+    assert "plain_weight" not in again.to_frame()
+    assert "plain_weights" not in json.dumps(again.to_dict())

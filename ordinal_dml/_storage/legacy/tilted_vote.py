@@ -65,7 +65,7 @@ class TiltedMix(CaseVote):
         wanted = tilted(shares, cases.class_scores, guide.scores(queries, base))
         factors = wanted / np.where(shares > 0, shares, 1.0)
         of_voters = np.take_along_axis(factors, cases.codes[plain.rows], axis=1)
-        return replace(plain, weights=plain.weights * of_voters)
+        return replace(plain, weights=plain.weights * of_voters, untilted=plain.weights)
 
 
 def tilted(shares: Array, class_scores: Array, targets: Array) -> Array:
