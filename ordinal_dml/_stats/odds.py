@@ -33,16 +33,6 @@ class OddsFit:
     hessian: Array
 
 
-def class_probabilities(cuts: Array, scores: Array) -> Array:
-    """Return each class's probability; equal or infinite cuts leave a class none."""
-    edges = np.concatenate([[-np.inf], cuts, [np.inf]])
-    with np.errstate(invalid="ignore"):
-        widths = np.fmax(-np.expm1(edges[:-1] - edges[1:]), 0.0)
-    # As a product, which unlike a difference keeps tiny probabilities exact.
-    margins = edges - scores[:, np.newaxis]
-    return expit(margins[:, 1:]) * expit(-margins[:, :-1]) * widths
-
-
 class OddsProblem:
     """Minimises the weighted log loss plus ``penalty`` / 2 times ``|b|²``.
 

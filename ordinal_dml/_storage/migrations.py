@@ -113,6 +113,14 @@ def _from_format_3(state: State, classes: set[str]) -> State:
     for name in _MADE_PRIVATE:
         if name in state:
             state[f"_{name[:-1]}"] = state.pop(name)
+    if "link_coef_" in state:
+        state["_link_coef"] = state.pop("link_coef_")
+        state["_link"] = {
+            TAG: "link",
+            "cuts": state.pop("link_cutpoints_"),
+            "slope": state.pop("link_slope_"),
+            "level": state.pop("link_centre_"),
+        }
     return state
 
 

@@ -1,5 +1,6 @@
 """What the two threshold classifiers share: weights, decisions and probabilities."""
 
+from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .collapse import has_collapsed, softened
-from .link import Link, fit_link
+from .link import fit_link
 from .solver.linear import SMALLEST_GAP
 from .solver.model import Model, Settings
 from .solver.problem import Hinges
@@ -76,9 +77,8 @@ class ThresholdLearner(OrdinalClassifier, Learner):
             )
             informative = self._solve(rows, classes.balanced(), softened(settings))
         link = fit_link(informative.solution.scores, classes)
-        self.link_coef_, self.L_ = informative.coefficients, informative.L
-        self.link_centre_ = link.centre + informative.shift
-        self.link_slope_, self.link_cutpoints_ = link.slope, link.cutpoints
+        self._link = replace(link, level=link.level + informative.shift)
+        self._link_coef, self.L_ = informative.coefficients, informative.L
         return self
 
     def _fit_map(self, rows: Array, classes: Classes) -> None:
@@ -210,8 +210,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         return depths[:, 1] if depths.shape[1] == 2 else depths
 
     def _distribution(self, X: Data) -> Array:
-        scores = self._scores(X, "link_coef_")
-        link = Link(self.link_centre_, self.link_slope_, self.link_cutpoints_)
+        scores = self._scores(X, "_link_coef")
         distribution = np.zeros((len(scores), len(self.classes_)))
-        distribution[:, self._has_weight] = link.distribution(scores)
+        distribution[:, self._has_weight] = self._link.distribution(scores)
         return distribution

@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 
 from .._stats.linalg import probe_rows
+from .._stats.link import Link
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .._voting.cases import CaseBase, Cases
 from .._voting.votes import Queries, Votes
 from ._scores.joint import Guide
-from ._scores.link import Link
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.
 _BACKGROUND_CASES = 0.5

@@ -9,7 +9,8 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import ordinal_dml as od
 from ordinal_dml._stats._interpolate import interpolate
-from ordinal_dml._stats.odds import OddsProblem, class_probabilities
+from ordinal_dml._stats.link import class_probabilities
+from ordinal_dml._stats.odds import OddsProblem
 from ordinal_dml._stats.ridge import fit_ridge
 from ordinal_dml._utils.threads import ThreadTeam
 from ordinal_dml.cases._scores.additive import fit_additive

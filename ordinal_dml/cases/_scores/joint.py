@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._data.groups import sample_groups
 from ..._data.training import TrainingSet
+from ..._stats.link import Link
 from ..._stats.ridge import class_quantiles
 from ..._storage.packing import stored_as
 from ..._utils.threads import ThreadTeam
@@ -17,7 +18,7 @@ from .._constraints import Constraints
 from .additive import AdditiveFit
 from .curves import Curves
 from .interaction import fit_surface
-from .link import Link, fit_link
+from .link import fit_link
 from .products import fit_products
 from .regressor import fit_regressor, scores_of
 from .smooth import fit_smooth_guide

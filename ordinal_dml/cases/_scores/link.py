@@ -1,12 +1,10 @@
 """Join left-out scores into one, and turn that into probabilities."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
-from ..._stats.odds import OddsProblem, class_probabilities
-from ..._storage.packing import stored_as
+from ..._stats.link import Link
+from ..._stats.odds import OddsProblem
 from ..._utils.typing import Array
 
 # On standardised scores. It only keeps separable classes finite; less makes their
@@ -15,34 +13,6 @@ _PENALTY = 0.003
 # Few rows make a fit surer than new rows bear out. With this many, the log odds are
 # halved. That moves no threshold; more would blunt the probabilities of clear labels.
 _HALFWAY_ROWS = 25
-
-
-@stored_as("link")
-@dataclass(frozen=True)
-class Link:
-    """P(y <= c) = logistic(cuts[c] - slope * (score - level))."""
-
-    cuts: Array
-    slope: float
-    level: float
-
-    @property
-    def thresholds(self) -> Array:
-        """The scores at which each cut is as likely passed as not."""
-        if not self.slope:
-            return np.where(self.cuts >= 0, np.inf, -np.inf)
-        return self.level + self.cuts / self.slope
-
-    def distribution(self, scores: Array) -> Array:
-        """Return the classes' probabilities."""
-        return class_probabilities(self.cuts, self.slope * (scores - self.level))
-
-    def derivatives(self, scores: Array, codes: Array) -> tuple[Array, Array]:
-        """Return the log loss's first two derivatives in the logit of each score."""
-        edges = np.r_[-np.inf, self.cuts, np.inf]
-        logits = self.slope * (scores - self.level)
-        upper, lower = expit(logits - edges[codes + 1]), expit(edges[codes] - logits)
-        return upper - lower, upper * (1 - upper) + lower * (1 - lower)
 
 
 def fit_link(
