@@ -10,12 +10,19 @@ from sklearn.utils.validation import check_is_fitted
 from ._data.groups import check_groups, groups_of_copies
 from ._data.weights import check_weights
 from ._stats.ridge import class_quantiles
+from ._stats.scaling import varies
 from ._storage.estimator import StoredEstimator, fitting, new_fit
 from ._tables.coding import Coding, Remarks, warn_of_columns
 from ._tables.reading import read_table
 from ._tables.table import Table
 from ._tables.target import Target, ranks_if_ordered
 from ._utils.typing import Array, Data
+
+
+def _mean(column: Array, shares: Array) -> float:
+    """Measure from the first cell, so that a constant column's mean is exact."""
+    first = float(column[0])
+    return first + shares @ (column - first)
 
 
 class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
@@ -163,12 +170,12 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             )
         rows = slice(None) if target.weights.all() else target.weights > 0
         shares = target.weights[rows] / target.weights.sum()
-        self._mean = np.array([shares @ column[rows] for column in columns])
+        self._mean = np.array([_mean(column[rows], shares) for column in columns])
         centred = zip(columns, self._mean, strict=True)
         spreads = np.sqrt(
             [shares @ (column[rows] - mean) ** 2 for column, mean in centred]
         )
-        self._scale = np.sqrt(np.where(spreads > 1e-12, spreads, 1.0))
+        self._scale = np.sqrt(np.where(varies(spreads, 1.0), spreads, 1.0))
         return self._scaled(np.stack(columns, axis=1, dtype=float))
 
     def transform(self, X: Data) -> Array:

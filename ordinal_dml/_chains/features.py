@@ -9,6 +9,7 @@ from .._kernels.mapping import KernelMap
 from .._stats.linalg import require_square_matrices, sample_rows
 from .._stats.outliers import clip_outliers
 from .._stats.ridge import RidgeFit, class_quantiles, fit_ridge
+from .._stats.scaling import unit_factors
 from .._utils.typing import Array
 from .progress import Progress
 from .start import blends, regression_candidates
@@ -59,9 +60,7 @@ def standardised_features(
     centred = X - X[0]
     centred -= centred.mean(axis=0)
     spreads = centred.std(axis=0)
-    # A column that varies by rounding alone is constant.
-    varies = spreads > 1e-14 * np.abs(X[0])
-    factors = np.divide(1.0, spreads, out=np.zeros_like(spreads), where=varies)
+    factors = unit_factors(spreads, X[0])
     features = Features(values=centred * factors, basis=factors)
     if initial is not None:
         return replace(features, initial=initial * spreads)

@@ -9,6 +9,7 @@ from .._stats._interpolate import interpolate
 from .._stats.linalg import probe_rows
 from .._stats.outliers import inlier_range
 from .._stats.relevance import explained_shares
+from .._stats.scaling import varies
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 
@@ -51,10 +52,10 @@ class View:
         if self.clipped:
             X = X.clip(quantiles[0], quantiles[-1])
         ranges = quantiles[-1] - quantiles[0]
-        varies = ranges > 1e-14 * np.abs(quantiles[0])
-        scaled = (X - quantiles[0]) / np.where(varies, ranges, np.inf)
+        is_varied = varies(ranges, quantiles[0])
+        scaled = (X - quantiles[0]) / np.where(is_varied, ranges, np.inf)
         if self.evened:
-            scaled = (scaled + interpolate(X, *self._levels) * varies) / 2
+            scaled = (scaled + interpolate(X, *self._levels) * is_varied) / 2
         return scaled * self.factors
 
     @cached_property

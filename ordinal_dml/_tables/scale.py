@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._stats.outliers import inliers_of_sorted
+from .._stats.scaling import varies
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .code import GAP, READ, UNREAD, Code, Reading
@@ -89,7 +90,7 @@ class ScaleCode(Code):
         if not len(values):
             return code
         low, high = inliers_of_sorted(values)[[0, -1]]
-        if high - low <= 1e-14 * abs(low):
+        if not varies(high - low, low):
             return replace(code, knots=np.array([low]))
         lower, upper = values[values < low], values[values > high]
         ends = [_spread(each, _N_OUTLIER_KNOTS) for each in (lower, upper)]

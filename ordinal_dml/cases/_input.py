@@ -13,6 +13,7 @@ from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_with, target_for
 from .._stats.linalg import probe_rows
 from .._stats.outliers import clip_outliers
+from .._stats.scaling import unit_factors
 from .._storage.packing import stored_as
 from .._tables.coding import Coding
 from .._tables.reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
@@ -176,8 +177,7 @@ def _fit_foreign(encoder: Any, training: TrainingSet) -> Data:
 
 def _standard_units(X: Array) -> Array:
     probe = clip_outliers(X[probe_rows(len(X))])
-    spreads = (probe - probe[0]).std(axis=0)
-    return 1 / np.where(spreads > 1e-14 * np.abs(probe[0]), spreads, np.inf)
+    return unit_factors((probe - probe[0]).std(axis=0), probe[0])
 
 
 def _checked_sparse(encoded: Any) -> Any:

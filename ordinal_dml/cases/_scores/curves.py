@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._stats._interpolate import interpolate
 from ..._stats.outliers import inliers_of_sorted
+from ..._stats.scaling import varies
 from ..._storage.packing import stored_as
 from ..._utils.typing import Array
 
@@ -73,7 +74,7 @@ def place_ramps(X: Array, units: Array) -> list[Ramps]:
 def _ramps(values: Array, unit: float, count: int) -> Ramps:
     inliers = inliers_of_sorted(values)
     low, high = inliers[[0, -1]]
-    if not unit or high - low <= 1e-14 * abs(low):
+    if not unit or not varies(high - low, low):
         return Ramps(values[:1], np.empty((1, 0)))
     knots = inliers[np.r_[True, np.diff(inliers) > 1e-9 * (high - low)]]
     if len(knots) > count + 1:

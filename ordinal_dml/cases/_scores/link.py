@@ -5,6 +5,7 @@ from scipy.special import logit
 
 from ..._stats.link import Link
 from ..._stats.odds import OddsProblem
+from ..._stats.scaling import varies
 from ..._utils.typing import Array
 
 # On standardised scores. It only keeps separable classes finite; less makes their
@@ -25,9 +26,11 @@ def fit_link(
     """
     held, ranks = np.unique(codes, return_inverse=True)
     target = class_scores[codes]
-    level, means = (np.average(v, axis=0, weights=weights) for v in (target, parts))
+    level = np.average(target, weights=weights)
+    # Measured from the first row, a constant score's mean is exact.
+    means = parts[0] + np.average(parts - parts[0], axis=0, weights=weights)
     spreads = np.sqrt(np.average((parts - means) ** 2, axis=0, weights=weights))
-    spreads[spreads <= 1e-12 * np.abs(means)] = np.inf
+    spreads[~varies(spreads, means)] = np.inf
     problem = OddsProblem((parts - means) / spreads, ranks, weights, parts.shape[1])
     fit = problem.solve(_PENALTY, tol=1e-9)
     rise = weights @ (fit.scores * (target - level))
