@@ -8,29 +8,28 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from .parts import children
+
 
 def hides_parameters(learner: Any) -> bool:
     """Tell whether it stores its parameters under other names, as pydml's do."""
-    if isinstance(learner, FrozenEstimator):
-        return hides_parameters(learner.estimator)
+    if isinstance(learner, FrozenEstimator | Pipeline):
+        return any(map(hides_parameters, children(learner)))
     if not isinstance(learner, BaseEstimator):
         return False
     try:
         params = learner.get_params(deep=False)
         type(learner)(**params).get_params(deep=False)
-        learner.get_params()  # a pipeline's steps
+        learner.get_params()  # those of what it holds
     except AttributeError:
         return True
-    steps = [step for _, step in getattr(learner, "steps", [])]
-    return any(map(hides_parameters, steps)) or any(
-        getattr(value, "__self__", None) is learner for value in params.values()
-    )
+    return any(getattr(v, "__self__", None) is learner for v in params.values())
 
 
 def takes_kernel_matrix(learner: Any) -> bool:
     """Tell whether its X is a precomputed kernel, which splits must cut both ways."""
     if isinstance(learner, Pipeline):
-        return takes_kernel_matrix(learner.steps[0][1])
+        return takes_kernel_matrix(children(learner)[0])
     if not isinstance(learner, BaseEstimator):
         return False
     # pydml's learners have no tags.

@@ -14,20 +14,12 @@ from .._data.labels import (
     refuse_respellings,
 )
 from .._utils.typing import Array, Data
+from .parts import first_attribute
 
 
 def fitted_scale(model: object) -> Array | None:
     """Find the label scale of a fitted model, also inside pipelines and searches."""
-    if hasattr(model, "_label_scale"):
-        return model._label_scale
-    parts = [step for _, step in reversed(getattr(model, "steps", []))]
-    for holder in ("best_estimator_", "estimator_", "estimator"):
-        if hasattr(model, holder):
-            parts.append(getattr(model, holder))
-    parts += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])]
-    return next(
-        (scale for scale in map(fitted_scale, parts) if scale is not None), None
-    )
+    return first_attribute(model, "_label_scale", fitted=True)
 
 
 def order_for_model(model: object, y: Data) -> Array | None:

@@ -17,26 +17,12 @@ from .._data.training import TrainingSet
 from .._stats.linalg import probe_rows
 from .._utils.typing import Array, Data
 from .copies import hides_parameters, takes_kernel_matrix
-
-
-def _is_search(estimator: Any) -> bool:
-    return hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
-
-
-def _parts(estimator: Any) -> list[Any]:
-    """List an estimator, and those that it hands y to as it is."""
-    inner = [step for _, step in getattr(estimator, "steps", [])]
-    if _is_search(estimator):
-        inner.append(estimator.estimator)
-    if getattr(estimator, "dml_algorithm", None) is not None:
-        inner.append(estimator.dml_algorithm)
-    return [estimator, *(part for each in inner for part in _parts(each))]
+from .parts import final_estimator, first_attribute, is_search
 
 
 def declared_order(estimator: Any) -> Data:
     """Return the ``label_order`` of an estimator or of one of its parts, if any."""
-    orders = (getattr(part, "label_order", None) for part in _parts(estimator))
-    return next((order for order in orders if order is not None), None)
+    return first_attribute(estimator, "label_order")
 
 
 def reads_label_order(estimator: Any) -> bool:
@@ -46,11 +32,7 @@ def reads_label_order(estimator: Any) -> bool:
 
 def ends_in_ours(estimator: Any) -> bool:
     """Tell whether a pipeline or a search ends in an estimator that reads orders."""
-    if isinstance(estimator, Pipeline):
-        return ends_in_ours(estimator.steps[-1][1])
-    if _is_search(estimator):
-        return ends_in_ours(estimator.estimator)
-    return hasattr(estimator, "label_order")
+    return hasattr(final_estimator(estimator), "label_order")
 
 
 def nested_order(y: Data, own: Data, nested: Data) -> Data:
@@ -79,7 +61,7 @@ def _arguments(estimator: Any, name: str) -> list[str]:
             for step_name, step in estimator.steps
             for argument in _arguments(step, name)
         ]
-    if _is_search(estimator):
+    if is_search(estimator):
         # A search keeps groups for its splitter, and passes all else on.
         inner = _arguments(estimator.estimator, name)
         return list(dict.fromkeys(inner + [name] * (name == "groups")))
@@ -118,7 +100,7 @@ def fit_with(
     fit = getattr(estimator, method)
     if weights is None and get_config()["enable_metadata_routing"]:
         # Only routing can take groups past a search's splitter, to its estimator.
-        is_routed = groups is not None and _is_search(estimator)
+        is_routed = groups is not None and is_search(estimator)
         if is_routed and get_routing_for_object(estimator).consumes("fit", ["groups"]):
             return fit(X, y, groups=groups)
     arguments = {

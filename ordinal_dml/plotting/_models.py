@@ -1,18 +1,16 @@
 """Find what a plot needs inside a pipeline, a search or another wrapper."""
 
-from collections.abc import Callable
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import with_names
 from .._data.labels import Labels, encode_labels
 from .._nested.copies import fresh_copy
 from .._nested.fitted_labels import order_for_model
+from .._nested.parts import Step, locate
 from .._utils.typing import Data
-from ..conformal import ConformalOrdinalClassifier
 from ..neighbors import OrdinalKNN
 
 ONE_METRIC = (
@@ -20,13 +18,11 @@ ONE_METRIC = (
     "has one for each of its estimators_, and the Euclidean distance has none"
 )
 
-Step = Callable[[Data], Data]
-
 
 def find_part(model: Any, needed: str, description: str) -> tuple[Any, Step]:
     """Return the fitted part with this attribute, and what turns X into its input."""
     check_is_fitted(model)
-    if (found := _find(model, needed)) is None:
+    if (found := locate(model, needed)) is None:
         raise ValueError(f"This plot needs {description}; got {type(model).__name__}.")
     part, steps = found
 
@@ -36,34 +32,6 @@ def find_part(model: Any, needed: str, description: str) -> tuple[Any, Step]:
         return X
 
     return part, prepare
-
-
-def _find(model: Any, needed: str) -> tuple[Any, list[Step]] | None:
-    if isinstance(model, FrozenEstimator):
-        return _find(model.estimator, needed)
-    if isinstance(model, ConformalOrdinalClassifier):
-        return _find(model.estimator_, needed)
-    if hasattr(model, "best_estimator_"):
-        return _find(model.best_estimator_, needed)
-    if isinstance(model, Pipeline):
-        for position in reversed(range(len(model))):
-            if found := _find(model[position], needed):
-                return found[0], [model[:position].transform] * (position > 0) + found[
-                    1
-                ]
-        return None
-    if hasattr(model, needed):
-        return model, []
-    learner = getattr(model, "dml_algorithm_", None)
-    if learner is None or not (found := _find(learner, needed)):
-        return None
-
-    def as_learners_input(X: Data) -> Data:
-        return with_names(
-            model._read_samples(X), getattr(learner, "feature_names_in_", None)
-        )
-
-    return found[0], [as_learners_input, *found[1]]
 
 
 def ranked(model: Any, y: Data, label_order: Data, n_rows: int) -> Labels:
