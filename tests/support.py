@@ -30,7 +30,6 @@ _QUICK = {
     od.LODML: {"max_iter": 30},
     od.KODML: {"max_iter": 10},
     od.OrdinalMetricEnsemble: {"n_estimators": 4},
-    od.OrdinalCaseClassifier: {"dml_algorithm": od.CMOML(max_iter=1)},
 }
 
 
