@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import check_cv
-from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
+from sklearn.utils import check_consistent_length, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
@@ -20,34 +18,25 @@ from ._data.labels import (
     Labels,
     encode_target,
     label_values,
-    positions_in,
     widened_labels,
 )
-from ._data.training import TrainingSet
+from ._data.training import Supervision
 from ._data.weights import check_weights
-from ._nested.copies import fresh_copy
+from ._nested.classifier import RankedClassifier, fit_classifier, splits_of
 from ._nested.fitted_labels import fitted_scale, order_for_model
 from ._nested.fitting import (
     declared_order,
-    ends_in_ours,
-    fit_with,
-    keeps_order,
     nested_order,
-    reads_label_order,
-    recode_class_weights,
     takes_weights,
 )
 from ._nested.parameters import NestedLearnerMixin
 from ._stats.conformal import (
-    conformal_threshold,
+    class_thresholds,
     interval_places,
-    quantile_places,
-    tail_scores,
 )
 from ._storage.estimator import fitting
 from ._tables.table import columns_of
 from ._utils.params import BOOL, N_JOBS, NONE, Rule, having, integer, real
-from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data
 from ._utils.warn import warn_caller
 from .cases import OrdinalCaseClassifier
@@ -60,6 +49,21 @@ def _estimator_has(method: str) -> Callable[["ConformalOrdinalClassifier"], bool
         return inner is None or hasattr(inner, method)
 
     return check
+
+
+def _passed_to(template: Any, known: Supervision, has_own_groups: bool) -> Supervision:
+    """Return the weights and the groups that an estimator is to be fitted with."""
+    if known.weights is not None and not takes_weights(template):
+        warn_caller(
+            f"{type(template).__name__} takes no sample_weight, so the weights "
+            "only enter the calibration.",
+            UserWarning,
+        )
+    if has_own_groups and known.groups is None:
+        return replace(known, groups=np.arange(len(known)))
+    if has_own_groups or has_fit_parameter(template, "groups"):
+        return known
+    return replace(known, groups=None)  # a search's splitter did not ask for our guess
 
 
 class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
@@ -174,36 +178,42 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         (X,) = indexable(X)
         check_consistent_length(X, labels.codes)
         weights = check_weights(sample_weight, len(labels.codes))
-        training = TrainingSet(
-            X, np.empty((len(labels.codes), 0)), None, labels, weights
-        )
-        self._store_labels(labels)
-        self._on_codes = False
+        known = Supervision(labels, weights, None)
         if is_frozen:
-            self.estimator_, rows = self.estimator, np.arange(len(labels.codes))
-            held_out = self._distribution_of(self.estimator, X)
-            units = None if groups is None else check_groups(groups, len(rows), None)
+            ranked = RankedClassifier(self.estimator, labels.order, on_codes=False)
+            rows, held_out = np.arange(len(known)), ranked.distribution(X)
+            if groups is not None:
+                known = replace(known, groups=check_groups(groups, len(known), None))
         else:
             seeks_copies = groups is None and not get_tags(self).input_tags.pairwise
-            training = training.grouped(groups, columns_of(X) if seeks_copies else [])
-            rows, held_out = self._fit_folds(training, groups)
-            units = training.groups
+            known = known.grouped(groups, columns_of(X) if seeks_copies else [])
+            template = self._template()
+            given = _passed_to(template, known, has_own_groups=groups is not None)
+            ranked, refits = fit_classifier(template, X, given)
+            splits = splits_of(self.cv, X, known, groups)
+            rows, held_out = refits.held_out(splits, self.n_jobs)
 
-        codes = labels.codes[rows]
-        scores = tail_scores(held_out)[np.arange(len(rows)), codes]
-        weights = np.ones(len(rows)) if weights is None else weights[rows]
-        self.thresholds_ = np.array(
-            [
-                conformal_threshold(
-                    scores,
-                    self.coverage,
-                    weights * (codes == code if self.per_class else 1),
-                    None if units is None else units[rows],
-                )
-                for code in range(len(labels.order))
-            ]
+        self._store_labels(labels)
+        self.estimator_, self._on_codes = ranked.model, ranked.on_codes
+        self.thresholds_ = class_thresholds(
+            held_out,
+            labels.codes[rows],
+            np.ones(len(rows)) if weights is None else weights[rows],
+            None if known.groups is None else known.groups[rows],
+            coverage=self.coverage,
+            per_class=self.per_class,
         )
         return self
+
+    def _template(self) -> Any:
+        if self.estimator is None:
+            return OrdinalCaseClassifier(random_state=0)
+        return self.estimator
+
+    @property
+    def _ranked(self) -> RankedClassifier:
+        check_is_fitted(self)
+        return RankedClassifier(self.estimator_, self.label_order_, self._on_codes)
 
     def _read_labels(self, y: Data, is_frozen: bool) -> Labels:
         """Rank y on a scale that also holds the classes of a frozen estimator."""
@@ -219,102 +229,8 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             order = order_for_model(self.estimator, y)
         return widened_labels(y, order, np.asarray(self.estimator.classes_))
 
-    def _fit_folds(self, training: TrainingSet, given: Data) -> tuple[Array, Array]:
-        """Fit ``estimator_``; return the held-out rows, and their distributions.
-
-        ``given`` are the groups as the user gave them, which a splitter may name.
-        """
-        X, weights, groups = training.raw, training.weights, training.groups
-        template = self.estimator
-        if template is None:
-            template = OrdinalCaseClassifier(random_state=0)
-        if weights is not None and not takes_weights(template):
-            warn_caller(
-                f"{type(template).__name__} takes no sample_weight, so the weights "
-                "only enter the calibration.",
-                UserWarning,
-            )
-        if given is not None:
-            groups = np.arange(len(training.X)) if groups is None else groups
-        elif not has_fit_parameter(template, "groups"):
-            groups = None  # a search's own splitter did not ask for our guess
-        template, y = self._fit_whole(template, training, groups)
-        is_pairwise = get_tags(self).input_tags.pairwise
-
-        def cut(rows: Array, columns: Array) -> Data:
-            part = _safe_indexing(X, rows)
-            return _safe_indexing(part, columns, axis=1) if is_pairwise else part
-
-        def predict_fold(fold: tuple[Array, Array]) -> Array:
-            (train, test), model = fold, fresh_copy(template)
-            metadata = (None if v is None else v[train] for v in (weights, groups))
-            fit_with(model, cut(train, train), y[train], *metadata)
-            return self._distribution_of(model, cut(test, train))
-
-        splits = self._splits(training, given)
-        with ThreadTeam(self.n_jobs) as team:
-            held_out = np.vstack(team.map(predict_fold, splits))
-        return np.concatenate([test for _, test in splits]), held_out
-
-    def _fit_whole(
-        self, template: Any, training: TrainingSet, groups: Array | None
-    ) -> tuple[Any, Data]:
-        """Fit ``estimator_`` on the user's labels if it can keep their order.
-
-        Return the estimator and the target with which the folds are to be fitted.
-        """
-        X, labels, y = training.raw, training.labels, None
-        if reads_label_order(template) or ends_in_ours(template):
-            y = labels.categorical()
-        elif keeps_order(labels):
-            y = labels.order[labels.codes]
-        if y is not None:
-            try:
-                self.estimator_ = fresh_copy(template)
-                fit_with(self.estimator_, X, y, training.weights, groups)
-                return template, y
-            except ValueError:  # some classifiers take no labels but 0, 1, 2, ...
-                if reads_label_order(template):
-                    raise
-        template, self._on_codes = fresh_copy(template), True
-        recode_class_weights(template, labels)
-        self.estimator_ = fresh_copy(template)
-        fit_with(self.estimator_, X, labels.codes, training.weights, groups)
-        return template, labels.codes
-
-    def _splits(self, training: TrainingSet, given: Data) -> list[tuple[Array, Array]]:
-        if isinstance(self.cv, Integral):
-            splits = training.folds(int(self.cv), np.random.default_rng(0))
-            if training.groups is not None and any(
-                not np.ptp(training.labels.codes[train])
-                or not np.ptp(training.groups[train])
-                for train, _ in splits
-            ):
-                raise ValueError(
-                    "There are too few groups to hold any out: a fold would be left "
-                    "with one group or one class to fit on."
-                )
-            return splits
-        rows = np.arange(len(training.X))  # which also turn masks into positions
-        splits = check_cv(self.cv).split(training.raw, training.labels.codes, given)
-        return [(rows[train], rows[test]) for train, test in splits]
-
-    def _distribution_of(self, model: Any, X: Data) -> Array:
-        """Return a model's probabilities in rank order; 0 for a class that it lacks."""
-        probabilities = np.asarray(model.predict_proba(X))
-        return self._on_own_scale(probabilities, np.asarray(model.classes_))
-
-    def _on_own_scale(self, probabilities: Array, classes: Array) -> Array:
-        distribution = np.zeros((len(probabilities), len(self.label_order_)))
-        distribution[:, self._codes_of(classes)] = probabilities
-        return distribution
-
-    def _codes_of(self, labels: Array) -> Array:
-        return labels if self._on_codes else positions_in(self.label_order_, labels)
-
     def _distribution(self, X: Data) -> Array:
-        check_is_fitted(self)
-        return self._distribution_of(self.estimator_, X)
+        return self._ranked.distribution(X)
 
     def predict(self, X: Data) -> Array:
         """Predict as the estimator does.
@@ -330,8 +246,8 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             Labels, as they were given to ``fit``. Where the estimator does not predict
             its median, a label can lie outside its interval.
         """
-        check_is_fitted(self)
-        return self.label_order_[self._codes_of(np.asarray(self.estimator_.predict(X)))]
+        ranked = self._ranked
+        return self.label_order_[ranked.codes_of(np.asarray(ranked.model.predict(X)))]
 
     def predict_interval(self, X: Data) -> Array:
         """Give the lowest and the highest label that cannot be ruled out.
@@ -349,8 +265,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         return self._intervals(self._distribution(X))
 
     def _intervals(self, distribution: Array) -> Array:
-        medians = quantile_places(distribution, np.array([0.5]))[:, 0]
-        places = interval_places(tail_scores(distribution), self.thresholds_, medians)
+        places = interval_places(distribution, self.thresholds_)
         self._warn_if_order_matters()
         return self.label_order_[places]
 
@@ -381,11 +296,8 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         if not isinstance(found, Explanation):
             return found
         shares = np.array([list(each.distribution.values()) for each in found])
-        intervals = self._intervals(
-            self._on_own_scale(
-                shares, label_values(list(found.samples[0].distribution))
-            )
-        )
+        classes = label_values(list(found.samples[0].distribution))
+        intervals = self._intervals(self._ranked.in_order(shares, classes))
         return Explanation(
             [
                 replace(each, interval=tuple(ends), coverage=self.coverage)
@@ -433,7 +345,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        inner = OrdinalCaseClassifier() if self.estimator is None else self.estimator
+        inner = self._template()
         if isinstance(inner, BaseEstimator):
             tags.input_tags = get_tags(inner).input_tags
         return tags

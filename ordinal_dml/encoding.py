@@ -13,7 +13,7 @@ from ._stats.ridge import class_quantiles
 from ._stats.scaling import varies
 from ._storage.estimator import StoredEstimator, fitting, new_fit
 from ._tables.coding import Coding, Remarks, warn_of_columns
-from ._tables.reading import read_table
+from ._tables.reading import note_columns, read_table
 from ._tables.table import Table
 from ._tables.target import Target, ranks_if_ordered
 from ._utils.typing import Array, Data
@@ -146,12 +146,10 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         finally:
             del self._pending
 
-    def _fit_table(self, table: Table, target: Target, like: Any) -> Array:
-        """Fit on what the estimator ``like`` has read, and return the outputs."""
+    def _fit_table(self, table: Table, target: Target) -> Array:
+        """Fit on a table that has been read already, and return the outputs."""
         with new_fit(self):
-            for name in ("n_features_in_", "feature_names_in_", "_column_labels"):
-                if hasattr(like, name):
-                    setattr(self, name, getattr(like, name))
+            note_columns(self, table)
             coding, remarks = Coding.fit(table.of_weight(target.weights))
             return self._learn(table, coding, remarks, target)
 

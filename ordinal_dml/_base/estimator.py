@@ -6,7 +6,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import check_features, row_labels
 from .._data.labels import Labels, sorted_positions, warn_of_assumed_order
-from .._data.training import TrainingSet
+from .._data.training import TrainingSet, check_supervision
 from .._storage.estimator import StoredEstimator
 from .._utils.typing import Array, Data
 
@@ -21,19 +21,20 @@ class OrdinalEstimator(StoredEstimator):
     ) -> TrainingSet:
         """Check a training set of numbers, and store its rows and labels."""
         training = self._check_training_set(X, y, sample_weight)
-        self._store_training_set(training)
+        self._store_training_set(training, row_labels(X))
         return training
 
     def _check_training_set(self, X: Data, y: Data, sample_weight: Data) -> TrainingSet:
         values = check_features(X, self, reset=True, copy=True)
-        return TrainingSet.checked(
-            X, values, self._names(), y, self._declared_order(y), sample_weight
+        known = check_supervision(
+            y, self._declared_order(y), sample_weight, len(values)
         )
+        return known.with_columns(values, self._names())
 
-    def _store_training_set(self, training: TrainingSet) -> None:
+    def _store_training_set(self, training: TrainingSet, index: Array | None) -> None:
         self.X_ = training.X
         self.y_ = training.labels.order[training.labels.codes]
-        self._row_labels = row_labels(training.raw)
+        self._row_labels = index
         self._store_labels(training.labels)
 
     def _store_labels(self, labels: Labels) -> None:

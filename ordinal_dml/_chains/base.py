@@ -11,7 +11,7 @@ from .._base.learner import Learner
 from .._data.training import TrainingSet
 from .._nested.parameters import NestedLearnerMixin
 from .._stats.axes import with_rows
-from .._stats.linalg import seeded_generator
+from .._stats.linalg import probe_rows, seeded_generator
 from .._storage.estimator import fitting
 from .._utils.memory import require_memory
 from .._utils.params import (
@@ -33,7 +33,7 @@ from .evolution import EvolutionStrategy
 from .features import Features
 from .problem import ChainProblem, draw_search_rows
 from .progress import Progress
-from .select import select_map
+from .select import figures, select_map
 from .sizes import (
     MEDIAN_SIZE,
     check_room_for_chains,
@@ -160,6 +160,24 @@ class ChainLearner(NestedLearnerMixin, Learner):
             identity=self._identity(n_dims),
         )
         self.L_ = with_rows(L, n_dims)
+
+    def _replace_map(self, L: Array, training: TrainingSet) -> None:
+        """Take a map that was built on the learned one, for all of these rows."""
+        self._store_training_set(training, None)
+        rows = training.present[probe_rows(len(training.present))]
+        anchors = probe_rows(len(rows), _AUTO_ANCHORS)
+        problem = ChainProblem(
+            X=training.X[rows],
+            ranks=training.labels.ranks[rows],
+            weights=training.relative_weights[rows],
+            sizes=checked_sizes(self.neighborhood_size, len(rows)),
+            chain_size=self.chain_size,
+            anchors=None if isinstance(anchors, slice) else anchors,
+        )
+        with ThreadTeam(self.n_jobs) as team:
+            count = problem.count(problem.X @ L.T, team)
+            euclidean = problem.count(problem.X, team)
+        self.L_, self._metadata = L, figures(problem, L, count, count, euclidean)
 
     def _fit_map(
         self, training: TrainingSet, initial: Array | None, solver: Solver

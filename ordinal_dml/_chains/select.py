@@ -43,8 +43,15 @@ def select_map(
     euclidean = problem.count(euclidean_points, team)
     if euclidean > final and identity is not None:
         L, final = oriented(identity), euclidean
+    return L, figures(problem, L, initial, final, euclidean)
+
+
+def figures(
+    problem: ChainProblem, L: Array, initial: float, final: float, euclidean: float
+) -> dict[str, float]:
+    """Return what ``metadata()`` says of a map with these counts."""
     used = L[:, L.any(axis=0)]
-    return L, {
+    return {
         "initial_objective": initial,
         "final_objective": final,
         "euclidean_objective": euclidean,

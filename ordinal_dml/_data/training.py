@@ -1,7 +1,8 @@
-"""The one record of a training set, made once in a fit and handed on."""
+"""The records of a training set, made once in a fit and handed on."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -12,17 +13,11 @@ from .weights import check_weights, require_two_weighted_classes
 
 
 @dataclass(frozen=True)
-class TrainingSet:
-    """Checked rows with their labels and weights.
+class Supervision:
+    """All that is known of the training rows beside their columns.
 
     Attributes
     ----------
-    raw : array-like
-        The rows as the user gave them.
-    X : ndarray of shape (n_samples, n_features)
-        The numbers that a solver works on.
-    names : ndarray or None
-        The names of the columns of ``X``, if they have any.
     labels : Labels
         The target.
     weights : ndarray of shape (n_samples,) or None
@@ -31,36 +26,23 @@ class TrainingSet:
         The numbers of the groups that are held out together.
     """
 
-    raw: Data
-    X: Array
-    names: Array | None
     labels: Labels
     weights: Array | None
-    groups: Array | None = None
+    groups: Array | None
 
-    @classmethod
-    def checked(
-        cls,
-        raw: Data,
-        X: Array,
-        names: Array | None,
-        y: Data,
-        label_order: Data,
-        sample_weight: Data,
-    ) -> "TrainingSet":
-        """Check the labels and the weights against the rows."""
-        labels = encode_target(y, label_order, len(X))
-        weights = check_weights(sample_weight, len(X))
-        if weights is not None:
-            require_two_weighted_classes(labels, weights)
-        return cls(raw, X, names, labels, weights)
+    def __len__(self) -> int:
+        return len(self.labels.codes)
 
-    def grouped(self, groups: Data, columns: list[Array]) -> "TrainingSet":
+    def with_columns(self, X: Array, names: Array | None) -> "TrainingSet":
+        """Return the training set of these numbers."""
+        return TrainingSet(self.labels, self.weights, self.groups, X, names)
+
+    def grouped(self, groups: Data, columns: list[Array]) -> Self:
         """Add the user's groups, or else those of rows whose columns are copies."""
         if groups is None:
             found = groups_of_copies(columns, self.labels.codes, self.present)
         else:
-            found = check_groups(groups, len(self.X), self.present)
+            found = check_groups(groups, len(self), self.present)
         is_trivial = found is None or found.max() == len(found) - 1
         return replace(self, groups=None if is_trivial else found)
 
@@ -85,19 +67,38 @@ class TrainingSet:
     def present(self) -> Array:
         """The rows that have weight; the others count as absent."""
         if self.weights is None:
-            return np.arange(len(self.X))
+            return np.arange(len(self))
         return np.flatnonzero(self.weights)
 
     @cached_property
     def relative_weights(self) -> Array:
         """The weights on a scale where the present rows average 1."""
         if self.weights is None:
-            return np.ones(len(self.X))
+            return np.ones(len(self))
         weights = self.weights / self.weights.max()  # makes equal weights exactly 1
         return weights / weights[self.present].mean()
+
+
+@dataclass(frozen=True)
+class TrainingSet(Supervision):
+    """Adds ``X``, the numbers that a solver works on, and their ``names`` if any."""
+
+    X: Array
+    names: Array | None
 
     def part(self, rows: Array, X: Array, names: Array | None) -> "TrainingSet":
         """Return some of the rows, described by these numbers."""
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
-        return TrainingSet(X, X, names, self.labels.of_rows(rows), weights, groups)
+        return TrainingSet(self.labels.of_rows(rows), weights, groups, X, names)
+
+
+def check_supervision(
+    y: Data, label_order: Data, sample_weight: Data, n_rows: int
+) -> Supervision:
+    """Check the labels and the weights of so many rows."""
+    labels = encode_target(y, label_order, n_rows)
+    weights = check_weights(sample_weight, n_rows)
+    if weights is not None:
+        require_two_weighted_classes(labels, weights)
+    return Supervision(labels, weights, None)

@@ -174,6 +174,8 @@ def embed_with(learner: Any, names: Array | None, X: Array) -> Array:
     """Transform by a nested learner, if any, whose output must be real and finite."""
     if learner is None:
         return X
+    if type(learner).__module__.startswith("ordinal_dml.") and hasattr(learner, "L_"):
+        return learner._embed(X)  # ours need not check the rows a second time
     Z = learner.transform(
         with_names(X.copy(), names if hasattr(learner, "feature_names_in_") else None)
     )

@@ -48,9 +48,28 @@ def conformal_threshold(
     return float(scores[order[place]]) if place < len(scores) else math.inf
 
 
-def interval_places(scores: Array, thresholds: Array, medians: Array) -> Array:
+def class_thresholds(
+    distribution: Array,
+    codes: Array,
+    weights: Array,
+    groups: Array | None,
+    *,
+    coverage: float,
+    per_class: bool,
+) -> Array:
+    """Return the highest score at which each class is kept, from held-out rows."""
+    scores = tail_scores(distribution)[np.arange(len(codes)), codes]
+    counted = (
+        weights * (codes == code if per_class else 1)
+        for code in range(distribution.shape[1])
+    )
+    return np.array([conformal_threshold(scores, coverage, w, groups) for w in counted])
+
+
+def interval_places(distribution: Array, thresholds: Array) -> Array:
     """Return the ends of the shortest run with the median and every label kept."""
-    kept = scores <= thresholds + _ROUNDING
+    kept = tail_scores(distribution) <= thresholds + _ROUNDING
+    medians = quantile_places(distribution, np.array([0.5]))[:, 0]
     kept[np.arange(len(kept)), medians] = True
     last = kept.shape[1] - 1 - kept[:, ::-1].argmax(axis=1)
     return np.column_stack([kept.argmax(axis=1), last])

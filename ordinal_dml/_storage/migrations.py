@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .packing import TAG
+from .packing import TAG, unpacked
 
 State = dict[str, Any]
 
@@ -113,6 +113,11 @@ def _from_format_3(state: State, classes: set[str]) -> State:
     for name in _MADE_PRIVATE:
         if name in state:
             state[f"_{name[:-1]}"] = state.pop(name)
+    if (joined := state.pop("_joining", None)) is not None:
+        # The learner held half of the metric, and only the rows that it learned from.
+        learner = state["dml_algorithm_"]
+        learner.L_, learner.X_, learner._row_labels = joined, state["X_"], None
+        learner.y_ = unpacked(state["y_"])
     if "link_coef_" in state:
         state["_link_coef"] = state.pop("link_coef_")
         state["_link"] = {

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import validate_data
 
 from .._data.features import check_column_labels, in_fitted_order
@@ -25,3 +26,10 @@ def read_table(
     validate_data(estimator, frame, reset=reset, skip_check_array=True)
     check_column_labels(estimator, frame, reset)
     return table_of(X, frame, container)
+
+
+def note_columns(estimator: Any, table: Table) -> None:
+    """Hold an estimator to a table's columns, as if it had read them itself."""
+    header = pd.DataFrame(columns=[cells.name for cells in table.columns])
+    validate_data(estimator, header, skip_check_array=True)
+    check_column_labels(estimator, header, reset=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from .._data.frames import as_pandas
 from .._data.groups import folds
 from .._data.labels import carried_order, positions_in
-from .._data.training import TrainingSet
+from .._data.training import Supervision
 from .._stats.ridge import class_quantiles
 from .._utils.typing import Array, Data
 
@@ -25,7 +25,7 @@ class Target:
     groups: Array | None
 
     @classmethod
-    def of(cls, training: TrainingSet) -> "Target":
+    def of(cls, training: Supervision) -> "Target":
         """Score a classifier's training rows."""
         codes, weights = training.labels.codes, training.relative_weights
         return cls(class_quantiles(codes, weights)[codes], weights, training.groups)

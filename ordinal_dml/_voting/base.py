@@ -19,7 +19,7 @@ from .._utils.params import MATRIX, NONE, check_value, integer, one_of
 from .._utils.threads import ThreadTeam, thread_count
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
-from .cases import CaseBase, Cases
+from .cases import CaseBase, Cases, cases_of
 from .record import Poll
 from .votes import Queries, Votes, cheapest_class
 
@@ -75,15 +75,15 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         # Shuffling a kernel's columns tells nothing of chance repeats.
         columns = [] if takes_kernel_matrix(self.dml_algorithm) else list(training.X.T)
         training = training.grouped(groups, columns)
-        self._store_training_set(training)
+        self._store_training_set(training, row_labels(X))
         return training
 
-    def _store_training_set(self, training: TrainingSet) -> None:
-        super()._store_training_set(training)
-        self._codes, weights = training.labels.codes, training.relative_weights
-        self._row_weights = None if (weights == 1).all() else weights
-        self._groups = training.groups
-        self._costs()  # a bad penalty is refused before the work
+    def _store_training_set(self, training: TrainingSet, index: Array | None) -> None:
+        super()._store_training_set(training, index)
+        cases = cases_of(training)
+        self._codes, self._groups = cases.codes, cases.groups
+        self._row_weights = cases.weights
+        self._costs()  # a bad penalty is refused here, and not first by predict
         self._derive("_cases")
 
     @cached_property

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
 from .._stats.linalg import probe_rows
 from .._utils.typing import Array
@@ -84,6 +85,13 @@ class Cases:
     def tally(self, votes: Votes) -> Array:
         """Return each class's share of the votes, without their background."""
         return tally(self.codes[votes.rows], votes.weights, len(self.classes))
+
+
+def cases_of(training: TrainingSet) -> Cases:
+    """Return a training set's rows as cases, known by their positions."""
+    labels, weights = training.labels, training.relative_weights
+    unequal = None if (weights == 1).all() else weights
+    return Cases(training.X, labels.codes, labels.order, unequal, training.groups, None)
 
 
 @dataclass(frozen=True)

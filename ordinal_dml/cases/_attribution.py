@@ -12,7 +12,8 @@ from .._stats.shapley import draw_permutations, marginal_changes, representative
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from .._voting.votes import Queries
-from ._model import CaseModel, Rows
+from ._input import Rows
+from ._model import CaseModel
 
 # More permutations steady the values. Each costs a score a column, so wide tables get
 # fewer: the least and the most, and the scores that they may cost in between.
@@ -106,7 +107,8 @@ class Attribution:
         rows = np.arange(len(effects))
         taken = np.tile(np.arange(len(self.model.used)) != column, (len(rows), 1))
         mixed = (
-            self.model.mixed(grid, rows, starts.take([i]), taken) for i in range(count)
+            self.model.input.mixed(grid, rows, starts.take([i]), taken)
+            for i in range(count)
         )
         rest = np.mean(list(map(self.rest, mixed)), axis=0)
         return effects + rest - np.average(rest, weights=weights)
@@ -125,7 +127,8 @@ class Attribution:
         def score(starts: Array, taken: Array) -> Array:
             blocks = row_blocks(len(starts), _MIXED_VALUES / sample.X.size)
             mixed = (
-                self.model.mixed(rows, starts[b], sample, taken[b]) for b in blocks
+                self.model.input.mixed(rows, starts[b], sample, taken[b])
+                for b in blocks
             )
             return np.concatenate(list(map(self.rest, mixed)))
 

@@ -1,6 +1,5 @@
 """The estimator, which holds the parts that the rest of this package builds."""
 
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
@@ -8,11 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import feature_names
-from .._data.training import TrainingSet
+from .._data.features import feature_names, row_labels
+from .._data.training import TrainingSet, check_supervision
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitted_labels import rank_of
+from .._nested.fitting import embed_with, linear_map_of
 from .._stats.linalg import seeded_generator
+from .._stats.link import Link
 from .._storage.estimator import fitting
 from .._tables.reading import read_table
 from .._tables.table import Table
@@ -34,23 +35,23 @@ from .._utils.params import (
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
 from .._voting.base import PENALTY, CaseBasedClassifier, NeighborsMixin
-from .._voting.cases import CaseBase
+from .._voting.cases import CaseBase, cases_of
 from .._voting.record import Poll
 from .._voting.votes import Queries, Votes
 from ..explain import Counterfactual, SampleExplanation
 from ._attribution import Attribution
-from ._constraints import column_signs, constraints_on, refuse_clashes
+from ._constraints import Constraints, column_signs, constraints_on, refuse_clashes
 from ._counterfactuals import Search, wanted_classes
 from ._effects import effects_of
 from ._input import fit_input, is_foreign
-from ._metric import Metric, fit_metric
-from ._mixture import CaseVote, Mix, choose_mix, size_of_lone_vote
+from ._metric import fit_metric
+from ._mixture import Mix, fit_mixture
 from ._model import CaseModel
 from ._novelty import Yardstick
 from ._options import options_for
 from ._record import explain_cases
-from ._scores.additive import fit_additive
-from ._scores.joint import Guide, VoteGuide, fit_guide
+from ._scores.additive import AdditiveFit
+from ._scores.joint import Guide, LinkedGuide, fit_curves, fit_guide
 
 
 class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
@@ -111,8 +112,10 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     thresholds_ : ndarray of shape (n_classes - 1,) or None
         The cuts between the classes on the scale of ``predict_latent``; infinite if the
         score tells nothing, and None without a guide.
-    encoder_, dml_algorithm_ : estimator or None
-        The fitted encoder and learner.
+    encoder_ : transformer or None
+        The fitted encoder.
+    dml_algorithm_ : learner
+        The metric that picks the cases, on the encoder's output.
     feature_importances_ : ndarray of shape (n_features,)
         Each column's mean absolute contribution to the score, as a share of all.
     ignored_columns_ : list
@@ -208,97 +211,63 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                 "A precomputed kernel is no table of cases; use OrdinalKNN."
             )
         rng = seeded_generator(self.random_state)
-        self._table = table = self._read_table(X, reset=True)
+        table = self._read_table(X, reset=True)
         signs = column_signs(self.monotonic_cst, table)
-        held = [table.columns[column].name for column in np.flatnonzero(signs)]
-        refuse_clashes(held, self.guide, self.encoder, self.case_share)
-        training = TrainingSet.checked(
-            X,
-            np.empty((len(table), 0)),
-            None,
-            y,
-            self._declared_order(y),
-            sample_weight,
-        ).grouped(groups, [cells.values for cells in table.columns])
+        refuse_clashes(signs, table, self.guide, self.encoder, self.case_share)
+        known = check_supervision(y, self._declared_order(y), sample_weight, len(table))
+        known = known.grouped(groups, [cells.values for cells in table.columns])
 
         with (
             progress_bar(self.verbose, 4, "step") as advance,
             ThreadTeam(self.n_jobs) as team,
         ):
-            self._input, encoded = fit_input(self.encoder, table, training, self, rng)
-            training = replace(training, X=encoded, names=self._names())
-            self._store_training_set(training)
-            self.class_scores_ = self._cases.class_scores
+            source, encoded = fit_input(self.encoder, X, table, known, rng)
+            training = known.with_columns(encoded, source.names(super()._names()))
             advance()
-
-            sources = self._input.sources
-            sources = np.arange(encoded.shape[1]) if sources is None else sources
-            allowed = constraints_on(
-                signs, table, self._input, encoded[self._cases.probe]
+            allowed = constraints_on(signs, table, source, training)
+            additive = fit_curves(training, allowed, team, rng)
+            advance()
+            linked, learner = self._fit_score_and_metric(
+                training, additive, allowed, team, rng
             )
-            additive = fit_additive(
-                encoded,
-                self._codes,
-                training.relative_weights,
-                training.groups,
-                sources=sources,
-                units=allowed.units,
-                signs=allowed.signs,
-                team=team,
-                rng=rng,
+            points = embed_with(learner, training.names, encoded)
+            advance()
+            guide, mix, n_neighbors = fit_mixture(
+                cases_of(training),
+                points,
+                linked,
+                size=self.n_neighbors,
+                share=0.0 if signs.any() else self.case_share,
+                is_own_metric=self.dml_algorithm is None,
+                n_threads=team.n_threads,
             )
             advance()
 
-            find_guide = partial(
-                fit_guide, self.guide, training, additive, allowed, team, rng
-            )
-            find_metric = partial(
-                fit_metric,
-                self.dml_algorithm,
-                training,
-                additive,
-                sources,
-                self.n_jobs,
-                rng.spawn(1)[0],
-            )
-            # A user's learner may have threads of its own, or draw on a global seed.
-            pair = team if self.dml_algorithm is None else ThreadTeam()
-            linked, metric = pair.both(find_guide, find_metric)
-            self.dml_algorithm_, self._joining = metric.learner, metric.joined
-            self._embedding = metric.embed(encoded)
-            advance()
-
-            n_rows = len(training.present)
-            size, share = self._fixed_size(n_rows), self._fixed_share(bool(held))
-            if linked is None:
-                self.n_neighbors_ = size or size_of_lone_vote(n_rows)
-                self._guide, self._mix = VoteGuide(), CaseVote()
-            else:
-                guide, link = linked
-                self._guide = guide
-                self.n_neighbors_, self._mix = choose_mix(
-                    self._cases,
-                    self._embedding,
-                    guide.left_out,
-                    link,
-                    size=size,
-                    share=share,
-                    is_own_metric=self.dml_algorithm is None,
-                    n_threads=team.n_threads,
-                )
-            advance()
+        self._table, self._input, self._guide, self._mix = table, source, guide, mix
+        self.dml_algorithm_, self._embedding = learner, points
+        self._store_training_set(training, row_labels(X))
+        self.n_neighbors_, self.class_scores_ = n_neighbors, self._cases.class_scores
         self._derive("_case_base")
         return self
 
-    def _fixed_size(self, n_rows: int) -> int | None:
-        if isinstance(self.n_neighbors, str):
-            return None
-        return min(int(self.n_neighbors), n_rows)
-
-    def _fixed_share(self, is_constrained: bool) -> float | None:
-        if isinstance(self.case_share, str):
-            return 0.0 if is_constrained else None
-        return float(self.case_share)
+    def _fit_score_and_metric(
+        self,
+        training: TrainingSet,
+        additive: AdditiveFit,
+        allowed: Constraints,
+        team: ThreadTeam,
+        rng: np.random.Generator,
+    ) -> tuple[tuple[LinkedGuide, Link] | None, Any]:
+        """Fit the two side by side, since neither needs the other."""
+        learner, own_rng = self.dml_algorithm, rng.spawn(1)[0]
+        # A user's learner may have threads of its own, or draw on a global seed.
+        pair = team if learner is None else ThreadTeam()
+        return pair.both(
+            lambda: fit_guide(self.guide, training, additive, allowed, team, rng),
+            lambda: fit_metric(
+                learner, training, additive, allowed.blocks, self.n_jobs, own_rng
+            ),
+        )
 
     def predict_latent(self, X: Data = None) -> Array:
         """Compute the guide's score; without a guide, the cases' mean class score.
@@ -452,13 +421,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     @cached_property
     def _case_base(self) -> CaseBase:
-        return CaseBase(
-            self._cases, self._metric.embed, self._embedding, self.n_neighbors_
-        )
-
-    @cached_property
-    def _metric(self) -> Metric:
-        return Metric(self.dml_algorithm_, self._names(), self._joining)
+        embed = partial(embed_with, self.dml_algorithm_, self._names())
+        return CaseBase(self._cases, embed, self._embedding, self.n_neighbors_)
 
     @cached_property
     def _model(self) -> CaseModel:
@@ -504,7 +468,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         return self.n_neighbors_, "kernel"
 
     def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
-        L = self._metric.linear_map(self.X_, self._embedding)
+        L = linear_map_of(self.dml_algorithm_, self.X_, self._embedding)
         cells = self._cells_of(X)
         return explain_cases(poll, cells, self._attribution, self._yardstick, L)
 

@@ -7,18 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from .._data.training import TrainingSet
+from .._stats.linalg import probe_rows
 from .._tables.table import Table
 from .._utils.typing import Array, Data
 from ._input import Input, is_foreign
 
+# More rows would steady a column's spread little.
+_SCALED_ROWS = 2000
+
 
 @dataclass(frozen=True)
 class Constraints:
-    """For each number: its unit, its curve's sign, and whether it may be used freely.
+    """For each number: its block, its unit, its curve's sign, and whether it is free.
 
     One that is neither signed nor free could break its column's order, and has unit 0.
     """
 
+    blocks: Array
     units: Array
     signs: Array
     is_free: Array
@@ -49,8 +55,10 @@ def column_signs(monotonic_cst: Data, table: Table) -> Array:
     return signs
 
 
-def refuse_clashes(names: list[Any], guide: Any, encoder: Any, case_share: Any) -> None:
-    """Refuse settings under which these constrained columns could not be honoured."""
+def refuse_clashes(
+    signs: Array, table: Table, guide: Any, encoder: Any, case_share: Any
+) -> None:
+    """Refuse settings under which the constraints could not be honoured."""
     if guide is None and case_share not in ("auto", 1):
         raise ValueError(
             f"guide=None leaves the cases alone to vote, so case_share={case_share!r} "
@@ -64,14 +72,21 @@ def refuse_clashes(names: list[Any], guide: Any, encoder: Any, case_share: Any) 
         cause = f"case_share={case_share!r}, since no vote of neighbours is monotone"
     else:
         return
-    if names:
+    if names := [table.columns[column].name for column in np.flatnonzero(signs)]:
         raise ValueError(f"monotonic_cst on {names} cannot be honoured with {cause}.")
 
 
-def constraints_on(signs: Array, table: Table, source: Input, X: Array) -> Constraints:
-    """Pass the columns' signs on to their numbers, of which X holds some rows."""
-    units = source.units(X)
-    found = Constraints(units, np.zeros(len(units), int), np.ones(len(units), bool))
+def constraints_on(
+    signs: Array, table: Table, source: Input, training: TrainingSet
+) -> Constraints:
+    """Pass the columns' signs on to their numbers."""
+    rows, width = training.present, training.X.shape[1]
+    found = Constraints(
+        blocks=source.blocks(width),
+        units=source.units(training.X[rows[probe_rows(len(rows), _SCALED_ROWS)]]),
+        signs=np.zeros(width, dtype=int),
+        is_free=np.ones(width, dtype=bool),
+    )
     for column in np.flatnonzero(signs):
         code, cells = source.coding.codes[column], table.columns[column]
         is_text = code is None and len(cells.texts()) > 1
@@ -80,7 +95,7 @@ def constraints_on(signs: Array, table: Table, source: Input, X: Array) -> Const
                 f"monotonic_cst names column {cells.name!r}, whose cells have no "
                 "order. Make it numbers, dates or an ordered Categorical."
             )
-        numbers = np.flatnonzero(source.sources == column)
+        numbers = np.flatnonzero(found.blocks == column)
         suffixes = code.suffixes() if code else [""] * len(numbers)
         for number, suffix in zip(numbers, suffixes, strict=True):
             found.signs[number] = signs[column] * (suffix == "")

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, issparse, vstack
 from sklearn.utils import _safe_indexing
 
 from .._data.features import check_features
-from .._data.training import TrainingSet
+from .._data.training import Supervision
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_with, target_for
 from .._stats.linalg import probe_rows
@@ -21,6 +21,18 @@ from .._tables.table import Table
 from .._tables.target import Target
 from .._utils.typing import Array, Data
 from ..encoding import TableEncoder
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows as cells, and as the numbers that new rows with those cells get."""
+
+    table: Table
+    X: Array
+
+    def take(self, rows: Array | list[int]) -> "Rows":
+        """Return these of the rows."""
+        return Rows(self.table.take(rows), self.X[rows])
 
 
 class Input(Protocol):
@@ -38,6 +50,12 @@ class Input(Protocol):
     def sources(self) -> Array | None:
         """The column that each number comes from, where that is known."""
 
+    def blocks(self, n_features: int) -> Array:
+        """Label the numbers, so that those which are judged together share a label."""
+
+    def mixed(self, starts: Rows, rows: Array, sample: Rows, taken: Array) -> Array:
+        """Encode these of the starts, with a sample's cells where ``taken`` is set."""
+
     def read(self, table: Table, X: Data = None) -> tuple[Array, Array | None]:
         """Return a table's numbers, and marks on any cells that could not be read.
 
@@ -51,9 +69,23 @@ class Input(Protocol):
         """Return the factors that put these numbers on comparable scales."""
 
 
+class _ColumnwiseInput:
+    """An input whose every number comes from one known column."""
+
+    @property
+    def sources(self) -> Array:
+        raise NotImplementedError
+
+    def blocks(self, n_features: int) -> Array:
+        return self.sources
+
+    def mixed(self, starts: Rows, rows: Array, sample: Rows, taken: Array) -> Array:
+        return np.where(taken[:, self.sources], sample.X, starts.X[rows])
+
+
 @stored_as("table input")
 @dataclass(frozen=True)
-class TableInput:
+class TableInput(_ColumnwiseInput):
     """Our own encoder, whose codes we can look into."""
 
     encoder: TableEncoder
@@ -79,7 +111,7 @@ class TableInput:
 
 @stored_as("numeric input")
 @dataclass(frozen=True)
-class NumericInput:
+class NumericInput(_ColumnwiseInput):
     """No encoder: the table must hold finite numbers."""
 
     coding: Coding
@@ -109,6 +141,12 @@ class ForeignInput:
     reduction: Reduction | None
     sources = None
 
+    def blocks(self, n_features: int) -> Array:
+        return np.arange(n_features)
+
+    def mixed(self, starts: Rows, rows: Array, sample: Rows, taken: Array) -> Array:
+        return self.read(starts.table.mixed(rows, sample.table, taken))[0]
+
     def read(self, table: Table, X: Data = None) -> tuple[Array, None]:
         encoded = self.encoder.transform(table.as_given() if X is None else X)
         if self.reduction is not None:
@@ -129,39 +167,36 @@ def is_foreign(encoder: Any) -> bool:
 
 def fit_input(
     encoder: Any,
+    X: Data,
     table: Table,
-    training: TrainingSet,
-    like: Any,
+    known: Supervision,
     rng: np.random.Generator,
 ) -> tuple[Input, Array]:
-    """Return the input, and the training rows' numbers, which are out of fold.
-
-    Our own encoder is held to the same columns as the estimator ``like``.
-    """
-    X, seed, target = training.raw, int(rng.integers(2**31)), Target.of(training)
+    """Return the input, and the training rows' numbers, which are out of fold."""
+    seed, target = int(rng.integers(2**31)), Target.of(known)
     if encoder is not None and not is_foreign(encoder):
         encoder = TableEncoder() if isinstance(encoder, str) else fresh_copy(encoder)
-        return TableInput(encoder), encoder._fit_table(table, target, like)
+        return TableInput(encoder), encoder._fit_table(table, target)
 
     coding = Coding.fit(table.of_weight(target.weights))[0]
     if encoder is None:
         return NumericInput(coding), check_features(X, copy=True)
     encoder, reduction = fresh_copy(encoder), None
     seed_nested(encoder, seed, overwrite=False)
-    encoded = _fit_foreign(encoder, training)
+    encoded = _fit_foreign(encoder, X, known)
     if issparse(encoded) and encoded.shape[1] > MOST_DENSE_COLUMNS:
         reduction, encoded = fit_reduction(_checked_sparse(encoded), target, rng)
     return ForeignInput(encoder, coding, reduction), _dense(encoded, len(table))
 
 
-def _fit_foreign(encoder: Any, training: TrainingSet) -> Data:
+def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:
     """Encode the present rows by ``fit_transform``, which may keep their labels out."""
-    X, rows = training.raw, training.present
-    absent = np.delete(np.arange(len(training.X)), rows)
-    weights = None if training.weights is None else training.relative_weights[rows]
-    groups = None if training.groups is None else training.groups[rows]
+    rows = known.present
+    absent = np.delete(np.arange(len(known)), rows)
+    weights = None if known.weights is None else known.relative_weights[rows]
+    groups = None if known.groups is None else known.groups[rows]
     seen = _safe_indexing(X, rows) if len(absent) else X
-    y = target_for(encoder, training.labels)[rows]
+    y = target_for(encoder, known.labels)[rows]
     if not hasattr(encoder, "fit_transform"):
         fit_with(encoder, seen, y, weights, groups)
         return encoder.transform(X)

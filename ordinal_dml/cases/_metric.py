@@ -1,6 +1,5 @@
 """The distance that picks the cases: CMOML's, joined with the columns' own."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from .._data.groups import sample_groups
 from .._data.training import TrainingSet
 from .._nested.copies import fresh_copy, seed_nested
-from .._nested.fitting import embed_with, fit_apart, fit_nested, linear_map_of
+from .._nested.fitting import fit_apart, fit_nested
 from .._stats.axes import covariance, principal_axes
 from .._stats.linalg import probe_rows
 from .._stats.outliers import clip_outliers
@@ -30,27 +29,6 @@ _EFFECT_ERROR = 1.0
 _ROWS_PER_FEATURE = 25
 
 
-@dataclass(frozen=True)
-class Metric:
-    """A fitted learner, the names that it knows, and any map that replaces it."""
-
-    learner: Any
-    names: Array | None
-    joined: Array | None
-
-    def embed(self, X: Array) -> Array:
-        """Map encoded rows to points whose Euclidean distance is this one."""
-        if self.joined is None:
-            return embed_with(self.learner, self.names, X)
-        return X @ self.joined.T
-
-    def linear_map(self, X: Array, points: Array) -> Array | float | None:
-        """Return the matrix that took ``X`` to ``points``, if there is one."""
-        if self.joined is None:
-            return linear_map_of(self.learner, X, points)
-        return self.joined
-
-
 def fit_metric(
     learner: Any,
     training: TrainingSet,
@@ -58,14 +36,14 @@ def fit_metric(
     sources: Array,
     n_jobs: int | None,
     rng: np.random.Generator,
-) -> Metric:
-    """Take a user's learner as it is, and join our own with the columns."""
+) -> Any:
+    """Return a fitted copy of a user's learner, or CMOML joined with the columns."""
     seed = int(rng.integers(2**31))
     if learner is not None:
         learner = fresh_copy(learner)
         seed_nested(learner, seed, overwrite=False)
         fit_apart(learner, training, rng)
-        return Metric(learner, training.names, None)
+        return learner
     rows = sample_groups(None, training.apart(rng), _LEARNER_ROWS, rng)
     rows = training.with_every_class(rows)
     # Beside the columns' half, the climb was measured to add nothing to its start.
@@ -77,7 +55,8 @@ def fit_metric(
         clip_outliers(training.X[rows]), training.relative_weights[rows]
     )
     wanted = _column_variances(additive, sources, len(training.present))
-    return Metric(learner, training.names, _joined(learner.L_, spread, sources, wanted))
+    learner._replace_map(_joined(learner.L_, spread, sources, wanted), training)
+    return learner
 
 
 def _column_variances(additive: AdditiveFit, sources: Array, n_rows: int) -> Array:

@@ -12,7 +12,7 @@ from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .._voting.cases import CaseBase, Cases
 from .._voting.votes import Queries, Votes
-from ._scores.joint import Guide
+from ._scores.joint import Guide, LinkedGuide, VoteGuide
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.
 _BACKGROUND_CASES = 0.5
@@ -100,12 +100,37 @@ class LinkedMix:
         return self.link.distribution(scores)
 
 
-def size_of_lone_vote(n_rows: int) -> int:
-    """Return how many cases vote where no score steadies them."""
-    return int(min(2 * math.sqrt(n_rows), max(_CANDIDATE_SIZES), n_rows))
+def fit_mixture(
+    cases: Cases,
+    points: Array,
+    linked: tuple[LinkedGuide, Link] | None,
+    *,
+    size: int | str,
+    share: float | str,
+    is_own_metric: bool,
+    n_threads: int,
+) -> tuple[Guide, Mix, int]:
+    """Return the score model, the mixture and the number of voters."""
+    n_rows = len(cases.present)
+    fixed = None if isinstance(size, str) else min(int(size), n_rows)
+    if linked is None:  # no score steadies the vote, so it needs many cases
+        many = int(min(2 * math.sqrt(n_rows), max(_CANDIDATE_SIZES), n_rows))
+        return VoteGuide(), CaseVote(), fixed or many
+    guide, link = linked
+    n_neighbors, mix = _choose_mix(
+        cases,
+        points,
+        guide.left_out,
+        link,
+        size=fixed,
+        share=None if isinstance(share, str) else float(share),
+        is_own_metric=is_own_metric,
+        n_threads=n_threads,
+    )
+    return guide, mix, n_neighbors
 
 
-def choose_mix(
+def _choose_mix(
     cases: Cases,
     points: Array,
     left_out: Array,

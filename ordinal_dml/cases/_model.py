@@ -9,21 +9,9 @@ from .._tables.table import Table
 from .._utils.typing import Array
 from .._voting.cases import CaseBase
 from .._voting.votes import Queries
-from ._input import Input
+from ._input import Input, Rows
 from ._mixture import Mix
 from ._scores.joint import Guide
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Some rows as cells, and as the numbers that new rows with those cells get."""
-
-    table: Table
-    X: Array
-
-    def take(self, rows: Array | list[int]) -> "Rows":
-        """Return these of the rows."""
-        return Rows(self.table.take(rows), self.X[rows])
 
 
 @dataclass(frozen=True)
@@ -46,13 +34,6 @@ class CaseModel:
         for rows in queries.blocks(self.base.k):
             scores[rows] = self.guide.scores(queries[rows], self.base)
         return scores
-
-    def mixed(self, starts: Rows, rows: Array, sample: Rows, taken: Array) -> Array:
-        """Encode these of the starts, with a sample's cells where ``taken`` is set."""
-        sources = self.input.sources
-        if sources is None:
-            return self.input.read(starts.table.mixed(rows, sample.table, taken))[0]
-        return np.where(taken[:, sources], sample.X, starts.X[rows])
 
     def by_column(self, values: Array) -> Array:
         """Add up what belongs to each number, by the column that it comes from."""

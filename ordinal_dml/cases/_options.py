@@ -9,7 +9,8 @@ import numpy as np
 from .._tables.code import READ, Code
 from .._tables.table import Cells
 from .._utils.typing import Array, Data
-from ._model import CaseModel, Rows
+from ._input import Rows
+from ._model import CaseModel
 
 # More values let a change be smaller by a hair, and cost time in every call.
 _MOST_VALUES = 2000

@@ -13,7 +13,8 @@ from .._voting.record import Poll, vote_fields
 from .._voting.votes import Queries, distance_shares
 from ..explain import Comparable, Contrast, SampleExplanation
 from ._attribution import Attribution
-from ._model import CaseModel, Rows
+from ._input import Rows
+from ._model import CaseModel
 from ._novelty import Yardstick
 
 _CONTRASTED_COLUMNS = 3
@@ -198,7 +199,9 @@ def _moving_differences(
     columns = np.flatnonzero(_differing(model, case, sample)[0])
     # Each trial keeps one of the case's cells, and the last keeps none.
     taken = np.append(columns, -1)[:, np.newaxis] != np.arange(len(names))
-    scores = model.scores(model.mixed(case, np.zeros(len(taken), int), sample, taken))
+    scores = model.scores(
+        model.input.mixed(case, np.zeros(len(taken), int), sample, taken)
+    )
     gains = side * (scores[:-1] - scores[-1])
     order = np.argsort(-gains, kind="stable")[:_CONTRASTED_COLUMNS]
     moving = columns[order[gains[order] > _ROUNDING]]

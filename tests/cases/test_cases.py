@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import TruncatedSVD
@@ -153,7 +154,7 @@ def test_many_rows_are_all_cases_though_the_fit_samples_them(monkeypatch):
     monkeypatch.setattr("ordinal_dml.cases._metric._LEARNER_ROWS", 200)
     monkeypatch.setattr("ordinal_dml.cases._scores.smooth._MOST_ROWS", 300)
     model = OrdinalCaseClassifier(random_state=0).fit(X, y)
-    assert len(model.dml_algorithm_.X_) == pytest.approx(200, abs=3)
+    assert len(model.dml_algorithm_.X_) == 600
     assert_array_equal(model.kneighbors(X, 1)[1][:, 0], range(600))
     assert model.score() > 0.65 and model.score(X_test, y_test) > 0.65
 
@@ -214,3 +215,17 @@ def test_the_clinic_has_text_gaps_and_rare_stages():
     pd.testing.assert_frame_equal(
         od.datasets.make_clinic(1200, random_state=0)[0][:600], X
     )
+
+
+def test_the_fitted_learner_is_the_metric_that_picks_the_cases():
+    X, y = od.datasets.make_clinic(200, random_state=0)
+    model = od.OrdinalCaseClassifier(random_state=0).fit(X[10:], y[10:])
+    learner, (distances, rows) = model.dml_algorithm_, model.kneighbors(X[:10])
+    names = model.encoder_.get_feature_names_out()
+    new = pd.DataFrame(model.encoder_.transform(X[:10]), columns=names)
+    between = cdist(learner.transform(new), learner.transform())
+    assert_allclose(np.take_along_axis(between, rows, axis=1), distances)
+    by_metric = cdist(new, learner.X_, "mahalanobis", VI=learner.metric())
+    assert_allclose(by_metric, between, atol=1e-9)
+    count = od.count_chains(learner.transform(), y[10:])
+    assert learner.metadata()["final_objective"] == count

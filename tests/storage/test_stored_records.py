@@ -102,6 +102,12 @@ def test_a_model_of_raw_tables_answers_as_it_did(number, name):
             explanation = each.explain(rows)
             assert [case.prediction for case in explanation] == list(each.predict(rows))
             assert "<table" in explanation.to_html()
+        if name in ("default", "monotone"):
+            points = each.dml_algorithm_.transform()
+            distances, found = each.kneighbors(n_neighbors=1)
+            assert_allclose(
+                np.linalg.norm(points - points[found[:, 0]], axis=1), distances[:, 0]
+            )
 
 
 @pytest.mark.filterwarnings("ignore:.*Column")

@@ -15,7 +15,7 @@ from ..._utils.typing import Array
 from ..._voting.cases import CaseBase
 from ..._voting.votes import Queries
 from .._constraints import Constraints
-from .additive import AdditiveFit
+from .additive import AdditiveFit, fit_additive
 from .curves import Curves
 from .interaction import fit_surface
 from .link import fit_link
@@ -30,6 +30,10 @@ _LINKED_ROWS = 50_000
 _ROWS_PER_FEATURE = 25
 # Each pair of these features costs a few passes. With fewer rows, cells would be empty.
 _PAIRED_FEATURES, _LEAST_SURFACE_ROWS = 6, 2000
+
+
+# A score model, and each training row's score by a fit without its group.
+Part = tuple[Any, Array]
 
 
 class Guide(Protocol):
@@ -88,6 +92,37 @@ class LinkedGuide:
         return scores
 
 
+@dataclass(frozen=True)
+class _Linked:
+    """Score models, each with its left-out values, as a link has joined them."""
+
+    parts: list[Part]
+    link: Link
+    shares: Array
+    intercept: float
+    left_out: Array
+
+
+def fit_curves(
+    training: TrainingSet,
+    allowed: Constraints,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+) -> AdditiveFit:
+    """Fit the additive score, by whose effects the other parts weigh the columns."""
+    return fit_additive(
+        training.X,
+        training.labels.codes,
+        training.relative_weights,
+        training.groups,
+        sources=allowed.blocks,
+        units=allowed.units,
+        signs=allowed.signs,
+        team=team,
+        rng=rng,
+    )
+
+
 def fit_guide(
     guide: Any,
     training: TrainingSet,
@@ -99,75 +134,99 @@ def fit_guide(
     """Fit what ``guide`` asks for beside the additive score, if any, and link them."""
     if guide is None:
         return None
-    X, codes, weights = training.X, training.labels.codes, training.relative_weights
-    class_scores = class_quantiles(codes, weights)
     rows = sample_groups(training.groups, training.present, _LINKED_ROWS, rng)
-    rows, target = training.with_every_class(rows), class_scores[codes]
-    parts: list[tuple[Any, Array]] = [(additive.curves, additive.left_out)]
-
-    def linked() -> tuple[Link, Array, float, Array]:
-        scores = np.column_stack([left_out for _, left_out in parts])
-        link, shares, intercept = fit_link(
-            scores[rows], codes[rows], weights[rows], class_scores
-        )
-        return link, shares, intercept, scores @ shares + intercept
-
-    is_constrained = not allowed.is_free.all()
-    if is_constrained and guide == "auto":
-        found = fit_products(
-            X,
-            codes,
-            weights,
-            training.groups,
-            additive,
-            units=allowed.units,
-            signs=allowed.signs,
-            team=team,
-            rng=rng,
-        )
-        parts += [found] if found else []
-    units = (
-        allowed.units
-        * allowed.is_free
-        * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
-    )
+    rows, target = training.with_every_class(rows), _class_scores(training)
+    curves: Part = additive.curves, additive.left_out
     if not isinstance(guide, str):
-        parts = [(None, 0 * weights), fit_regressor(guide, training, target, team, rng)]
-    elif guide == "auto" and units.any():
-        if is_constrained:  # it cannot see those columns, so it takes what they leave
-            target = target - linked()[3]
-        parts.append(
-            fit_smooth_guide(
-                X, target, weights, training.groups, units=units, team=team, rng=rng
-            )
-        )
-        link, *_, scores = linked()
-        parts += _surface(
-            training, rows, link, scores, additive.finest(units != 0, _PAIRED_FEATURES)
-        )
-    link, shares, intercept, left_out = linked()
-    others = [
-        (part, share)
-        for (part, _), share in zip(parts[1:], shares[1:], strict=True)
-        if share
-    ]
+        parts = [fit_regressor(guide, training, target, team, rng)]
+    elif guide == "additive":
+        parts = [curves]
+    else:
+        parts = [curves, *_products(training, additive, allowed, team, rng)]
+        leading = additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
+        units = allowed.units * allowed.is_free * leading
+        if not allowed.is_free.all():
+            # The kernel cannot see constrained columns, so it fits what they leave.
+            target = target - _link(parts, training, rows).left_out
+        if units.any():
+            parts.append(_kernel_score(training, target, units, team, rng))
+            paired = additive.finest(units != 0, _PAIRED_FEATURES)
+            parts += _surface(training, rows, _link(parts, training, rows), paired)
+    linked = _link(parts, training, rows)
+    return _as_one_model(linked), linked.link
+
+
+def _class_scores(training: TrainingSet) -> Array:
+    codes = training.labels.codes
+    return class_quantiles(codes, training.relative_weights)[codes]
+
+
+def _link(parts: list[Part], training: TrainingSet, rows: Array) -> _Linked:
+    codes, weights = training.labels.codes, training.relative_weights
+    scores = np.column_stack([left_out for _, left_out in parts])
+    link, shares, intercept = fit_link(
+        scores[rows], codes[rows], weights[rows], class_quantiles(codes, weights)
+    )
+    return _Linked(parts.copy(), link, shares, intercept, scores @ shares + intercept)
+
+
+def _as_one_model(linked: _Linked) -> LinkedGuide:
+    """Drop the parts that got no share, and set the curves apart."""
+    pairs = zip(linked.parts, linked.shares, strict=True)
+    used = [(model, share) for (model, _), share in pairs if share]
+    curves = [model.times(share) for model, share in used if isinstance(model, Curves)]
+    others = used[len(curves) :]
     return LinkedGuide(
-        curves=additive.curves.times(shares[0]) if shares[0] else None,
-        regressors=[part for part, _ in others],
+        curves=curves[0] if curves else None,
+        regressors=[model for model, _ in others],
         shares=np.array([share for _, share in others]),
-        intercept=intercept,
-        left_out=left_out,
-    ), link
+        intercept=linked.intercept,
+        left_out=linked.left_out,
+    )
+
+
+def _products(
+    training: TrainingSet,
+    additive: AdditiveFit,
+    allowed: Constraints,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+) -> list[Part]:
+    found = fit_products(
+        training.X,
+        training.labels.codes,
+        training.relative_weights,
+        training.groups,
+        additive,
+        units=allowed.units,
+        signs=allowed.signs,
+        team=team,
+        rng=rng,
+    )
+    return [found] if found else []
+
+
+def _kernel_score(
+    training: TrainingSet,
+    target: Array,
+    units: Array,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+) -> Part:
+    X, weights, groups = training.X, training.relative_weights, training.groups
+    return fit_smooth_guide(X, target, weights, groups, units=units, team=team, rng=rng)
 
 
 def _surface(
-    training: TrainingSet, rows: Array, link: Link, scores: Array, features: Array
-) -> list[tuple[Any, Array]]:
+    training: TrainingSet, rows: Array, linked: _Linked, features: Array
+) -> list[Part]:
     """Return a surface for what the scores leave, if one helps, and its left-outs."""
     if len(rows) < _LEAST_SURFACE_ROWS or len(features) < 2:
         return []
     weights, groups = training.relative_weights[rows], training.groups
-    slopes, curvatures = link.derivatives(scores[rows], training.labels.codes[rows])
+    slopes, curvatures = linked.link.derivatives(
+        linked.left_out[rows], training.labels.codes[rows]
+    )
     found = fit_surface(
         training.X[rows],
         features,
