@@ -12,7 +12,7 @@ from ._data.weights import check_weights
 from ._stats.ridge import class_quantiles
 from ._stats.scaling import varies
 from ._storage.estimator import StoredEstimator, fitting, new_fit
-from ._tables.coding import Coding, Remarks, warn_of_columns
+from ._tables.encoders import ColumnEncoders, Remarks, warn_of_columns
 from ._tables.reading import note_columns, read_table
 from ._tables.table import Table
 from ._tables.target import Target, ranks_if_ordered
@@ -103,9 +103,9 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         weights = np.ones(len(table)) if weights is None else weights / weights.max()
         present = np.flatnonzero(weights)
         weights /= weights[present].mean()
-        coding, remarks = Coding.fit(table.of_weight(weights))
+        encoders, remarks = ColumnEncoders.fit(table.of_weight(weights))
         target = Target(None, weights, None)
-        if coding.learns and (ranks := ranks_if_ordered(y)) is not None:
+        if encoders.learns and (ranks := ranks_if_ordered(y)) is not None:
             check_consistent_length(weights, ranks)
             if groups is None:
                 groups = groups_of_copies(
@@ -114,7 +114,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             else:
                 groups = check_groups(groups, len(table), present)
             target = Target(class_quantiles(ranks, weights)[ranks], weights, groups)
-        outputs = self._learn(table, coding, remarks, target)
+        outputs = self._learn(table, encoders, remarks, target)
         if self._pending is not None:
             self._pending.append(outputs)
         return self
@@ -150,17 +150,19 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         """Fit on a table that has been read already, and return the outputs."""
         with new_fit(self):
             note_columns(self, table)
-            coding, remarks = Coding.fit(table.of_weight(target.weights))
-            return self._learn(table, coding, remarks, target)
+            encoders, remarks = ColumnEncoders.fit(table.of_weight(target.weights))
+            return self._learn(table, encoders, remarks, target)
 
     def _learn(
-        self, table: Table, coding: Coding, remarks: Remarks, target: Target
+        self, table: Table, encoders: ColumnEncoders, remarks: Remarks, target: Target
     ) -> Array:
-        self._coding, columns, caveats = coding.learn(table, target)
+        self._encoders, columns, caveats = encoders.learn(table, target)
         warn_of_columns(table, caveats | remarks)
-        pairs = zip(table.columns, self._coding.codes, strict=True)
-        self.ignored_columns_ = [cells.name for cells, code in pairs if code is None]
-        self.source_columns_ = self._coding.sources
+        pairs = zip(table.columns, self._encoders.by_column, strict=True)
+        self.ignored_columns_ = [
+            cells.name for cells, encoder in pairs if encoder is None
+        ]
+        self.source_columns_ = self._encoders.sources
         if not columns:
             raise ValueError(
                 f"X has no usable column in its {len(table)} samples (n_samples="
@@ -196,7 +198,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         return self._read(table)[0]
 
     def _read(self, table: Table, warn: bool = True) -> tuple[Array, Array | None]:
-        outputs, unread = self._coding.read(table, warn)
+        outputs, unread = self._encoders.read(table, warn)
         return self._scaled(outputs), unread
 
     def _scaled(self, outputs: Array) -> Array:
@@ -218,13 +220,13 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             The names.
         """
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
-        pairs = zip(names, self._coding.codes, strict=True)
+        pairs = zip(names, self._encoders.by_column, strict=True)
         return np.array(
             [
                 f"{name}{suffix}"
-                for name, code in pairs
-                if code
-                for suffix in code.suffixes()
+                for name, encoder in pairs
+                if encoder
+                for suffix in encoder.suffixes()
             ],
             dtype=object,
         )

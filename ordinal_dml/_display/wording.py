@@ -14,7 +14,7 @@ _ROUNDED_DIGITS = 4
 _MOST_NAME_WORDS = 10
 
 
-def is_gap(cell: Any) -> bool:
+def is_missing(cell: Any) -> bool:
     """Tell whether a cell holds no value."""
     return not cell.strip() if isinstance(cell, str) else bool(pd.isna(cell))
 
@@ -37,7 +37,7 @@ def number_text(number: float) -> str:
 
 def cell_text(cell: Any) -> str:
     """Write any cell of a table, on one line."""
-    if is_gap(cell):
+    if is_missing(cell):
         return MISSING
     if isinstance(cell, Real) and not isinstance(cell, bool):
         return number_text(cell)  # type: ignore[arg-type]

@@ -109,7 +109,30 @@ _MADE_PRIVATE = (
 )
 
 
+_RENAMED_IN_4 = {"_coding": "_encoders"}
+_FIELDS_RENAMED_IN_4 = {
+    "coding": {"codes": "by_column"},
+    "numeric input": {"coding": "encoders"},
+    "foreign input": {"coding": "encoders"},
+    "scale": {"gap_share": "missing_share"},
+    "scale code": {"gap_share": "missing_share"},
+    "prose code": {"gap_share": "missing_share"},
+    "level code": {"n_gaps": "n_missing"},
+}
+
+
+def _with_new_fields(value: Any) -> Any:
+    """Rename the fields of the records in a value, however deep they lie."""
+    if type(value) is list and any(type(item) is dict for item in value):
+        return list(map(_with_new_fields, value))
+    if type(value) is not dict or TAG not in value:
+        return value
+    names = _FIELDS_RENAMED_IN_4.get(value[TAG], {})
+    return {names.get(k, k): _with_new_fields(v) for k, v in value.items()}
+
+
 def _from_format_3(state: State, classes: set[str]) -> State:
+    state = {_RENAMED_IN_4.get(k, k): _with_new_fields(v) for k, v in state.items()}
     for name in _MADE_PRIVATE:
         if name in state:
             state[f"_{name[:-1]}"] = state.pop(name)

@@ -1,1 +1,1 @@
-"""Raw tables: their cells as plain arrays, and each column's code in numbers."""
+"""Raw tables: their cells as plain arrays, and each column's encoder in numbers."""

@@ -9,7 +9,7 @@ import pandas as pd
 from .._data.spelling import plain_spelling
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from .code import GAP, UNREAD, Code, Reading
+from .column import MISSING, UNREAD, ColumnEncoder, Reading
 from .table import Cells
 from .target import Target
 
@@ -32,10 +32,10 @@ class LevelFinder:
         for level, place in self._exact.items():
             key = plain_spelling(level)
             places[key] = UNREAD if key in places else place
-        return places | {"": GAP}
+        return places | {"": MISSING}
 
     def __call__(self, values: Array) -> Array:
-        """Return the places, with GAP or UNREAD where there is none."""
+        """Return the places, with MISSING or UNREAD where there is none."""
         codes, distinct = pd.factorize(values)
         places = [
             self._exact[value]
@@ -43,19 +43,19 @@ class LevelFinder:
             else self._loose.get(plain_spelling(value), UNREAD)
             for value in distinct.tolist()
         ]
-        return np.array([*places, GAP])[codes]
+        return np.array([*places, MISSING])[codes]
 
 
 @stored_as("level code")
 @dataclass(frozen=True)
-class LevelCode(Code):
-    """A mark for each common level; where there are many, also a learned score.
+class LevelEncoder(ColumnEncoder):
+    """A indicator for each common level; where there are many, also a learned score.
 
     Attributes
     ----------
     levels, counts : ndarray
         All training levels in their commonest spelling, commonest first.
-    n_gaps : int
+    n_missing : int
         How many training cells were gaps.
     scores : ndarray or None
         Each level's shrunken mean class score, less the overall mean.
@@ -63,13 +63,13 @@ class LevelCode(Code):
 
     levels: Array
     counts: Array
-    n_gaps: int
+    n_missing: int
     scores: Array | None = None
 
     kind = "level"
 
     @classmethod
-    def fit(cls, cells: Cells) -> "LevelCode":
+    def fit(cls, cells: Cells) -> "LevelEncoder":
         """Count the levels. Spellings count together, unless a type declares them."""
         codes, distinct = pd.factorize(cells.values)
         counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
@@ -94,7 +94,7 @@ class LevelCode(Code):
     def learns(self) -> bool:
         return len(self.levels) > MOST_LEVELS
 
-    def learn(self, cells: Cells, target: Target) -> tuple[Code, list[Array]]:
+    def learn(self, cells: Cells, target: Target) -> tuple[ColumnEncoder, list[Array]]:
         reading = self.read(cells)
         if not self.learns or target.scores is None:
             return self, self.outputs(reading)
@@ -114,15 +114,15 @@ class LevelCode(Code):
             )
             return sums / (totals + prior)
 
-        code = replace(self, scores=learned(rows))
-        outputs = code.outputs(reading)
+        encoder = replace(self, scores=learned(rows))
+        outputs = encoder.outputs(reading)
         for train, test in target.folds(rows):
             outputs[0][test] = _looked_up(learned(train), places[test])
-        return code, outputs
+        return encoder, outputs
 
     def caveat(self) -> str | None:
         if self.scores is None:
-            pooled = self.counts[self._n_marked :].sum()
+            pooled = self.counts[self._n_indicated :].sum()
             remedy = "Fit with ordered labels, so that each level gets a score."
         else:
             pooled = np.count_nonzero(self.counts == 1)
@@ -139,40 +139,42 @@ class LevelCode(Code):
         return LevelFinder(self.levels)
 
     @cached_property
-    def _n_marked(self) -> int:
+    def _n_indicated(self) -> int:
         return int((self.counts[:MOST_LEVELS] >= _LEAST_LEVEL_ROWS).sum())
 
     @cached_property
-    def _marks(self) -> tuple[list[str], Array]:
-        """The marks' suffixes, and their values for each common level, a rare one, an
-        unseen one and a gap. Where no mark fits a cell, each gets its mean.
+    def _indicators(self) -> tuple[list[str], Array]:
+        """The indicators' suffixes, and their values for each common level, a rare one, an
+        unseen one and a gap. Where no indicator fits a cell, each gets its mean.
         """  # noqa: D205
-        n_marked = self._n_marked
+        n_indicated = self._n_indicated
         counts = np.r_[
-            self.counts[:n_marked], self.counts[n_marked:].sum(), self.n_gaps
+            self.counts[:n_indicated], self.counts[n_indicated:].sum(), self.n_missing
         ]
-        names = [f"={level}" for level in self.levels[:n_marked]]
+        names = [f"={level}" for level in self.levels[:n_indicated]]
         names += ["=(rare)", "=(missing)"]
         values = np.eye(len(counts))
         values[counts == 0] = counts / counts.sum()
-        # One of two marks says all, and one alone says nothing.
+        # One of two indicators says all, and one alone says nothing.
         kept = np.flatnonzero(counts)[int(np.count_nonzero(counts) <= 2) :]
-        return [names[mark] for mark in kept], values[np.r_[: n_marked + 1, -2, -1]][
-            :, kept
-        ].T
+        return [names[indicator] for indicator in kept], values[
+            np.r_[: n_indicated + 1, -2, -1]
+        ][:, kept].T
 
     def read(self, cells: Cells) -> Reading:
         places = self._find(cells.values)
         return Reading(places, np.minimum(places, 0))
 
     def outputs(self, reading: Reading) -> list[Array]:
-        marks = list(self._marks[1][:, np.minimum(reading.values, self._n_marked)])
+        indicators = list(
+            self._indicators[1][:, np.minimum(reading.values, self._n_indicated)]
+        )
         if self.scores is None:
-            return marks
-        return [_looked_up(self.scores, reading.values), *marks]
+            return indicators
+        return [_looked_up(self.scores, reading.values), *indicators]
 
     def suffixes(self) -> list[str]:
-        return ["=(score)"] * (self.scores is not None) + self._marks[0]
+        return ["=(score)"] * (self.scores is not None) + self._indicators[0]
 
     def places(self, reading: Reading) -> Array:
         return reading.values
@@ -182,8 +184,8 @@ class LevelCode(Code):
 
     def expected_shares(self) -> tuple[float, float]:
         """Expect an unseen level about as often as one was seen just once."""
-        n_rows = self.counts.sum() + self.n_gaps
-        return self.n_gaps / n_rows, np.count_nonzero(self.counts == 1) / n_rows
+        n_rows = self.counts.sum() + self.n_missing
+        return self.n_missing / n_rows, np.count_nonzero(self.counts == 1) / n_rows
 
 
 def _looked_up(scores: Array, places: Array) -> Array:

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from .code import GAP, READ, UNREAD, Code, Reading
+from .column import MISSING, READ, UNREAD, ColumnEncoder, Reading
 from .reduction import Reduction, leading_axes, ridge_score
 from .table import Cells
 from .target import Target
@@ -26,14 +26,14 @@ _COMPONENT_WEIGHT = 0.3
 
 @stored_as("prose code")
 @dataclass(frozen=True)
-class ProseCode(Code):
+class ProseEncoder(ColumnEncoder):
     """A ridge score of a text's tf-idf weights, and their leading components.
 
     Attributes
     ----------
     terms, idf : ndarray
         The words and pairs of words that recur, and their weights.
-    gap_share, unread_share : float
+    missing_share, unread_share : float
         The shares of the training cells without text, and without any of those terms.
     reduction : Reduction or None
         What takes the weights to the outputs, once it is learned.
@@ -43,7 +43,7 @@ class ProseCode(Code):
 
     terms: Array
     idf: Array
-    gap_share: float = 0.0
+    missing_share: float = 0.0
     unread_share: float = 0.0
     reduction: Reduction | None = None
     is_scored: bool = False
@@ -52,7 +52,7 @@ class ProseCode(Code):
     levels = None
 
     @classmethod
-    def fit(cls, cells: Cells) -> "ProseCode | None":
+    def fit(cls, cells: Cells) -> "ProseEncoder | None":
         """Learn the terms; return None if no word recurs."""
         texts = [str(cell) for cell in cells.values if cell is not None]
         words = TfidfVectorizer(min_df=2, max_features=_MOST_TERMS, **_WORDS)
@@ -60,11 +60,11 @@ class ProseCode(Code):
             words.fit(texts)
         except ValueError:
             return None
-        code = cls(words.get_feature_names_out(), words.idf_)
-        states = code.read(cells).states
+        encoder = cls(words.get_feature_names_out(), words.idf_)
+        states = encoder.read(cells).states
         return replace(
-            code,
-            gap_share=float((states == GAP).mean()),
+            encoder,
+            missing_share=float((states == MISSING).mean()),
             unread_share=float((states == UNREAD).mean()),
         )
 
@@ -72,7 +72,7 @@ class ProseCode(Code):
     def learns(self) -> bool:
         return True
 
-    def learn(self, cells: Cells, target: Target) -> tuple[Code, list[Array]]:
+    def learn(self, cells: Cells, target: Target) -> tuple[ColumnEncoder, list[Array]]:
         reading = self.read(cells)
         # Their order settles the folds, so neither spacing nor case may change it.
         texts = [" ".join(str(cell).casefold().split()) for cell in cells.values]
@@ -80,15 +80,15 @@ class ProseCode(Code):
         X, rows = reading.values, target.present_by(keys)
         axes = _COMPONENT_WEIGHT * leading_axes(X[rows], _N_COMPONENTS, seed=0)
         if target.scores is None:
-            code = replace(self, reduction=Reduction(axes, np.zeros(axes.shape[1])))
-            return code, code.outputs(reading)
+            encoder = replace(self, reduction=Reduction(axes, np.zeros(axes.shape[1])))
+            return encoder, encoder.outputs(reading)
         coefficients, intercept, scores = ridge_score(X, target, rows)
         reduction = Reduction(
             np.column_stack([coefficients, axes]),
             np.r_[intercept, np.zeros(axes.shape[1])],
         )
-        code = replace(self, reduction=reduction, is_scored=True)
-        return code, [scores, *code.outputs(reading)[1:]]
+        encoder = replace(self, reduction=reduction, is_scored=True)
+        return encoder, [scores, *encoder.outputs(reading)[1:]]
 
     @cached_property
     def _vectorizer(self) -> TfidfVectorizer:
@@ -102,14 +102,14 @@ class ProseCode(Code):
         weights = csr_array(self._vectorizer.transform(texts))
         is_blank = np.array([not text.strip() for text in texts])
         states = np.where(
-            np.diff(weights.indptr), READ, np.where(is_blank, GAP, UNREAD)
+            np.diff(weights.indptr), READ, np.where(is_blank, MISSING, UNREAD)
         )
         return Reading(weights[codes % len(texts)], states[codes])
 
     def outputs(self, reading: Reading) -> list[Array]:
         assert self.reduction is not None
-        marks = [reading.states == GAP] * (self.gap_share > 0)
-        return [*self.reduction.of(reading.values).T, *marks]
+        indicators = [reading.states == MISSING] * (self.missing_share > 0)
+        return [*self.reduction.of(reading.values).T, *indicators]
 
     def suffixes(self) -> list[str]:
         n_outputs = (
@@ -119,7 +119,7 @@ class ProseCode(Code):
         return (
             ["=(score)"] * self.is_scored
             + topics
-            + ["=(missing)"] * (self.gap_share > 0)
+            + ["=(missing)"] * (self.missing_share > 0)
         )
 
     def places(self, reading: Reading) -> Array:
@@ -131,4 +131,4 @@ class ProseCode(Code):
         return (1 - cases.values @ sample.values.toarray()[0]).round(12).clip(0)
 
     def expected_shares(self) -> tuple[float, float]:
-        return self.gap_share, self.unread_share
+        return self.missing_share, self.unread_share

@@ -8,10 +8,10 @@ import pandas as pd
 from .._data.spelling import find_respelling
 from .._display.wording import shortened
 from .._utils.typing import Array
-from .code import Code
-from .levels import MOST_LEVELS, LevelCode
-from .prose import ProseCode
-from .scale import ScaleCode, are_numbers, kind_of
+from .column import ColumnEncoder
+from .levels import MOST_LEVELS, LevelEncoder
+from .prose import ProseEncoder
+from .scale import ScaleEncoder, are_numbers, kind_of
 from .table import Cells
 from .typed import (
     doubt_about_numbers,
@@ -37,37 +37,37 @@ _FEW_VALUES = 6
 _WORD = re.compile(r"[^\W\d_]{2}\w*")
 _NUMERAL = re.compile(r"(?<!\w)\d")
 
-Finding = tuple[Code | None, str | None]
+Finding = tuple[ColumnEncoder | None, str | None]
 
 
 def recognise(cells: Cells) -> Finding:
-    """Return a column's code, or None if it tells nothing; and any remark on it."""
-    code, remark = _fit_code(cells)
+    """Return a column's encoder, or None if it tells nothing; and any remark on it."""
+    encoder, remark = _fit_encoder(cells)
     if re.search(r"[;\t].*[;\t]", str(cells.name)):
         remark = (
             "looks like several columns. Was the file read with the wrong separator?"
         )
-    return code if code is not None and code.suffixes() else None, remark
+    return encoder if encoder is not None and encoder.suffixes() else None, remark
 
 
-def _fit_code(cells: Cells) -> Finding:
+def _fit_encoder(cells: Cells) -> Finding:
     if cells.values.dtype != object:
         return _fit_numbers(cells)
     if cells.categories is not None:
-        if code := _fit_labelled_numbers(cells, cells.categories):
-            return code, None
+        if encoder := _fit_labelled_numbers(cells, cells.categories):
+            return encoder, None
         if cells.ordered:
-            return ScaleCode.fit(cells, "ordered", levels=cells.categories), None
+            return ScaleEncoder.fit(cells, "ordered", levels=cells.categories), None
     texts = cells.texts()
     if cells.categories is not None:
         return _fit_text(cells, texts, None)
     if not len(texts):
-        return ScaleCode.fit(cells, "number"), None
+        return ScaleEncoder.fit(cells, "number"), None
     doubt = doubt_about_numbers(texts)
     is_padded = any(
         re.fullmatch(r"0\d{2,}", text) for text in texts
     )  # as postcodes are
-    if not doubt and not is_padded and (scale := _fit_typed_code(cells)):
+    if not doubt and not is_padded and (scale := _fit_typed_encoder(cells)):
         remark = scale.remark_on_text(cells)
         if scale.is_zoned and not all(map(has_zone, texts[~means_no_value(texts)])):
             remark = f"{remark} Only some have a zone; the others are taken as UTC."
@@ -89,10 +89,10 @@ def _fit_numbers(cells: Cells) -> Finding:
         "only seems to count the rows, but is used like any other number. If it is an "
         "identifier, make it the index or drop it."
     )
-    return ScaleCode.fit(cells, kind_of(values)), remark if counts_rows else None
+    return ScaleEncoder.fit(cells, kind_of(values)), remark if counts_rows else None
 
 
-def _fit_labelled_numbers(cells: Cells, levels: Array) -> ScaleCode | None:
+def _fit_labelled_numbers(cells: Cells, levels: Array) -> ScaleEncoder | None:
     """Return a scale for numbers of which a few have labels, as Stata and SPSS give."""
     is_number = are_numbers(levels)
     numbers, labels = levels[is_number].astype(float), levels[~is_number]
@@ -106,10 +106,10 @@ def _fit_labelled_numbers(cells: Cells, levels: Array) -> ScaleCode | None:
         values = np.interp(
             np.flatnonzero(~is_number), np.flatnonzero(is_number), numbers
         )
-    return ScaleCode.fit(cells, "number", labels=labels, label_values=values)
+    return ScaleEncoder.fit(cells, "number", labels=labels, label_values=values)
 
 
-def _fit_typed_code(cells: Cells) -> ScaleCode | None:
+def _fit_typed_encoder(cells: Cells) -> ScaleEncoder | None:
     """Return a scale if the text is really numbers or dates."""
     codes, values = pd.factorize(cells.values)
     counts = np.bincount(codes[codes >= 0]) * ~means_no_value(values)
@@ -123,9 +123,9 @@ def _fit_typed_code(cells: Cells) -> ScaleCode | None:
 
     numbers, mark = read_numbers(values)
     if is_mostly(~np.isnan(numbers)):
-        return ScaleCode.fit(cells, "number", was_text=True, decimal_mark=mark)
+        return ScaleEncoder.fit(cells, "number", was_text=True, decimal_mark=mark)
     if is_mostly(~np.isnat(read_dates(values))):
-        return ScaleCode.fit(cells, "date", was_text=True)
+        return ScaleEncoder.fit(cells, "date", was_text=True)
     return None
 
 
@@ -133,8 +133,8 @@ def _fit_text(cells: Cells, texts: Array, doubt: str | None) -> Finding:
     """Take text as prose, as levels or as an identifier."""
     texts = texts[~means_no_value(texts)]
     remark = doubt or _remark_on_quantities(texts, cells.categories is not None)
-    if _is_prose(cells, texts) and (code := ProseCode.fit(cells)):
-        return code, remark
+    if _is_prose(cells, texts) and (encoder := ProseEncoder.fit(cells)):
+        return encoder, remark
     if _names_rows(cells):
         example = _quoted(cells.values[pd.notna(cells.values)][0])
         ignored = f"differs on nearly every row, as with {example}, and is ignored."
@@ -144,7 +144,7 @@ def _fit_text(cells: Cells, texts: Array, doubt: str | None) -> Finding:
         remark = (
             f"holds both {pair[0]!r} and {pair[1]!r}, which are taken as one level."
         )
-    return LevelCode.fit(cells), remark
+    return LevelEncoder.fit(cells), remark
 
 
 def _remark_on_quantities(texts: Array, is_declared: bool) -> str | None:

@@ -12,7 +12,7 @@ from .._stats.outliers import inliers_of_sorted
 from .._stats.scaling import varies
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from .code import GAP, READ, UNREAD, Code, Reading
+from .column import MISSING, READ, UNREAD, ColumnEncoder, Reading
 from .levels import LevelFinder
 from .table import Cells
 from .target import Target
@@ -30,7 +30,7 @@ _FAMILIAR_OUTLIERS = 5
 
 @stored_as("scale")
 @dataclass(frozen=True)
-class ScaleCode(Code):
+class ScaleEncoder(ColumnEncoder):
     """One height a cell, and marks for gaps and labelled values.
 
     Attributes
@@ -42,7 +42,7 @@ class ScaleCode(Code):
         the knots it stays at the ends.
     median : float
         The height that stands in for a gap.
-    gap_share, unread_share : float
+    missing_share, unread_share : float
         The share of the training cells without a value, and of those that held text
         which could not be read. If there were any, an output marks them.
     levels : ndarray or None
@@ -63,7 +63,7 @@ class ScaleCode(Code):
     knots: Array
     heights: Array
     median: float = 0.0
-    gap_share: float = 0.0
+    missing_share: float = 0.0
     levels: Array | None = None
     was_text: bool = False
     decimal_mark: str | None = None
@@ -76,22 +76,22 @@ class ScaleCode(Code):
     is_ordered = True
 
     @classmethod
-    def fit(cls, cells: Cells, kind: str, **settings: Any) -> "ScaleCode":
+    def fit(cls, cells: Cells, kind: str, **settings: Any) -> "ScaleEncoder":
         """Learn the scale of these cells."""
-        code = cls(kind, np.zeros(1), np.zeros(1), **settings)
-        reading = code.read(cells)
-        code = replace(
-            code,
-            gap_share=float((reading.states < READ).mean()),
+        encoder = cls(kind, np.zeros(1), np.zeros(1), **settings)
+        reading = encoder.read(cells)
+        encoder = replace(
+            encoder,
+            missing_share=float((reading.states < READ).mean()),
             unread_share=float((reading.states == UNREAD).mean()),
             is_zoned=_is_zoned(cells) if kind == "date" else None,
         )
         values = np.sort(reading.values[np.isfinite(reading.values)])
         if not len(values):
-            return code
+            return encoder
         low, high = inliers_of_sorted(values)[[0, -1]]
         if not varies(high - low, low):
-            return replace(code, knots=np.array([low]))
+            return replace(encoder, knots=np.array([low]))
         lower, upper = values[values < low], values[values > high]
         ends = [_spread(each, _N_OUTLIER_KNOTS) for each in (lower, upper)]
         knots = np.unique(np.r_[low, high, _spread(values, _N_KNOTS), *ends])
@@ -100,7 +100,7 @@ class ScaleCode(Code):
         )
         heights = (places + _mid_quantiles(values, knots)) / 2
         return replace(
-            code,
+            encoder,
             knots=knots,
             heights=heights,
             median=float(np.interp(np.median(values), knots, heights)),
@@ -112,9 +112,9 @@ class ScaleCode(Code):
             ),
         )
 
-    def learn(self, cells: Cells, target: Target) -> tuple[Code, list[Array]]:
+    def learn(self, cells: Cells, target: Target) -> tuple[ColumnEncoder, list[Array]]:
         """Let each row count in the quantiles by its weight."""
-        code, reading = self, self.read(cells)
+        encoder, reading = self, self.read(cells)
         rows = np.flatnonzero(np.isfinite(reading.values) & (target.weights > 0))
         if len(self.knots) > 1 and np.ptp(target.weights[rows]):
             rows = rows[np.argsort(reading.values[rows])]
@@ -124,8 +124,8 @@ class ScaleCode(Code):
                 self.heights + (quantiles - _mid_quantiles(values, self.knots)) / 2
             )
             median = float(np.interp(0.5, quantiles, heights))
-            code = replace(self, heights=heights, median=median)
-        return code, code.outputs(reading)
+            encoder = replace(self, heights=heights, median=median)
+        return encoder, encoder.outputs(reading)
 
     def read(self, cells: Cells) -> Reading:
         values = cells.values
@@ -140,7 +140,7 @@ class ScaleCode(Code):
         elif pd.isna(values).all():  # pandas reads an empty column as floats
             numbers = np.full(len(values), np.nan)
         elif self.was_text:  # where any cell may be unreadable, whatever its type
-            states = np.where(pd.isna(values), GAP, UNREAD)
+            states = np.where(pd.isna(values), MISSING, UNREAD)
             return Reading(np.full(len(values), np.nan), states)
         else:
             raise ValueError(
@@ -177,12 +177,14 @@ class ScaleCode(Code):
         codes, texts = pd.factorize(values)
         numbers, states = self._parse(texts), np.zeros(len(texts), dtype=int)
         failed = np.isnan(numbers)
-        states[failed] = np.where(means_no_value(texts[failed]), GAP, UNREAD)
+        states[failed] = np.where(means_no_value(texts[failed]), MISSING, UNREAD)
         if self.label_values is not None:
             is_label = (places := self._find(texts)) >= 0
             numbers[is_label] = self.label_values[places[is_label]]
             states[is_label] = places[is_label] + 1
-        return Reading(np.append(numbers, np.nan)[codes], np.append(states, GAP)[codes])
+        return Reading(
+            np.append(numbers, np.nan)[codes], np.append(states, MISSING)[codes]
+        )
 
     def _parse(self, texts: Array) -> Array:
         if self.kind == "number":
@@ -199,11 +201,13 @@ class ScaleCode(Code):
                 outputs[0][np.isnan(reading.values)] = self.median
         if self.labels is not None:
             outputs += [reading.states == j + 1 for j in range(len(self.labels))]
-        return [*outputs, reading.states < READ] if 0 < self.gap_share < 1 else outputs
+        return (
+            [*outputs, reading.states < READ] if 0 < self.missing_share < 1 else outputs
+        )
 
     def suffixes(self) -> list[str]:
         labels = [] if self.labels is None else [f"={each}" for each in self.labels]
-        gaps = ["=(missing)"] * (0 < self.gap_share < 1)
+        gaps = ["=(missing)"] * (0 < self.missing_share < 1)
         return [""] * (len(self.knots) > 1) + labels + gaps
 
     def plain_curve(self) -> tuple[Array, Array] | None:
@@ -231,7 +235,7 @@ class ScaleCode(Code):
         return shown
 
     def expected_shares(self) -> tuple[float, float]:
-        return self.gap_share, self.unread_share
+        return self.missing_share, self.unread_share
 
     def surprise(self, reading: Reading) -> Array:
         """Take unreadable text for a gap like any other, once the fit has met some."""

@@ -1,4 +1,4 @@
-"""What a column's code may learn from: the rows' class scores, weights and groups."""
+"""What a column's encoder may learn from: the rows' class scores, weights and groups."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,7 @@ class Target:
         return rows[np.lexsort([self.weights[rows], *ties, keys[rows]])]
 
     def folds(self, rows: Array) -> list[tuple[Array, Array]]:
-        """Split these rows into those to learn from and those to code."""
+        """Split these rows into those to learn from and those to encoder."""
         assert self.scores is not None
         groups = None if self.groups is None else self.groups[rows]
         splits = folds(groups, self.scores[rows], _N_FOLDS, np.random.default_rng(0))

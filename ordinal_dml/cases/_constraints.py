@@ -88,15 +88,15 @@ def constraints_on(
         is_free=np.ones(width, dtype=bool),
     )
     for column in np.flatnonzero(signs):
-        code, cells = source.coding.codes[column], table.columns[column]
-        is_text = code is None and len(cells.texts()) > 1
-        if is_text or not (code is None or code.is_ordered):
+        encoder, cells = source.encoders.by_column[column], table.columns[column]
+        is_text = encoder is None and len(cells.texts()) > 1
+        if is_text or not (encoder is None or encoder.is_ordered):
             raise ValueError(
                 f"monotonic_cst names column {cells.name!r}, whose cells have no "
                 "order. Make it numbers, dates or an ordered Categorical."
             )
         numbers = np.flatnonzero(found.blocks == column)
-        suffixes = code.suffixes() if code else [""] * len(numbers)
+        suffixes = encoder.suffixes() if encoder else [""] * len(numbers)
         for number, suffix in zip(numbers, suffixes, strict=True):
             found.signs[number] = signs[column] * (suffix == "")
             found.is_free[number] = suffix == "=(missing)"

@@ -82,7 +82,7 @@ class Search:
         every = [np.flatnonzero(np.isfinite(costs[:-1])) for costs in self._costs]
         # Levels have no order to be thinned along.
         swept = [
-            _thinned(picks, _THIN_SWEEP if each.code.is_ordered else _DENSE_SWEEP)
+            _thinned(picks, _THIN_SWEEP if each.encoder.is_ordered else _DENSE_SWEEP)
             for each, picks in zip(self.options, every, strict=True)
         ]
         trials = np.vstack(

@@ -14,16 +14,16 @@ def effects_of(attribution: Attribution, names: list[str]) -> pd.DataFrame:
     model, parts = attribution.model, []
     rows = model.base.cases.present
     table, weights = model.table.take(rows), model.base.cases.weights_of(rows)
-    for column, code in enumerate(model.input.coding.codes):
-        if code is None:
+    for column, encoder in enumerate(model.input.encoders.by_column):
+        if encoder is None:
             continue
-        reading = code.read(table.columns[column])
-        chosen, nearest = code.grid(reading, _N_VALUES)
+        reading = encoder.read(table.columns[column])
+        chosen, nearest = encoder.grid(reading, _N_VALUES)
         grid = table.take(chosen)
         effects = attribution.partial_dependence(
             column, model.rows(grid), np.bincount(nearest, weights)
         )
-        values = code.shown(grid.columns[column])
+        values = encoder.shown(grid.columns[column])
         parts.append(
             pd.DataFrame(
                 {

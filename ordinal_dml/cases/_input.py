@@ -15,7 +15,7 @@ from .._stats.linalg import probe_rows
 from .._stats.outliers import clip_outliers
 from .._stats.scaling import unit_factors
 from .._storage.packing import stored_as
-from .._tables.coding import Coding
+from .._tables.encoders import ColumnEncoders
 from .._tables.reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
 from .._tables.table import Table
 from .._tables.target import Target
@@ -43,7 +43,7 @@ class Input(Protocol):
         """The fitted encoder, if there is one."""
 
     @property
-    def coding(self) -> Coding:
+    def encoders(self) -> ColumnEncoders:
         """How cells are compared in the table's own terms, whatever the encoder."""
 
     @property
@@ -91,8 +91,8 @@ class TableInput(_ColumnwiseInput):
     encoder: TableEncoder
 
     @property
-    def coding(self) -> Coding:
-        return self.encoder._coding
+    def encoders(self) -> ColumnEncoders:
+        return self.encoder._encoders
 
     @property
     def sources(self) -> Array:
@@ -114,12 +114,12 @@ class TableInput(_ColumnwiseInput):
 class NumericInput(_ColumnwiseInput):
     """No encoder: the table must hold finite numbers."""
 
-    coding: Coding
+    encoders: ColumnEncoders
     encoder = None
 
     @property
     def sources(self) -> Array:
-        return np.arange(len(self.coding.codes))
+        return np.arange(len(self.encoders.by_column))
 
     def read(self, table: Table, X: Data = None) -> tuple[Array, None]:
         return check_features(table.as_given() if X is None else X), None
@@ -137,7 +137,7 @@ class ForeignInput:
     """A user's encoder, and the reduction of its output if that is wide and sparse."""
 
     encoder: Any
-    coding: Coding
+    encoders: ColumnEncoders
     reduction: Reduction | None
     sources = None
 
@@ -178,15 +178,15 @@ def fit_input(
         encoder = TableEncoder() if isinstance(encoder, str) else fresh_copy(encoder)
         return TableInput(encoder), encoder._fit_table(table, target)
 
-    coding = Coding.fit(table.of_weight(target.weights))[0]
+    encoders = ColumnEncoders.fit(table.of_weight(target.weights))[0]
     if encoder is None:
-        return NumericInput(coding), check_features(X, copy=True)
+        return NumericInput(encoders), check_features(X, copy=True)
     encoder, reduction = fresh_copy(encoder), None
     seed_nested(encoder, seed, overwrite=False)
     encoded = _fit_foreign(encoder, X, known)
     if issparse(encoded) and encoded.shape[1] > MOST_DENSE_COLUMNS:
         reduction, encoded = fit_reduction(_checked_sparse(encoded), target, rng)
-    return ForeignInput(encoder, coding, reduction), _dense(encoded, len(table))
+    return ForeignInput(encoder, encoders, reduction), _dense(encoded, len(table))
 
 
 def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._tables.coding import UNREAD_SURPRISE
+from .._tables.encoders import UNREAD_SURPRISE
 from .._tables.table import Table
 from .._utils.typing import Array
 from .._voting.votes import Queries
@@ -26,7 +26,7 @@ class Yardstick:
 
     def measure(self, table: Table, queries: Queries) -> tuple[Array, Array, Array]:
         """Return the novelties, and marks on the cells out of range and the unread."""
-        excess, surprise = self.model.input.coding.unusualness(table)
+        excess, surprise = self.model.input.encoders.unusualness(table)
         usual, shares = self._usual_remoteness
         # Rounding must not decide between equally remote rows.
         places = np.searchsorted(usual, self._remoteness(queries, excess) * (1 - 1e-9))
@@ -54,7 +54,7 @@ class Yardstick:
     def _usual_remoteness(self) -> tuple[Array, Array]:
         """That of training rows, ascending, and the share of the weight before each."""
         cases, rows = self.model.base.cases, self.model.base.cases.probe
-        excess = self.model.input.coding.unusualness(self.model.table.take(rows))[0]
+        excess = self.model.input.encoders.unusualness(self.model.table.take(rows))[0]
         remoteness = self._remoteness(Queries(cases.X[rows], rows), excess)
         order = np.argsort(remoteness)
         totals = np.r_[0, np.cumsum(cases.weights_of(rows)[order])]

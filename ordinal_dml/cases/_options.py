@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._tables.code import READ, Code
+from .._tables.column import READ, ColumnEncoder
 from .._tables.table import Cells
 from .._utils.typing import Array, Data
 from ._input import Rows
@@ -27,20 +27,20 @@ class Options:
     """
 
     column: int
-    code: Code
+    encoder: ColumnEncoder
     rows: Rows
     places: Array
     ranks: Array
 
     def costs(self, cell: Cells) -> Array:
         """Return each option's distance from a cell in percentiles; inf if equal."""
-        reading = self.code.read(cell)
+        reading = self.encoder.read(cell)
         if reading.states[0] != READ:
-            own = self.code.read(self.rows.table.columns[self.column]).states
+            own = self.encoder.read(self.rows.table.columns[self.column]).states
             return np.where(own == reading.states[0], np.inf, _JUMP)
-        place = self.code.places(reading)
+        place = self.encoder.places(reading)
         gaps = np.abs(self._percentiles(self.places) - self._percentiles(place))
-        costs = np.where(self.code.is_ordered & ~np.isnan(self.places), gaps, _JUMP)
+        costs = np.where(self.encoder.is_ordered & ~np.isnan(self.places), gaps, _JUMP)
         return np.where(self.places == place, np.inf, costs)
 
     def _percentiles(self, places: Array) -> Array:
@@ -65,39 +65,45 @@ def options_for(model: CaseModel, vary: Data, bounds: Data) -> list[Options]:
     bound_of = {table.position_of(k, "bounds"): v for k, v in (bounds or {}).items()}
     found = []
     for column in dict.fromkeys(table.position_of(name, "vary") for name in vary):
-        code, cells = model.input.coding.codes[column], table.columns[column]
-        if code is None:
+        encoder, cells = model.input.encoders.by_column[column], table.columns[column]
+        if encoder is None:
             continue
-        if code.kind == "prose":
+        if encoder.kind == "prose":
             raise ValueError(
                 f"vary names {cells.name!r}, which is free text. Its only other values "
                 "are what other people wrote."
             )
-        reading = code.read(cells)
+        reading = encoder.read(cells)
         rows = np.flatnonzero(reading.states >= READ)
         if column in bound_of:
             rows = rows[
-                _within(bound_of[column], code, cells.with_values(cells.values[rows]))
+                _within(
+                    bound_of[column], encoder, cells.with_values(cells.values[rows])
+                )
             ]
-        allowed = code.read(cells.with_values(cells.values[rows]))
-        chosen = code.grid(allowed, 2 * _MOST_VALUES)[0]
-        places = np.where(allowed.states == READ, code.places(allowed), np.nan)[chosen]
-        ranks = np.sort(code.places(reading)[reading.states == READ])
+        allowed = encoder.read(cells.with_values(cells.values[rows]))
+        chosen = encoder.grid(allowed, 2 * _MOST_VALUES)[0]
+        places = np.where(allowed.states == READ, encoder.places(allowed), np.nan)[
+            chosen
+        ]
+        ranks = np.sort(encoder.places(reading)[reading.states == READ])
         found.append(
-            Options(column, code, model.rows(table.take(rows[chosen])), places, ranks)
+            Options(
+                column, encoder, model.rows(table.take(rows[chosen])), places, ranks
+            )
         )
     return found
 
 
-def _within(bound: Any, code: Code, cells: Cells) -> Array:
+def _within(bound: Any, encoder: ColumnEncoder, cells: Cells) -> Array:
     """Mark the cells that lie within (low, high), or among the levels listed."""
     given = (
         [bound]
         if isinstance(bound, str) or not isinstance(bound, Iterable)
         else list(bound)
     )
-    lists_levels = code.levels is not None and not (
-        code.is_ordered and isinstance(bound, tuple) and len(bound) == 2
+    lists_levels = encoder.levels is not None and not (
+        encoder.is_ordered and isinstance(bound, tuple) and len(bound) == 2
     )
     if not lists_levels and (len(given) != 2 or isinstance(bound, set)):
         raise ValueError(
@@ -105,8 +111,8 @@ def _within(bound: Any, code: Code, cells: Cells) -> Array:
         )
     objects = [each.item() if isinstance(each, np.number) else each for each in given]
     ends, reading = (
-        code.read(Cells(cells.name, np.fromiter(objects, object))),
-        code.read(cells),
+        encoder.read(Cells(cells.name, np.fromiter(objects, object))),
+        encoder.read(cells),
     )
     for value, state in zip(given, ends.states, strict=True):
         if state < READ and (lists_levels or value is not None):

@@ -41,7 +41,7 @@ class _CellView:
 
     def differences(self, rows: Array, poll: Poll, i: int) -> Array:
         cases, sample = self.model.table.take(rows), self.samples.take([i])
-        return self.model.input.coding.differences(cases, sample)
+        return self.model.input.encoders.differences(cases, sample)
 
     def shares(self, gaps: Array, euclidean: bool) -> Array | None:
         L = 1.0 if euclidean else self.L
@@ -146,7 +146,7 @@ def _words(
 ) -> dict[str, dict[str, float]]:
     """For each column of prose, return what the score would lose without a word."""
     found = {}
-    for column in model.input.coding.prose_columns():
+    for column in model.input.encoders.prose_columns():
         text = sample.table.columns[column].values[0]
         if not isinstance(text, str):
             continue

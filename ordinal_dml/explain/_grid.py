@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .._display.wording import is_gap
+from .._display.wording import is_missing
 from ._account import Account
 from ._records import Comparable
 from ._score import zone_of
@@ -133,7 +133,7 @@ def _band(
 
 def _entry(words: Wording, case: Comparable, column: int) -> Entry:
     ours, theirs = words.sample.values[column], case.values[column]
-    if (is_gap(ours) and is_gap(theirs)) or bool(ours == theirs):
+    if (is_missing(ours) and is_missing(theirs)) or bool(ours == theirs):
         return Entry("same", is_same=True)
     worth = (case.adjustments or {}).get(words.sample.feature_names[column])
     return Entry(words.cell(theirs), "" if worth is None else signed(worth))

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from .._data.features import check_features
 from .._data.labels import positions_in
-from .._tables.code import READ, Code
+from .._tables.column import READ, ColumnEncoder
 from .._tables.recognition import recognise
 from .._tables.table import Cells, Table, as_frame, table_of, table_of_numbers
 from .._utils.typing import Array, Data
@@ -118,26 +118,28 @@ def _is_complete_numbers(cells: Cells) -> bool:
     return cells.values.dtype.kind in "biuf" and bool(np.isfinite(cells.values).all())
 
 
-def _axis(name: str, column: int, cells: Cells, code: Code | None) -> Axis | None:
-    if code is None:
+def _axis(
+    name: str, column: int, cells: Cells, encoder: ColumnEncoder | None
+) -> Axis | None:
+    if encoder is None:
         return None
-    is_few = code.levels is not None and len(code.levels) <= _MOST_LEVELS
-    if code.kind != "number" and not is_few:
+    is_few = encoder.levels is not None and len(encoder.levels) <= _MOST_LEVELS
+    if encoder.kind != "number" and not is_few:
         return None
-    reading = code.read(cells)
+    reading = encoder.read(cells)
     places = np.where(reading.states >= READ, reading.values, np.nan)
     jitter = np.random.default_rng(column).uniform(-0.3, 0.3, len(places))
-    return Axis(name, column, places + jitter * is_few, code.levels)
+    return Axis(name, column, places + jitter * is_few, encoder.levels)
 
 
-def _typical_cell(cells: Cells, code: Code | None) -> Cells:
+def _typical_cell(cells: Cells, encoder: ColumnEncoder | None) -> Cells:
     """Return a column's median cell, or one of its commonest level."""
     row = 0
-    if code is not None:
-        reading = code.read(cells)
+    if encoder is not None:
+        reading = encoder.read(cells)
         if len(rows := np.flatnonzero(reading.states == READ)):
-            rows = rows[np.argsort(code.places(reading)[rows], kind="stable")]
-            row = rows[len(rows) // 2 if code.is_ordered else 0]
+            rows = rows[np.argsort(encoder.places(reading)[rows], kind="stable")]
+            row = rows[len(rows) // 2 if encoder.is_ordered else 0]
     return cells.with_values(cells.values[[row]])
 
 

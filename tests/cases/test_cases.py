@@ -152,7 +152,7 @@ def test_threads_containers_and_storing_change_nothing(model):
 
 def test_many_rows_are_all_cases_though_the_fit_samples_them(monkeypatch):
     monkeypatch.setattr("ordinal_dml.cases._metric._LEARNER_ROWS", 200)
-    monkeypatch.setattr("ordinal_dml.cases._scores.smooth._MOST_ROWS", 300)
+    monkeypatch.setattr("ordinal_dml.cases._scores.kernel._MOST_ROWS", 300)
     model = OrdinalCaseClassifier(random_state=0).fit(X, y)
     assert len(model.dml_algorithm_.X_) == 600
     assert_array_equal(model.kneighbors(X, 1)[1][:, 0], range(600))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..._tables.scale import ScaleCode, in_seconds
+from ..._tables.scale import ScaleEncoder, in_seconds
 from ..._tables.typed import read_dates, read_numbers
 from ..._utils.typing import Array
 from ..packing import stored_as
@@ -19,7 +19,7 @@ _WORDED_DATE = re.compile(r"(\d\d?[ -][a-z]{3,9}|[a-z]{3,9} \d\d?),?[ -]\d{4}\b"
 
 @stored_as("scale code")
 @dataclass(frozen=True)
-class Format2ScaleCode(ScaleCode):
+class Format2ScaleEncoder(ScaleEncoder):
     """Drops spaces and apostrophes anywhere in a number, and knows fewer dates."""
 
     _numbered_levels = None

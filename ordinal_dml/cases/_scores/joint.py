@@ -18,10 +18,10 @@ from .._constraints import Constraints
 from .additive import AdditiveFit, fit_additive
 from .curves import Curves
 from .interaction import fit_surface
+from .kernel import fit_smooth_guide
 from .link import fit_link
 from .products import fit_products
 from .regressor import fit_regressor, scores_of
-from .smooth import fit_smooth_guide
 
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000

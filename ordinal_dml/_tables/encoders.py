@@ -1,4 +1,4 @@
-"""The codes of all columns of a table, and the numbers that they give."""
+"""The encoders of all columns of a table, and the numbers that they give."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from .._utils.blocks import row_blocks
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 from .._utils.warn import warn_caller
-from .code import READ, UNREAD, Code, Reading
+from .column import READ, UNREAD, ColumnEncoder, Reading
 from .recognition import recognise
 from .table import Cells, Table
 from .target import Target
@@ -30,50 +30,56 @@ Remarks = dict[int, str]
 
 @stored_as("coding")
 @dataclass(frozen=True)
-class Coding:
-    """One code per column; None for a column that is ignored."""
+class ColumnEncoders:
+    """One encoder per column; None for a column that is ignored."""
 
-    codes: list[Code | None]
+    by_column: list[ColumnEncoder | None]
 
     @classmethod
-    def fit(cls, table: Table) -> tuple["Coding", Remarks]:
-        """Return the coding, which has yet to ``learn``, and remarks by column."""
-        codes, remarks = zip(*map(recognise, table.columns), strict=True)
-        return cls(list(codes)), {j: text for j, text in enumerate(remarks) if text}
+    def fit(cls, table: Table) -> tuple["ColumnEncoders", Remarks]:
+        """Return the encoders, which has yet to ``learn``, and remarks by column."""
+        encoders, remarks = zip(*map(recognise, table.columns), strict=True)
+        return cls(list(encoders)), {j: text for j, text in enumerate(remarks) if text}
 
     @property
     def learns(self) -> bool:
-        """Whether any code would use labels."""
-        return any(code.learns for code in self.codes if code)
+        """Whether any encoder would use labels."""
+        return any(encoder.learns for encoder in self.by_column if encoder)
 
     def learn(
         self, table: Table, target: Target
-    ) -> tuple["Coding", list[Array], Remarks]:
-        """Return the finished coding, the training outputs out of fold, and remarks."""
-        codes, outputs, remarks = self.codes.copy(), [], {}
-        for position, code, cells in self._used(table):
+    ) -> tuple["ColumnEncoders", list[Array], Remarks]:
+        """Return the finished encoders, the training outputs out of fold, and remarks."""
+        encoders, outputs, remarks = self.by_column.copy(), [], {}
+        for position, encoder, cells in self._used(table):
             check_cancelled()
-            finished, learned = code.learn(cells, target)
-            codes[position] = finished
+            finished, learned = encoder.learn(cells, target)
+            encoders[position] = finished
             outputs += learned
             if caveat := finished.caveat():
                 remarks[position] = caveat
-        return Coding(codes), outputs, remarks
+        return ColumnEncoders(encoders), outputs, remarks
 
-    def _used(self, table: Table) -> Iterator[tuple[int, Code, Cells]]:
-        for position, code in enumerate(self.codes):
-            if code is not None:
-                yield position, code, table.columns[position]
+    def _used(self, table: Table) -> Iterator[tuple[int, ColumnEncoder, Cells]]:
+        for position, encoder in enumerate(self.by_column):
+            if encoder is not None:
+                yield position, encoder, table.columns[position]
 
     @cached_property
     def sources(self) -> Array:
         """The column that each output comes from."""
-        widths = [len(code.suffixes()) if code else 0 for code in self.codes]
+        widths = [
+            len(encoder.suffixes()) if encoder else 0 for encoder in self.by_column
+        ]
         return np.repeat(np.arange(len(widths)), widths)
 
     def prose_columns(self) -> list[int]:
         """List the columns of free text."""
-        return [j for j, code in enumerate(self.codes) if code and code.kind == "prose"]
+        return [
+            j
+            for j, encoder in enumerate(self.by_column)
+            if encoder and encoder.kind == "prose"
+        ]
 
     def read(self, table: Table, warn: bool) -> tuple[Array, Array | None]:
         """Return the outputs of new rows, and marks on their unread cells, if any."""
@@ -86,16 +92,16 @@ class Coding:
                 table if len(table) <= _BLOCK_ROWS else table.take(rows),
                 [],
             )
-            for position, code, cells in self._used(block):
-                reading = code.read(cells)
-                columns += code.outputs(reading)
-                remark = warn and code.remark_on(cells, reading)
+            for position, encoder, cells in self._used(block):
+                reading = encoder.read(cells)
+                columns += encoder.outputs(reading)
+                remark = warn and encoder.remark_on(cells, reading)
                 if reading.states.any():
                     if unread is None:
-                        unread = np.zeros((len(table), len(self.codes)), dtype=bool)
-                    unread[rows, position] = code.surprise(reading) > UNREAD_SURPRISE
+                        unread = np.zeros((len(table), len(self.by_column)), dtype=bool)
+                    unread[rows, position] = encoder.surprise(reading) > UNREAD_SURPRISE
                     remark = remark or (
-                        warn and _remark_on_losses(code, cells, reading)
+                        warn and _remark_on_losses(encoder, cells, reading)
                     )
                 if remark:
                     remarks.setdefault(position, remark)
@@ -106,7 +112,7 @@ class Coding:
     @cached_property
     def _plain_scales(self) -> tuple[Array, Array, Array, Array]:
         """The columns used, and their curves, if each is one curve of a number."""
-        curves = [code.plain_curve() for code in self.codes if code]
+        curves = [encoder.plain_curve() for encoder in self.by_column if encoder]
         pairs = [curve for curve in curves if curve is not None]
         if len(pairs) < len(curves):
             return (np.empty(0),) * 4
@@ -124,22 +130,22 @@ class Coding:
 
     def unusualness(self, table: Table) -> tuple[Array, Array]:
         """Return each cell's ``excess`` and its ``surprise``; 0 where it is ignored."""
-        excess, surprise = np.zeros((2, len(table), len(self.codes)))
-        for position, code, cells in self._used(table):
-            reading = code.read(cells)
-            excess[:, position] = code.excess(reading)
-            surprise[:, position] = code.surprise(reading)
+        excess, surprise = np.zeros((2, len(table), len(self.by_column)))
+        for position, encoder, cells in self._used(table):
+            reading = encoder.read(cells)
+            excess[:, position] = encoder.excess(reading)
+            surprise[:, position] = encoder.surprise(reading)
         return excess, surprise
 
     def differences(self, cases: Table, sample: Table) -> Array:
         """Return how far the cases' cells are from one sample's, from 0 to 1."""
-        pairs = zip(self.codes, cases.columns, sample.columns, strict=True)
+        pairs = zip(self.by_column, cases.columns, sample.columns, strict=True)
         return np.column_stack(
             [
-                code.differences(code.read(theirs), code.read(ours))
-                if code
+                encoder.differences(encoder.read(theirs), encoder.read(ours))
+                if encoder
                 else 1.0 * (theirs.as_objects() != ours.as_objects())
-                for code, theirs, ours in pairs
+                for encoder, theirs, ours in pairs
             ]
         )
 
@@ -153,9 +159,11 @@ def warn_of_columns(table: Table, remarks: Remarks) -> None:
         warn_caller("\n".join(lines), UserWarning)
 
 
-def _remark_on_losses(code: Code, cells: Cells, reading: Reading) -> str | None:
+def _remark_on_losses(
+    encoder: ColumnEncoder, cells: Cells, reading: Reading
+) -> str | None:
     """Say so if a column that was mostly readable in the fit now mostly is not."""
-    n_rows, usual = len(reading.states), min(sum(code.expected_shares()), 1.0)
+    n_rows, usual = len(reading.states), min(sum(encoder.expected_shares()), 1.0)
     n_lost = np.count_nonzero(reading.states < READ)
     by_chance = usual + 3 * np.sqrt(usual * (1 - usual) / n_rows)
     if (

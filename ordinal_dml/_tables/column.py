@@ -10,19 +10,19 @@ from .._utils.typing import Array
 from .table import Cells
 from .target import Target
 
-# The states of a cell. Positive ones are a code's own marked values.
-READ, GAP, UNREAD = 0, -1, -2
+# The states of a cell. Positive ones are an encoder's own marked values.
+READ, MISSING, UNREAD = 0, -1, -2
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A column as its code understands it: values in its own form, and states."""
+    """A column as its encoder understands it: values in its own form, and states."""
 
     values: Any
     states: Array
 
 
-class Code(ABC):
+class ColumnEncoder(ABC):
     """Reads one column's cells, and turns the reading into outputs of about 0 to 1."""
 
     # What the column holds, in a word, and its levels if it has any.
@@ -60,8 +60,10 @@ class Code(ABC):
         """Whether ``learn`` would use labels."""
         return False
 
-    def learn(self, cells: Cells, target: Target) -> tuple["Code", list[Array]]:
-        """Return the finished code, and the training rows' outputs, out of fold."""
+    def learn(
+        self, cells: Cells, target: Target
+    ) -> tuple["ColumnEncoder", list[Array]]:
+        """Return the finished encoder, and the training rows' outputs, out of fold."""
         return self, self.outputs(self.read(cells))
 
     def plain_curve(self) -> tuple[Array, Array] | None:
@@ -69,7 +71,7 @@ class Code(ABC):
         return None
 
     def caveat(self) -> str | None:
-        """Say so if much of the column is lost in the finished code."""
+        """Say so if much of the column is lost in the finished encoder."""
         return None
 
     def remark_on(self, cells: Cells, reading: Reading) -> str | None:
@@ -83,13 +85,15 @@ class Code(ABC):
     def surprise(self, reading: Reading) -> Array:
         """Return, from 0 to 1, how far each cell is of a kind never met in fit."""
         gaps, unread = self.expected_shares()
-        return (reading.states == GAP) * (gaps == 0) + (reading.states == UNREAD) * (
-            1 - unread
-        )
+        return (reading.states == MISSING) * (gaps == 0) + (
+            reading.states == UNREAD
+        ) * (1 - unread)
 
     def differences(self, cases: Reading, sample: Reading) -> Array:
         """Return how far any cells are from a sample's, from 0 to 1."""
-        apart = np.where((cases.states == GAP) | (sample.states == GAP), 0.5, 1.0)
+        apart = np.where(
+            (cases.states == MISSING) | (sample.states == MISSING), 0.5, 1.0
+        )
         return np.where(
             (cases.states == READ) & (sample.states == READ),
             self.distances(cases, sample),
@@ -98,7 +102,7 @@ class Code(ABC):
 
     def shown(self, cells: Cells) -> Array:
         """Return the cells as the values that they are taken for; a gap is None."""
-        return np.where(self.read(cells).states == GAP, None, cells.as_objects())  # type: ignore[call-overload]
+        return np.where(self.read(cells).states == MISSING, None, cells.as_objects())  # type: ignore[call-overload]
 
     def grid(self, reading: Reading, size: int) -> tuple[Array, Array]:
         """Choose rows whose cells span the column; give each row the nearest, too.
@@ -123,7 +127,9 @@ class Code(ABC):
         nearest[read] = np.searchsorted((distinct[1:] + distinct[:-1]) / 2, places)
         others = np.flatnonzero(reading.states != READ)
         _, examples, kinds = np.unique(
-            -reading.states[others].clip(GAP), return_index=True, return_inverse=True
+            -reading.states[others].clip(MISSING),
+            return_index=True,
+            return_inverse=True,
         )
         nearest[others] = len(distinct) + kinds
         return np.r_[read[firsts], others[examples]], nearest
