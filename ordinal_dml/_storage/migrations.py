@@ -109,7 +109,7 @@ _MADE_PRIVATE = (
 )
 
 
-_RENAMED_IN_4 = {"_coding": "_encoders"}
+_RENAMED_IN_4 = {"_coding": "_encoders", "_guide": "_score_model", "_mix": "_mixture"}
 _FIELDS_RENAMED_IN_4 = {
     "coding": {"codes": "by_column"},
     "numeric input": {"coding": "encoders"},

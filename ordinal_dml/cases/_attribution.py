@@ -47,14 +47,16 @@ class Attribution:
 
     @property
     def _is_exact(self) -> bool:
-        return self.model.guide.is_additive and self.model.input.sources is not None
+        return (
+            self.model.score_model.is_additive and self.model.input.sources is not None
+        )
 
     def additive(self, X: Array) -> Array:
         """Return what each column adds by its curves, centred on the training rows."""
         model = self.model
-        if model.guide.curves is None or model.input.sources is None:
+        if model.score_model.curves is None or model.input.sources is None:
             return np.zeros((len(X), len(model.used)))
-        return model.by_column(model.guide.curves.effects(X))
+        return model.by_column(model.score_model.curves.effects(X))
 
     def rest(self, X: Array) -> Array:
         """Return the part of the score that ``additive`` leaves."""
@@ -158,4 +160,4 @@ class Attribution:
     @cached_property
     def _probe_scores(self) -> Array:
         base, rows = self.model.base, self.model.base.cases.probe
-        return self.model.guide.scores(Queries(base.cases.X[rows], rows), base)
+        return self.model.score_model.scores(Queries(base.cases.X[rows], rows), base)

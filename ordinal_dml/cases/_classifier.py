@@ -45,13 +45,13 @@ from ._counterfactuals import Search, wanted_classes
 from ._effects import effects_of
 from ._input import fit_input, is_foreign
 from ._metric import fit_metric
-from ._mixture import Mix, fit_mixture
+from ._mixture import Mixture, fit_mixture
 from ._model import CaseModel
-from ._novelty import Yardstick
+from ._novelty import NoveltyScorer
 from ._options import options_for
 from ._record import explain_cases
 from ._scores.additive import AdditiveFit
-from ._scores.joint import Guide, LinkedGuide, fit_curves, fit_guide
+from ._scores.joint import JointScore, ScoreModel, fit_curves, fit_score_model
 
 
 class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
@@ -138,8 +138,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     True
     """
 
-    _guide: Guide
-    _mix: Mix
+    _score_model: ScoreModel
+    _mixture: Mixture
     _rules: ClassVar[dict[str, Rule]] = {
         "n_neighbors": integer(1) | one_of("auto"),
         "dml_algorithm": LEARNER | NONE,
@@ -232,7 +232,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             )
             points = embed_with(learner, training.names, encoded)
             advance()
-            guide, mix, n_neighbors = fit_mixture(
+            score_model, mixture, n_neighbors = fit_mixture(
                 cases_of(training),
                 points,
                 linked,
@@ -243,7 +243,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             )
             advance()
 
-        self._table, self._input, self._guide, self._mix = table, source, guide, mix
+        self._table, self._input = table, source
+        self._score_model, self._mixture = score_model, mixture
         self.dml_algorithm_, self._embedding = learner, points
         self._store_training_set(training, row_labels(X))
         self.n_neighbors_, self.class_scores_ = n_neighbors, self._cases.class_scores
@@ -257,13 +258,13 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         allowed: Constraints,
         team: ThreadTeam,
         rng: np.random.Generator,
-    ) -> tuple[tuple[LinkedGuide, Link] | None, Any]:
+    ) -> tuple[tuple[JointScore, Link] | None, Any]:
         """Fit the two side by side, since neither needs the other."""
         learner, own_rng = self.dml_algorithm, rng.spawn(1)[0]
         # A user's learner may have threads of its own, or draw on a global seed.
         pair = team if learner is None else ThreadTeam()
         return pair.both(
-            lambda: fit_guide(self.guide, training, additive, allowed, team, rng),
+            lambda: fit_score_model(self.guide, training, additive, allowed, team, rng),
             lambda: fit_metric(
                 learner, training, additive, allowed.blocks, self.n_jobs, own_rng
             ),
@@ -285,7 +286,9 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         queries, base = self._queries(X), self._case_base
         with single_threaded_blas():
             blocks = (queries[rows] for rows in queries.blocks(base.k))
-            scores = np.concatenate([self._guide.scores(each, base) for each in blocks])
+            scores = np.concatenate(
+                [self._score_model.scores(each, base) for each in blocks]
+            )
         self._warn_if_order_matters()
         return scores
 
@@ -307,7 +310,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             like the sample was seen.
         """
         queries = self._queries(X)
-        return self._yardstick.measure(self._cells_of(X), queries)[0]
+        return self._novelty_scorer.measure(self._cells_of(X), queries)[0]
 
     def effects(self) -> pd.DataFrame:
         """Give each column's effect on the score, at values in the table's own terms.
@@ -402,12 +405,12 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     @property
     def case_share_(self) -> float:
         """The cases' share of the probabilities."""
-        return self._mix.case_share
+        return self._mixture.case_share
 
     @property
     def thresholds_(self) -> Array | None:
         """The cuts between the classes, on the scale of ``predict_latent``."""
-        return self._mix.thresholds
+        return self._mixture.thresholds
 
     @property
     def encoder_(self) -> Any:
@@ -427,7 +430,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     @cached_property
     def _model(self) -> CaseModel:
         return CaseModel(
-            self._table, self._input, self._case_base, self._guide, self._mix
+            self._table, self._input, self._case_base, self._score_model, self._mixture
         )
 
     @cached_property
@@ -435,8 +438,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         return Attribution(self._model)
 
     @cached_property
-    def _yardstick(self) -> Yardstick:
-        return Yardstick(self._model)
+    def _novelty_scorer(self) -> NoveltyScorer:
+        return NoveltyScorer(self._model)
 
     def _names(self) -> Array | None:
         return self._input.names(super()._names())
@@ -455,8 +458,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         return Queries(encoded, None, unread, n_threads)
 
     def _votes(self, queries: Queries) -> Votes:
-        votes = self._mix.votes(queries, self._case_base, self._guide)
-        if queries.unread is None or not self._mix.doubts_unread_cells:
+        votes = self._mixture.votes(queries, self._case_base, self._score_model)
+        if queries.unread is None or not self._mixture.doubts_unread_cells:
             return votes
         doubt = np.minimum(queries.unread @ self.feature_importances_, 1.0)
         return votes.doubted(doubt, self._cases.frequencies)
@@ -470,7 +473,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
         L = linear_map_of(self.dml_algorithm_, self.X_, self._embedding)
         cells = self._cells_of(X)
-        return explain_cases(poll, cells, self._attribution, self._yardstick, L)
+        return explain_cases(poll, cells, self._attribution, self._novelty_scorer, L)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,4 +1,4 @@
-"""The mix: from the cases' vote and the guide's score to probabilities."""
+"""The mixture: from the cases' vote and the guide's score to probabilities."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .._voting.cases import CaseBase, Cases
 from .._voting.votes import Queries, Votes
-from ._scores.joint import Guide, LinkedGuide, VoteGuide
+from ._scores.joint import JointScore, ScoreModel, VoteScore
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.
 _BACKGROUND_CASES = 0.5
@@ -31,7 +31,7 @@ _JUDGED_ROWS = 3000
 _SIZE_TOLERANCE = 0.002
 
 
-class Mix(Protocol):
+class Mixture(Protocol):
     """The one interface before every way of mixing."""
 
     @property
@@ -46,7 +46,7 @@ class Mix(Protocol):
     def doubts_unread_cells(self) -> bool:
         """Whether such cells move the probabilities towards the class frequencies."""
 
-    def votes(self, queries: Queries, base: CaseBase, guide: Guide) -> Votes:
+    def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         """Return the cases' weights, and as their background all else that counts."""
 
     def score_vote(self, scores: Array) -> Array | None:
@@ -62,7 +62,7 @@ class CaseVote:
     thresholds = None
     doubts_unread_cells = True
 
-    def votes(self, queries: Queries, base: CaseBase, guide: Guide) -> Votes:
+    def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         votes, share = (
             base.votes(queries),
             _BACKGROUND_CASES / (base.k + _BACKGROUND_CASES),
@@ -79,7 +79,7 @@ class CaseVote:
 
 @stored_as("linked mix")
 @dataclass(frozen=True)
-class LinkedMix:
+class LinkedMixture:
     """``case_share`` of the cases' plain vote, and the rest from the score's link."""
 
     case_share: float
@@ -90,10 +90,12 @@ class LinkedMix:
     def thresholds(self) -> Array:
         return self.link.thresholds
 
-    def votes(self, queries: Queries, base: CaseBase, guide: Guide) -> Votes:
+    def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         votes = base.votes(queries)
         weights = self.case_share * votes.weights
-        rest = (1 - self.case_share) * self.score_vote(guide.scores(queries, base))
+        rest = (1 - self.case_share) * self.score_vote(
+            score_model.scores(queries, base)
+        )
         return replace(votes, weights=weights, background=rest)
 
     def score_vote(self, scores: Array) -> Array:
@@ -103,34 +105,34 @@ class LinkedMix:
 def fit_mixture(
     cases: Cases,
     points: Array,
-    linked: tuple[LinkedGuide, Link] | None,
+    linked: tuple[JointScore, Link] | None,
     *,
     size: int | str,
     share: float | str,
     is_own_metric: bool,
     n_threads: int,
-) -> tuple[Guide, Mix, int]:
+) -> tuple[ScoreModel, Mixture, int]:
     """Return the score model, the mixture and the number of voters."""
     n_rows = len(cases.present)
     fixed = None if isinstance(size, str) else min(int(size), n_rows)
     if linked is None:  # no score steadies the vote, so it needs many cases
         many = int(min(2 * math.sqrt(n_rows), max(_CANDIDATE_SIZES), n_rows))
-        return VoteGuide(), CaseVote(), fixed or many
-    guide, link = linked
-    n_neighbors, mix = _choose_mix(
+        return VoteScore(), CaseVote(), fixed or many
+    score_model, link = linked
+    n_neighbors, mixture = _choose_mixture(
         cases,
         points,
-        guide.left_out,
+        score_model.left_out,
         link,
         size=fixed,
         share=None if isinstance(share, str) else float(share),
         is_own_metric=is_own_metric,
         n_threads=n_threads,
     )
-    return guide, mix, n_neighbors
+    return score_model, mixture, n_neighbors
 
 
-def _choose_mix(
+def _choose_mixture(
     cases: Cases,
     points: Array,
     left_out: Array,
@@ -140,7 +142,7 @@ def _choose_mix(
     share: float | None,
     is_own_metric: bool,
     n_threads: int,
-) -> tuple[int, LinkedMix]:
+) -> tuple[int, LinkedMixture]:
     """Settle whichever of the vote's size and share is None.
 
     The measure is the ranked probability score of rows that are held out.
@@ -186,4 +188,4 @@ def _choose_mix(
         _, size, share = next(
             t for t in trials if t[0] <= least * (1 + _SIZE_TOLERANCE)
         )
-    return size, LinkedMix(share, link)
+    return size, LinkedMixture(share, link)

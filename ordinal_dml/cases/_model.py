@@ -10,8 +10,8 @@ from .._utils.typing import Array
 from .._voting.cases import CaseBase
 from .._voting.votes import Queries
 from ._input import Input, Rows
-from ._mixture import Mix
-from ._scores.joint import Guide
+from ._mixture import Mixture
+from ._scores.joint import ScoreModel
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class CaseModel:
     table: Table
     input: Input
     base: CaseBase
-    guide: Guide
-    mix: Mix
+    score_model: ScoreModel
+    mixture: Mixture
 
     def rows(self, table: Table) -> Rows:
         """Encode a table as new rows."""
@@ -32,7 +32,7 @@ class CaseModel:
         """Return the full fit's scores of encoded rows."""
         queries, scores = Queries(X), np.empty(len(X))
         for rows in queries.blocks(self.base.k):
-            scores[rows] = self.guide.scores(queries[rows], self.base)
+            scores[rows] = self.score_model.scores(queries[rows], self.base)
         return scores
 
     def by_column(self, values: Array) -> Array:

@@ -19,7 +19,7 @@ _NAMED_EXCESS = 0.1
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class NoveltyScorer:
     """Knows how far training rows lie from the cases of other groups."""
 
     model: CaseModel

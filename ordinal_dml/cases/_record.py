@@ -15,7 +15,7 @@ from ..explain import Comparable, Contrast, SampleExplanation
 from ._attribution import Attribution
 from ._input import Rows
 from ._model import CaseModel
-from ._novelty import Yardstick
+from ._novelty import NoveltyScorer
 
 _CONTRASTED_COLUMNS = 3
 # Each word that is tried costs a score. Longer texts are told by their first words.
@@ -54,7 +54,7 @@ def explain_cases(
     poll: Poll,
     samples: Table,
     attribution: Attribution,
-    yardstick: Yardstick,
+    novelty_scorer: NoveltyScorer,
     L: Array | float | None,
 ) -> list[SampleExplanation]:
     """Explain each sample of a poll, whose cells are ``samples``."""
@@ -64,12 +64,12 @@ def explain_cases(
         np.array(poll.names, object),
     )
     classes, view = poll.cases.classes.tolist(), _CellView(model, samples, L)
-    scores = model.guide.scores(queries, model.base)
-    novelties, beyond, unread = yardstick.measure(samples, queries)
+    scores = model.score_model.scores(queries, model.base)
+    novelties, beyond, unread = novelty_scorer.measure(samples, queries)
     # A training row's own numbers may be out of fold, unlike those of its cells.
     rows = Rows(samples, queries.X) if queries.own_rows is None else model.rows(samples)
     doubts = np.broadcast_to(poll.votes.doubt, len(scores))
-    score_shares = (1 - model.mix.case_share) * (1 - doubts)
+    score_shares = (1 - model.mixture.case_share) * (1 - doubts)
     full_scores = model.scores(rows.X)
 
     def explained(i: int) -> SampleExplanation:
@@ -82,7 +82,7 @@ def explain_cases(
             attribution,
             names,
         )
-        score_vote = model.mix.score_vote(scores[i : i + 1])
+        score_vote = model.mixture.score_vote(scores[i : i + 1])
         if score_vote is not None:
             fields["score_vote"] = dict(
                 zip(classes, score_vote[0].tolist(), strict=True)
@@ -97,7 +97,7 @@ def explain_cases(
             class_scores=dict(
                 zip(classes, poll.cases.class_scores.tolist(), strict=True)
             ),
-            thresholds=model.mix.thresholds,
+            thresholds=model.mixture.thresholds,
             words=_words(model, sample, full_scores[i], names),
             novelty=float(novelties[i]),
             unusual=names[beyond[i] | unread[i]].tolist(),

@@ -36,7 +36,7 @@ class ClassLine:
 
 
 @dataclass(frozen=True)
-class Witnesses:
+class Components:
     """Who had a say, and a table of what each said."""
 
     sentences: list[str]
@@ -69,7 +69,7 @@ def answer(words: Wording) -> list[str]:
     return sentences
 
 
-def witnesses(words: Wording, totals: Totals) -> Witnesses:
+def components(words: Wording, totals: Totals) -> Components:
     """Say what the cases voted, what the score says, and each one's share."""
     sample, cases = words.sample, f"The {totals.n_cases} most similar past cases"
     if totals.n_cases == 1:
@@ -127,7 +127,7 @@ def witnesses(words: Wording, totals: Totals) -> Witnesses:
         if c in likeliest
     ]
     first = "Class, lowest first" if len(lines) == len(classes) else "Likeliest classes"
-    return Witnesses(sentences, [first, *votes], lines)
+    return Components(sentences, [first, *votes], lines)
 
 
 def _median(shares: dict[Any, float]) -> Any:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ._account import account_of
-from ._answer import Witnesses, answer, witnesses
+from ._answer import Components, answer, components
 from ._grid import Grid, grid
 from ._records import SampleRecord
 from ._score import Scale, scale
@@ -11,7 +11,7 @@ from ._voters import CaseTable, voter_tables
 from ._wording import Wording, listed
 
 TITLES = {
-    "witnesses": "How the answer was reached",
+    "components": "How the answer was reached",
     "scale": "What raised and lowered the score",
     "grid": "Similar past cases",
     "cautions": "Take care",
@@ -27,7 +27,7 @@ class Story:
 
     headline: str
     answer: list[str]
-    witnesses: Witnesses
+    components: Components
     scale: Scale | None
     grid: Grid
     voters: list[CaseTable]
@@ -41,7 +41,7 @@ def story_of(sample: SampleRecord, width: int, n_cases: int | None = None) -> St
     return Story(
         headline=words.headline(),
         answer=answer(words),
-        witnesses=witnesses(words, account.totals),
+        components=components(words, account.totals),
         scale=scale(words, account),
         grid=grid(words, account, n_cases),
         voters=[] if sample.euclidean is None else voter_tables(words, 10, 6),

@@ -11,12 +11,12 @@ _LINE_WIDTH = 88
 def as_text(sample: SampleRecord) -> str:
     """Return one sample's explanation, for a terminal."""
     story = story_of(sample, width=28)
-    said = story.witnesses
+    said = story.components
     rows = [[line.label + " *" * line.is_answer, *line.shares] for line in said.lines]
     parts = [
         [story.headline, _paragraph(story.answer)],
         [
-            TITLES["witnesses"],
+            TITLES["components"],
             _paragraph(said.sentences),
             _table([said.headings, *rows]),
         ],

@@ -13,7 +13,7 @@ from .._display.wording import MISSING
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
-from ..explain._answer import Witnesses
+from ..explain._answer import Components
 from ..explain._grid import Band
 from ..explain._score import Scale
 from ..explain._story import TITLES, story_of
@@ -67,7 +67,7 @@ def plot_explanation(
     sheet = Sheet(max([_WIDTH_RANGE[0], *(_edges(rows)[-1] for rows in bands)]))
     sheet.heading(story.headline)
     sheet.paragraph(" ".join(story.answer))
-    _add_witnesses(sheet, story.witnesses, story.n_classes)
+    _add_witnesses(sheet, story.components, story.n_classes)
     if story.scale:
         _add_scale(sheet, story.scale)
     sheet.heading(TITLES["grid"])
@@ -189,8 +189,8 @@ def _band_texts(band: Band) -> list[list[str]]:
     return [["", *band.headings], *rows]
 
 
-def _add_witnesses(sheet: Sheet, said: Witnesses, n_classes: int) -> None:
-    sheet.heading(TITLES["witnesses"])
+def _add_witnesses(sheet: Sheet, said: Components, n_classes: int) -> None:
+    sheet.heading(TITLES["components"])
     sheet.paragraph(" ".join(said.sentences))
     rows = [said.headings, *([line.label, *line.shares] for line in said.lines)]
     top, left, colors = sheet.line, _edges(rows)[-1], rank_colors(n_classes)

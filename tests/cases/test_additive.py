@@ -14,7 +14,7 @@ from ordinal_dml._stats.odds import OddsProblem
 from ordinal_dml._stats.ridge import fit_ridge
 from ordinal_dml._utils.threads import ThreadTeam
 from ordinal_dml.cases._scores.additive import fit_additive
-from ordinal_dml.cases._scores.interaction import Surface
+from ordinal_dml.cases._scores.interaction import Interaction
 from ordinal_dml.cases._scores.link import fit_link
 
 rng = np.random.default_rng(0)
@@ -137,7 +137,8 @@ def test_a_surface_is_added_only_for_fine_detail_in_two_columns(is_spatial):
     y = od.datasets.equal_frequency_labels(score)
     model = od.OrdinalCaseClassifier(random_state=0).fit(X[:7000], y[:7000])
     assert (
-        any(isinstance(each, Surface) for each in model._guide.regressors) == is_spatial
+        any(isinstance(each, Interaction) for each in model._score_model.regressors)
+        == is_spatial
     )
     own, new = (
         np.abs(model.predict() - y[:7000]),

@@ -89,7 +89,7 @@ def test_only_what_the_learners_need_is_carried(patched):
         "plotting",
         "explain",
         "_pydml",
-        "_guide",
+        "_score_model",
     }
 
 

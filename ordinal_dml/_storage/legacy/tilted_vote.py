@@ -13,7 +13,7 @@ from ..._utils.typing import Array
 from ..._voting.cases import CaseBase
 from ..._voting.votes import Queries, Votes
 from ...cases._mixture import CaseVote
-from ...cases._scores.joint import Guide
+from ...cases._scores.joint import ScoreModel
 from ...cases._scores.regressor import scores_of
 from ..packing import stored_as
 
@@ -27,7 +27,7 @@ _TOLERANCE = 1e-13
 
 @stored_as("corrected guide")
 @dataclass(frozen=True)
-class CorrectedGuide:
+class CorrectedScore:
     """A regressor, plus a share of its mean residual on the nearest cases."""
 
     regressor: Any
@@ -51,18 +51,18 @@ class CorrectedGuide:
 
 @stored_as("tilted mix")
 @dataclass(frozen=True)
-class TiltedMix(CaseVote):
+class TiltedMixture(CaseVote):
     """The cases' vote, with the weights of each class multiplied by one factor."""
 
     is_tilted: bool
     doubts_unread_cells = False
 
-    def votes(self, queries: Queries, base: CaseBase, guide: Guide) -> Votes:
+    def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         plain, cases = super().votes(queries, base, guide), base.cases
         if not self.is_tilted:
             return plain
         shares = cases.tally(plain) / plain.weights.sum(axis=1, keepdims=True)
-        wanted = tilted(shares, cases.class_scores, guide.scores(queries, base))
+        wanted = tilted(shares, cases.class_scores, score_model.scores(queries, base))
         factors = wanted / np.where(shares > 0, shares, 1.0)
         of_voters = np.take_along_axis(factors, cases.codes[plain.rows], axis=1)
         return replace(plain, weights=plain.weights * of_voters, untilted=plain.weights)

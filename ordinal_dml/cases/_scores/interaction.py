@@ -20,7 +20,7 @@ _LEAST_GAIN, _LEAST_TOTAL_GAIN = 0.01, 30.0
 
 @stored_as("surface")
 @dataclass(frozen=True)
-class Surface:
+class Interaction:
     """A height for each cell of an even grid between two corners."""
 
     features: Array
@@ -38,9 +38,9 @@ def _bins(X: Array, corners: Array, count: int) -> Array:
     return np.ascontiguousarray(places.clip(0, count - 1).astype(np.intp).T)
 
 
-def fit_surface(
+def fit_interaction(
     X: Array, features: Array, slopes: Array, curvatures: Array, groups: Array | None
-) -> tuple[Surface, Array] | None:
+) -> tuple[Interaction, Array] | None:
     """Find the pair of these features whose cells lower a loss most, by a Newton step.
 
     Return its surface and each row's height without its group; None if none helps.
@@ -69,6 +69,6 @@ def fit_surface(
                 gain = -left_out @ (slopes + curvatures * left_out / 2)
                 if gain > most:
                     heights = (-sums[0] / (sums[1] + prior)).reshape(count, count)
-                    surface = Surface(features[pair], corners[:, pair], heights)
+                    surface = Interaction(features[pair], corners[:, pair], heights)
                     best, most = (surface, left_out), gain
     return best

@@ -17,8 +17,8 @@ from ..._voting.votes import Queries
 from .._constraints import Constraints
 from .additive import AdditiveFit, fit_additive
 from .curves import Curves
-from .interaction import fit_surface
-from .kernel import fit_smooth_guide
+from .interaction import fit_interaction
+from .kernel import fit_mean_kernel_score
 from .link import fit_link
 from .products import fit_products
 from .regressor import fit_regressor, scores_of
@@ -29,14 +29,14 @@ _LINKED_ROWS = 50_000
 # stretch would fit their noise, and flatter its left-out scores.
 _ROWS_PER_FEATURE = 25
 # Each pair of these features costs a few passes. With fewer rows, cells would be empty.
-_PAIRED_FEATURES, _LEAST_SURFACE_ROWS = 6, 2000
+_PAIRED_FEATURES, _LEAST_INTERACTION_ROWS = 6, 2000
 
 
 # A score model, and each training row's score by a fit without its group.
 Part = tuple[Any, Array]
 
 
-class Guide(Protocol):
+class ScoreModel(Protocol):
     """The one interface before every kind of score."""
 
     @property
@@ -53,7 +53,7 @@ class Guide(Protocol):
 
 @stored_as("vote guide")
 @dataclass(frozen=True)
-class VoteGuide:
+class VoteScore:
     """Stands in where there is no guide: the mean class score of the cases."""
 
     curves = None
@@ -65,7 +65,7 @@ class VoteGuide:
 
 @stored_as("linked guide")
 @dataclass(frozen=True)
-class LinkedGuide:
+class JointScore:
     """The curves, if any, plus shares of other scores, plus an intercept.
 
     Those are the kernel score, a surface and products, or else the user's regressor.
@@ -123,14 +123,14 @@ def fit_curves(
     )
 
 
-def fit_guide(
+def fit_score_model(
     guide: Any,
     training: TrainingSet,
     additive: AdditiveFit,
     allowed: Constraints,
     team: ThreadTeam,
     rng: np.random.Generator,
-) -> tuple[LinkedGuide, Link] | None:
+) -> tuple[JointScore, Link] | None:
     """Fit what ``guide`` asks for beside the additive score, if any, and link them."""
     if guide is None:
         return None
@@ -151,7 +151,7 @@ def fit_guide(
         if units.any():
             parts.append(_kernel_score(training, target, units, team, rng))
             paired = additive.finest(units != 0, _PAIRED_FEATURES)
-            parts += _surface(training, rows, _link(parts, training, rows), paired)
+            parts += _interaction(training, rows, _link(parts, training, rows), paired)
     linked = _link(parts, training, rows)
     return _as_one_model(linked), linked.link
 
@@ -170,13 +170,13 @@ def _link(parts: list[Part], training: TrainingSet, rows: Array) -> _Linked:
     return _Linked(parts.copy(), link, shares, intercept, scores @ shares + intercept)
 
 
-def _as_one_model(linked: _Linked) -> LinkedGuide:
+def _as_one_model(linked: _Linked) -> JointScore:
     """Drop the parts that got no share, and set the curves apart."""
     pairs = zip(linked.parts, linked.shares, strict=True)
     used = [(model, share) for (model, _), share in pairs if share]
     curves = [model.times(share) for model, share in used if isinstance(model, Curves)]
     others = used[len(curves) :]
-    return LinkedGuide(
+    return JointScore(
         curves=curves[0] if curves else None,
         regressors=[model for model, _ in others],
         shares=np.array([share for _, share in others]),
@@ -214,20 +214,22 @@ def _kernel_score(
     rng: np.random.Generator,
 ) -> Part:
     X, weights, groups = training.X, training.relative_weights, training.groups
-    return fit_smooth_guide(X, target, weights, groups, units=units, team=team, rng=rng)
+    return fit_mean_kernel_score(
+        X, target, weights, groups, units=units, team=team, rng=rng
+    )
 
 
-def _surface(
+def _interaction(
     training: TrainingSet, rows: Array, linked: _Linked, features: Array
 ) -> list[Part]:
     """Return a surface for what the scores leave, if one helps, and its left-outs."""
-    if len(rows) < _LEAST_SURFACE_ROWS or len(features) < 2:
+    if len(rows) < _LEAST_INTERACTION_ROWS or len(features) < 2:
         return []
     weights, groups = training.relative_weights[rows], training.groups
     slopes, curvatures = linked.link.derivatives(
         linked.left_out[rows], training.labels.codes[rows]
     )
-    found = fit_surface(
+    found = fit_interaction(
         training.X[rows],
         features,
         weights * slopes,

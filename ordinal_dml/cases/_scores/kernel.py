@@ -32,7 +32,7 @@ _PREDICTED_ROWS = 20_000
 
 @stored_as("smooth guide")
 @dataclass(frozen=True)
-class SmoothGuide:
+class MeanKernelScore:
     """A weighted mean of kernel scores."""
 
     parts: list[KernelScore]
@@ -43,7 +43,7 @@ class SmoothGuide:
         return self.shares @ np.array([part.predict(X) for part in self.parts])
 
 
-def fit_smooth_guide(
+def fit_mean_kernel_score(
     X: Array,
     target: Array,
     weights: Array,
@@ -52,7 +52,7 @@ def fit_smooth_guide(
     units: Array,
     team: ThreadTeam,
     rng: np.random.Generator,
-) -> tuple[SmoothGuide, Array]:
+) -> tuple[MeanKernelScore, Array]:
     """Return the guide, and each row's score by a fit that left its group out.
 
     ``units`` put the columns on comparable scales, and a unit of 0 leaves one out.
@@ -85,7 +85,7 @@ def fit_smooth_guide(
 
     parts, left_outs = zip(*team.map(fit_part, stretches), strict=True)
     left_out = np.column_stack(left_outs)
-    guide = SmoothGuide(list(parts), _shares(left_out, *sample[1:3]))
+    guide = MeanKernelScore(list(parts), _shares(left_out, *sample[1:3]))
 
     scores, others = np.zeros(len(X)), np.delete(np.arange(len(X)), rows)
     if groups is not None and len(others):
