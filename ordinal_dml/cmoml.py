@@ -21,7 +21,7 @@ from ._data.features import warn_of_outliers
 from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
 from ._kernels.mapping import KernelMap, choose_landmarks
-from ._stats.linalg import probe_rows
+from ._stats.linalg import subsample_rows
 from ._stats.outliers import inlier_range
 from ._utils.params import Rule
 from ._utils.typing import Array, Data, Seed
@@ -302,7 +302,7 @@ class KCMOML(ChainLearner, KernelLearner):
         self, training: TrainingSet, initial: Array | None, solver: Solver
     ) -> None:
         landmarks = choose_landmarks(
-            training.present,
+            training.weighted_rows,
             self.n_landmarks,
             solver.rng,
             exact_up_to=_AUTO_LANDMARKS,
@@ -322,7 +322,7 @@ class KCMOML(ChainLearner, KernelLearner):
             else:
                 kernel = with_best_gamma(
                     kernel,
-                    training.present,
+                    training.weighted_rows,
                     training.labels.ranks,
                     training.relative_weights,
                     len(landmarks),
@@ -349,6 +349,6 @@ class KCMOML(ChainLearner, KernelLearner):
         if self.kernel != "precomputed":
             return X
         landmarks = self.landmark_indices_
-        landmarks = landmarks[probe_rows(len(landmarks), _AUTO_LANDMARKS)]
+        landmarks = landmarks[subsample_rows(len(landmarks), _AUTO_LANDMARKS)]
         kernel_map = KernelMap(self._map.kernel, landmarks)
         return kernel_map.values(X, kernel_map.nystrom_basis())

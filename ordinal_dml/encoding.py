@@ -101,18 +101,18 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         table = read_table(self, X, reset=True)
         weights = check_weights(sample_weight, len(table))
         weights = np.ones(len(table)) if weights is None else weights / weights.max()
-        present = np.flatnonzero(weights)
-        weights /= weights[present].mean()
+        weighted = np.flatnonzero(weights)
+        weights /= weights[weighted].mean()
         encoders, remarks = ColumnEncoders.fit(table.of_weight(weights))
         target = Target(None, weights, None)
         if encoders.learns and (ranks := ranks_if_ordered(y)) is not None:
             check_consistent_length(weights, ranks)
             if groups is None:
                 groups = groups_of_copies(
-                    [c.values for c in table.columns], ranks, present
+                    [c.values for c in table.columns], ranks, weighted
                 )
             else:
-                groups = check_groups(groups, len(table), present)
+                groups = check_groups(groups, len(table), weighted)
             target = Target(class_quantiles(ranks, weights)[ranks], weights, groups)
         outputs = self._learn(table, encoders, remarks, target)
         if self._pending is not None:

@@ -47,7 +47,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     dml_algorithm : learner, default=None
         The learner that every member fits a copy of. By default, two members in five
         are :class:`CMOML`, and the others :class:`KCMOML` with a Laplacian or an RBF
-        kernel; they keep their supervised start and skip the chain climb.
+        kernel; they keep their supervised start and skip the chain search.
     max_samples : float or int, default=0.8
         The share or number of rows that a member learns from, drawn class by class.
     max_features : float or int, default=0.7
@@ -159,7 +159,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         )
         unscaled = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
         self._quantiles = (
-            None if unscaled else feature_quantiles(training.X[training.present])
+            None if unscaled else feature_quantiles(training.X[training.weighted_rows])
         )
         rngs = seeded_generator(self.random_state).spawn(self.n_estimators)
         drawn = [self._draw_member(i, training, rng) for i, rng in enumerate(rngs)]
@@ -177,7 +177,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
                 *team.map(fit_one, range(len(rngs))), strict=True
             )
         self._members, self._indexes = list(members), list(indexes)
-        self.estimator_weights_ = member_shares(np.array(errors), len(training.present))
+        self.estimator_weights_ = member_shares(
+            np.array(errors), len(training.weighted_rows)
+        )
         return self
 
     def _draw_member(
@@ -189,10 +191,10 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         n_features = width = training.X.shape[1]
         if recipe in earlier and self._quantiles is not None:
             width = recipe.width(self.max_features, n_features)
-        present, codes = training.apart(rng), training.labels.codes
+        weighted, codes = training.apart(rng), training.labels.codes
         is_share = isinstance(self.max_samples, float | np.floating)
-        share = self.max_samples / (1 if is_share else len(present))
-        rows = present[stratified_rows(codes[present], share, rng)]
+        share = self.max_samples / (1 if is_share else len(weighted))
+        rows = weighted[stratified_rows(codes[weighted], share, rng)]
 
         learner = self._new_learner(recipe, width)
         seed_nested(learner, int(rng.integers(2**31)))

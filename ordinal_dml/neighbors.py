@@ -130,7 +130,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             fit_apart(self.dml_algorithm_, training, np.random.default_rng(0))
         self._embedding = embed_with(self.dml_algorithm_, self._names(), self.X_)
         if isinstance(self.n_neighbors, str):
-            rows, n_threads = training.present, thread_count(self.n_jobs)
+            rows, n_threads = training.weighted_rows, thread_count(self.n_jobs)
             index = self._cases.index_of(self._embedding)
             found = index.query_others(rows, max(CANDIDATE_SIZES), n_threads)
             votes = HeldOutVotes(
@@ -138,7 +138,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             )
             self.n_neighbors_ = votes.best_size()
         else:
-            self.n_neighbors_ = min(int(self.n_neighbors), len(training.present))
+            self.n_neighbors_ = min(int(self.n_neighbors), len(training.weighted_rows))
         self._derive("_case_base")
         return self
 

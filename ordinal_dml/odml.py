@@ -10,7 +10,7 @@ from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
 from ._stats.axes import with_rows
-from ._stats.linalg import importance_rotation, probe_rows, seeded_generator
+from ._stats.linalg import importance_rotation, seeded_generator, subsample_rows
 from ._storage.estimator import fitting
 from ._triplets.descent import descend
 from ._triplets.loss import Triplets, find_neighbors
@@ -39,7 +39,7 @@ class _TripletLearner(Learner):
         """Find neighbours among the points, and learn a map on the features."""
         # In a fixed order, neither ties nor rounding depend on how the rows came.
         rows, ranks, weights = (
-            training.present,
+            training.weighted_rows,
             training.labels.ranks,
             training.relative_weights,
         )
@@ -56,8 +56,10 @@ class _TripletLearner(Learner):
             "final_objective": result.final_objective,
             "num_triplets": result.n_triplets,
         }
-        probe = probe_rows(len(ranks))
-        rotation = importance_rotation(features[probe] @ result.L.T, ranks[probe])
+        subsample = subsample_rows(len(ranks))
+        rotation = importance_rotation(
+            features[subsample] @ result.L.T, ranks[subsample]
+        )
         return with_rows(rotation @ result.L, self._output_dims())
 
 
@@ -153,7 +155,7 @@ class LODML(_TripletLearner):
             The fitted learner.
         """
         training = self._read_training_set(X, y, sample_weight)
-        rows = training.present
+        rows = training.weighted_rows
         warn_of_outliers(training.X[rows], training.names, "LODML", rows)
         self.L_ = self._learn_map(training.X, training.X, training)
         return self
@@ -282,7 +284,7 @@ class KODML(_TripletLearner, KernelLearner):
         """
         training = self._read_training_set(X, y, sample_weight)
         landmarks = choose_landmarks(
-            training.present,
+            training.weighted_rows,
             self.n_landmarks,
             seeded_generator(self.random_state),
             exact_up_to=_EXACT_UP_TO,

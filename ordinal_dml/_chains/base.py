@@ -1,4 +1,4 @@
-"""The fit that CMOML and KCMOML share: features, start, climb, select."""
+"""The fit that CMOML and KCMOML share: features, start, search, select."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -11,7 +11,7 @@ from .._base.learner import Learner
 from .._data.training import TrainingSet
 from .._nested.parameters import NestedLearnerMixin
 from .._stats.axes import with_rows
-from .._stats.linalg import probe_rows, seeded_generator
+from .._stats.linalg import seeded_generator, subsample_rows
 from .._storage.estimator import fitting
 from .._utils.memory import require_memory
 from .._utils.params import (
@@ -106,7 +106,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
         training = self._read_training_set(X, y, sample_weight)
         with ThreadTeam(self.n_jobs) as team, closing(progress):
             solver = _SOLVERS[self.solver](
-                is_steady=len(training.present) > self._steady_rows,
+                is_steady=len(training.weighted_rows) > self._steady_rows,
                 popsize=self.popsize,
                 n_generations=self.max_iter,
                 n_jobs=self.n_jobs,
@@ -123,14 +123,17 @@ class ChainLearner(NestedLearnerMixin, Learner):
         n_dims, n_searched = self._dims(solver)
         initial = self._initial_map(n_dims, n_searched)
         n_anchors = _AUTO_ANCHORS if self.max_anchors == "auto" else self.max_anchors
-        present, weights = training.present, training.relative_weights[training.present]
+        weighted, weights = (
+            training.weighted_rows,
+            training.relative_weights[training.weighted_rows],
+        )
         rows, row_weights, anchors = draw_search_rows(weights, n_anchors, solver.rng)
         self._fit_map(training, initial, solver)
         whole = ChainProblem(
-            X=training.X if len(present) == len(training.X) else training.X[present],
-            ranks=training.labels.ranks[present],
+            X=training.X if len(weighted) == len(training.X) else training.X[weighted],
+            ranks=training.labels.ranks[weighted],
             weights=weights,
-            sizes=self._sizes(sizes, present, present[rows], solver.team),
+            sizes=self._sizes(sizes, weighted, weighted[rows], solver.team),
             chain_size=self.chain_size,
             anchors=None if anchors is None else rows[anchors],
         )
@@ -146,7 +149,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
             solver.n_generations, lambda A: with_rows(as_transformer(A), n_dims)
         )
         start = solver.start(sample, features, n_searched)
-        result = solver.climb(sample, start)
+        result = solver.search(sample, start)
 
         if initial is None:
             initial = as_transformer(start)
@@ -164,8 +167,8 @@ class ChainLearner(NestedLearnerMixin, Learner):
     def _replace_map(self, L: Array, training: TrainingSet) -> None:
         """Take a map that was built on the learned one, for all of these rows."""
         self._store_training_set(training, None)
-        rows = training.present[probe_rows(len(training.present))]
-        anchors = probe_rows(len(rows), _AUTO_ANCHORS)
+        rows = training.weighted_rows[subsample_rows(len(training.weighted_rows))]
+        anchors = subsample_rows(len(rows), _AUTO_ANCHORS)
         problem = ChainProblem(
             X=training.X[rows],
             ranks=training.labels.ranks[rows],
@@ -215,7 +218,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
         return n_dims, n_dims
 
     def _sizes(
-        self, per_sample: Data, present: Array, searched: Array, team: ThreadTeam
+        self, per_sample: Data, weighted: Array, searched: Array, team: ThreadTeam
     ) -> Array:
         """Return the neighbourhood size of each row that is present."""
         n_rows = len(self.X_)
@@ -227,8 +230,8 @@ class ChainLearner(NestedLearnerMixin, Learner):
             sizes[searched] = radius_sizes(points, self.chain_size, team.n_threads)
         else:
             sizes = checked_sizes(self.neighborhood_size, n_rows)
-        check_room_for_chains(sizes[present], self.chain_size)
-        return sizes[present]
+        check_room_for_chains(sizes[weighted], self.chain_size)
+        return sizes[weighted]
 
     def _initial_map(self, n_dims: int, n_searched: int) -> Array | None:
         """Return ``initial_transform`` as a matrix of at most ``n_dims`` rows."""

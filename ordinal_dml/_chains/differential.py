@@ -48,9 +48,9 @@ class DifferentialEvolution(Solver):
         counts = problem.counter().totals(self.team, maps, problem.anchors)
         return maps[counts.argmax()].copy()
 
-    def climb(self, problem: ChainProblem, start: Array) -> Array:
+    def search(self, problem: ChainProblem, start: Array) -> Array:
         """Return the best map of the last population."""
-        if not self._may_climb():
+        if not self._may_search():
             return start
 
         def report(intermediate_result: OptimizeResult) -> bool:

@@ -20,11 +20,11 @@ _STEPS_ON_MANY_ROWS = np.array([0.06, 0.3, 0.2])
 _HALFWAY_ROWS_PER_FEATURE = 100
 # A higher rate gains chains sooner, and then jitters farther around the best map.
 _RATE, _FULL_RATE_POPSIZE = 2.3, 20
-# The climb ends once this many generations count no more than as many before them.
+# The search ends once this many generations count no more than as many before them.
 # Stopping sooner is faster, but costs accuracy on few rows.
 _PATIENCE = 8
 # Random steps get nowhere among more features than this.
-_MAX_CLIMBED_FEATURES = 100
+_MAX_SEARCHED_FEATURES = 100
 
 
 class EvolutionStrategy(Solver):
@@ -48,17 +48,17 @@ class EvolutionStrategy(Solver):
             problem, features.candidates, self.team, self.progress, self.rng
         )
 
-    def climb(self, problem: ChainProblem, start: Array) -> Array:
+    def search(self, problem: ChainProblem, start: Array) -> Array:
         """Return a map whose metric averages those of the later generations.
 
         The best single map fits the noise in the count; the average does not.
         """
-        if not self._may_climb():
+        if not self._may_search():
             return start
-        if start.shape[1] > _MAX_CLIMBED_FEATURES:
-            # Wide data is climbed within the leading span of the start.
+        if start.shape[1] > _MAX_SEARCHED_FEATURES:
+            # Wide data is searched within the leading span of the start.
             _, lengths, axes = np.linalg.svd(start, full_matrices=False)
-            axes = axes[:_MAX_CLIMBED_FEATURES]
+            axes = axes[:_MAX_SEARCHED_FEATURES]
             problem = replace(problem, X=problem.X @ axes.T)
             start = np.diag(lengths[: len(axes)])
         else:

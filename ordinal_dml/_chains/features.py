@@ -88,7 +88,7 @@ def kernel_components(
     components = components / (np.sqrt(fit.variances.sum()) or 1.0)
     basis = np.vstack([score, components]) @ nystrom.T
     if initial is not None:
-        # Its outputs become features too, so that the climb starts exactly there.
+        # Its outputs become features too, so that the search starts exactly there.
         spread = np.sqrt(kernel_map.values(X, initial.T).var(axis=0).sum())
         basis = np.vstack([initial / (spread or 1.0), basis])
     values = kernel_map.values(X, basis.T)

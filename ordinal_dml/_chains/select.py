@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._stats.linalg import importance_rotation, probe_rows
+from .._stats.linalg import importance_rotation, subsample_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .problem import ChainProblem
@@ -27,10 +27,15 @@ def select_map(
 
     ``apply(X, L)`` maps rows. The figures of the choice are returned too.
     """
-    probe = probe_rows(len(problem.X), _ORIENTING_ROWS)
+    subsample = subsample_rows(len(problem.X), _ORIENTING_ROWS)
 
     def oriented(L: Array) -> Array:
-        return importance_rotation(apply(problem.X[probe], L), problem.ranks[probe]) @ L
+        return (
+            importance_rotation(
+                apply(problem.X[subsample], L), problem.ranks[subsample]
+            )
+            @ L
+        )
 
     unmoved = np.array_equal(start, result)
     L = oriented(result)

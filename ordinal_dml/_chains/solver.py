@@ -49,14 +49,14 @@ class Solver:
         """Refuse, before any work, maps that it could not search."""
 
     def start(self, problem: ChainProblem, features: Features, n_dims: int) -> Array:
-        """Return the map to climb from."""
+        """Return the map to search from."""
         raise NotImplementedError
 
-    def climb(self, problem: ChainProblem, start: Array) -> Array:
+    def search(self, problem: ChainProblem, start: Array) -> Array:
         """Return the map that the generations lead to."""
         raise NotImplementedError
 
-    def _may_climb(self) -> bool:
+    def _may_search(self) -> bool:
         return self.n_generations > 0 and not self.progress.out_of_time()
 
     def _scorer(self, counter: ChainCounter) -> AbstractContextManager[Score]:

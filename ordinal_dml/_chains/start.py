@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._stats.axes import with_rows
-from .._stats.linalg import probe_rows, sample_rows
+from .._stats.linalg import sample_rows, subsample_rows
 from .._stats.ridge import class_quantiles, fit_ridge
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
@@ -56,8 +56,8 @@ def blends(X: Array, direction: Array, others: Array, n_dims: int) -> list[Array
     """
     direction = direction / ((X @ direction).std() or 1.0)
     least = min(_DISTRUST * np.sqrt(X.shape[1] / len(X)), 1.0)
-    probe = X[probe_rows(len(X), 1000)] @ np.vstack([direction, others]).T
-    spread = probe.T @ probe
+    subsample = X[subsample_rows(len(X), 1000)] @ np.vstack([direction, others]).T
+    spread = subsample.T @ subsample
     maps = []
     for weight in _RESIDUAL_WEIGHTS[least <= _RESIDUAL_WEIGHTS]:
         factors = np.r_[1.0, np.full(len(others), weight)]

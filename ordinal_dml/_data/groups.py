@@ -29,8 +29,8 @@ _LEAST_SAMPLED_GROUPS = 200
 _LEAST_LEARNED_ROWS = 100
 
 
-def check_groups(groups: Data, n_rows: int, present: Array | None) -> Array:
-    """Return a number for each label. Two groups must have rows in ``present``."""
+def check_groups(groups: Data, n_rows: int, weighted: Array | None) -> Array:
+    """Return a number for each label. Two groups must have rows in ``weighted``."""
     groups = as_pandas(groups)
     if isinstance(groups, list | tuple):  # whose items may be tuples
         groups = np.fromiter(groups, object)
@@ -48,7 +48,7 @@ def check_groups(groups: Data, n_rows: int, present: Array | None) -> Array:
         raise ValueError(f"groups must hold hashable labels: {error}.") from None
     if (numbers < 0).any():
         raise ValueError(f"groups has a missing label at position {numbers.argmin()}.")
-    if present is not None and not np.ptp(numbers[present]):
+    if weighted is not None and not np.ptp(numbers[weighted]):
         raise ValueError(
             "groups puts all rows that have weight into one group, so none can be held "
             "out. Two groups or more are needed."

@@ -40,31 +40,31 @@ class Supervision:
     def grouped(self, groups: Data, columns: list[Array]) -> Self:
         """Add the user's groups, or else those of rows whose columns are copies."""
         if groups is None:
-            found = groups_of_copies(columns, self.labels.codes, self.present)
+            found = groups_of_copies(columns, self.labels.codes, self.weighted_rows)
         else:
-            found = check_groups(groups, len(self), self.present)
+            found = check_groups(groups, len(self), self.weighted_rows)
         is_trivial = found is None or found.max() == len(found) - 1
         return replace(self, groups=None if is_trivial else found)
 
     def folds(
         self, n_folds: int, rng: np.random.Generator
     ) -> list[tuple[Array, Array]]:
-        """Split the present rows into those to fit and those to hold out."""
-        rows = self.present
+        """Split the rows with weight into those to fit and those to hold out."""
+        rows = self.weighted_rows
         groups = None if self.groups is None else self.groups[rows]
         splits = folds(groups, self.labels.codes[rows], n_folds, rng)
         return [(rows[train], rows[test]) for train, test in splits]
 
     def with_every_class(self, rows: Array) -> Array:
-        """Add a present row of each class that a sample of them lacks."""
-        return with_every_class(rows, self.labels.codes, self.present)
+        """Add a row with weight of each class that a sample of them lacks."""
+        return with_every_class(rows, self.labels.codes, self.weighted_rows)
 
     def apart(self, rng: np.random.Generator) -> Array:
         """Return the rows from which a metric can be learned; see ``rows_apart``."""
-        return rows_apart(self.groups, self.labels.codes, self.present, rng)
+        return rows_apart(self.groups, self.labels.codes, self.weighted_rows, rng)
 
     @cached_property
-    def present(self) -> Array:
+    def weighted_rows(self) -> Array:
         """The rows that have weight; the others count as absent."""
         if self.weights is None:
             return np.arange(len(self))
@@ -72,11 +72,11 @@ class Supervision:
 
     @cached_property
     def relative_weights(self) -> Array:
-        """The weights on a scale where the present rows average 1."""
+        """The weights on a scale where the rows with weight average 1."""
         if self.weights is None:
             return np.ones(len(self))
         weights = self.weights / self.weights.max()  # makes equal weights exactly 1
-        return weights / weights[self.present].mean()
+        return weights / weights[self.weighted_rows].mean()
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from .._voting.votes import CANDIDATE_SIZES, HeldOutVotes
 from .view import View
 
 # More rows judge a member more surely, and each costs a query of 50 neighbours.
-_PROBED_ROWS = 2000
+_SUBSAMPLE_ROWS = 2000
 # Pooling steadies the votes, so on many rows a member may err this much more for fewer
 # voters. More predicts sooner, and costs log loss.
 _SIZE_TOLERANCE, _MANY_ROWS = 0.02, 15_000
@@ -77,15 +77,17 @@ def fit_member(
     points = member.embed(training.X)
     index = NeighborIndex(points, codes, training.weights, training.groups)
 
-    present = training.present
+    weighted = training.weighted_rows
     groups = np.arange(len(codes)) if training.groups is None else training.groups
-    left_out = present[~np.isin(groups[present], groups[rows])]
-    left_out = left_out[sample_rows(len(left_out), _PROBED_ROWS, rng)]
-    probed = np.union1d(left_out, present[sample_rows(len(present), _PROBED_ROWS, rng)])
-    found = index.query_others(probed, max(CANDIDATE_SIZES))
-    votes = HeldOutVotes(probed, *found, codes, training.relative_weights, "kernel")
-    k = votes.best_size(_SIZE_TOLERANCE * min(len(present) / _MANY_ROWS, 1) ** 2)
-    error = votes.mean_error(k, np.isin(probed, left_out if len(left_out) else probed))
+    left_out = weighted[~np.isin(groups[weighted], groups[rows])]
+    left_out = left_out[sample_rows(len(left_out), _SUBSAMPLE_ROWS, rng)]
+    judged = np.union1d(
+        left_out, weighted[sample_rows(len(weighted), _SUBSAMPLE_ROWS, rng)]
+    )
+    found = index.query_others(judged, max(CANDIDATE_SIZES))
+    votes = HeldOutVotes(judged, *found, codes, training.relative_weights, "kernel")
+    k = votes.best_size(_SIZE_TOLERANCE * min(len(weighted) / _MANY_ROWS, 1) ** 2)
+    error = votes.mean_error(k, np.isin(judged, left_out if len(left_out) else judged))
     return replace(member, n_neighbors=k), index, error
 
 

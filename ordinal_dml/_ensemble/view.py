@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .._stats._interpolate import interpolate
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._stats.outliers import inlier_range
 from .._stats.relevance import explained_shares
 from .._stats.scaling import varies
@@ -76,7 +76,7 @@ class View:
 def feature_quantiles(X: Array) -> Array:
     """Return evenly spaced quantiles of each column, leaving out outliers."""
     levels = np.linspace(0, 1, min(len(X), _N_QUANTILES))
-    quantiles = np.quantile(X[probe_rows(len(X))], levels, axis=0, method="nearest")
+    quantiles = np.quantile(X[subsample_rows(len(X))], levels, axis=0, method="nearest")
     quantiles[0], quantiles[-1] = low, high = inlier_range(X)
     return quantiles.clip(low, high)
 

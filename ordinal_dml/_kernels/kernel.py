@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
 from .._stats.axes import descending_eigh
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._stats.outliers import clip_outliers
 from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory
@@ -128,7 +128,7 @@ def _linear_basis(landmarks: Array) -> Array:
 def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
     """Evaluate in one product and one exp; centring saves the precision of X + 1e6."""
     centre, root = (
-        np.median(basis[probe_rows(len(basis), 101)], axis=0),
+        np.median(basis[subsample_rows(len(basis), 101)], axis=0),
         np.sqrt(gamma),
     )
     basis = (basis - centre) * root

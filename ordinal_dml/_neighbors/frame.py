@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._utils.typing import Array
 
 # Both only guide the search, so a few rows will do.
@@ -15,17 +15,17 @@ def centre_and_size(points: Array) -> tuple[Array, Array]:
 
     Also return the typical size of each varying column's values.
     """
-    probe = np.sort(points[probe_rows(len(points), _CENTRE_ROWS)], axis=0)
-    quarter, centre = len(probe) // 4, probe[len(probe) // 2]
-    typical = np.abs(centre) + (probe[-1 - quarter] - probe[quarter])
-    return centre, np.where(probe[-1] > probe[0], typical, 0.0)
+    subsample = np.sort(points[subsample_rows(len(points), _CENTRE_ROWS)], axis=0)
+    quarter, centre = len(subsample) // 4, subsample[len(subsample) // 2]
+    typical = np.abs(centre) + (subsample[-1 - quarter] - subsample[quarter])
+    return centre, np.where(subsample[-1] > subsample[0], typical, 0.0)
 
 
 def second_moments(centred: Array) -> Array:
     """Return a multiple of the matrix whose eigenvectors are the widest axes."""
-    probe = centred[probe_rows(len(centred), _SPREAD_ROWS)]
-    probe = probe / (np.abs(probe).max() or 1.0)
-    return probe.T @ probe
+    subsample = centred[subsample_rows(len(centred), _SPREAD_ROWS)]
+    subsample = subsample / (np.abs(subsample).max() or 1.0)
+    return subsample.T @ subsample
 
 
 def widest_axes(moments: Array) -> Array:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 from .._data.features import with_names
 from .._data.labels import Labels, carried_order, check_label_order, positions_in
 from .._data.training import TrainingSet
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._utils.typing import Array, Data
 from .copies import hides_parameters, takes_kernel_matrix
 from .parts import final_estimator, first_attribute, is_search
@@ -156,8 +156,8 @@ def fit_nested(learner: Any, training: TrainingSet) -> None:
         weights = training.relative_weights
         # A learner that takes no weights must still not see the absent rows.
         if not takes_kernel_matrix(learner):
-            X, y, weights = (each[training.present] for each in (X, y, weights))
-            groups = None if groups is None else groups[training.present]
+            X, y, weights = (each[training.weighted_rows] for each in (X, y, weights))
+            groups = None if groups is None else groups[training.weighted_rows]
     X = X if wants_array else with_names(X, training.names)
     fit_with(learner, X, y, weights, groups)
 
@@ -197,7 +197,7 @@ def linear_map_of(learner: Any, X: Array, Z: Array) -> Array | float | None:
     )
     if np.shape(L) != (Z.shape[1], X.shape[1]):
         return None
-    probe = probe_rows(len(X), 100)
-    expected = Z[probe] - Z[0]
-    error = np.abs((X[probe] - X[0]) @ np.transpose(L) - expected).max()
+    subsample = subsample_rows(len(X), 100)
+    expected = Z[subsample] - Z[0]
+    error = np.abs((X[subsample] - X[0]) @ np.transpose(L) - expected).max()
     return np.asarray(L) if error <= 1e-6 * np.abs(expected).max() else None

@@ -7,29 +7,33 @@ from .._utils.typing import Array
 
 _BLOCK_VALUES = 2**20
 # Keeps a row that alone decides its own score from dividing by zero.
-_LEAST_FREEDOM = 1e-9
+_LEAST_RESIDUAL_SHARE = 1e-9
 
 
 def held_out_shifts(
-    whitened: Array, slopes: Array, curvatures: Array, groups: Array | None
+    whitened: Array, gradients: Array, hessians: Array, groups: Array | None
 ) -> Array:
     """Take one Newton step from the full fit; for squared error it is exact.
 
     ``whitened`` are the features in a basis in which the objective's Hessian is the
-    identity. ``slopes`` and ``curvatures`` are each row's loss's derivatives in its
+    identity. ``gradients`` and ``hessians`` are each row's loss's derivatives in its
     score.
     """
     if groups is None:
         spreads = np.einsum("ij,ij->i", whitened, whitened)
-        return slopes * spreads / np.maximum(1 - curvatures * spreads, _LEAST_FREEDOM)
-    shifts, width = np.empty(len(slopes)), whitened.shape[1]
+        return (
+            gradients
+            * spreads
+            / np.maximum(1 - hessians * spreads, _LEAST_RESIDUAL_SHARE)
+        )
+    shifts, width = np.empty(len(gradients)), whitened.shape[1]
     sizes = np.bincount(groups)[groups]
     by_size = np.lexsort((groups, sizes))
     for size in np.unique(sizes):
         members = by_size[sizes[by_size] == size].reshape(-1, size)
         for block in row_blocks(len(members), _BLOCK_VALUES / (size * width)):
             rows = members[block]
-            A, g, h = whitened[rows], slopes[rows, None], curvatures[rows, None]
+            A, g, h = whitened[rows], gradients[rows, None], hessians[rows, None]
             # The same system has two forms, of which this solves the smaller.
             if size <= width:
                 V = A @ A.mT
@@ -41,7 +45,7 @@ def held_out_shifts(
 
 
 def _identity(size: int) -> Array:
-    return np.eye(size) * (1 + _LEAST_FREEDOM)
+    return np.eye(size) * (1 + _LEAST_RESIDUAL_SHARE)
 
 
 def spread_shifts(shifts: Array, groups: Array, rows: Array) -> Array:

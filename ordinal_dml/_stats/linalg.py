@@ -8,7 +8,7 @@ from .._utils.typing import Array, Seed
 from .axes import covariance, principal_axes
 
 # More rows would steady a mean or a quantile little, and cost time in proportion.
-_PROBE_ROWS = 20_000
+_SUBSAMPLE_ROWS = 20_000
 _GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 
@@ -19,8 +19,8 @@ def seeded_generator(random_state: Seed) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def probe_rows(n_rows: int, at_most: int = _PROBE_ROWS) -> Array | slice:
-    """Select a row from each stretch, for statistics that a sample gives well enough.
+def subsample_rows(n_rows: int, at_most: int = _SUBSAMPLE_ROWS) -> Array | slice:
+    """Select evenly spread rows, for statistics that a sample gives well enough.
 
     Every nth row would see only one of two visits that alternate. Steps by the golden
     section fall in with no period.
@@ -63,8 +63,10 @@ def output_dims(num_dims: float | None, X: Array) -> int:
         return n_features
     if num_dims >= 1:
         return min(int(num_dims), n_features)
-    probe = X[probe_rows(len(X))]
-    held = np.cumsum(np.linalg.svd(probe - probe.mean(axis=0), compute_uv=False) ** 2)
+    subsample = X[subsample_rows(len(X))]
+    held = np.cumsum(
+        np.linalg.svd(subsample - subsample.mean(axis=0), compute_uv=False) ** 2
+    )
     return int(np.searchsorted(held, num_dims * held[-1])) + 1
 
 

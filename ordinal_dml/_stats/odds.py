@@ -108,8 +108,8 @@ class OddsProblem:
     def left_out(self, fit: OddsFit, groups: Array | None) -> Array:
         """Estimate each row's score by a fit without its group, on the same cuts."""
         k, tails = self.n_cuts, expit(-self._margins(fit.cuts, fit.scores))
-        slopes = self.weights * (tails[0] - tails[1])
-        curvatures = self.weights * (tails * (1 - tails)).sum(axis=0)
+        gradients = self.weights * (tails[0] - tails[1])
+        hessians = self.weights * (tails * (1 - tails)).sum(axis=0)
         # A coefficient at its bound stays there.
         is_moving = np.ones(len(fit.hessian), dtype=bool)
         if self.n_rising:
@@ -120,24 +120,24 @@ class OddsProblem:
             factor[k:, k:], np.eye(len(factor) - k), lower=True, check_finite=False
         ).T
         # The cuts move too, mostly all together, which is an intercept.
-        total = curvatures.sum() + _JITTER
+        total = hessians.sum() + _JITTER
         centre, whitened = (
-            curvatures @ self.F / total,
-            np.empty((len(slopes), basis.shape[1])),
+            hessians @ self.F / total,
+            np.empty((len(gradients), basis.shape[1])),
         )
         self._team.map(
             lambda rows: np.matmul(self.F[rows] - centre, basis, out=whitened[rows]),
             self._blocks,
         )
         whitened[:, 0] = total**-0.5
-        shifts = held_out_shifts(whitened, slopes, curvatures, groups)
+        shifts = held_out_shifts(whitened, gradients, hessians, groups)
         # What else a group does to the cuts moves the coefficients a little more.
         levers = solve_triangular(
             factor[:k, :k], factor[k:, :k].T, lower=True, trans="T"
         )
         levers = whitened @ (basis[is_moving[k:]].T @ levers.T)
         pulls = self._pulls_on_cuts(fit.cuts, tails)
-        pulls += np.outer(slopes, fit.hessian[:k, :k].sum(axis=0) / total)
+        pulls += np.outer(gradients, fit.hessian[:k, :k].sum(axis=0) / total)
         if groups is not None:
             rows = np.arange(len(groups))
             pulls = (csr_array((np.ones(len(rows)), (groups, rows))) @ pulls)[groups]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._utils.typing import Array
-from .linalg import probe_rows
+from .linalg import subsample_rows
 
 # An outlier lies this many times farther from the median than the bulk does. That is
 # 20 standard deviations of normal data; less would also clip honest long tails.
@@ -28,7 +28,7 @@ def clip_outliers(X: Array) -> Array:
 
 
 def inliers_of_sorted(values: Array) -> Array:
-    """Return the stretch of one ascending column that holds no outlier."""
+    """Return the part of one ascending column that holds no outlier."""
     (median,), (reach,) = _median_and_reach(values[np.newaxis])
     return values[np.abs(values - median) <= reach]
 
@@ -48,10 +48,10 @@ def _median_and_reach(columns: Array) -> tuple[Array, Array]:
 def _ranges(X: Array) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
     whole = _column_range(X)
     low, high = whole[0].copy(), whole[1].copy()
-    probe = np.sort(X[probe_rows(len(X), _SCREENED_ROWS)].T)
-    # Half the interquartile range is safely within the bulk, whatever the probe holds.
-    median, quarter = probe[:, probe.shape[1] // 2], probe.shape[1] // 4
-    bulk = (probe[:, -1 - quarter] - probe[:, quarter]) / 2
+    subsample = np.sort(X[subsample_rows(len(X), _SCREENED_ROWS)].T)
+    # Half the interquartile range is within the bulk, whatever the subsample holds.
+    median, quarter = subsample[:, subsample.shape[1] // 2], subsample.shape[1] // 4
+    bulk = (subsample[:, -1 - quarter] - subsample[:, quarter]) / 2
     farthest = np.maximum(high - median, median - low)
     for column in np.flatnonzero(farthest > _OUTLIER_FACTOR * bulk):
         low[column], high[column] = inliers_of_sorted(np.sort(X[:, column]))[[0, -1]]

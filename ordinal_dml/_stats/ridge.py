@@ -7,7 +7,7 @@ import numpy as np
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from .held_out import held_out_shifts
-from .linalg import probe_rows
+from .linalg import subsample_rows
 
 # Relative to the widest component. A finer grid measured no better.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
@@ -32,7 +32,7 @@ class RidgeFit:
         The weighted mean squared error of ``left_out``.
     variances, axes : ndarray
         The non-zero principal components, widest first; axes are columns.
-    freedom : float
+    degrees_of_freedom : float
         The effective number of coefficients.
     """
 
@@ -43,7 +43,7 @@ class RidgeFit:
     error: float
     variances: Array
     axes: Array
-    freedom: float
+    degrees_of_freedom: float
 
 
 def class_quantiles(ranks: Array, weights: Array, n_ranks: int = 0) -> Array:
@@ -108,7 +108,7 @@ def fit_ridge(
         error=float(residuals @ residuals / total),
         variances=values / total,
         axes=axes,
-        freedom=float(values @ inverse[:, best]),
+        degrees_of_freedom=float(values @ inverse[:, best]),
     )
 
 
@@ -125,7 +125,7 @@ class _Paths:
 
     def best_for_rows(self) -> tuple[int, Array]:
         """Return the penalty of least leave-one-out error, and its residuals."""
-        judged = probe_rows(len(self.X), _JUDGED_ROWS)
+        judged = subsample_rows(len(self.X), _JUDGED_ROWS)
         scores = self.X[judged] @ self.axes
         fitted = scores @ self.on_axes
         leverage = np.square(scores, out=scores) @ self.inverse

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
-from .._stats.linalg import probe_rows, require_square_matrices
+from .._stats.linalg import require_square_matrices, subsample_rows
 from .._utils.memory import require_memory, usable_memory
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
@@ -79,7 +79,7 @@ def fit_exact_kernel(
         raise IndefiniteKernelError(remedy) from None
     del gram  # frees the cache
     n_landmarks = max(_RESIDUAL_LANDMARKS, 2 * settings.n_dims)
-    landmarks = np.arange(len(rows))[probe_rows(len(rows), n_landmarks)]
+    landmarks = np.arange(len(rows))[subsample_rows(len(rows), n_landmarks)]
     values = kernel.apply(kernel.training[rows], rows[landmarks])
     basis = kernel.nystrom_basis(rows[landmarks])
     L = np.zeros((settings.n_dims, len(kernel.training)))
@@ -111,8 +111,8 @@ def _require_semidefinite(kernel: Kernel, rows: Array) -> None:
         )
     if kernel.name in ("rbf", "linear", "laplacian", "cosine", "chi2"):
         return
-    probe = rows[probe_rows(len(rows), 1000)]
-    K = kernel.apply(kernel.training[probe], probe)
+    subsample = rows[subsample_rows(len(rows), 1000)]
+    K = kernel.apply(kernel.training[subsample], subsample)
     values = np.linalg.eigvalsh(K)
     # Leave room for a kernel that was computed in float32.
     if values[0] < -1e-6 * values[-1] or np.abs(K - K.T).max() > 1e-5 * np.abs(K).max():

@@ -101,7 +101,7 @@ class ColumnEncoder(ABC):
         )
 
     def shown(self, cells: Cells) -> Array:
-        """Return the cells as the values that they are taken for; a gap is None."""
+        """Return the cells as the values that they are taken for, or None."""
         return np.where(self.read(cells).states == MISSING, None, cells.as_objects())  # type: ignore[call-overload]
 
     def grid(self, reading: Reading, size: int) -> tuple[Array, Array]:

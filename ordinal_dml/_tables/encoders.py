@@ -49,7 +49,7 @@ class ColumnEncoders:
     def learn(
         self, table: Table, target: Target
     ) -> tuple["ColumnEncoders", list[Array], Remarks]:
-        """Return the finished encoders, the training outputs out of fold, and remarks."""
+        """Return the finished encoders, the outputs out of fold, and remarks."""
         encoders, outputs, remarks = self.by_column.copy(), [], {}
         for position, encoder, cells in self._used(table):
             check_cancelled()

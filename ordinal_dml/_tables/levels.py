@@ -99,7 +99,7 @@ class LevelEncoder(ColumnEncoder):
         if not self.learns or target.scores is None:
             return self, self.outputs(reading)
         places, scores, weights = reading.values, target.scores, target.weights
-        rows = target.present_by(places)
+        rows = target.sorted_rows(places)
         prior = _best_prior(rows[places[rows] >= 0], places, target)
 
         def learned(rows: Array) -> Array:
@@ -144,9 +144,11 @@ class LevelEncoder(ColumnEncoder):
 
     @cached_property
     def _indicators(self) -> tuple[list[str], Array]:
-        """The indicators' suffixes, and their values for each common level, a rare one, an
-        unseen one and a gap. Where no indicator fits a cell, each gets its mean.
-        """  # noqa: D205
+        """The suffixes, and the values for each kind of cell.
+
+        The kinds are each common level, a rare one, an unseen one and a missing one.
+        Where no indicator fits a cell, each gets its mean.
+        """
         n_indicated = self._n_indicated
         counts = np.r_[
             self.counts[:n_indicated], self.counts[n_indicated:].sum(), self.n_missing

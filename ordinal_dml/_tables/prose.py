@@ -77,7 +77,7 @@ class ProseEncoder(ColumnEncoder):
         # Their order settles the folds, so neither spacing nor case may change it.
         texts = [" ".join(str(cell).casefold().split()) for cell in cells.values]
         keys = pd.factorize(np.array(texts, object), sort=True)[0]
-        X, rows = reading.values, target.present_by(keys)
+        X, rows = reading.values, target.sorted_rows(keys)
         axes = _COMPONENT_WEIGHT * leading_axes(X[rows], _N_COMPONENTS, seed=0)
         if target.scores is None:
             encoder = replace(self, reduction=Reduction(axes, np.zeros(axes.shape[1])))

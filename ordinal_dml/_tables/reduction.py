@@ -72,13 +72,13 @@ def fit_reduction(
     X: Any, target: Target, rng: np.random.Generator
 ) -> tuple[Reduction, Array]:
     """Return the reduction, and the training rows' features."""
-    present = np.flatnonzero(target.weights)
-    axes = leading_axes(X[present], _N_COMPONENTS, int(rng.integers(2**31)))
+    weighted = np.flatnonzero(target.weights)
+    axes = leading_axes(X[weighted], _N_COMPONENTS, int(rng.integers(2**31)))
     components = X @ axes
-    coefficients, intercept, scores = ridge_score(X, target, present)
+    coefficients, intercept, scores = ridge_score(X, target, weighted)
     # The score spreads as far as all the components together.
     factor = np.sqrt(
-        components[present].var(axis=0).sum() / (scores[present].var() or 1.0)
+        components[weighted].var(axis=0).sum() / (scores[weighted].var() or 1.0)
     )
     reduction = Reduction(
         np.column_stack([factor * coefficients, axes]),

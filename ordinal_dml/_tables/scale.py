@@ -31,7 +31,7 @@ _FAMILIAR_OUTLIERS = 5
 @stored_as("scale")
 @dataclass(frozen=True)
 class ScaleEncoder(ColumnEncoder):
-    """One height a cell, and marks for gaps and labelled values.
+    """One height a cell, and indicators of missing and labelled values.
 
     Attributes
     ----------
@@ -41,7 +41,7 @@ class ScaleEncoder(ColumnEncoder):
         A value's height is the mean of its place in the range and its quantile. Beyond
         the knots it stays at the ends.
     median : float
-        The height that stands in for a gap.
+        The height that stands in for a missing value.
     missing_share, unread_share : float
         The share of the training cells without a value, and of those that held text
         which could not be read. If there were any, an output marks them.
@@ -238,7 +238,7 @@ class ScaleEncoder(ColumnEncoder):
         return self.missing_share, self.unread_share
 
     def surprise(self, reading: Reading) -> Array:
-        """Take unreadable text for a gap like any other, once the fit has met some."""
+        """Take unreadable text as missing, once the fit has met some."""
         return super().surprise(reading) * (self.unread_share == 0)
 
     def excess(self, reading: Reading) -> Array:

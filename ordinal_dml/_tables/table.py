@@ -29,7 +29,7 @@ class Cells:
     name : str or int
         Its name, or else its position.
     values : ndarray
-        Numbers, dates or durations, or objects among which a gap is None.
+        Numbers, dates or durations, or objects with None for a missing one.
     categories : ndarray or None
         The levels that its type declares.
     ordered : bool
@@ -70,7 +70,7 @@ class Cells:
         return np.array([cell for cell in distinct if isinstance(cell, str)], object)
 
     def as_objects(self) -> Array:
-        """Return the cells as Python's own values, with None for a gap."""
+        """Return the cells as Python's own values, with None where missing."""
         is_time = self.values.dtype.kind in "mM"
         cells = np.array((self._times() if is_time else self.values).astype(object))
         cells[pd.isna(self.values)] = None
@@ -84,7 +84,7 @@ class Cells:
             if ((codes >= 0) | pd.isna(self.values)).all():
                 return pd.Series(pd.Categorical.from_codes(codes, levels, self.ordered))
         series = pd.Series(self._times() if self.zone else self.values)
-        # A sample's cell may not fit the type, as a gap does not fit NumPy's integers.
+        # A sample's cell may not fit the type, as NaN does not fit NumPy's integers.
         with suppress(TypeError, ValueError):
             if is_pandas and self.dtype not in (None, "category", "bool"):
                 typed = series.astype(self.dtype).mask(series.isna())
@@ -148,7 +148,7 @@ class Table:
         return Table(columns, self.container)
 
     def as_objects(self) -> Array:
-        """Return the cells as Python's own values, with None for a gap."""
+        """Return the cells as Python's own values, with None where missing."""
         return np.column_stack([column.as_objects() for column in self.columns])
 
     def as_given(self) -> Data:

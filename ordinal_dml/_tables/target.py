@@ -1,4 +1,4 @@
-"""What a column's encoder may learn from: the rows' class scores, weights and groups."""
+"""What a column's encoder may learn from: class scores, weights and groups."""
 
 from dataclasses import dataclass
 
@@ -30,8 +30,8 @@ class Target:
         codes, weights = training.labels.codes, training.relative_weights
         return cls(class_quantiles(codes, weights)[codes], weights, training.groups)
 
-    def present_by(self, keys: Array) -> Array:
-        """Return the present rows in an order that their own order has no say in."""
+    def sorted_rows(self, keys: Array) -> Array:
+        """Sort the rows with weight, so that their given order has no say."""
         rows = np.flatnonzero(self.weights)
         ties = [] if self.scores is None else [self.scores[rows]]
         return rows[np.lexsort([self.weights[rows], *ties, keys[rows]])]

@@ -35,7 +35,7 @@ _LOCAL_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d{2,4}(?!\d)")
 
 
 def means_no_value(texts: Array) -> Array:
-    """Mark the texts that stand for a gap."""
+    """Mark the texts that stand for a missing value."""
     return np.array([bool(_NO_VALUE.fullmatch(str(t).strip())) for t in texts], bool)
 
 

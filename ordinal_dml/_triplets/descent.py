@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._stats.linalg import probe_rows, require_square_matrices
+from .._stats.linalg import require_square_matrices, subsample_rows
 from .._stats.outliers import clip_outliers
 from .._utils.typing import Array
 from .loss import HingeLoss, Triplets
@@ -73,16 +73,16 @@ def descend(
 ) -> Descent:
     """Minimise ``alpha * trace(M)`` plus the mean hinge, over non-zero metrics M."""
     require_square_matrices(X.shape[1], 10)
-    X = X - np.median(X[probe_rows(len(X), 1000)], axis=0)
+    X = X - np.median(X[subsample_rows(len(X), 1000)], axis=0)
     identity, hinge = np.eye(X.shape[1]), HingeLoss(X, triplets)
     steepest = np.linalg.eigvalsh(hinge.at(0 * identity[:1]).gradient)[0]
     at_identity = hinge.at(identity)
     initial = alpha * len(identity) + at_identity.loss
     # In units where neighbours are about 1 apart, one step size suits any scale of X.
-    probe, held = probe_rows(len(X), 1000), clip_outliers(X)
+    subsample, held = subsample_rows(len(X), 1000), clip_outliers(X)
     unit = np.mean(
         np.sum(
-            (held[probe] - held[triplets.neighbors[probe].max(axis=1)]) ** 2,
+            (held[subsample] - held[triplets.neighbors[subsample].max(axis=1)]) ** 2,
             axis=1,
         )
     )

@@ -8,12 +8,12 @@ import numpy as np
 
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._utils.typing import Array
 from .votes import Queries, Votes, tally, vote_weights
 
 # More rows steady what is said of a typical row, and each costs a query.
-_PROBED_ROWS = 2000
+_SUBSAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Cases:
     row_labels: Array | None
 
     @cached_property
-    def present(self) -> Array:
+    def weighted_rows(self) -> Array:
         """The rows that have weight."""
         if self.weights is None:
             return np.arange(len(self.X))
@@ -58,16 +58,20 @@ class Cases:
         return np.cumsum(self.frequencies) - self.frequencies / 2
 
     @cached_property
-    def probe(self) -> Array:
+    def subsample(self) -> Array:
         """Some of the rows that have weight."""
-        return self.present[probe_rows(len(self.present), _PROBED_ROWS)]
+        return self.weighted_rows[
+            subsample_rows(len(self.weighted_rows), _SUBSAMPLE_ROWS)
+        ]
 
     def others(self, own_rows: Array | None) -> Array:
         """Return the rows that have weight, without the groups of these."""
         if own_rows is None:
-            return self.present
+            return self.weighted_rows
         groups = np.arange(len(self.X)) if self.groups is None else self.groups
-        return self.present[~np.isin(groups[self.present], groups[own_rows])]
+        return self.weighted_rows[
+            ~np.isin(groups[self.weighted_rows], groups[own_rows])
+        ]
 
     def weights_of(self, rows: Array) -> Array:
         """Return these rows' weights."""

@@ -76,17 +76,17 @@ class NumberView:
 
     @cached_property
     def _ranges(self) -> Array:
-        ranges = np.ptp(clip_outliers(self.cases.X[self.cases.probe]), axis=0)
+        ranges = np.ptp(clip_outliers(self.cases.X[self.cases.subsample]), axis=0)
         return np.where(ranges > 0, ranges, 1.0)
 
     @cached_property
     def relevance(self) -> Array:
         """How far each column moves a learned map, else what it tells of the label."""
-        cases, X = self.cases, self.cases.X[self.cases.probe]
+        cases, X = self.cases, self.cases.X[self.cases.subsample]
         if isinstance(self.L, np.ndarray):
             return np.linalg.norm(self.L, axis=0) * clip_outliers(X).std(axis=0)
         return explained_shares(
-            X, cases.codes[cases.probe], cases.weights_of(cases.probe)
+            X, cases.codes[cases.subsample], cases.weights_of(cases.subsample)
         )
 
 

@@ -81,8 +81,8 @@ class Attribution:
     def importances(self) -> Array:
         """Return each column's mean absolute Shapley value, as a share of all."""
         model, cases = self.model, self.model.base.cases
-        additive = self.additive(self._probe.X)
-        sizes = np.average(np.abs(additive), 0, cases.weights_of(cases.probe))
+        additive = self.additive(self._subsample.X)
+        sizes = np.average(np.abs(additive), 0, cases.weights_of(cases.subsample))
         if not self._is_exact:
             # A few rows then only have to tell what the rest adds to those sizes.
             background = self._draw(_IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES)
@@ -147,17 +147,17 @@ class Attribution:
         return _Background(rows, draw_permutations(count, used, rng))
 
     def _representatives(self, count: int, rng: np.random.Generator) -> Rows:
-        cases, X = self.model.base.cases, self._probe.X
-        X, weights = X * self.model.input.units(X), cases.weights_of(cases.probe)
-        return self._probe.take(
-            representative_rows(X, self._probe_scores, weights, count, rng)
+        cases, X = self.model.base.cases, self._subsample.X
+        X, weights = X * self.model.input.units(X), cases.weights_of(cases.subsample)
+        return self._subsample.take(
+            representative_rows(X, self._subsample_scores, weights, count, rng)
         )
 
     @cached_property
-    def _probe(self) -> Rows:
-        return self.model.rows(self.model.table.take(self.model.base.cases.probe))
+    def _subsample(self) -> Rows:
+        return self.model.rows(self.model.table.take(self.model.base.cases.subsample))
 
     @cached_property
-    def _probe_scores(self) -> Array:
-        base, rows = self.model.base, self.model.base.cases.probe
+    def _subsample_scores(self) -> Array:
+        base, rows = self.model.base, self.model.base.cases.subsample
         return self.model.score_model.scores(Queries(base.cases.X[rows], rows), base)

@@ -57,10 +57,10 @@ from ._scores.joint import JointScore, ScoreModel, fit_curves, fit_score_model
 class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     """Ordinal classification of a raw table by similar training cases.
 
-    Two witnesses speak. The cases nearest to a sample vote, each by its distance, and a
-    score, the *guide*, gives probabilities through a proportional-odds link. The
-    prediction is the median of a stated mix of the two, and :meth:`explain` shows that
-    very computation in the table's own terms.
+    The cases nearest to a sample vote, each by its distance, and a score model gives
+    probabilities through a proportional-odds link. The prediction is the median of a
+    stated mixture of the two, and :meth:`explain` shows that very computation in the
+    table's own terms.
 
     Parameters
     ----------

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._data.training import TrainingSet
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._tables.table import Table
 from .._utils.typing import Array, Data
 from ._input import Input, is_foreign
@@ -80,10 +80,10 @@ def constraints_on(
     signs: Array, table: Table, source: Input, training: TrainingSet
 ) -> Constraints:
     """Pass the columns' signs on to their numbers."""
-    rows, width = training.present, training.X.shape[1]
+    rows, width = training.weighted_rows, training.X.shape[1]
     found = Constraints(
         blocks=source.blocks(width),
-        units=source.units(training.X[rows[probe_rows(len(rows), _SCALED_ROWS)]]),
+        units=source.units(training.X[rows[subsample_rows(len(rows), _SCALED_ROWS)]]),
         signs=np.zeros(width, dtype=int),
         is_free=np.ones(width, dtype=bool),
     )

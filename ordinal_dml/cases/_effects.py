@@ -12,7 +12,7 @@ _N_VALUES = 60
 def effects_of(attribution: Attribution, names: list[str]) -> pd.DataFrame:
     """Return a line for each value of each column that the model reads."""
     model, parts = attribution.model, []
-    rows = model.base.cases.present
+    rows = model.base.cases.weighted_rows
     table, weights = model.table.take(rows), model.base.cases.weights_of(rows)
     for column, encoder in enumerate(model.input.encoders.by_column):
         if encoder is None:

@@ -11,7 +11,7 @@ from .._data.features import check_features
 from .._data.training import Supervision
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_with, target_for
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._stats.outliers import clip_outliers
 from .._stats.scaling import unit_factors
 from .._storage.packing import stored_as
@@ -190,8 +190,8 @@ def fit_input(
 
 
 def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:
-    """Encode the present rows by ``fit_transform``, which may keep their labels out."""
-    rows = known.present
+    """Encode by ``fit_transform``, which may keep each row's own label out."""
+    rows = known.weighted_rows
     absent = np.delete(np.arange(len(known)), rows)
     weights = None if known.weights is None else known.relative_weights[rows]
     groups = None if known.groups is None else known.groups[rows]
@@ -211,8 +211,8 @@ def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:
 
 
 def _standard_units(X: Array) -> Array:
-    probe = clip_outliers(X[probe_rows(len(X))])
-    return unit_factors((probe - probe[0]).std(axis=0), probe[0])
+    subsample = clip_outliers(X[subsample_rows(len(X))])
+    return unit_factors((subsample - subsample[0]).std(axis=0), subsample[0])
 
 
 def _checked_sparse(encoded: Any) -> Any:

@@ -9,7 +9,7 @@ from .._data.training import TrainingSet
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_apart, fit_nested
 from .._stats.axes import covariance, principal_axes
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._stats.outliers import clip_outliers
 from .._utils.typing import Array
 from ..cmoml import CMOML
@@ -46,15 +46,15 @@ def fit_metric(
         return learner
     rows = sample_groups(None, training.apart(rng), _LEARNER_ROWS, rng)
     rows = training.with_every_class(rows)
-    # Beside the columns' half, the climb was measured to add nothing to its start.
+    # Beside the columns' half, the search was measured to add nothing to its start.
     learner = CMOML(max_iter=0, n_jobs=n_jobs, random_state=seed)
     seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
     fit_nested(learner, training.part(rows, seen, training.names))
-    rows = training.present[probe_rows(len(training.present))]
+    rows = training.weighted_rows[subsample_rows(len(training.weighted_rows))]
     spread = covariance(
         clip_outliers(training.X[rows]), training.relative_weights[rows]
     )
-    wanted = _column_variances(additive, sources, len(training.present))
+    wanted = _column_variances(additive, sources, len(training.weighted_rows))
     learner._replace_map(_joined(learner.L_, spread, sources, wanted), training)
     return learner
 

@@ -1,4 +1,4 @@
-"""The mixture: from the cases' vote and the guide's score to probabilities."""
+"""The mixture: from the cases' vote and the score to probabilities."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from .._stats.linalg import probe_rows
+from .._stats.linalg import subsample_rows
 from .._stats.link import Link
 from .._storage.packing import stored_as
 from .._utils.typing import Array
@@ -18,7 +18,7 @@ from ._scores.joint import JointScore, ScoreModel, VoteScore
 _BACKGROUND_CASES = 0.5
 # More cases steady the vote on noisy labels, and lengthen its explanation.
 _CANDIDATE_SIZES = (5, 10, 20, 40, 100)
-# Each witness keeps a real say.
+# Each component keeps a real say.
 _SHARE_RANGE = (0.2, 0.8)
 # The metric has seen the labels by which the share is chosen, which flatters the cases.
 # So with this many rows a feature, they can earn only half the range.
@@ -113,7 +113,7 @@ def fit_mixture(
     n_threads: int,
 ) -> tuple[ScoreModel, Mixture, int]:
     """Return the score model, the mixture and the number of voters."""
-    n_rows = len(cases.present)
+    n_rows = len(cases.weighted_rows)
     fixed = None if isinstance(size, str) else min(int(size), n_rows)
     if linked is None:  # no score steadies the vote, so it needs many cases
         many = int(min(2 * math.sqrt(n_rows), max(_CANDIDATE_SIZES), n_rows))
@@ -148,7 +148,9 @@ def _choose_mixture(
     The measure is the ranked probability score of rows that are held out.
     """
     if size is None or share is None:
-        rows = cases.present[probe_rows(len(cases.present), _JUDGED_ROWS)]
+        rows = cases.weighted_rows[
+            subsample_rows(len(cases.weighted_rows), _JUDGED_ROWS)
+        ]
         distances, found = cases.index_of(points).query_others(
             rows, size or max(_CANDIDATE_SIZES), n_threads
         )
@@ -156,8 +158,8 @@ def _choose_mixture(
         weights = cases.weights_of(rows)
         of_score = link.distribution(left_out[rows]).cumsum(axis=1)
 
-        plenty = len(cases.present) / (
-            len(cases.present) + _HALFWAY_ROWS_PER_FEATURE * cases.X.shape[1]
+        plenty = len(cases.weighted_rows) / (
+            len(cases.weighted_rows) + _HALFWAY_ROWS_PER_FEATURE * cases.X.shape[1]
         )
         highest = np.interp(plenty, [0, 1], _SHARE_RANGE)
 

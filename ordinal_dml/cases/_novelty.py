@@ -48,12 +48,14 @@ class NoveltyScorer:
     @cached_property
     def _spread(self) -> float:
         base = self.model.base
-        return float(np.sqrt(base.points[base.cases.probe].var(axis=0).sum())) or 1.0
+        return (
+            float(np.sqrt(base.points[base.cases.subsample].var(axis=0).sum())) or 1.0
+        )
 
     @cached_property
     def _usual_remoteness(self) -> tuple[Array, Array]:
         """That of training rows, ascending, and the share of the weight before each."""
-        cases, rows = self.model.base.cases, self.model.base.cases.probe
+        cases, rows = self.model.base.cases, self.model.base.cases.subsample
         excess = self.model.input.encoders.unusualness(self.model.table.take(rows))[0]
         remoteness = self._remoteness(Queries(cases.X[rows], rows), excess)
         order = np.argsort(remoteness)

@@ -14,7 +14,7 @@ from ._model import CaseModel
 
 # More values let a change be smaller by a hair, and cost time in every call.
 _MOST_VALUES = 2000
-# In percentiles: how far it is to another level, or from a gap to any value.
+# In percentiles: how far it is to another level, or from missing to any value.
 _JUMP = 0.5
 
 
@@ -61,7 +61,7 @@ def options_for(model: CaseModel, vary: Data, bounds: Data) -> list[Options]:
         raise ValueError("vary must list at least one column that may change.")
     if not isinstance(bounds, Mapping | None):
         raise ValueError(f"bounds must map columns to their bounds; got {bounds!r}.")
-    table = model.table.take(model.base.cases.present)
+    table = model.table.take(model.base.cases.weighted_rows)
     bound_of = {table.position_of(k, "bounds"): v for k, v in (bounds or {}).items()}
     found = []
     for column in dict.fromkeys(table.position_of(name, "vary") for name in vary):

@@ -1,4 +1,4 @@
-"""The answer, and the two witnesses that gave it, in words."""
+"""The answer, and the mixture's components that gave it, in words."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,7 @@ _SHOWN_CLASSES = 13
 
 @dataclass(frozen=True)
 class ClassLine:
-    """A class, its probability, and that by each witness and by both in words."""
+    """A class, its probability, and that by each component and by both in words."""
 
     label: str
     rank: int

@@ -70,8 +70,8 @@ class SampleExplanation(SampleRecord):
     rule : {"l1", "balanced", "zero_one", "costs"}
         The penalty that chose the prediction.
     case_share, score_share : float
-        The two witnesses' shares of the probabilities. The class frequencies have any
-        that is left.
+        The cases' and the score's shares of the probabilities. The class frequencies
+        have any that is left.
     case_vote, score_vote : dict
         The probabilities that each would give alone; None for one without a say.
     case_counts : dict

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from support import KERNEL_LEARNERS, LEARNERS, as_frame, each, quick
 
 import ordinal_dml as od
-from ordinal_dml._stats.linalg import probe_rows
+from ordinal_dml._stats.linalg import subsample_rows
 from ordinal_dml._stats.outliers import inlier_range
 from ordinal_dml._svor.solver.linear import _LinearSolver
 from ordinal_dml.metrics import c_index, rank_mae
@@ -256,7 +256,7 @@ def test_pydmls_learners_nest_anywhere(cls, dml, data):
 
 @pytest.mark.parametrize("period", [2, 3, 5, 10])
 def test_a_probe_falls_in_with_no_period(period):
-    shares = np.bincount(probe_rows(6000, 200) % period) / 200
+    shares = np.bincount(subsample_rows(6000, 200) % period) / 200
     assert np.abs(shares * period - 1).max() < 0.3
 
 

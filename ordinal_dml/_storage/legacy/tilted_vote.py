@@ -1,4 +1,4 @@
-"""The guide and the mix of models stored in format 2, which new fits never get.
+"""The score and the mixture of models stored in format 2.
 
 Their score was corrected by its errors on the nearest cases, and then tilted the vote
 until its mean met that score.
@@ -58,7 +58,7 @@ class TiltedMixture(CaseVote):
     doubts_unread_cells = False
 
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
-        plain, cases = super().votes(queries, base, guide), base.cases
+        plain, cases = super().votes(queries, base, score_model), base.cases
         if not self.is_tilted:
             return plain
         shares = cases.tally(plain) / plain.weights.sum(axis=1, keepdims=True)
@@ -87,9 +87,9 @@ def tilted(shares: Array, class_scores: Array, targets: Array) -> Array:
         result[:, open_rows] = weights
         means = (scores * weights).sum(axis=0)
         excess = means - targets + STIFFNESS * tilts
-        slopes = ((scores - means) ** 2 * weights).sum(axis=0) + STIFFNESS
+        gradients = ((scores - means) ** 2 * weights).sum(axis=0) + STIFFNESS
         low, high = np.where(excess < 0, tilts, low), np.where(excess > 0, tilts, high)
-        newton = tilts - excess / slopes
+        newton = tilts - excess / gradients
         tilts = np.where((low < newton) & (newton < high), newton, (low + high) / 2)
 
         unsolved = np.abs(excess) > _TOLERANCE

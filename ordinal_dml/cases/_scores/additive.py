@@ -92,8 +92,10 @@ def fit_additive(
     and a sign of 1 or -1 lets a feature's curve only rise or only fall.
     """
     n_rows = int(np.clip(_MOST_VALUES / (8 * X.shape[1]), *_ROW_RANGE))
-    present = np.flatnonzero(weights)
-    rows = with_every_class(sample_groups(groups, present, n_rows, rng), codes, present)
+    weighted = np.flatnonzero(weights)
+    rows = with_every_class(
+        sample_groups(groups, weighted, n_rows, rng), codes, weighted
+    )
     sample, w = X[rows], weights[rows]
     ranks = np.unique(codes[rows], return_inverse=True)[1]
     bases = place_ramps(sample, units)

@@ -1,4 +1,4 @@
-"""A grid over two features, for detail that no smooth score has, as a map's has."""
+"""A pairwise interaction on a fine grid, such as of latitude and longitude."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -13,7 +13,7 @@ from ..._utils.typing import Array
 # More of each would find more surfaces, and take a pass over the rows each.
 _N_BINS = (48, 144)
 _PRIOR_ROWS = (3, 12)
-# A surface must gain this much held-out log likelihood a row, and in all. Less would
+# A grid must gain this much held-out log likelihood a row, and in all. Less would
 # let chance in, and make the score bumpy for nothing.
 _LEAST_GAIN, _LEAST_TOTAL_GAIN = 0.01, 30.0
 
@@ -39,11 +39,11 @@ def _bins(X: Array, corners: Array, count: int) -> Array:
 
 
 def fit_interaction(
-    X: Array, features: Array, slopes: Array, curvatures: Array, groups: Array | None
+    X: Array, features: Array, gradients: Array, hessians: Array, groups: Array | None
 ) -> tuple[Interaction, Array] | None:
     """Find the pair of these features whose cells lower a loss most, by a Newton step.
 
-    Return its surface and each row's height without its group; None if none helps.
+    Return its grid and each row's height without its group; None if none helps.
     """
     corners = np.quantile(X[:, features], [0.001, 0.999], axis=0)
     features, corners = (
@@ -56,17 +56,19 @@ def fit_interaction(
         for pair in map(list, combinations(range(len(features)), 2)):
             check_cancelled()
             cells = bins[pair[0]] * count + bins[pair[1]]
-            sums = [np.bincount(cells, each, count**2) for each in (slopes, curvatures)]
-            own = [slopes, curvatures]
+            sums = [
+                np.bincount(cells, each, count**2) for each in (gradients, hessians)
+            ]
+            own = [gradients, hessians]
             if groups is not None:
                 units = pd.factorize(groups * count**2 + cells)[0]
                 own = [np.bincount(units, each)[units] for each in own]
             pulls, holds = (
                 total[cells] - part for total, part in zip(sums, own, strict=True)
             )
-            for prior in curvatures.mean() * np.array(_PRIOR_ROWS):
+            for prior in hessians.mean() * np.array(_PRIOR_ROWS):
                 left_out = -pulls / (holds + prior)
-                gain = -left_out @ (slopes + curvatures * left_out / 2)
+                gain = -left_out @ (gradients + hessians * left_out / 2)
                 if gain > most:
                     heights = (-sums[0] / (sums[1] + prior)).reshape(count, count)
                     surface = Interaction(features[pair], corners[:, pair], heights)

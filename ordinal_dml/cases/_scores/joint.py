@@ -1,4 +1,4 @@
-"""The guide: one score for a sample, on the scale of the class scores."""
+"""The score model: one score for a sample, on the scale of the class scores."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -26,7 +26,7 @@ from .regressor import fit_regressor, scores_of
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000
 # The kernel score sees only the features of most effect. With fewer rows for each, its
-# stretch would fit their noise, and flatter its left-out scores.
+# distance would fit their noise, and flatter its left-out scores.
 _ROWS_PER_FEATURE = 25
 # Each pair of these features costs a few passes. With fewer rows, cells would be empty.
 _PAIRED_FEATURES, _LEAST_INTERACTION_ROWS = 6, 2000
@@ -54,7 +54,7 @@ class ScoreModel(Protocol):
 @stored_as("vote guide")
 @dataclass(frozen=True)
 class VoteScore:
-    """Stands in where there is no guide: the mean class score of the cases."""
+    """Stands in where ``guide`` is None: the mean class score of the cases."""
 
     curves = None
     is_additive = False
@@ -68,7 +68,7 @@ class VoteScore:
 class JointScore:
     """The curves, if any, plus shares of other scores, plus an intercept.
 
-    Those are the kernel score, a surface and products, or else the user's regressor.
+    Those are the kernel score, an interaction and products, or a user's regressor.
     """
 
     curves: Curves | None
@@ -134,7 +134,7 @@ def fit_score_model(
     """Fit what ``guide`` asks for beside the additive score, if any, and link them."""
     if guide is None:
         return None
-    rows = sample_groups(training.groups, training.present, _LINKED_ROWS, rng)
+    rows = sample_groups(training.groups, training.weighted_rows, _LINKED_ROWS, rng)
     rows, target = training.with_every_class(rows), _class_scores(training)
     curves: Part = additive.curves, additive.left_out
     if not isinstance(guide, str):
@@ -222,18 +222,18 @@ def _kernel_score(
 def _interaction(
     training: TrainingSet, rows: Array, linked: _Linked, features: Array
 ) -> list[Part]:
-    """Return a surface for what the scores leave, if one helps, and its left-outs."""
+    """Return a pairwise interaction for what the scores leave, if one helps."""
     if len(rows) < _LEAST_INTERACTION_ROWS or len(features) < 2:
         return []
     weights, groups = training.relative_weights[rows], training.groups
-    slopes, curvatures = linked.link.derivatives(
+    gradients, hessians = linked.link.derivatives(
         linked.left_out[rows], training.labels.codes[rows]
     )
     found = fit_interaction(
         training.X[rows],
         features,
-        weights * slopes,
-        weights * curvatures,
+        weights * gradients,
+        weights * hessians,
         None if groups is None else groups[rows],
     )
     if found is None:

@@ -19,7 +19,7 @@ from .kernel_score import KernelScore, fit_kernel_score
 _MOST_ROWS = 20_000
 _LANDMARK_RANGE = (200, 700)
 # Noisy labels allow only a smooth score, which few landmarks can carry.
-_LANDMARKS_PER_FREEDOM = 3.0
+_LANDMARKS_PER_DEGREE = 3.0
 # The pilot fit only has to show the directions in which the label moves.
 _PILOT_ROWS = 2500
 _PILOT_LANDMARKS = 300
@@ -74,7 +74,7 @@ def fit_mean_kernel_score(
     distinct = rng.permutation(rows[n_earlier == 0])
     pilot = sample_of(sample_groups(groups, rows, _PILOT_ROWS, rng))
     stretches, freedom = _stretches(*pilot, X[distinct[:_PILOT_LANDMARKS]], units)
-    wanted = _LANDMARKS_PER_FREEDOM * freedom * np.sqrt(len(rows) / len(pilot[0]))
+    wanted = _LANDMARKS_PER_DEGREE * freedom * np.sqrt(len(rows) / len(pilot[0]))
     landmarks = X[distinct[: int(np.clip(wanted, *_LANDMARK_RANGE))]]
 
     def fit_part(distance: str) -> tuple[KernelScore, Array]:
@@ -125,13 +125,13 @@ def _stretches(
     )
     gradients = pilot.gradients(X) * np.sqrt(weights)[:, np.newaxis]
     if not gradients.any():
-        return {"euclidean": units, "manhattan": units}, fit.freedom
+        return {"euclidean": units, "manhattan": units}, fit.degrees_of_freedom
     gradients /= np.abs(gradients).max()
     values, axes = principal_components(gradients)
     return {
         "euclidean": units[:, np.newaxis] * axes * values**_STRETCH_POWER,
         "manhattan": units * (gradients**2).sum(axis=0) ** _STRETCH_POWER,
-    }, fit.freedom
+    }, fit.degrees_of_freedom
 
 
 def _shares(left_out: Array, target: Array, weights: Array) -> Array:

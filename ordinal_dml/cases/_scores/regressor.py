@@ -1,4 +1,4 @@
-"""Take any regressor as the guide."""
+"""Take any regressor as the score model."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ _N_FOLDS = 5
 
 
 def scores_of(regressor: Any, X: Array) -> Array:
-    """Predict by a guide, whose output must be one finite number a row."""
+    """Predict by a regressor, whose output must be one finite number a row."""
     scores = np.asarray(regressor.predict(X), dtype=np.float64)
     if scores.ndim != 1 or not np.isfinite(scores).all():  # those checks are slow
         scores = column_or_1d(scores)
@@ -46,7 +46,9 @@ def fit_regressor(
         return model
 
     folds = training.folds(_N_FOLDS, rng)
-    whole, *parts = team.map(fitted, [training.present, *(train for train, _ in folds)])
+    whole, *parts = team.map(
+        fitted, [training.weighted_rows, *(train for train, _ in folds)]
+    )
     scores = scores_of(whole, X).copy()
     for model, (_, test) in zip(parts, folds, strict=True):
         scores[test] = scores_of(model, X[test])
