@@ -22,7 +22,7 @@ from ._utils.typing import Array, Data
 def _mean(column: Array, shares: Array) -> float:
     """Measure from the first cell, so that a constant column's mean is exact."""
     first = float(column[0])
-    return first + shares @ (column - first)
+    return first + float(shares @ (column - first))
 
 
 class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
