@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
+from ordinal_dml._kernels.score import JITTER, fit_kernel_score
 from ordinal_dml._storage.legacy.tilted_vote import STIFFNESS, tilted
-from ordinal_dml.cases._scores.kernel_score import JITTER, fit_kernel_score
 
 rng = np.random.default_rng(0)
 X, WEIGHTS = rng.standard_normal((60, 3)), rng.uniform(0.2, 3, 60)

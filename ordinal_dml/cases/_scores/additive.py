@@ -6,13 +6,14 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..._data.groups import sample_groups, with_every_class
+from ..._stats.curves import Curves
 from ..._stats.held_out import spread_shifts
 from ..._stats.odds import OddsFit, OddsProblem
 from ..._stats.ridge import principal_components
 from ..._utils.blocks import row_blocks
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
-from .curves import Curves, curves_of, place_ramps
+from .ramps import curves_of, place_ramps
 
 # Bounds the memory of a fit. More rows would steady curves that are already steady.
 _MOST_VALUES = 2**23

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._data.groups import sample_groups
 from ..._data.training import TrainingSet
+from ..._stats.curves import Curves
 from ..._stats.link import Link
 from ..._stats.ridge import class_quantiles
 from ..._storage.packing import stored_as
@@ -16,7 +17,6 @@ from ..._voting.cases import CaseBase
 from ..._voting.votes import Queries
 from .._constraints import Constraints
 from .additive import AdditiveFit, fit_additive
-from .curves import Curves
 from .interaction import fit_interaction
 from .kernel import fit_mean_kernel_score
 from .link import fit_link

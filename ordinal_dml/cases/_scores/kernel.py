@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..._data.groups import sample_groups
+from ..._kernels.score import KernelScore, fit_kernel_score
 from ..._neighbors._copies import find_copies
 from ..._stats.held_out import spread_shifts
 from ..._stats.ridge import principal_components
@@ -13,7 +14,6 @@ from ..._storage.packing import stored_as
 from ..._utils.blocks import row_blocks
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
-from .kernel_score import KernelScore, fit_kernel_score
 
 # A fit costs its rows times the square of its landmarks. More of both gain a little.
 _MOST_ROWS = 20_000

@@ -9,11 +9,11 @@ from itertools import combinations
 
 import numpy as np
 
+from ..._stats.curves import Curves
 from ..._storage.packing import stored_as
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
 from .additive import AdditiveFit, fit_additive
-from .curves import Curves
 
 # Each further feature adds two curves for every other one.
 _MOST_SIGNED, _MOST_FREE = 4, 3

@@ -1,13 +1,12 @@
-"""One piecewise linear curve for each feature, and the ramps that they are built of."""
+"""The ramps that the additive score's curves are built of."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..._stats._interpolate import interpolate
+from ..._stats.curves import Curves
 from ..._stats.outliers import inliers_of_sorted
 from ..._stats.scaling import varies
-from ..._storage.packing import stored_as
 from ..._utils.typing import Array
 
 # More ramps follow finer bends, and a fit costs the square of their total number. So
@@ -16,33 +15,6 @@ _MOST_RAMPS = 12
 _MOST_FEATURES = 600
 # However far outliers lie, their ramp counts as this share of the others' range.
 _OUTLIER_WIDTH = 0.15
-
-
-@stored_as("curves")
-@dataclass(frozen=True)
-class Curves:
-    """Feature j's curve has the knots and heights at ``starts[j]:starts[j + 1]``."""
-
-    knots: Array
-    heights: Array
-    starts: Array
-
-    def effects(self, X: Array) -> Array:
-        """Return each curve's height; beyond its knots, a curve stays level."""
-        return interpolate(X, self.knots, self.heights, self.starts)
-
-    def predict(self, X: Array) -> Array:
-        """Return the sum of the curves."""
-        return self.effects(X).sum(axis=1)
-
-    def times(self, factor: float) -> "Curves":
-        """Return the curves on another scale."""
-        return replace(self, heights=factor * self.heights)
-
-    def centred(self, X: Array, weights: Array) -> "Curves":
-        """Shift each curve so that its mean over these rows is zero."""
-        means = np.average(self.effects(X), axis=0, weights=weights)
-        return replace(self, heights=self.heights - means.repeat(np.diff(self.starts)))
 
 
 @dataclass(frozen=True)

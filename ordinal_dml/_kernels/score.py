@@ -7,11 +7,11 @@ import numpy as np
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 
-from ..._kernels._decay import Landmarks, decayed
-from ..._stats.ridge import RidgeFit, fit_ridge
-from ..._storage.packing import stored_as
-from ..._utils.blocks import row_blocks
-from ..._utils.typing import Array
+from .._stats.ridge import RidgeFit, fit_ridge
+from .._storage.packing import stored_as
+from .._utils.blocks import row_blocks
+from .._utils.typing import Array
+from ._decay import Landmarks, decayed
 
 # The width in median distances between landmarks. Wider is smoother.
 _WIDTH_FACTORS = {"euclidean": 3.0, "manhattan": 2.0}
