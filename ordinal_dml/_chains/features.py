@@ -6,9 +6,10 @@ import numpy as np
 
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
+from .._kernels.ridge import fit_kernel_ridge
 from .._stats.linalg import require_square_matrices, sample_rows
 from .._stats.outliers import clip_outliers
-from .._stats.ridge import RidgeFit, class_quantiles, fit_ridge
+from .._stats.ridge import class_quantiles
 from .._stats.scaling import unit_factors
 from .._utils.typing import Array
 from .progress import Progress
@@ -81,12 +82,12 @@ def kernel_components(
 
     The score has unit variance, and all the components have that together.
     """
-    fit, nystrom = _kernel_ridge(kernel_map, X, ranks, weights)
-    score_variance = fit.variances @ (fit.coefficients @ fit.axes) ** 2
-    score = fit.coefficients / (np.sqrt(score_variance) or 1.0)
+    target = class_quantiles(ranks, weights)[ranks]
+    fit = fit_kernel_ridge(kernel_map, X, target, weights)
+    score = fit.coefficients / (np.sqrt(fit.explained) or 1.0)
     components = fit.axes.T[: max(n_dims, _N_COMPONENTS)]
     components = components / (np.sqrt(fit.variances.sum()) or 1.0)
-    basis = np.vstack([score, components]) @ nystrom.T
+    basis = np.vstack([score, components])
     if initial is not None:
         # Its outputs become features too, so that the search starts exactly there.
         spread = np.sqrt(kernel_map.values(X, initial.T).var(axis=0).sum())
@@ -114,9 +115,10 @@ def with_best_gamma(
     rows = rows[sample_rows(len(rows), _TRIAL_ROWS_PER_LANDMARK * n_landmarks, rng)]
     landmarks = rows[sample_rows(len(rows), n_landmarks, rng)]
     X, ranks, weights = kernel.training[rows], ranks[rows], weights[rows]
+    target = class_quantiles(ranks, weights)[ranks]
 
     def error_of(trial: Kernel) -> float:
-        return _kernel_ridge(KernelMap(trial, landmarks), X, ranks, weights)[0].error
+        return fit_kernel_ridge(KernelMap(trial, landmarks), X, target, weights).error
 
     best, least = kernel, error_of(kernel)
     for path in _GAMMA_PATHS:
@@ -126,11 +128,3 @@ def with_best_gamma(
                 break
             best, least = trial, error
     return best
-
-
-def _kernel_ridge(
-    kernel_map: KernelMap, X: Array, ranks: Array, weights: Array
-) -> tuple[RidgeFit, Array]:
-    """Return the fit on Nystrom features, and their basis."""
-    basis, target = kernel_map.nystrom_basis(), class_quantiles(ranks, weights)[ranks]
-    return fit_ridge(kernel_map.values(X, basis), target, weights), basis

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dtrtri
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
@@ -16,6 +18,7 @@ from .._utils.memory import require_memory
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real
 from .._utils.typing import Array
 from ._decay import Landmarks, decayed
+from .laplace import LearnedKernel
 
 KernelName = str | Callable[..., float]
 
@@ -31,6 +34,8 @@ KERNEL_RULES = {
 _BLOCK_VALUES = 2**16
 # Relative to the largest. Keeping smaller ones would magnify rounding.
 _NEGLIGIBLE_EIGENVALUE = 1e-10
+# Keeps a learned kernel positive definite where two landmarks nearly coincide.
+JITTER = 1e-7
 # Rounding in an exponent reaches 1e-10 at this squared distance from the centre.
 _FAR_SQUARE = 1e6
 
@@ -41,16 +46,18 @@ class Kernel:
 
     training: Array
     name: KernelName
-    gamma: float
-    degree: float
-    coef0: float
-    params: dict[str, Any] | None
+    gamma: float = 1.0
+    degree: float = 3
+    coef0: float = 1
+    params: dict[str, Any] | None = None
 
     def against(self, columns: Array) -> Callable[[Array], Array]:
         """Return the function from samples to their kernel values on these columns."""
         if self.name == "precomputed":
             return lambda X: X[:, columns]
         basis = self.training[columns]
+        if isinstance(self.name, LearnedKernel):
+            return self.name.against(basis)
         if self.name == "rbf":
             return _rbf_against(basis, self.gamma)
         if self.name == "laplacian":
@@ -105,6 +112,10 @@ class Kernel:
             return _linear_basis(self.training[landmarks])
         require_exact_kernel(len(landmarks), 6)
         gram = self.apply(self.training[landmarks], landmarks)
+        if isinstance(self.name, LearnedKernel):  # positive definite
+            gram.flat[:: len(gram) + 1] += JITTER
+            factor = cholesky(gram, lower=True, check_finite=False)
+            return dtrtri(factor, lower=True)[0].T
         values, vectors = descending_eigh(gram)
         kept = values > _NEGLIGIBLE_EIGENVALUE * np.abs(values).max()
         if not kept.any():

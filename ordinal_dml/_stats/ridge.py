@@ -30,6 +30,8 @@ class RidgeFit:
         Each row's prediction by a fit to the other groups.
     error : float
         The weighted mean squared error of ``left_out``.
+    explained : float
+        The variance of the fitted values.
     variances, axes : ndarray
         The non-zero principal components, widest first; axes are columns.
     degrees_of_freedom : float
@@ -41,6 +43,7 @@ class RidgeFit:
     penalty: float
     left_out: Array
     error: float
+    explained: float
     variances: Array
     axes: Array
     degrees_of_freedom: float
@@ -106,6 +109,7 @@ def fit_ridge(
         penalty=float(penalties[best]),
         left_out=target - residuals / roots,
         error=float(residuals @ residuals / total),
+        explained=float(values @ on_axes[:, best] ** 2 / total),
         variances=values / total,
         axes=axes,
         degrees_of_freedom=float(values @ inverse[:, best]),

@@ -127,6 +127,11 @@ def _with_new_fields(value: Any) -> Any:
         return list(map(_with_new_fields, value))
     if type(value) is not dict or TAG not in value:
         return value
+    if value[TAG] == "kernel score":
+        value = dict(value)
+        kernel = {"projection": value.pop("stretch"), TAG: "laplace kernel"}
+        kernel |= {name: value.pop(name) for name in ("distance", "width")}
+        return value | {"kernel": kernel}
     names = _FIELDS_RENAMED_IN_4.get(value[TAG], {})
     return {names.get(k, k): _with_new_fields(v) for k, v in value.items()}
 

@@ -1,15 +1,15 @@
-"""The kernel score: two kernel scores, on features stretched where the label moves."""
+"""The kernel score: a weighted mean of one for each term of the learned kernel."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ..._data.groups import sample_groups
+from ..._kernels.laplace import LaplaceKernel
+from ..._kernels.learning import PILOT_LANDMARKS, PILOT_ROWS, learn_terms, mixing_shares
 from ..._kernels.score import KernelScore, fit_kernel_score
 from ..._neighbors._copies import find_copies
 from ..._stats.held_out import spread_shifts
-from ..._stats.ridge import principal_components
 from ..._storage.packing import stored_as
 from ..._utils.blocks import row_blocks
 from ..._utils.threads import ThreadTeam
@@ -20,13 +20,6 @@ _MOST_ROWS = 20_000
 _LANDMARK_RANGE = (200, 700)
 # Noisy labels allow only a smooth score, which few landmarks can carry.
 _LANDMARKS_PER_DEGREE = 3.0
-# The pilot fit only has to show the directions in which the label moves.
-_PILOT_ROWS = 2500
-_PILOT_LANDMARKS = 300
-# At 0.5 the stretch would follow the pilot's gradients fully, and so its noise too.
-_STRETCH_POWER = 0.35
-# With this many rows, fitted shares are trusted as much as equal ones.
-_HALFWAY_ROWS = 1000
 _PREDICTED_ROWS = 20_000
 
 
@@ -53,7 +46,7 @@ def fit_mean_kernel_score(
     team: ThreadTeam,
     rng: np.random.Generator,
 ) -> tuple[MeanKernelScore, Array]:
-    """Return the guide, and each row's score by a fit that left its group out.
+    """Return the model, and each row's score by a fit that left its group out.
 
     ``units`` put the columns on comparable scales, and a unit of 0 leaves one out.
     """
@@ -72,72 +65,28 @@ def fit_mean_kernel_score(
         sample[0] * (units != 0) + 0.0, np.zeros(len(rows), np.int64)
     )[1]
     distinct = rng.permutation(rows[n_earlier == 0])
-    pilot = sample_of(sample_groups(groups, rows, _PILOT_ROWS, rng))
-    stretches, freedom = _stretches(*pilot, X[distinct[:_PILOT_LANDMARKS]], units)
-    wanted = _LANDMARKS_PER_DEGREE * freedom * np.sqrt(len(rows) / len(pilot[0]))
+    seen = sample_of(sample_groups(groups, rows, PILOT_ROWS, rng))
+    terms, pilot = learn_terms(units, X[distinct[:PILOT_LANDMARKS]], *seen)
+    wanted = _LANDMARKS_PER_DEGREE * pilot.degrees_of_freedom
+    wanted *= np.sqrt(len(rows) / len(seen[0]))
     landmarks = X[distinct[: int(np.clip(wanted, *_LANDMARK_RANGE))]]
 
-    def fit_part(distance: str) -> tuple[KernelScore, Array]:
-        score, fit = fit_kernel_score(
-            *sample, landmarks=landmarks, stretch=stretches[distance], distance=distance
-        )
+    def fit_part(term: LaplaceKernel) -> tuple[KernelScore, Array]:
+        score, fit = fit_kernel_score(term, landmarks, *sample)
         return score, fit.left_out
 
-    parts, left_outs = zip(*team.map(fit_part, stretches), strict=True)
+    parts, left_outs = zip(*team.map(fit_part, terms), strict=True)
     left_out = np.column_stack(left_outs)
-    guide = MeanKernelScore(list(parts), _shares(left_out, *sample[1:3]))
+    model = MeanKernelScore(list(parts), mixing_shares(left_out, *sample[1:3]))
 
     scores, others = np.zeros(len(X)), np.delete(np.arange(len(X)), rows)
     if groups is not None and len(others):
-        shifts = left_out @ guide.shares - guide.predict(sample[0])
+        shifts = left_out @ model.shares - model.predict(sample[0])
         scores = spread_shifts(shifts, groups, rows)
-    scores[rows] = left_out @ guide.shares
+    scores[rows] = left_out @ model.shares
 
     def predict_block(block: slice) -> None:
-        scores[others[block]] += guide.predict(X[others[block]])
+        scores[others[block]] += model.predict(X[others[block]])
 
     team.map(predict_block, row_blocks(len(others), _PREDICTED_ROWS))
-    return guide, scores
-
-
-def _stretches(
-    X: Array,
-    target: Array,
-    weights: Array,
-    groups: Array | None,
-    landmarks: Array,
-    units: Array,
-) -> tuple[dict[str, Array], float]:
-    """Stretch by the mean outer product of a pilot fit's gradients.
-
-    The Euclidean score gets that whole matrix, and follows oblique trends. The
-    Manhattan score gets its diagonal, and adds up effects of single columns. The
-    pilot's degrees of freedom are returned too.
-    """
-    pilot, fit = fit_kernel_score(
-        X,
-        target,
-        weights,
-        groups,
-        landmarks=landmarks,
-        stretch=units,
-        distance="euclidean",
-    )
-    gradients = pilot.gradients(X) * np.sqrt(weights)[:, np.newaxis]
-    if not gradients.any():
-        return {"euclidean": units, "manhattan": units}, fit.degrees_of_freedom
-    gradients /= np.abs(gradients).max()
-    values, axes = principal_components(gradients)
-    return {
-        "euclidean": units[:, np.newaxis] * axes * values**_STRETCH_POWER,
-        "manhattan": units * (gradients**2).sum(axis=0) ** _STRETCH_POWER,
-    }, fit.degrees_of_freedom
-
-
-def _shares(left_out: Array, target: Array, weights: Array) -> Array:
-    """Move from equal shares towards those that fit best, as the rows grow."""
-    equal = np.full(left_out.shape[1], 1 / left_out.shape[1])
-    roots, level = np.sqrt(weights), np.average(target, weights=weights)
-    best = nnls((left_out - level) * roots[:, np.newaxis], (target - level) * roots)[0]
-    trust = len(target) / (len(target) + _HALFWAY_ROWS) if best.any() else 0.0
-    return (1 - trust) * equal + trust * best / (best.sum() or 1.0)
+    return model, scores

@@ -1,0 +1,104 @@
+"""Kernels exp(-distance / width) on a learned distance, stored as plain arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._stats.curves import Curves
+from .._storage.packing import stored_as
+from .._utils.typing import Array
+from ._decay import Landmarks, decayed
+
+# The width in median distances between landmarks. Wider is smoother.
+_WIDTH_FACTORS = {"euclidean": 3.0, "manhattan": 2.0}
+
+
+@stored_as("laplace kernel")
+@dataclass(frozen=True)
+class LaplaceKernel:
+    """One such kernel, which is positive definite.
+
+    Attributes
+    ----------
+    projection : ndarray
+        What the features are multiplied by first: a matrix, or a factor each.
+    distance : {"euclidean", "manhattan"}
+        The distance between the projected rows.
+    width : float
+        The distance at which the kernel has fallen to 1 / e.
+    """
+
+    projection: Array
+    distance: str
+    width: float = 1.0
+
+    def project(self, X: Array) -> Array:
+        """Return the points between which the distance is taken."""
+        return X @ self.projection if self.projection.ndim == 2 else X * self.projection
+
+    def distances(self, points: Array, landmarks: Landmarks) -> Array:
+        """Return the distances from projected rows to projected landmarks."""
+        is_euclidean = self.distance == "euclidean"
+        sums = landmarks.gaps(points, is_euclidean)
+        return np.sqrt(sums, out=sums) if is_euclidean else sums
+
+    def against(self, basis: Array) -> Callable[[Array], Array]:
+        """Return the function from samples to their kernel values on these rows."""
+        landmarks = Landmarks(self.project(basis))
+        return lambda X: decayed(
+            self.distances(self.project(X), landmarks), -1 / self.width
+        )
+
+    def with_width_for(self, X: Array) -> "LaplaceKernel":
+        """Return the kernel with the width that suits these rows."""
+        points = self.project(X)
+        between = self.distances(points, Landmarks(points))
+        apart = between[between > 1e-9 * between.max()]
+        if not len(apart):
+            return replace(self, width=1.0)
+        return replace(
+            self, width=_WIDTH_FACTORS[self.distance] * float(np.median(apart))
+        )
+
+
+@stored_as("learned kernel")
+@dataclass(frozen=True)
+class LearnedKernel:
+    """A weighted mean of Laplace kernels, on columns that ``scales`` maps first.
+
+    Called on two rows it gives their kernel value, which is how pydml evaluates it.
+    """
+
+    terms: list[LaplaceKernel]
+    shares: Array
+    scales: Curves | None = None
+
+    def against(self, basis: Array) -> Callable[[Array], Array]:
+        """Return the function from samples to their kernel values on these rows."""
+        basis = self._scaled(basis)
+        first, *others = (term.against(basis) for term in self.terms)
+
+        def evaluate(X: Array) -> Array:
+            X = self._scaled(X)
+            values = first(X)
+            if others:
+                values *= self.shares[0]
+            for other, share in zip(others, self.shares[1:], strict=True):
+                values += share * other(X)
+            return values
+
+        return evaluate
+
+    def __call__(self, x: Array, z: Array) -> float:
+        """Return the kernel value of two rows."""
+        difference = np.subtract(*self._scaled(np.array([x, z], dtype=np.float64)))
+        value = 0.0
+        for term, share in zip(self.terms, self.shares, strict=True):
+            order = 2 if term.distance == "euclidean" else 1
+            distance = np.linalg.norm(term.project(difference), order)
+            value += share * np.exp(-distance / term.width)
+        return float(value)
+
+    def _scaled(self, X: Array) -> Array:
+        return X if self.scales is None else self.scales.effects(X)

@@ -1,0 +1,24 @@
+"""Kernel ridge regression on landmarks, with its left-out predictions."""
+
+from dataclasses import replace
+
+from .._stats.ridge import RidgeFit, fit_ridge
+from .._utils.typing import Array
+from .laplace import LearnedKernel
+from .mapping import KernelMap
+
+
+def fit_kernel_ridge(
+    mapping: KernelMap,
+    X: Array,
+    target: Array,
+    weights: Array,
+    groups: Array | None = None,
+) -> RidgeFit:
+    """Return the fit, whose coefficients and axes act on ``mapping.values``."""
+    basis = mapping.nystrom_basis()
+    if isinstance(mapping.kernel.name, LearnedKernel):
+        # Its basis is well conditioned, so the features need never be formed.
+        return fit_ridge(mapping.values(X), target, weights, groups, basis)
+    fit = fit_ridge(mapping.values(X, basis), target, weights, groups)
+    return replace(fit, coefficients=basis @ fit.coefficients, axes=basis @ fit.axes)
