@@ -250,3 +250,11 @@ def test_widely_separated_classes_converge(separation, constraints):
         X[:, 0] += separation * y
         model = MCVSVOR(constraints=constraints).fit(X, y)
         assert model.metadata()["duality_gap"] <= 1e-8 and model.score(X, y) == 1
+
+
+def test_many_imbalanced_rows_take_few_steps_under_implicit_constraints():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(6000, 16))
+    y = np.digitize(np.log(X[:, :4]).sum(axis=1), [0, 1.1, 2, 2.6])
+    model = od.MCVSVOR(constraints="implicit").fit(X, y)
+    assert model.n_iter_ < 100 and model.metadata()["duality_gap"] < 1e-8

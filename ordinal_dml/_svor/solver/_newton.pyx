@@ -189,7 +189,8 @@ cdef class SmoothedProblem:
                 length *= 2
             else:
                 share = low_slope / (low_slope - high_slope)
-                length = low + (high - low) * min(max(share, 0.1), 0.9)
+                # Far past the minimum the slope is level, and secants would only creep.
+                length = low + (high - low) * min(max(share, 0.1), 0.9 if low else 0.5)
         return low
 
 
