@@ -21,8 +21,8 @@ from ._data.features import warn_of_outliers
 from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
 from ._kernels.mapping import KernelMap, choose_landmarks
-from ._stats.linalg import subsample_rows
 from ._stats.outliers import inlier_range
+from ._stats.sampling import subsample_rows
 from ._utils.params import Rule
 from ._utils.typing import Array, Data, Seed
 

@@ -15,7 +15,8 @@ from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe
 from ._ensemble.view import View, feature_quantiles, relevance_factors
 from ._neighbors.index import NeighborIndex
 from ._nested.copies import fresh_copy, seed_nested
-from ._stats.linalg import sample_rows, seeded_generator, stratified_rows
+from ._stats.linalg import seeded_generator, stratified_rows
+from ._stats.sampling import sample_rows
 from ._storage.estimator import fitting
 from ._storage.packing import packed
 from ._utils.bar import progress_bar

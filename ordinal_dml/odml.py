@@ -10,7 +10,8 @@ from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
 from ._stats.axes import with_rows
-from ._stats.linalg import importance_rotation, seeded_generator, subsample_rows
+from ._stats.linalg import importance_rotation, seeded_generator
+from ._stats.sampling import subsample_rows
 from ._storage.estimator import fitting
 from ._triplets.descent import descend
 from ._triplets.loss import Triplets, find_neighbors

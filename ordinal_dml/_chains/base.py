@@ -11,7 +11,8 @@ from .._base.learner import Learner
 from .._data.training import TrainingSet
 from .._nested.parameters import NestedLearnerMixin
 from .._stats.axes import with_rows
-from .._stats.linalg import seeded_generator, subsample_rows
+from .._stats.linalg import seeded_generator
+from .._stats.sampling import subsample_rows
 from .._storage.estimator import fitting
 from .._utils.memory import require_memory
 from .._utils.params import (

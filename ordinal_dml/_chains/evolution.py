@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._stats.axes import with_rows
-from .._stats.linalg import sample_rows
+from .._stats.sampling import sample_rows
 from .._utils.memory import require_memory
 from .._utils.typing import Array
 from .features import Features

@@ -7,9 +7,10 @@ import numpy as np
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
 from .._kernels.ridge import fit_kernel_ridge
-from .._stats.linalg import require_square_matrices, sample_rows
+from .._stats.linalg import require_square_matrices
 from .._stats.outliers import clip_outliers
 from .._stats.ridge import class_quantiles
+from .._stats.sampling import sample_rows
 from .._stats.scaling import unit_factors
 from .._utils.typing import Array
 from .progress import Progress

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._stats.linalg import sample_rows
+from .._stats.sampling import sample_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .counter import ChainCounter, exact_total

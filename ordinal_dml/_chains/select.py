@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._stats.linalg import importance_rotation, subsample_rows
+from .._stats.linalg import importance_rotation
+from .._stats.sampling import subsample_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .problem import ChainProblem

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from .._stats.linalg import sample_rows
+from .._stats.sampling import sample_rows
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .frames import as_pandas

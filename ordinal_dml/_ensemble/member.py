@@ -9,7 +9,7 @@ import numpy as np
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
 from .._nested.fitting import embed_with, fit_nested
-from .._stats.linalg import sample_rows
+from .._stats.sampling import sample_rows
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .._voting.votes import CANDIDATE_SIZES, HeldOutVotes

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from .._stats._interpolate import interpolate
-from .._stats.linalg import subsample_rows
 from .._stats.outliers import inlier_range
 from .._stats.relevance import explained_shares
+from .._stats.sampling import subsample_rows
 from .._stats.scaling import varies
 from .._storage.packing import stored_as
 from .._utils.typing import Array

@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
 from .._stats.axes import descending_eigh
-from .._stats.linalg import subsample_rows
 from .._stats.outliers import clip_outliers
+from .._stats.sampling import subsample_rows
 from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real

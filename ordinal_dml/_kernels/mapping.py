@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._stats.linalg import sample_rows
+from .._stats.sampling import sample_rows
 from .._utils.typing import Array
 from .kernel import Kernel
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._stats.linalg import subsample_rows
+from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
 
 # Both only guide the search, so a few rows will do.

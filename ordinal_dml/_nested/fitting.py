@@ -14,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 from .._data.features import with_names
 from .._data.labels import Labels, carried_order, check_label_order, positions_in
 from .._data.training import TrainingSet
-from .._stats.linalg import subsample_rows
+from .._stats.sampling import subsample_rows
 from .._utils.typing import Array, Data
 from .copies import hides_parameters, takes_kernel_matrix
 from .parts import final_estimator, first_attribute, is_search

@@ -6,10 +6,7 @@ from sklearn.utils import check_random_state
 from .._utils.memory import require_memory
 from .._utils.typing import Array, Seed
 from .axes import covariance, principal_axes
-
-# More rows would steady a mean or a quantile little, and cost time in proportion.
-_SUBSAMPLE_ROWS = 20_000
-_GOLDEN_SECTION = (5**0.5 - 1) / 2
+from .sampling import subsample_rows
 
 
 def seeded_generator(random_state: Seed) -> np.random.Generator:
@@ -17,26 +14,6 @@ def seeded_generator(random_state: Seed) -> np.random.Generator:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         random_state = check_random_state(random_state).randint(2**31 - 1)
     return np.random.default_rng(random_state)
-
-
-def subsample_rows(n_rows: int, at_most: int = _SUBSAMPLE_ROWS) -> Array | slice:
-    """Select evenly spread rows, for statistics that a sample gives well enough.
-
-    Every nth row would see only one of two visits that alternate. Steps by the golden
-    section fall in with no period.
-    """
-    if n_rows <= at_most:
-        return slice(None)
-    edges = np.arange(at_most + 1) * n_rows // at_most
-    offsets = np.arange(at_most) * _GOLDEN_SECTION % 1
-    return edges[:-1] + (offsets * np.diff(edges)).astype(np.intp)
-
-
-def sample_rows(n_rows: int, at_most: int | None, rng: np.random.Generator) -> Array:
-    """Draw sorted row numbers; all of them if there are few enough."""
-    if at_most is None or n_rows <= at_most:
-        return np.arange(n_rows)
-    return np.sort(rng.choice(n_rows, at_most, replace=False))
 
 
 def stratified_rows(codes: Array, share: float, rng: np.random.Generator) -> Array:

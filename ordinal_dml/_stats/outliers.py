@@ -1,9 +1,10 @@
 """Find outliers, such as a 999 for "unknown", and keep them out of our scales."""
 
+from __future__ import annotations
+
 import numpy as np
 
-from .._utils.typing import Array
-from .linalg import subsample_rows
+from .sampling import subsample_rows
 
 # An outlier lies this many times farther from the median than the bulk does. That is
 # 20 standard deviations of normal data; less would also clip honest long tails.
@@ -16,24 +17,24 @@ _LEAST_CELLS = 8
 _SCREENED_ROWS = 400
 
 
-def inlier_range(X: Array) -> tuple[Array, Array]:
+def inlier_range(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each column's lowest and highest value that is no outlier."""
     return _ranges(X)[1]
 
 
-def clip_outliers(X: Array) -> Array:
+def clip_outliers(X: np.ndarray) -> np.ndarray:
     """Move outliers to the ends of their column's range; without any, return X."""
     whole, inliers = _ranges(X)
     return X if np.array_equal(whole, inliers) else X.clip(*inliers)
 
 
-def inliers_of_sorted(values: Array) -> Array:
+def inliers_of_sorted(values: np.ndarray) -> np.ndarray:
     """Return the part of one ascending column that holds no outlier."""
     (median,), (reach,) = _median_and_reach(values[np.newaxis])
     return values[np.abs(values - median) <= reach]
 
 
-def _median_and_reach(columns: Array) -> tuple[Array, Array]:
+def _median_and_reach(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return them for ascending columns, which are given as rows."""
     n_cells = columns.shape[1]
     median = columns[:, n_cells // 2]
@@ -45,7 +46,9 @@ def _median_and_reach(columns: Array) -> tuple[Array, Array]:
     return median, np.where(n_off >= _LEAST_CELLS, _OUTLIER_FACTOR * bulk, np.inf)
 
 
-def _ranges(X: Array) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
+def _ranges(
+    X: np.ndarray,
+) -> tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
     whole = _column_range(X)
     low, high = whole[0].copy(), whole[1].copy()
     subsample = np.sort(X[subsample_rows(len(X), _SCREENED_ROWS)].T)
@@ -58,7 +61,7 @@ def _ranges(X: Array) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
     return whole, (low, high)
 
 
-def _column_range(X: Array) -> tuple[Array, Array]:
+def _column_range(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Reduce 64 rows at a time, which numpy does several times faster than one."""
     n_folded = len(X) // 64 * 64
     if not n_folded:

@@ -7,7 +7,7 @@ import numpy as np
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from .held_out import held_out_shifts
-from .linalg import subsample_rows
+from .sampling import subsample_rows
 
 # Relative to the widest component. A finer grid measured no better.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)

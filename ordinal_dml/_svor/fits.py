@@ -6,7 +6,8 @@ import numpy as np
 
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
-from .._stats.linalg import require_square_matrices, subsample_rows
+from .._stats.linalg import require_square_matrices
+from .._stats.sampling import subsample_rows
 from .._utils.memory import require_memory, usable_memory
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array

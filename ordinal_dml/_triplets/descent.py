@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._stats.linalg import require_square_matrices, subsample_rows
+from .._stats.linalg import require_square_matrices
 from .._stats.outliers import clip_outliers
+from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
 from .loss import HingeLoss, Triplets
 

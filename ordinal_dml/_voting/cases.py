@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
-from .._stats.linalg import subsample_rows
+from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
 from .votes import Queries, Votes, tally, vote_weights
 

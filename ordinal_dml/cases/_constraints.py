@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._data.training import TrainingSet
-from .._stats.linalg import subsample_rows
+from .._stats.sampling import subsample_rows
 from .._tables.table import Table
 from .._utils.typing import Array, Data
 from ._input import Input, is_foreign

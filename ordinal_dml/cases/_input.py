@@ -11,8 +11,8 @@ from .._data.features import check_features
 from .._data.training import Supervision
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_with, target_for
-from .._stats.linalg import subsample_rows
 from .._stats.outliers import clip_outliers
+from .._stats.sampling import subsample_rows
 from .._stats.scaling import unit_factors
 from .._storage.packing import stored_as
 from .._tables.encoders import ColumnEncoders

@@ -9,8 +9,8 @@ from .._data.training import TrainingSet
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_apart, fit_nested
 from .._stats.axes import covariance, principal_axes
-from .._stats.linalg import subsample_rows
 from .._stats.outliers import clip_outliers
+from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
 from ..cmoml import CMOML
 from ._scores.additive import AdditiveFit

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from .._stats.linalg import subsample_rows
 from .._stats.link import Link
+from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .._voting.cases import CaseBase, Cases

@@ -1,0 +1,31 @@
+"""Take some of the rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+# More rows would steady a mean or a quantile little, and cost time in proportion.
+_SUBSAMPLE_ROWS = 20_000
+_GOLDEN_SECTION = (5**0.5 - 1) / 2
+
+
+def subsample_rows(n_rows: int, at_most: int = _SUBSAMPLE_ROWS) -> np.ndarray | slice:
+    """Select evenly spread rows, for statistics that a sample gives well enough.
+
+    Every nth row would see only one of two visits that alternate. Steps by the golden
+    section fall in with no period.
+    """
+    if n_rows <= at_most:
+        return slice(None)
+    edges = np.arange(at_most + 1) * n_rows // at_most
+    offsets = np.arange(at_most) * _GOLDEN_SECTION % 1
+    return edges[:-1] + (offsets * np.diff(edges)).astype(np.intp)
+
+
+def sample_rows(
+    n_rows: int, at_most: int | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw sorted row numbers; all of them if there are few enough."""
+    if at_most is None or n_rows <= at_most:
+        return np.arange(n_rows)
+    return np.sort(rng.choice(n_rows, at_most, replace=False))
