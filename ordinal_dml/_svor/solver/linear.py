@@ -135,7 +135,9 @@ class _LinearSolver:
             exhausted = (
                 method.complementarity < 1e-20 * scale or error > 1e6 * best_error
             )
-            if error < max(self.tol / 100, 1e-15) or exhausted:
+            # Without feasible multipliers there would be no certificate.
+            is_close = error < max(self.tol / 100, 1e-15)
+            if exhausted or (is_close and best_multipliers is not None):
                 break
         if best_multipliers is None:
             return best_point, 0.0
