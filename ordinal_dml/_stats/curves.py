@@ -7,6 +7,12 @@ import numpy as np
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from ._interpolate import interpolate
+from .outliers import inlier_range
+from .scaling import varies
+
+# More knots trace a skewed column more finely, and enlarge the model. The odd offset
+# keeps them off the edges between rows.
+_KNOT_LEVELS = (np.arange(64) + 0.377) / 64
 
 
 @stored_as("curves")
@@ -34,3 +40,31 @@ class Curves:
         """Shift each curve so that its mean over these rows is zero."""
         means = np.average(self.effects(X), axis=0, weights=weights)
         return replace(self, heights=self.heights - means.repeat(np.diff(self.starts)))
+
+
+def even_scales(X: Array, weights: Array) -> Curves:
+    """Map each column to the mean of its place in the range and its quantile.
+
+    That evens out skew. Outliers, and values beyond all rows, act as the ends.
+    """
+    low, high = inlier_range(X)
+    order = np.argsort(X.T, axis=1)
+    knots, heights = [], []
+    for j, is_varied in enumerate(varies(high - low, low)):
+        values, totals = (
+            X[order[j], j].clip(low[j], high[j]),
+            weights[order[j]].cumsum(),
+        )
+        if not is_varied:
+            knots.append(values[:1])
+            heights.append(np.zeros(1))
+            continue
+        places = np.searchsorted(totals, _KNOT_LEVELS * totals[-1])
+        found = np.unique(np.r_[low[j], values[places], high[j]])
+        totals = np.r_[0, totals] / totals[-1]
+        below, up_to = values.searchsorted(found), values.searchsorted(found, "right")
+        quantiles = (totals[below] + totals[up_to]) / 2
+        knots.append(found)
+        heights.append(((found - low[j]) / (high[j] - low[j]) + quantiles) / 2)
+    starts = np.cumsum([0, *map(len, knots)], dtype=np.intp)
+    return Curves(np.concatenate(knots), np.concatenate(heights), starts)

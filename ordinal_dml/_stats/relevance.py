@@ -1,12 +1,18 @@
 """How much each column, taken alone, tells about an ordered label."""
 
 import numpy as np
+from scipy.special import ndtr
+from scipy.stats import false_discovery_control
 
 from .._utils.typing import Array
 from .ridge import class_quantiles
 
 # More bins see finer shapes, and more noise.
 _N_BINS = 5
+# A higher rate finds weaker columns, and takes more idle ones for telling.
+_FALSE_DISCOVERIES = 0.1
+# The part of that rate which is spent on bends. Most effects are monotone.
+_BENT_SHARE = 0.2
 
 
 def explained_shares(X: Array, codes: Array, weights: Array) -> Array:
@@ -27,3 +33,24 @@ def explained_shares(X: Array, codes: Array, weights: Array) -> Array:
         between = (sums[used] ** 2 / totals[used]).sum()
         explained[column] = between / variance - (used.sum() - 1) / len(X)
     return explained.clip(0)
+
+
+def significant_columns(X: Array, target: Array, weights: Array) -> Array:
+    """Mark the columns along which the target rises, falls or bends beyond chance."""
+    shares = weights / weights.sum()
+    n_rows = 1 / (shares @ shares)
+
+    def centred(values: Array) -> Array:
+        values = values - values[0]
+        return values - shares @ values
+
+    def p_values(F: Array) -> Array:
+        spreads = np.sqrt(shares @ F**2 * (shares @ centred(target) ** 2))
+        correlations = shares * target @ F / np.where(spreads > 1e-12, spreads, np.inf)
+        return 2 * ndtr(-np.abs(correlations) * np.sqrt(n_rows))
+
+    line = centred(X)
+    p = np.minimum(
+        p_values(line) / (1 - _BENT_SHARE), p_values(centred(line**2)) / _BENT_SHARE
+    )
+    return false_discovery_control(p.clip(max=1)) <= _FALSE_DISCOVERIES

@@ -11,9 +11,7 @@ from .._data.features import check_features
 from .._data.training import Supervision
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_with, target_for
-from .._stats.outliers import clip_outliers
-from .._stats.sampling import subsample_rows
-from .._stats.scaling import unit_factors
+from .._stats.scaling import standardise
 from .._storage.packing import stored_as
 from .._tables.encoders import ColumnEncoders
 from .._tables.reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
@@ -211,8 +209,7 @@ def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:
 
 
 def _standard_units(X: Array) -> Array:
-    subsample = clip_outliers(X[subsample_rows(len(X))])
-    return unit_factors((subsample - subsample[0]).std(axis=0), subsample[0])
+    return standardise(X).factors
 
 
 def _checked_sparse(encoded: Any) -> Any:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import nnls
 
 from ..._data.groups import sample_groups
 from ..._kernels.laplace import LaplaceKernel
-from ..._kernels.learning import PILOT_LANDMARKS, PILOT_ROWS, learn_terms, mixing_shares
+from ..._kernels.learning import PILOT_LANDMARKS, PILOT_ROWS, learn_terms
 from ..._kernels.score import KernelScore, fit_kernel_score
 from ..._neighbors._copies import find_copies
 from ..._stats.held_out import spread_shifts
@@ -20,6 +21,8 @@ _MOST_ROWS = 20_000
 _LANDMARK_RANGE = (200, 700)
 # Noisy labels allow only a smooth score, which few landmarks can carry.
 _LANDMARKS_PER_DEGREE = 3.0
+# With this many rows, fitted shares are trusted as much as equal ones.
+_HALFWAY_ROWS = 1000
 _PREDICTED_ROWS = 20_000
 
 
@@ -77,7 +80,7 @@ def fit_mean_kernel_score(
 
     parts, left_outs = zip(*team.map(fit_part, terms), strict=True)
     left_out = np.column_stack(left_outs)
-    model = MeanKernelScore(list(parts), mixing_shares(left_out, *sample[1:3]))
+    model = MeanKernelScore(list(parts), _shares(left_out, *sample[1:3]))
 
     scores, others = np.zeros(len(X)), np.delete(np.arange(len(X)), rows)
     if groups is not None and len(others):
@@ -90,3 +93,12 @@ def fit_mean_kernel_score(
 
     team.map(predict_block, row_blocks(len(others), _PREDICTED_ROWS))
     return model, scores
+
+
+def _shares(left_out: Array, target: Array, weights: Array) -> Array:
+    """Move from equal shares towards those that fit best, as the rows grow."""
+    equal = np.full(left_out.shape[1], 1 / left_out.shape[1])
+    roots, level = np.sqrt(weights), np.average(target, weights=weights)
+    best = nnls((left_out - level) * roots[:, np.newaxis], (target - level) * roots)[0]
+    trust = len(target) / (len(target) + _HALFWAY_ROWS) if best.any() else 0.0
+    return (1 - trust) * equal + trust * best / (best.sum() or 1.0)
