@@ -23,7 +23,7 @@ from .laplace import LearnedKernel
 KernelName = str | Callable[..., float]
 
 KERNEL_RULES = {
-    "kernel": one_of(*sorted(kernel_metrics()), "precomputed") | CALLABLE,
+    "kernel": one_of("auto", *sorted(kernel_metrics()), "precomputed") | CALLABLE,
     "gamma": real(0) | NONE,
     "degree": real(0, closed="left"),
     "coef0": real(-np.inf),
@@ -46,7 +46,7 @@ class Kernel:
 
     training: Array
     name: KernelName
-    gamma: float = 1.0
+    gamma: float | None = None
     degree: float = 3
     coef0: float = 1
     params: dict[str, Any] | None = None
@@ -58,11 +58,12 @@ class Kernel:
         basis = self.training[columns]
         if isinstance(self.name, LearnedKernel):
             return self.name.against(basis)
+        gamma = self.gamma or 1 / basis.shape[1]  # as scikit-learn reads None
         if self.name == "rbf":
-            return _rbf_against(basis, self.gamma)
+            return _rbf_against(basis, gamma)
         if self.name == "laplacian":
             landmarks = Landmarks(basis)
-            return lambda X: decayed(landmarks.gaps(X, False), -self.gamma)
+            return lambda X: decayed(landmarks.gaps(X, False), -gamma)
         if callable(self.name):
             options = dict(self.params or {})
         else:
@@ -160,12 +161,10 @@ def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
     return evaluate
 
 
-def default_gamma(name: KernelName, X: Array, weights: Array | None = None) -> float:
+def default_gamma(name: KernelName, X: Array, weights: Array) -> float:
     """Return the gamma at which the kernel's argument is about 1 on this data."""
     if name not in ("poly", "polynomial", "sigmoid", "rbf", "laplacian", "chi2"):
         return 1.0
-    if weights is not None:
-        X, weights = X[weights > 0], weights[weights > 0]
     X = clip_outliers(X)
     if name in ("poly", "polynomial", "sigmoid"):
         spread = np.average((X**2).sum(axis=1), weights=weights)

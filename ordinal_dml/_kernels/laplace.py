@@ -63,7 +63,7 @@ class LaplaceKernel:
 
 
 @stored_as("learned kernel")
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LearnedKernel:
     """A weighted mean of Laplace kernels, on columns that ``scales`` maps first.
 

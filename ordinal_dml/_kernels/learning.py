@@ -5,11 +5,14 @@ as in recursive feature machines.
 """
 
 import numpy as np
-from scipy.optimize import nnls
 
-from .._stats.ridge import RidgeFit, principal_components
+from .._neighbors._copies import find_copies
+from .._stats.curves import even_scales
+from .._stats.relevance import significant_columns
+from .._stats.ridge import RidgeFit, class_quantiles, principal_components
+from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
-from .laplace import LaplaceKernel
+from .laplace import LaplaceKernel, LearnedKernel
 from .score import fit_kernel_score
 
 # The pilot fit only has to show the directions in which the label moves.
@@ -17,8 +20,54 @@ PILOT_ROWS = 2500
 PILOT_LANDMARKS = 300
 # At 0.5 the distance would follow the pilot's gradients fully, and so its noise too.
 _POWER = 0.35
-# With this many rows, fitted shares are trusted as much as equal ones.
-_HALFWAY_ROWS = 1000
+# More rows would steady the columns' quantiles little.
+_SCALED_ROWS = 20_000
+# With fewer rows for each, columns are screened first. That would miss those which
+# matter only together, as more rows can show.
+_FEW_ROWS_PER_COLUMN = 10
+
+
+def learn_kernel(X: Array, ranks: Array, weights: Array) -> LearnedKernel:
+    """Learn the kernel from rows of positive weight, whatever their units or order."""
+    rows = canonical_rows(X, ranks, weights, _SCALED_ROWS)
+    X, ranks, weights = X[rows], ranks[rows], weights[rows]
+    scales = even_scales(X, weights)
+    rows = subsample_rows(len(X), PILOT_ROWS)
+    target, weights = class_quantiles(ranks, weights)[ranks][rows], weights[rows]
+    X = scales.effects(X[rows])
+    landmarks = X[distinct_rows(X, PILOT_LANDMARKS)]
+    units = 1.0 * (np.ptp(X, axis=0) > 0)
+
+    choices = [units]
+    if len(X) < _FEW_ROWS_PER_COLUMN * units.sum():
+        # Among so many columns, the gradients would mostly follow chance.
+        telling = units * significant_columns(X, target, weights)
+        choices = [telling, units] if telling.sum() < units.sum() else choices
+    if choices[0].any():
+        trials = (learn_terms(each, landmarks, X, target, weights) for each in choices)
+        terms = min(trials, key=lambda trial: round(trial[1].error, 12))[0]
+    else:
+        terms = _plain_terms(units)
+    # Shares from left-out errors cost two more fits, and measured no better.
+    shares = np.full(len(terms), 1 / len(terms))
+    return LearnedKernel([t.with_width_for(landmarks) for t in terms], shares, scales)
+
+
+def canonical_rows(X: Array, ranks: Array, weights: Array, at_most: int) -> Array:
+    """List some of the rows, sorted by their cells."""
+    rows = np.arange(len(X))[subsample_rows(len(X), at_most)]
+    return rows[np.lexsort((weights[rows], *X[rows].T, ranks[rows]))]
+
+
+def distinct_rows(X: Array, at_most: int) -> Array:
+    """List evenly spread rows, of which no two are equal."""
+    n_earlier = find_copies(X + 0.0, np.zeros(len(X), np.int64))[1]
+    rows = np.flatnonzero(n_earlier == 0)
+    return rows[subsample_rows(len(rows), at_most)]
+
+
+def _plain_terms(units: Array) -> list[LaplaceKernel]:
+    return [LaplaceKernel(units, "euclidean"), LaplaceKernel(units, "manhattan")]
 
 
 def learn_terms(
@@ -35,23 +84,14 @@ def learn_terms(
     Manhattan one gets its diagonal, and adds up effects of single columns. ``units``
     put the columns on comparable scales, and a unit of 0 leaves one out.
     """
-    plain = LaplaceKernel(units, "euclidean")
-    pilot, fit = fit_kernel_score(plain, landmarks, X, target, weights, groups)
+    plain = _plain_terms(units)
+    pilot, fit = fit_kernel_score(plain[0], landmarks, X, target, weights, groups)
     gradients = pilot.gradients(X) * np.sqrt(weights)[:, np.newaxis]
     if not gradients.any():
-        return [plain, LaplaceKernel(units, "manhattan")], fit
+        return plain, fit
     gradients /= np.abs(gradients).max()
     values, axes = principal_components(gradients)
     return [
         LaplaceKernel(units[:, np.newaxis] * axes * values**_POWER, "euclidean"),
         LaplaceKernel(units * (gradients**2).sum(axis=0) ** _POWER, "manhattan"),
     ], fit
-
-
-def mixing_shares(left_out: Array, target: Array, weights: Array) -> Array:
-    """Move from equal shares towards those that fit best, as the rows grow."""
-    equal = np.full(left_out.shape[1], 1 / left_out.shape[1])
-    roots, level = np.sqrt(weights), np.average(target, weights=weights)
-    best = nnls((left_out - level) * roots[:, np.newaxis], (target - level) * roots)[0]
-    trust = len(target) / (len(target) + _HALFWAY_ROWS) if best.any() else 0.0
-    return (1 - trust) * equal + trust * best / (best.sum() or 1.0)
