@@ -19,7 +19,7 @@ from ._chains.progress import SearchRecord
 from ._chains.solver import Solver
 from ._data.features import warn_of_outliers
 from ._data.training import TrainingSet
-from ._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
+from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName, require_exact_kernel
 from ._kernels.mapping import KernelMap, choose_landmarks
 from ._stats.outliers import inlier_range
 from ._stats.sampling import subsample_rows
@@ -49,8 +49,9 @@ class CMOML(ChainLearner):
         Samples per neighbourhood. "radius" takes those within one common Euclidean
         radius: 20 for the median sample, and from ``chain_size`` to 60 for any.
     solver : {"es", "de"}, default="es"
-        "es" climbs from a supervised start with an evolution strategy. "de" is the
-        paper's differential evolution, which needs features on one scale.
+        "es" climbs from a supervised start with an evolution strategy, and gives the
+        same model in any units. "de" is the paper's differential evolution, on the
+        columns as they are given.
     initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
         A map to start from, or a pydml learner whose ``transformer()`` is one. As in
         pydml, "euclidean" is the identity, and "scale" divides each feature by its
@@ -84,6 +85,8 @@ class CMOML(ChainLearner):
     ----------
     L_ : ndarray of shape (num_dims, n_features)
         The learned map.
+    neighborhood_sizes_ : ndarray of shape (n_samples,)
+        The size of each training row's neighbourhood.
     history_ : ndarray of shape (n_generations,)
         The count after each generation, among the rows that the search sees.
     n_iter_ : int
@@ -96,7 +99,8 @@ class CMOML(ChainLearner):
     Notes
     -----
     The result has at least as many chains as its start and, at full ``num_dims``, as
-    the Euclidean distance. ``metadata()`` gives the three counts as
+    the Euclidean distance, which under "es" is that between standardised columns.
+    ``metadata()`` gives the three counts as
     ``final_objective``, ``initial_objective`` and ``euclidean_objective``, all
     around the same ``num_anchors`` rows, with ``objective_share`` (of the most
     chains possible) and the map's ``rank``.
@@ -165,8 +169,12 @@ class CMOML(ChainLearner):
         low, high = inlier_range(self.X_)
         return 1 / np.where(high > low, high - low, 1.0)
 
-    def _identity(self, n_dims: int) -> Array | None:
-        return np.eye(n_dims) if n_dims == self.n_features_in_ else None
+    @property
+    def _scales_columns(self) -> bool:
+        return self.solver != "de"
+
+    def _identity(self, n_dims: int, units: Array | float) -> Array | None:
+        return np.eye(n_dims) * units if n_dims == self.n_features_in_ else None
 
 
 class KCMOML(ChainLearner, KernelLearner):
@@ -188,6 +196,7 @@ class KCMOML(ChainLearner, KernelLearner):
     initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
         A map on the kernel against these training rows. The rows that it uses are
         added to the landmarks. Both names mean the identity on the kernel's columns.
+        A fitted learner lends its kernel, where that is left "auto".
     popsize, max_iter : int, default=None
         As in :class:`CMOML`, but "es" has 20 maps a generation at any size.
     max_time : float, default=None
@@ -196,9 +205,12 @@ class KCMOML(ChainLearner, KernelLearner):
         As in :class:`CMOML`.
     callback : callable, default=None
         As in :class:`CMOML`.
-    kernel : str or callable, default="rbf"
-        Any of scikit-learn's pairwise kernels, "precomputed", or a function of two
-        rows. "es" ignores the negative part of an indefinite kernel.
+    kernel : str or callable, default="auto"
+        "auto" learns a kernel from the labels, and gives the same model in any units.
+        With ``gamma``, "de" or a matrix to start from it means "rbf". Any of scikit-
+        learn's pairwise kernels, "precomputed", or a function of two rows works on the
+        columns as they are given. "es" ignores the negative part of an indefinite
+        kernel.
     gamma : float, default=None
         The kernel's coefficient. By default it follows the spread of the data; for
         "rbf", "laplacian" and "chi2", leave-one-out error then picks among five
@@ -229,8 +241,10 @@ class KCMOML(ChainLearner, KernelLearner):
         All training rows.
     landmark_indices_ : ndarray
         The training rows whose kernel columns the map uses.
-    gamma_ : float
-        The coefficient in use.
+    gamma_ : float or None
+        The coefficient in use; None with the learned kernel.
+    neighborhood_sizes_ : ndarray of shape (n_samples,)
+        The size of each training row's neighbourhood.
     history_ : ndarray of shape (n_generations,)
         The count after each generation.
     classes_ : ndarray of shape (n_classes,)
@@ -266,7 +280,7 @@ class KCMOML(ChainLearner, KernelLearner):
         max_time: float | None = None,
         max_anchors: int | str | None = "auto",
         callback: Callable[[SearchRecord], object] | None = None,
-        kernel: KernelName = "rbf",
+        kernel: KernelName = "auto",
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
@@ -313,23 +327,30 @@ class KCMOML(ChainLearner, KernelLearner):
         require_exact_kernel(len(landmarks), 6)
         solver.check_shape(self._output_dims(), len(landmarks))
 
-        kernel = self._default_kernel(training.weights)
-        if self.gamma is None and self.kernel in _KERNELS_WITH_A_WIDTH:
-            if hasattr(self.initial_transform, "gamma_"):
-                kernel = replace(
-                    kernel, gamma=self.initial_transform.gamma_ or kernel.gamma
-                )
-            else:
-                kernel = with_best_gamma(
-                    kernel,
-                    training.weighted_rows,
-                    training.labels.ranks,
-                    training.relative_weights,
-                    len(landmarks),
-                    solver.progress,
-                    solver.rng,
-                )
-        self._store_map(kernel, landmarks)
+        self._store_map(self._kernel_for(training, len(landmarks), solver), landmarks)
+
+    @property
+    def _has_papers_settings(self) -> bool:
+        start = self.initial_transform
+        return self.solver == "de" or not (start is None or isinstance(start, str))
+
+    def _kernel_for(
+        self, training: TrainingSet, n_landmarks: int, solver: Solver
+    ) -> Kernel:
+        """Take a fitted start's kernel, or fit one and choose any width it has."""
+        start, rows = self.initial_transform, training.weighted_rows
+        ranks, weights = training.labels.ranks, training.relative_weights
+        if self.kernel == "auto" and self.gamma is None and hasattr(start, "kernel_"):
+            settings = start.gamma_, start.degree_, start.coef0_, start.kernel_params_
+            return Kernel(self.X_, start.kernel_, *settings)
+        kernel = self._fit_kernel(training)
+        if self.gamma is not None or kernel.name not in _KERNELS_WITH_A_WIDTH:
+            return kernel
+        if hasattr(start, "gamma_"):
+            return replace(kernel, gamma=start.gamma_ or kernel.gamma)
+        return with_best_gamma(
+            kernel, rows, ranks, weights, n_landmarks, solver.progress, solver.rng
+        )
 
     def _features(
         self, sample: ChainProblem, n_dims: int, initial: Array | None, solver: Solver
@@ -345,9 +366,9 @@ class KCMOML(ChainLearner, KernelLearner):
     def _n_map_columns(self) -> int:
         return len(self.X_)
 
-    def _euclidean_points(self, X: Array) -> Array:
+    def _euclidean_points(self, X: Array, units: Array | float) -> Array:
         if self.kernel != "precomputed":
-            return X
+            return super()._euclidean_points(X, units)
         landmarks = self.landmark_indices_
         landmarks = landmarks[subsample_rows(len(landmarks), _AUTO_LANDMARKS)]
         kernel_map = KernelMap(self._map.kernel, landmarks)

@@ -6,14 +6,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ._base.learner import KernelLearner
-from ._kernels.kernel import KERNEL_RULES, KernelName
+from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName
 from ._kernels.mapping import choose_landmarks
 from ._stats.linalg import output_dims, seeded_generator
+from ._stats.scaling import standardise
 from ._svor.base import ThresholdLearner
 from ._svor.fits import fit_exact_kernel, fit_on_features, fit_on_landmarks
+from ._svor.pilot import Pilot, fit_pilot
 from ._svor.solver.model import Model, Settings
 from ._svor.solver.scatter import Classes
-from ._utils.params import RANDOM_STATE, Rule, real
+from ._utils.params import RANDOM_STATE, Rule, one_of, real
 from ._utils.typing import Array, Data, Seed
 
 _EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
@@ -26,7 +28,8 @@ class MCVSVOR(ThresholdLearner):
 
     Learns a linear score and ordered thresholds with wide margins, measuring the
     margin against the spread within the classes. It is a classifier, and also a
-    metric learner whose first axis is that score. Standardise the features first.
+    metric learner whose first axis is that score. It standardises the columns inside,
+    so their units do not matter.
 
     Parameters
     ----------
@@ -37,10 +40,12 @@ class MCVSVOR(ThresholdLearner):
         How far the within-class scatter is shrunk towards a multiple of the
         identity. 1 gives plain SVOR, with ``C`` divided by that multiple.
     rho : float, default=None
-        The paper's ridge on the summed scatter. A number replaces ``shrinkage`` and
-        switches ``C`` to the paper's scale, about ``n_samples`` times larger.
-    constraints : {"explicit", "implicit"}, default="explicit"
+        The paper's ridge on the summed scatter. A number asks for the paper's problem,
+        on the columns as they are given. It replaces ``shrinkage``, and switches ``C``
+        to the paper's scale, about ``n_samples`` times larger.
+    constraints : {"auto", "explicit", "implicit"}, default="auto"
         Whether a threshold sees its two classes only, as in the paper, or all rows.
+        "auto" is implicit, but explicit with ``rho``.
     num_dims : int, float or None, default=None
         Columns of ``transform``: a number, a share of the variance of X, or all.
     residual_weight : float in [0, 1], default=0.2
@@ -76,8 +81,8 @@ class MCVSVOR(ThresholdLearner):
     ``duality_gap``.
 
     On imbalanced classes the optimum can be to predict one class for every row. The
-    fit then warns, and takes the probabilities' score and the map from a second fit
-    with balanced classes. The probabilities still follow the true class shares.
+    score then comes from a second fit with balanced classes, and the thresholds from
+    the true class shares. With ``rho`` the optimum is kept, with a warning.
 
     References
     ----------
@@ -100,7 +105,7 @@ class MCVSVOR(ThresholdLearner):
         *,
         shrinkage: float = 0.5,
         rho: float | None = None,
-        constraints: str = "explicit",
+        constraints: str = "auto",
         num_dims: float | None = None,
         residual_weight: float = 0.2,
         class_weight: Any = None,
@@ -119,11 +124,17 @@ class MCVSVOR(ThresholdLearner):
         self.max_iter = max_iter
         self.label_order = label_order
 
+    @property
+    def _scales_columns(self) -> bool:
+        return self.rho is None
+
     def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
-        X = self.X_.take(rows, axis=0)
-        # A share of the variance is that of the rows which have weight.
-        settings = replace(settings, n_dims=output_dims(self.num_dims, X))
-        return fit_on_features(X, classes, settings)
+        X, is_scaled = self.X_.take(rows, axis=0), self._scales_columns
+        if self.num_dims is not None and self.num_dims < 1:
+            # A share of the variance is that of the rows which have weight.
+            seen = standardise(X, classes.weights).values if is_scaled else X
+            settings = replace(settings, n_dims=output_dims(self.num_dims, seen))
+        return fit_on_features(X, classes, settings, standardised=is_scaled)
 
 
 class KMCVSVOR(ThresholdLearner, KernelLearner):
@@ -133,16 +144,18 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
 
     Parameters
     ----------
-    C : float, default=0.3
-        Cost of a margin violation. With ``rho`` it is on the paper's scale, which is
-        about ``n_samples`` times larger.
+    C : float or "auto", default="auto"
+        Cost of a margin violation. With the learned kernel, "auto" follows the noise
+        that a ridge regression finds in the labels. With any other it is 0.3.
     shrinkage : float in (0, 1], default=0.5
         As in :class:`MCVSVOR`. Small values make an exact fit slower.
     rho : float, default=None
-        The paper's ridge on the summed scatter. A number replaces ``shrinkage`` and
-        switches ``C`` to the paper's scale, about ``n_samples`` times larger.
-    constraints : {"explicit", "implicit"}, default="explicit"
+        The paper's ridge on the summed scatter. A number asks for the paper's problem,
+        on the columns as they are given. It replaces ``shrinkage``, and switches ``C``
+        to the paper's scale, about ``n_samples`` times larger.
+    constraints : {"auto", "explicit", "implicit"}, default="auto"
         Whether a threshold sees its two classes only, as in the paper, or all rows.
+        "auto" is implicit, but explicit with ``rho``.
     num_dims : int, float or None, default=None
         Columns of ``transform``; by default as many as X has, and at least two.
     residual_weight : float in [0, 1], default=0.1
@@ -155,9 +168,11 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
     max_iter : int, default=None
         Most SMO steps (None is 20 million), or, with landmarks or the linear kernel,
         as in :class:`MCVSVOR`.
-    kernel : str or callable, default="rbf"
-        Any of scikit-learn's pairwise kernels, "precomputed", or a function of two
-        rows. An indefinite kernel needs a number in ``n_landmarks``.
+    kernel : str or callable, default="auto"
+        "auto" learns a kernel from the labels, and gives the same model in any units.
+        With ``gamma`` or ``rho`` it means "rbf". Any of scikit-learn's pairwise
+        kernels, "precomputed", or a function of two rows works on the columns as they
+        are given. An indefinite kernel needs a number in ``n_landmarks``.
     gamma : float, default=None
         The kernel's coefficient; by default from the spread of the data.
     degree : float, default=3
@@ -186,8 +201,10 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
         The learned map, acting on ``K(X, X_)``.
     landmark_indices_ : ndarray
         The training rows whose kernel columns the model uses.
-    gamma_ : float
-        The coefficient in use.
+    C_ : float
+        The cost in use.
+    gamma_ : float or None
+        The coefficient in use; None with the learned kernel.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted; the columns of ``predict_proba``.
     label_order_ : ndarray of shape (n_classes,)
@@ -207,23 +224,24 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
     _rules: ClassVar[dict[str, Rule]] = {
         **ThresholdLearner._rules,
         **KERNEL_RULES,
+        "C": real(0) | one_of("auto"),
         "cache_size": real(0),
         "random_state": RANDOM_STATE,
     }
 
     def __init__(
         self,
-        C: float = 0.3,
+        C: float | str = "auto",
         *,
         shrinkage: float = 0.5,
         rho: float | None = None,
-        constraints: str = "explicit",
+        constraints: str = "auto",
         num_dims: float | None = None,
         residual_weight: float = 0.1,
         class_weight: Any = None,
         tol: float = 1e-3,
         max_iter: int | None = None,
-        kernel: KernelName = "rbf",
+        kernel: KernelName = "auto",
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
@@ -252,8 +270,16 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
         self.random_state = random_state
         self.label_order = label_order
 
-    def _fit_map(self, rows: Array, classes: Classes) -> None:
-        kernel = self._default_kernel(np.bincount(rows, classes.weights, len(self.X_)))
+    @property
+    def _has_papers_settings(self) -> bool:
+        return self.rho is not None
+
+    def _fit_map(self, rows: Array, classes: Classes) -> Pilot | None:
+        if self._scales_columns:
+            pilot = fit_pilot(self.X_[rows], classes)
+            kernel = Kernel(self.X_, pilot.kernel)
+        else:
+            pilot, kernel = None, self._named_kernel(rows, classes.weights)
         landmarks = choose_landmarks(
             np.sort(rows),
             self.n_landmarks,
@@ -262,6 +288,12 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
             n_auto=_AUTO_LANDMARKS,
         )
         self._store_map(kernel, landmarks)
+        return pilot
+
+    def _settings(self, rows: Array, classes: Classes, pilot: Pilot | None) -> Settings:
+        settings = super()._settings(rows, classes, pilot)
+        self.C_ = settings.penalty.C
+        return settings
 
     def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
         is_exact = self.n_landmarks in (None, "auto") and len(

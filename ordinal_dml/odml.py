@@ -12,10 +12,11 @@ from ._kernels.mapping import choose_landmarks
 from ._stats.axes import with_rows
 from ._stats.linalg import importance_rotation, seeded_generator
 from ._stats.sampling import subsample_rows
+from ._stats.scaling import standardise
 from ._storage.estimator import fitting
 from ._triplets.descent import descend
 from ._triplets.loss import Triplets, find_neighbors
-from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, real
+from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, one_of, real
 from ._utils.typing import Array, Data, Seed
 
 # Every step decomposes a matrix of this size, so more landmarks cost their cube.
@@ -23,11 +24,18 @@ _EXACT_UP_TO = 300
 _AUTO_LANDMARKS = 200
 
 
+def _fixed_order(points: Array, training: TrainingSet) -> Array:
+    """Sort the rows with weight, so that no tie or rounding depends on their order."""
+    rows = training.weighted_rows
+    keys = training.relative_weights[rows], training.labels.ranks[rows], *points.T
+    return np.lexsort(keys)
+
+
 class _TripletLearner(Learner):
     _rules: ClassVar[dict[str, Rule]] = {
         "k": integer(1),
         "v": integer(1),
-        "alpha": real(0, closed="left"),
+        "alpha": real(0, closed="left") | one_of("auto"),
         "num_dims": NUM_DIMS,
         "max_iter": integer(1),
         "eta0": real(0),
@@ -35,22 +43,14 @@ class _TripletLearner(Learner):
     }
 
     def _learn_map(
-        self, points: Array, features: Array, training: TrainingSet
+        self, points: Array, features: Array, training: TrainingSet, rows: Array
     ) -> Array:
-        """Find neighbours among the points, and learn a map on the features."""
-        # In a fixed order, neither ties nor rounding depend on how the rows came.
-        rows, ranks, weights = (
-            training.weighted_rows,
-            training.labels.ranks,
-            training.relative_weights,
-        )
-        rows = rows[np.lexsort((weights[rows], ranks[rows], *points[rows].T))]
-        points, features, ranks = points[rows], features[rows], ranks[rows]
+        """Find these rows' neighbours among the points, and map their features."""
+        ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
         neighbors = find_neighbors(points, ranks, self.k, self.v)
-        triplets = Triplets(neighbors, ranks, weights[rows])
-        result = descend(
-            features, triplets, self.alpha, self.eta0, self.tol, self.max_iter
-        )
+        triplets = Triplets(neighbors, ranks, weights)
+        alpha = None if self.alpha == "auto" else self.alpha
+        result = descend(features, triplets, alpha, self.eta0, self.tol, self.max_iter)
         self.n_iter_ = result.n_iter
         self._metadata = {
             "initial_objective": result.initial_objective,
@@ -77,8 +77,10 @@ class LODML(_TripletLearner):
         Nearest samples of the same class (targets); fewer where fewer exist.
     v : int, default=15
         Nearest samples of other classes (impostors).
-    alpha : float, default=0.01
-        Weight of the trace. Its effect grows as the scale of X shrinks.
+    alpha : float or "auto", default="auto"
+        Weight of the trace. "auto" standardises the columns, so that their units do
+        not matter, and falls as the rows grow. A number works on the columns as they
+        are given, and its effect grows as their scale shrinks.
     num_dims : int, float or None, default=None
         How many of the map's widest directions to keep, as in :class:`CMOML`.
     max_iter : int, default=1000
@@ -119,7 +121,7 @@ class LODML(_TripletLearner):
         self,
         k: int = 7,
         v: int = 15,
-        alpha: float = 0.01,
+        alpha: float | str = "auto",
         *,
         num_dims: float | None = None,
         max_iter: int = 1000,
@@ -157,9 +159,18 @@ class LODML(_TripletLearner):
         """
         training = self._read_training_set(X, y, sample_weight)
         rows = training.weighted_rows
-        warn_of_outliers(training.X[rows], training.names, "LODML", rows)
-        self.L_ = self._learn_map(training.X, training.X, training)
+        rows = rows[_fixed_order(training.X[rows], training)]
+        X, factors = training.X[rows], np.ones(self.n_features_in_)
+        if self._scales_columns:
+            X, _, factors = standardise(X, training.relative_weights[rows])
+        else:
+            warn_of_outliers(X, training.names, "LODML with a number for alpha", rows)
+        self.L_ = self._learn_map(X, X, training, rows) * factors
         return self
+
+    @property
+    def _scales_columns(self) -> bool:
+        return self.alpha == "auto"
 
 
 class KODML(_TripletLearner, KernelLearner):
@@ -172,8 +183,8 @@ class KODML(_TripletLearner, KernelLearner):
     ----------
     k, v : int, default=7, 15
         Targets and impostors per sample, as in :class:`LODML`.
-    alpha : float, default=0.01
-        Weight of the penalty.
+    alpha : float or "auto", default="auto"
+        Weight of the penalty. "auto" follows the kernel's scale and the rows.
     num_dims : int, float or None, default=None
         Rows of the map; by default as many as X has columns, and at least two.
     max_iter : int, default=1000
@@ -183,9 +194,11 @@ class KODML(_TripletLearner, KernelLearner):
     tol : float, default=1e-7
         After 50 steps, a smaller change in the objective is a stall. The search then
         begins again with long steps, and ends once that gains under ``1000 * tol``.
-    kernel : str or callable, default="rbf"
-        Any of scikit-learn's pairwise kernels, "precomputed", or a function of two
-        rows. The negative part of an indefinite kernel is ignored.
+    kernel : str or callable, default="auto"
+        "auto" learns a kernel from the labels, and gives the same model in any units.
+        With ``gamma`` or a number for ``alpha`` it means "rbf". Any of scikit-learn's
+        pairwise kernels, "precomputed", or a function of two rows works on the columns
+        as they are given. The negative part of an indefinite kernel is ignored.
     gamma : float, default=None
         The kernel's coefficient; by default from the spread of the data.
     degree : float, default=3
@@ -209,8 +222,8 @@ class KODML(_TripletLearner, KernelLearner):
         The learned map, acting on ``K(X, X_)``; zero outside the landmarks.
     landmark_indices_ : ndarray
         The training rows whose kernel columns the map uses.
-    gamma_ : float
-        The coefficient in use.
+    gamma_ : float or None
+        The coefficient in use; None with the learned kernel.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted.
     label_order_ : ndarray of shape (n_classes,)
@@ -233,13 +246,13 @@ class KODML(_TripletLearner, KernelLearner):
         self,
         k: int = 7,
         v: int = 15,
-        alpha: float = 0.01,
+        alpha: float | str = "auto",
         *,
         num_dims: float | None = None,
         max_iter: int = 1000,
         eta0: float = 0.1,
         tol: float = 1e-7,
-        kernel: KernelName = "rbf",
+        kernel: KernelName = "auto",
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
@@ -291,9 +304,16 @@ class KODML(_TripletLearner, KernelLearner):
             exact_up_to=_EXACT_UP_TO,
             n_auto=_AUTO_LANDMARKS,
         )
-        kernel_map = self._store_map(self._default_kernel(training.weights), landmarks)
+        kernel_map = self._store_map(self._fit_kernel(training), landmarks)
         # On Nystrom features the penalty is a plain trace, and steps are well scaled.
-        basis, K = kernel_map.nystrom_basis(), kernel_map.values(training.X)
-        on_features = self._learn_map(K, K @ basis, training)
+        basis = kernel_map.nystrom_basis()
+        K = kernel_map.values(training.X[training.weighted_rows])
+        order = _fixed_order(K, training)
+        K, rows = K[order], training.weighted_rows[order]
+        on_features = self._learn_map(K, K @ basis, training, rows)
         self.L_ = kernel_map.widened(on_features @ basis.T)
         return self
+
+    @property
+    def _has_papers_settings(self) -> bool:
+        return self.alpha != "auto"

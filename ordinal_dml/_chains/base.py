@@ -13,6 +13,7 @@ from .._nested.parameters import NestedLearnerMixin
 from .._stats.axes import with_rows
 from .._stats.linalg import seeded_generator
 from .._stats.sampling import subsample_rows
+from .._stats.scaling import standardise
 from .._storage.estimator import fitting
 from .._utils.memory import require_memory
 from .._utils.params import (
@@ -130,11 +131,16 @@ class ChainLearner(NestedLearnerMixin, Learner):
         )
         rows, row_weights, anchors = draw_search_rows(weights, n_anchors, solver.rng)
         self._fit_map(training, initial, solver)
+        X = training.X if len(weighted) == len(training.X) else training.X[weighted]
+        units = (
+            standardise(X[rows], row_weights).factors if self._scales_columns else 1.0
+        )
+        sizes = self._sizes(sizes, weighted, weighted[rows], units, solver.team)
         whole = ChainProblem(
-            X=training.X if len(weighted) == len(training.X) else training.X[weighted],
+            X=X,
             ranks=training.labels.ranks[weighted],
             weights=weights,
-            sizes=self._sizes(sizes, weighted, weighted[rows], solver.team),
+            sizes=sizes[weighted],
             chain_size=self.chain_size,
             anchors=None if anchors is None else rows[anchors],
         )
@@ -160,10 +166,11 @@ class ChainLearner(NestedLearnerMixin, Learner):
             solver.team,
             start=initial,
             result=as_transformer(result) if solver.progress.history else initial,
-            euclidean_points=self._euclidean_points(whole.X),
-            identity=self._identity(n_dims),
+            euclidean_points=self._euclidean_points(whole.X, units),
+            identity=self._identity(n_dims, units),
         )
         self.L_ = with_rows(L, n_dims)
+        self.neighborhood_sizes_ = np.minimum(sizes, len(weighted))
 
     def _replace_map(self, L: Array, training: TrainingSet) -> None:
         """Take a map that was built on the learned one, for all of these rows."""
@@ -180,7 +187,8 @@ class ChainLearner(NestedLearnerMixin, Learner):
         )
         with ThreadTeam(self.n_jobs) as team:
             count = problem.count(problem.X @ L.T, team)
-            euclidean = problem.count(problem.X, team)
+            euclidean = problem.count(standardise(problem.X).values, team)
+        self.neighborhood_sizes_ = checked_sizes(self.neighborhood_size, len(training))
         self.L_, self._metadata = L, figures(problem, L, count, count, euclidean)
 
     def _fit_map(
@@ -200,11 +208,11 @@ class ChainLearner(NestedLearnerMixin, Learner):
         """Return what gives each of the map's columns a range of 1."""
         return 1.0
 
-    def _euclidean_points(self, X: Array) -> Array:
+    def _euclidean_points(self, X: Array, units: Array | float) -> Array:
         """Return the rows as points whose plain distance is the one to beat."""
-        return X
+        return (X - X[0]) * units if np.ndim(units) else X
 
-    def _identity(self, n_dims: int) -> Array | None:
+    def _identity(self, n_dims: int, units: Array | float) -> Array | None:
         """Return the map that gives that distance, if there is one."""
         return None
 
@@ -219,20 +227,25 @@ class ChainLearner(NestedLearnerMixin, Learner):
         return n_dims, n_dims
 
     def _sizes(
-        self, per_sample: Data, weighted: Array, searched: Array, team: ThreadTeam
+        self,
+        per_sample: Data,
+        weighted: Array,
+        searched: Array,
+        units: Array | float,
+        team: ThreadTeam,
     ) -> Array:
-        """Return the neighbourhood size of each row that is present."""
+        """Return the neighbourhood size of each row."""
         n_rows = len(self.X_)
         if per_sample is not None:
             sizes = per_sample_sizes(per_sample, n_rows, self.chain_size)
         elif self.neighborhood_size == "radius":
             sizes = checked_sizes(MEDIAN_SIZE, n_rows)
-            points = self._euclidean_points(self.X_[searched])
+            points = self._euclidean_points(self.X_[searched], units)
             sizes[searched] = radius_sizes(points, self.chain_size, team.n_threads)
         else:
             sizes = checked_sizes(self.neighborhood_size, n_rows)
         check_room_for_chains(sizes[weighted], self.chain_size)
-        return sizes[weighted]
+        return sizes
 
     def _initial_map(self, n_dims: int, n_searched: int) -> Array | None:
         """Return ``initial_transform`` as a matrix of at most ``n_dims`` rows."""

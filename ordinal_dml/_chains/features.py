@@ -8,10 +8,9 @@ from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap
 from .._kernels.ridge import fit_kernel_ridge
 from .._stats.linalg import require_square_matrices
-from .._stats.outliers import clip_outliers
 from .._stats.ridge import class_quantiles
 from .._stats.sampling import sample_rows
-from .._stats.scaling import unit_factors
+from .._stats.scaling import standardise
 from .._utils.typing import Array
 from .progress import Progress
 from .start import blends, regression_candidates
@@ -58,16 +57,13 @@ def standardised_features(
     X: Array, ranks: Array, weights: Array, n_dims: int, initial: Array | None
 ) -> Features:
     """Put columns of any units on one scale, which outliers have no say in."""
-    X = clip_outliers(X)
-    centred = X - X[0]
-    centred -= centred.mean(axis=0)
-    spreads = centred.std(axis=0)
-    factors = unit_factors(spreads, X[0])
-    features = Features(values=centred * factors, basis=factors)
+    values, _, factors = standardise(X, weights)
+    features = Features(values=values, basis=factors)
     if initial is not None:
+        spreads = 1 / np.where(factors > 0, factors, np.inf)
         return replace(features, initial=initial * spreads)
     require_square_matrices(min(X.shape), 6)
-    candidates = regression_candidates(features.values, spreads, ranks, weights, n_dims)
+    candidates = regression_candidates(values, ranks, weights, n_dims)
     return replace(features, candidates=candidates)
 
 
@@ -124,7 +120,7 @@ def with_best_gamma(
     best, least = kernel, error_of(kernel)
     for path in _GAMMA_PATHS:
         for factor in path:
-            trial = replace(kernel, gamma=kernel.gamma * factor)
+            trial = replace(kernel, gamma=(kernel.gamma or 1.0) * factor)
             if progress.out_of_time() or (error := error_of(trial)) >= least:
                 break
             best, least = trial, error

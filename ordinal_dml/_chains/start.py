@@ -33,12 +33,12 @@ def best_start(
 
 
 def regression_candidates(
-    X: Array, spreads: Array, ranks: Array, weights: Array, n_dims: int
+    X: Array, ranks: Array, weights: Array, n_dims: int
 ) -> list[Array]:
-    """Propose maps on standardised features, whose original ``spreads`` are given."""
+    """Propose maps on standardised features."""
     target = class_quantiles(ranks, weights)[ranks]
     candidates = []
-    for scaling in _scalings(X, spreads):
+    for scaling in _scalings(X):
         fit = fit_ridge(X * scaling, target, weights)
         if len(fit.variances):
             others = fit.axes.T[:n_dims] / np.sqrt(fit.variances.sum())
@@ -68,13 +68,10 @@ def blends(X: Array, direction: Array, others: Array, n_dims: int) -> list[Array
     return maps
 
 
-def _scalings(standard: Array, spreads: Array) -> list[Array]:
-    """Return the distinct multipliers that give standard, range and original units."""
+def _scalings(standard: Array) -> list[Array]:
+    """Return the distinct multipliers that give equal variances and equal ranges."""
     ranges = np.ptp(standard, axis=0)
-    varies = ranges > 0
-    found: list[Array] = []
-    for scaling in (np.ones_like(spreads), 1 / np.where(varies, ranges, 1.0), spreads):
-        scaling = scaling * varies / (scaling[varies].max(initial=0.0) or 1.0)
-        if not any(np.allclose(scaling, other, rtol=0.05) for other in found):
-            found.append(scaling)
-    return found
+    even = 1.0 * (ranges > 0)
+    by_range = even / np.where(ranges > 0, ranges, 1.0)
+    by_range /= by_range.max() or 1.0
+    return [even] if np.allclose(by_range, even, rtol=0.05) else [even, by_range]

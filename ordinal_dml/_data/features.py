@@ -165,7 +165,7 @@ def warn_of_outliers(
             f"far from its usual range of "
             f"{clipped[:, column].min():.3g} to {clipped[:, column].max():.3g}. Such "
             f"cells can keep {method} from using the column. Correct, clip or drop "
-            "them, or put TableEncoder first.",
+            "them, or use the default settings, which outliers cannot spoil.",
             UserWarning,
         )
     return clipped

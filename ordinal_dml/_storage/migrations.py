@@ -146,6 +146,8 @@ def _from_format_3(state: State, classes: set[str]) -> State:
         learner = state["dml_algorithm_"]
         learner.L_, learner.X_, learner._row_labels = joined, state["X_"], None
         learner.y_ = unpacked(state["y_"])
+    if "dual_coef_" in state:
+        state["C_"] = state["C"]
     if "link_coef_" in state:
         state["_link_coef"] = state.pop("link_coef_")
         state["_link"] = {

@@ -18,12 +18,16 @@ from .._utils.blas import single_threaded_blas
 from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
-from .collapse import has_collapsed, softened
 from .link import fit_link
+from .pilot import Pilot
+from .solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
 from .solver.linear import SMALLEST_GAP
 from .solver.model import Model, Settings
 from .solver.problem import Hinges
 from .solver.scatter import Classes, Penalty, scatter_scale
+
+# What C="auto" means where no pilot fit has measured the noise.
+_PLAIN_C = 0.3
 
 
 class ThresholdLearner(OrdinalClassifier, Learner):
@@ -34,7 +38,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         "C": real(0),
         "shrinkage": real(0, 1, closed="right"),
         "rho": real(0, closed="left") | NONE,
-        "constraints": one_of("explicit", "implicit"),
+        "constraints": one_of("auto", "explicit", "implicit"),
         "num_dims": NUM_DIMS,
         "residual_weight": real(0, 1, closed="both"),
         "class_weight": one_of("balanced") | MAPPING | NONE,
@@ -63,26 +67,44 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         """
         training = self._read_training_set(X, y, sample_weight)
         rows, classes = self._sort_by_class(training)
-        self._fit_map(rows, classes)
-        settings = self._settings(rows, classes)
+        pilot = self._fit_map(rows, classes)
+        settings = self._settings(rows, classes, pilot)
         model = informative = self._solve(rows, classes, settings)
-        self._store_optimum(model, classes)
+        self._store_optimum(model, classes, settings)
+
         if has_collapsed(model.solution, classes):
-            warn_caller(
-                f"{type(self).__name__} predicts one class for nearly every row, as "
-                "the hinge loss favours on imbalanced classes. Its probabilities and "
-                "its map come from a balanced fit instead; to predict the smaller "
-                'classes too, set class_weight="balanced".',
-                UserWarning,
-            )
-            informative = self._solve(rows, classes.balanced(), softened(settings))
-        link = fit_link(informative.solution.scores, classes)
+            balanced, softer = classes.balanced(), softened(settings)
+            informative = self._solve(rows, balanced, softer)
+            scores = informative.solution.scores
+            if self.rho is not None:
+                warn_caller(
+                    f"The paper's problem makes {type(self).__name__} predict one "
+                    "class for nearly every row, as its hinge loss does on imbalanced "
+                    "classes. The probabilities and the map come from a balanced fit. "
+                    'Leave rho unset, or set class_weight="balanced".',
+                    UserWarning,
+                )
+            elif self._has_signal(scores, classes, pilot):
+                cuts = cuts_by_share(scores, classes)
+                solution = replace(informative.solution, thresholds=cuts)
+                self._store_optimum(
+                    replace(informative, solution=solution), balanced, softer
+                )
+        scores = informative.solution.scores
+        link = fit_link(*(pilot.held_out(scores) if pilot else (scores, classes)))
         self._link = replace(link, level=link.level + informative.shift)
         self._link_coef, self.L_ = informative.coefficients, informative.L
         return self
 
-    def _fit_map(self, rows: Array, classes: Classes) -> None:
+    def _fit_map(self, rows: Array, classes: Classes) -> Pilot | None:
         """Settle what the coefficients act on, where that is not just the features."""
+
+    def _has_signal(self, scores: Array, classes: Classes, pilot: Pilot | None) -> bool:
+        """Tell a score from noise, for which one class is the right answer."""
+        if pilot is None:
+            n_coefficients = min(self.n_features_in_, len(scores) // 10 + 1)
+            return beats_chance(scores, classes, n_coefficients)
+        return beats_chance(*pilot.held_out(scores), 1)
 
     def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
         raise NotImplementedError
@@ -100,35 +122,48 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         self._has_weight = sizes > 0
         return rows, Classes(sizes[self._has_weight], weights[rows])
 
-    def _settings(self, rows: Array, classes: Classes) -> Settings:
-        kernel, tau = getattr(self, "kernel", "linear"), None
-        if kernel in ("linear", "poly", "polynomial"):  # the others are bounded
-            X = self.X_ if len(rows) == len(self.X_) else self.X_[rows]
-            positions = None if X is self.X_ else rows
-            clipped = warn_of_outliers(X, self._names(), type(self).__name__, positions)
-            if clipped is not X and kernel == "linear":
-                require_square_matrices(X.shape[1], 10)
-                tau = scatter_scale(clipped[rows] if X is self.X_ else clipped, classes)
+    def _settings(self, rows: Array, classes: Classes, pilot: Pilot | None) -> Settings:
+        C = self.C
+        if C == "auto":
+            C = _PLAIN_C if pilot is None else pilot.cost * self.shrinkage
+        is_papers = self.constraints == "auto" and self.rho is not None
         return Settings(
-            penalty=Penalty(self.C, self.shrinkage, self.rho, tau),
-            explicit=self.constraints == "explicit",
+            penalty=Penalty(
+                C, self.shrinkage, self.rho, self._inlier_tau(rows, classes)
+            ),
+            explicit=is_papers or self.constraints == "explicit",
             tol=self.tol,
             max_iter=self.max_iter,
             residual_weight=self.residual_weight,
             n_dims=self._output_dims(),
         )
 
-    def _store_optimum(self, model: Model, classes: Classes) -> None:
-        solution = model.solution
+    def _inlier_tau(self, rows: Array, classes: Classes) -> float | None:
+        """Warn of outliers in columns that stay as given; return tau without them."""
+        kernel = getattr(self, "kernel", "linear")
+        # The other kernels are bounded.
+        if self._scales_columns or kernel not in ("linear", "poly", "polynomial"):
+            return None
+        X = self.X_[rows]
+        clipped = warn_of_outliers(X, self._names(), type(self).__name__, rows)
+        if clipped is X or kernel != "linear":
+            return None
+        require_square_matrices(X.shape[1], 10)
+        return scatter_scale(clipped, classes)
+
+    def _store_optimum(
+        self, model: Model, classes: Classes, settings: Settings
+    ) -> None:
+        solution, C = model.solution, settings.penalty.C
         # A class without weight gets an empty interval.
         edges = np.r_[-np.inf, solution.thresholds + model.shift, np.inf]
         self.thresholds_ = edges[np.cumsum(self._has_weight)[:-1]]
         setattr(self, self._coefficient_name, model.coefficients)
         self.n_iter_ = solution.n_iter
-        hinges = Hinges(classes.sizes, classes.weights, self.constraints == "explicit")
+        hinges = Hinges(classes.sizes, classes.weights, settings.explicit)
         self._metadata = {
-            "initial_objective": self.C * hinges.total_cost(),
-            "final_objective": solution.objective * self.C / model.cost,
+            "initial_objective": C * hinges.total_cost(),
+            "final_objective": solution.objective * C / model.cost,
             "duality_gap": solution.gap,
         }
         if solution.gap > max(self.tol, SMALLEST_GAP):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._kernels.kernel import Kernel
+from .._kernels.laplace import LearnedKernel
 from .._kernels.mapping import KernelMap
 from .._stats.linalg import require_square_matrices
 from .._stats.sampling import subsample_rows
@@ -14,7 +15,7 @@ from .._utils.typing import Array
 from .solver.gram import Gram
 from .solver.kernel import IndefiniteKernelError, kernel_map, solve_kernel
 from .solver.limits import Limits
-from .solver.model import Model, Settings, fit_linear
+from .solver.model import Model, Settings, fit_linear, fit_standardised
 from .solver.scatter import Classes
 
 _MAX_EXACT_ROWS = 100_000
@@ -33,13 +34,16 @@ class _OurLimits(Limits):
         require_memory(n_values, purpose, self.remedy)
 
 
-def fit_on_features(X: Array, classes: Classes, settings: Settings) -> Model:
-    """Fit the linear model on features, which are overwritten."""
+def fit_on_features(
+    X: Array, classes: Classes, settings: Settings, *, standardised: bool = False
+) -> Model:
+    """Fit the linear model on features, which may be overwritten."""
     require_square_matrices(X.shape[1], 10)
     limits = _OurLimits(
         "Use fewer rows, features or landmarks, or constraints='explicit'."
     )
-    return fit_linear(X, classes, replace(settings, limits=limits))
+    fit = fit_standardised if standardised else fit_linear
+    return fit(X, classes, replace(settings, limits=limits))
 
 
 def fit_on_landmarks(
@@ -110,7 +114,8 @@ def _require_semidefinite(kernel: Kernel, rows: Array) -> None:
             f"GB of values, and the limit is {_MAX_EXACT_ROWS:,} rows. Set n_landmarks "
             "to a number such as 500."
         )
-    if kernel.name in ("rbf", "linear", "laplacian", "cosine", "chi2"):
+    is_learned = isinstance(kernel.name, LearnedKernel)
+    if is_learned or kernel.name in ("rbf", "linear", "laplacian", "cosine", "chi2"):
         return
     subsample = rows[subsample_rows(len(rows), 1000)]
     K = kernel.apply(kernel.training[subsample], subsample)

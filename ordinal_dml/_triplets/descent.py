@@ -16,6 +16,9 @@ _GROWTH, _CUT = 1.01, 0.5
 # A smaller gain over M = 0 comes from a metric that has hardly moved from the identity.
 _LEAST_GAIN = 1e-4
 _FALLBACK_ALPHA = 0.01
+# Against the summed loss of all rows, in units where neighbours are 1 apart. More
+# flattens the metric to fewer directions; less lets few rows' noise into it.
+_AUTO_PENALTY = 0.3
 
 
 @dataclass(frozen=True)
@@ -67,18 +70,20 @@ class _StepRule:
 def descend(
     X: Array,
     triplets: Triplets,
-    alpha: float,
+    alpha: float | None,
     eta0: float,
     tol: float,
     max_iter: int,
 ) -> Descent:
-    """Minimise ``alpha * trace(M)`` plus the mean hinge, over non-zero metrics M."""
+    """Minimise ``alpha * trace(M)`` plus the mean hinge, over non-zero metrics M.
+
+    Without an ``alpha``, the penalty follows the scale of X and the number of rows.
+    """
     require_square_matrices(X.shape[1], 10)
     X = X - np.median(X[subsample_rows(len(X), 1000)], axis=0)
     identity, hinge = np.eye(X.shape[1]), HingeLoss(X, triplets)
     steepest = np.linalg.eigvalsh(hinge.at(0 * identity[:1]).gradient)[0]
     at_identity = hinge.at(identity)
-    initial = alpha * len(identity) + at_identity.loss
     # In units where neighbours are about 1 apart, one step size suits any scale of X.
     subsample, held = subsample_rows(len(X), 1000), clip_outliers(X)
     unit = np.mean(
@@ -87,6 +92,9 @@ def descend(
             axis=1,
         )
     )
+    if alpha is None:
+        alpha = _AUTO_PENALTY * unit / len(X)
+    initial = alpha * len(identity) + at_identity.loss
     if not unit or not at_identity.n_triplets:
         return Descent(identity, initial, initial, 1, at_identity.n_triplets)
 

@@ -108,7 +108,7 @@ def plot_projection(
         The points to draw; by default the training rows.
     y : array-like of shape (n_samples,), default=None
         Their labels; needed with ``X``.
-    samples : array-like of shape (n_indicated, n_features), default=None
+    samples : array-like of shape (n_marked, n_features), default=None
         Further samples to mark, numbered from 1.
     n_dims : {2, 3}, default=2
         How many axes to draw; 3 if ``ax`` is a 3-D one.

@@ -49,7 +49,8 @@ def test_the_reported_counts_are_those_of_the_maps(cls, solver, data):
     model = quick(cls, solver=solver).fit(X, y)
     figures = model.metadata()
     assert figures["final_objective"] == count_chains(model.transform(), y)
-    assert figures["euclidean_objective"] == count_chains(X, y)
+    units = X.std(axis=0) if solver == "es" else 1
+    assert figures["euclidean_objective"] == count_chains(X / units, y)
     assert figures["final_objective"] >= figures["initial_objective"]
     assert figures["objective_share"] == figures["final_objective"] / (90 * 77520)
     assert figures["num_iters"] == len(model.history_) == 4
@@ -162,10 +163,12 @@ def test_only_verbose_prints(verbose, data, capsys):
     assert not out and ("4/4" in err if verbose else not err)
 
 
-def test_a_fraction_counts_principal_components(data):
-    X = data[0] * [5, 3, 1, 0.1]
-    expected = PCA(0.9).fit(X).n_components_
-    assert quick(CMOML, num_dims=0.9).fit(X, data[1]).L_.shape == (expected, 4)
+@both_solvers
+def test_a_fraction_counts_principal_components(solver, data):
+    X = data[0].cumsum(axis=1) * [5, 3, 1, 0.1]
+    expected = PCA(0.9).fit(X / X.std(axis=0) if solver == "es" else X).n_components_
+    model = quick(CMOML, num_dims=0.9, solver=solver).fit(X, data[1])
+    assert model.L_.shape == (expected, 4)
 
 
 def test_sizes_given_to_fit_are_used_and_sliced(data):
@@ -187,10 +190,11 @@ def test_sizes_given_to_fit_are_used_and_sliced(data):
 
 def test_radius_sizes_come_from_the_input_space(data):
     X, y = data
-    distances = cdist(X, X)
+    distances = cdist(X, X, "seuclidean")
     radius = np.median(np.sort(distances)[:, 19])
     sizes = (distances <= radius).sum(axis=1).clip(7, 60)
     model = quick(CMOML, neighborhood_size="radius").fit(X, y)
+    assert_array_equal(model.neighborhood_sizes_, sizes)
     assert model.metadata()["final_objective"] == count_chains(
         model.transform(), y, 7, sizes
     )

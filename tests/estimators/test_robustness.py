@@ -36,10 +36,13 @@ def sample(n_rows, cuts=(1 / 3, 2 / 3), noise=0.25):
 
 @both_machines
 @pytest.mark.parametrize("cuts", [(0.9,), (0.05, 0.95), (0.82, 0.95)])
-def test_a_collapsed_fit_warns_and_stays_informative(cls, cuts):
+@pytest.mark.filterwarnings("error")
+def test_imbalance_collapses_no_default_fit(cls, cuts):
     X, y = sample(5000, cuts, noise=1.6)
-    with pytest.warns(UserWarning, match="class_weight"):
-        model = quick(cls).fit(X[:2000], y[:2000])
+    model = quick(cls).fit(X[:2000], y[:2000])
+    predicted, commonest = model.predict(X[2000:]), np.bincount(y).argmax()
+    assert (predicted != commonest).mean() > 0.2 * (y != commonest).mean()
+    assert rank_mae(y[2000:], predicted) < 1.1 * np.abs(y[2000:] - commonest).mean()
     probabilities = model.predict_proba(X[2000:])
     best = c_index(y[2000:], X[2000:, 2] + X[2000:, 3])
     for score in (probabilities @ model.classes_, model.transform(X[2000:])[:, 0]):
@@ -47,17 +50,22 @@ def test_a_collapsed_fit_warns_and_stays_informative(cls, cuts):
     assert_allclose(probabilities.mean(axis=0), np.bincount(y) / len(y), atol=0.02)
 
 
-def test_a_collapsed_fit_is_still_the_published_optimum():
+def test_the_papers_collapsed_optimum_is_kept_with_a_warning():
     X, y = sample(300, (0.9,), noise=2.5)
     ones = np.ones(len(y))
-    objective, w = svor_optimum(
-        X, y, svor_penalty(X, y, ones, 0.5), 0.3 * ones, "explicit"
-    )
+    A = 300 * svor_penalty(X, y, ones, 0) + 50 * np.eye(4)
+    objective, w = svor_optimum(X, y, A, 100 * ones, "explicit")
     with pytest.warns(UserWarning, match="class_weight"):
-        model = od.MCVSVOR().fit(X, y)
+        model = od.MCVSVOR(100, rho=50).fit(X, y)
     assert_allclose(model.coef_, w, atol=1e-5)
     assert model.metadata()["final_objective"] == pytest.approx(objective)
     assert not model.predict(X).any()
+
+
+@both_machines
+def test_on_imbalanced_noise_one_class_is_the_answer(cls):
+    X, y = sample(1000, (0.85,), noise=1e6)
+    assert not quick(cls).fit(X[:500], y[:500]).predict(X[500:]).any()
 
 
 @both_machines
@@ -96,6 +104,8 @@ COPING = {
     "KMCVSVOR": od.KMCVSVOR(),
     "CMOML": od.OrdinalKNN(7, quick(od.CMOML)),
     "KCMOML": od.OrdinalKNN(7, quick(od.KCMOML, n_landmarks=100)),
+    "LODML": od.OrdinalKNN(7, quick(od.LODML)),
+    "KODML": od.OrdinalKNN(7, quick(od.KODML, n_landmarks=50)),
     "ensemble": quick(od.OrdinalMetricEnsemble),
 }
 
@@ -107,7 +117,7 @@ def test_outliers_cost_the_other_rows_little(name, value):
     X, y = sample(1200)
     spoilt = X.copy()
     # The published margin can cope only in a column that it does not need.
-    spoilt[[3, 40], 0 if name in ("MCVSVOR", "linear kernel") else 2] = value
+    spoilt[[3, 40], 0 if name == "linear kernel" else 2] = value
     clean, spoilt = (
         rank_mae(y[600:], COPING[name].fit(A[:600], y[:600]).predict(X[600:]))
         for A in (X, spoilt)
@@ -118,8 +128,8 @@ def test_outliers_cost_the_other_rows_little(name, value):
 @pytest.mark.parametrize(
     "model",
     [
-        od.MCVSVOR(),
-        quick(od.LODML),
+        od.MCVSVOR(rho=1),
+        quick(od.LODML, alpha=0.01),
         quick(od.CMOML, solver="de"),
         quick(od.KMCVSVOR, kernel="poly", max_iter=99),
     ],
@@ -137,7 +147,7 @@ def test_rare_indicators_and_long_tails_are_not_called_outliers():
     X, y = sample(2000)
     X[:, 0], X[:, 1] = X[:, 0] > 2.7, np.exp(X[:, 1])
     with warnings.catch_warnings(action="error"):
-        assert od.MCVSVOR().fit(X, y).score(X, y) > 0.85
+        assert od.MCVSVOR(600, rho=100).fit(X, y).score(X, y) > 0.85
 
 
 def test_the_ensemble_holds_its_ends_beyond_the_training_range():
@@ -160,6 +170,7 @@ def test_the_linear_kernel_survives_a_shift(cls):
 
 def test_the_shifted_linear_kernel_predicts_as_the_linear_model():
     X, y = sample(200)
+    X /= X.std(axis=0)
     model = od.KMCVSVOR(kernel="linear", tol=1e-9).fit(X + 1e7, y)
     assert_allclose(
         model.predict_proba(X + 1e7), od.MCVSVOR().fit(X, y).predict_proba(X), atol=1e-4

@@ -90,6 +90,6 @@ def test_only_the_landmarks_columns_are_evaluated(cls, positive):
 @each(KERNEL_LEARNERS)
 def test_the_default_gamma_follows_the_scale(cls, data):
     X, y = data
-    assert quick(cls).fit(X * 32, y).gamma_ == pytest.approx(
-        quick(cls).fit(X, y).gamma_ / 1024
+    assert quick(cls, kernel="rbf").fit(X * 32, y).gamma_ == pytest.approx(
+        quick(cls, kernel="rbf").fit(X, y).gamma_ / 1024
     )

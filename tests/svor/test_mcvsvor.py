@@ -19,6 +19,17 @@ both_forms = pytest.mark.parametrize("constraints", ["explicit", "implicit"])
 KINDS = ["plain", "weights", "tied", "singular", "two classes", "noise"]
 
 
+def as_given(C, constraints):
+    """Return the shrinkage form of the linear model, on unscaled columns."""
+    settings = {"kernel": "linear", "tol": 1e-8, "residual_weight": 0.2}
+    return KMCVSVOR(C, constraints=constraints, **settings)
+
+
+def spreads(X, weights=None):
+    found = np.sqrt(np.cov(X.T, aweights=weights, bias=True).diagonal())
+    return np.where(found > 1e-9, found, 1.0)
+
+
 @pytest.mark.parametrize(
     ("constraints", "C", "w", "b", "objective", "codes"),
     [
@@ -35,15 +46,17 @@ KINDS = ["plain", "weights", "tied", "singular", "two classes", "noise"]
     ],
 )
 def test_linear_worked_examples(constraints, C, w, b, objective, codes):
-    model = MCVSVOR(C, constraints=constraints).fit(POINTS, LABELS)
-    assert_allclose([*model.coef_, *model.thresholds_], [*w, *b], atol=1e-5)
+    model = as_given(C, constraints).fit(POINTS, LABELS)
+    found = model.dual_coef_ @ POINTS
+    assert_allclose([*found, *model.thresholds_], [*w, *b], atol=1e-5)
     assert model.metadata()["final_objective"] == pytest.approx(objective, abs=1e-5)
     assert model.predict([[1, 1], [2, 2], [4, 3]]).tolist() == codes
 
 
 def test_the_worked_metric():
     expected = [[0.964319, -0.003697], [-0.003697, 0.030683]]
-    assert_allclose(MCVSVOR(1).fit(POINTS, LABELS).metric(), expected, atol=1e-5)
+    L = as_given(1, "explicit").fit(POINTS, LABELS).L_ @ POINTS
+    assert_allclose(L.T @ L, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -94,9 +107,11 @@ def problem(kind, n_rows):
 def test_the_linear_optimum_is_a_qp_solvers(kind, n_rows, constraints):
     X, y, weights = problem(kind, n_rows)
     model = MCVSVOR(constraints=constraints).fit(X, y, sample_weight=weights)
+    units = spreads(X, weights)
+    X = X / units
     setting = X, y, svor_penalty(X, y, weights, 0.5), 0.3 * weights, constraints
     optimum = pytest.approx(svor_optimum(*setting)[0], rel=1e-6)
-    assert svor_objective(model.coef_, model.thresholds_, *setting) == optimum
+    assert svor_objective(model.coef_ * units, model.thresholds_, *setting) == optimum
     assert model.metadata()["final_objective"] == optimum
     if (kind, constraints, n_rows) == ("tied", "explicit", 2500):
         assert np.diff(model.thresholds_).min() == 0
@@ -125,6 +140,7 @@ def test_the_kernel_optimum_is_a_qp_solvers(kind, shrinkage, cache_size, constra
 @pytest.mark.parametrize("kind", ["plain", "tied"])
 def test_smo_on_shrunken_working_sets_meets_the_linear_solver(kind, constraints):
     X, y, _ = problem(kind, 700)
+    X = X / spreads(X)
     linear = MCVSVOR(constraints=constraints).fit(X, y).metadata()
     kernel = (
         KMCVSVOR(constraints=constraints, kernel="linear", tol=1e-7)
@@ -154,6 +170,7 @@ def test_rho_zero_needs_an_invertible_scatter(cls):
 
 def test_full_shrinkage_with_two_classes_is_libsvms_machine():
     X, y, weights = problem("two classes", 100)
+    X = X / spreads(X)
     tau = svor_penalty(X, y, weights, 1)[0, 0]
     svm = SVC(C=0.3 / tau, kernel="linear", tol=1e-9).fit(X, y)
     assert_allclose(MCVSVOR(shrinkage=1).fit(X, y).coef_, svm.coef_[0], atol=1e-4)
@@ -232,7 +249,7 @@ def test_probabilities_stay_valid_on_extreme_input(data):
 
 
 def test_the_map_damps_all_but_the_score(data):
-    X, y = data
+    X, y = data[0] / spreads(data[0]), data[1]
     model = MCVSVOR(residual_weight=0.3).fit(X, y)
     A, w = svor_penalty(X, y, np.ones(90), 0.5), model.coef_
     expected = 0.09 * np.linalg.inv(A) + 0.91 * np.outer(w, w) / (w @ A @ w)
@@ -256,5 +273,5 @@ def test_many_imbalanced_rows_take_few_steps_under_implicit_constraints():
     rng = np.random.default_rng(0)
     X = rng.lognormal(size=(6000, 16))
     y = np.digitize(np.log(X[:, :4]).sum(axis=1), [0, 1.1, 2, 2.6])
-    model = od.MCVSVOR(constraints="implicit").fit(X, y)
+    model = MCVSVOR(constraints="implicit").fit(X, y)
     assert model.n_iter_ < 100 and model.metadata()["duality_gap"] < 1e-8

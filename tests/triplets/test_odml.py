@@ -53,7 +53,7 @@ def test_lodml_reaches_a_conic_solvers_optimum(scale, alpha):
 def test_kodml_reaches_a_conic_solvers_optimum():
     K = rbf_kernel(X[:16], gamma=0.3)
     found = triplets(K, y[:16], 2, 4)
-    M = KODML(2, 4, gamma=0.3, num_dims=16).fit(X[:16], y[:16]).metric()
+    M = KODML(2, 4, 0.01, gamma=0.3, num_dims=16).fit(X[:16], y[:16]).metric()
     reached = 0.01 * np.trace(M @ K) + mean_hinge(triplet_rows(K, found), M)
     assert reached == pytest.approx(
         optimum(np.linalg.cholesky(K), found, 0.01), rel=1e-2

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..._stats.scaling import standardise
 from .limits import Limits
 from .linear import MAX_ITER, solve_linear
 from .problem import Hinges, Solution
@@ -55,4 +56,17 @@ def fit_linear(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
         solution=solution,
         cost=whitened.cost,
         shift=float(whitened.centre @ coefficients),
+    )
+
+
+def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
+    """Fit on standardised columns, and return the model on the given ones."""
+    values, origin, factors = standardise(X, classes.weights)
+    model = fit_linear(values, classes, settings)
+    coefficients = model.coefficients * factors
+    return replace(
+        model,
+        coefficients=coefficients,
+        L=model.L * factors,
+        shift=model.shift + float(origin @ coefficients),
     )

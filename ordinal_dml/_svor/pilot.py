@@ -1,0 +1,104 @@
+"""What a ridge regression tells KMCVSVOR of the noise, in place of folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._kernels.kernel import Kernel
+from .._kernels.laplace import LearnedKernel
+from .._kernels.learning import canonical_rows, distinct_rows, learn_kernel
+from .._kernels.mapping import KernelMap
+from .._kernels.ridge import fit_kernel_ridge
+from .._stats.ridge import class_quantiles
+from .._stats.sampling import subsample_rows
+from .._utils.typing import Array
+from .solver.scatter import Classes, scatter_scale
+
+# More of each judge the noise better, and cost the rows times the landmarks squared.
+_ROWS, _LANDMARKS = 5000, 400
+# Both penalties stand for one prior on the score, so the hinge's cost is about this
+# over the ridge's penalty. Beyond the limit, more only slows the solver.
+_COST_TIMES_PENALTY, _HIGHEST_COST = 1.2, 30.0
+# The scatter's scale lies in its widest components, which few rows show.
+_SCATTER_ROWS, _SCATTER_COMPONENTS = 500, 50
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """A kernel ridge regression on the classes' mid-quantiles.
+
+    Attributes
+    ----------
+    kernel : LearnedKernel
+        The kernel, learned from the same rows.
+    cost : float
+        The cost of a hinge that suits the noise in the labels, for ``shrinkage=1``.
+    rows, classes : ndarray, Classes
+        The rows that it saw, some perhaps several times, and their classes.
+    left_out : ndarray
+        Their scores, each by a fit to the others.
+    """
+
+    kernel: LearnedKernel
+    cost: float
+    rows: Array
+    classes: Classes
+    left_out: Array
+
+    def held_out(self, scores: Array) -> tuple[Array, Classes]:
+        """Estimate another model's scores of those rows, had each been left out.
+
+        What a class adds to them beyond the left-out score counts as memorised.
+        """
+        scores, classes = scores[self.rows], self.classes
+        within = classes.deviations(self.left_out)
+        slope = (classes.weights * within) @ scores
+        slope = max(slope / (classes.weights @ within**2 or 1.0), 0.0)
+        memorised = classes.means(scores - slope * self.left_out)
+        memorised -= classes.totals @ memorised / classes.total
+        return scores - memorised.repeat(classes.sizes), classes
+
+
+def _as_repeats(
+    X: Array, codes: Array, weights: Array, at_most: int
+) -> tuple[Array, Array]:
+    """Sample every class, and give the weights; a whole weight is so many repeats."""
+    rows = canonical_rows(X, codes, weights, 10 * at_most)
+    is_whole = (weights == weights.round()).all()
+    ends = (weights[rows] if is_whole else np.ones(len(rows))).cumsum()
+    places = subsample_rows(int(ends[-1]), at_most)
+    places = np.arange(ends[-1]) if isinstance(places, slice) else places
+    rows = rows[np.searchsorted(ends, places, "right")]
+    classes, firsts = np.unique(codes, return_index=True)
+    rows = np.r_[rows, firsts[~np.isin(classes, codes[rows])]]
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    return rows, np.ones(len(rows)) if is_whole else weights[rows]
+
+
+def _classes_of(codes: Array, weights: Array) -> Classes:
+    """Describe rows that are sorted by class."""
+    sizes = np.bincount(codes)
+    return Classes(sizes[sizes > 0], weights)
+
+
+def fit_pilot(X: Array, classes: Classes) -> Pilot:
+    """Learn the kernel and fit with it, on rows that are sorted by class."""
+    codes = np.repeat(np.arange(len(classes.sizes)), classes.sizes)
+    rows, weights = _as_repeats(X, codes, classes.weights, _ROWS)
+    X, codes = X[rows], codes[rows]
+    kernel = learn_kernel(X, codes, weights)
+    mapping = KernelMap(Kernel(X, kernel), distinct_rows(X, _LANDMARKS))
+    fit = fit_kernel_ridge(mapping, X, class_quantiles(codes, weights)[codes], weights)
+    some = subsample_rows(len(X), _SCATTER_ROWS)
+    components = mapping.values(X[some], fit.axes[:, :_SCATTER_COMPONENTS])
+    classes = _classes_of(codes[some], weights[some])
+    tau = scatter_scale(components, classes) if components.size else None
+    highest = _HIGHEST_COST / weights.mean()
+    cost = min(_COST_TIMES_PENALTY / fit.penalty, highest) if fit.penalty else highest
+    return Pilot(
+        kernel,
+        cost * (tau or 1.0),
+        rows,
+        _classes_of(codes, weights),
+        fit.left_out,
+    )
