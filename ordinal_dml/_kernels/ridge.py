@@ -1,7 +1,9 @@
 """Kernel ridge regression on landmarks, with its left-out predictions."""
 
 from dataclasses import replace
+from functools import partial
 
+from .._stats.held_out import best_penalty_for_groups
 from .._stats.ridge import RidgeFit, fit_ridge
 from .._utils.typing import Array
 from .laplace import LearnedKernel
@@ -17,8 +19,9 @@ def fit_kernel_ridge(
 ) -> RidgeFit:
     """Return the fit, whose coefficients and axes act on ``mapping.values``."""
     basis = mapping.nystrom_basis()
+    choose = None if groups is None else partial(best_penalty_for_groups, groups=groups)
     if isinstance(mapping.kernel.name, LearnedKernel):
         # Its basis is well conditioned, so the features need never be formed.
-        return fit_ridge(mapping.values(X), target, weights, groups, basis)
-    fit = fit_ridge(mapping.values(X, basis), target, weights, groups)
+        return fit_ridge(mapping.values(X), target, weights, basis, choose)
+    fit = fit_ridge(mapping.values(X, basis), target, weights, choose=choose)
     return replace(fit, coefficients=basis @ fit.coefficients, axes=basis @ fit.axes)

@@ -4,6 +4,7 @@ import numpy as np
 
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
+from .ridge import RidgePath
 
 _BLOCK_VALUES = 2**20
 # Keeps a row that alone decides its own score from dividing by zero.
@@ -52,3 +53,19 @@ def spread_shifts(shifts: Array, groups: Array, rows: Array) -> Array:
     """Give every row the mean shift of those of its group that a fit had, if any."""
     counts = np.bincount(groups[rows], minlength=groups.max() + 1)
     return (np.bincount(groups[rows], shifts, len(counts)) / counts.clip(1))[groups]
+
+
+def best_penalty_for_groups(path: RidgePath, groups: Array) -> tuple[int, Array]:
+    """Return the ridge penalty of least held-out error, and its residuals."""
+    lowest = path.best_for_rows()[0]  # a group's rows flatter each other
+    scores, ones = np.c_[path.intercept, path.X @ path.axes], np.ones(len(path.X))
+    best, least = (lowest, ones), np.inf
+    for place in range(lowest, path.inverse.shape[1]):
+        whitened = scores * np.sqrt(np.r_[1, path.inverse[:, place]])
+        residuals = path.residuals(place)
+        residuals += held_out_shifts(whitened, residuals, ones, groups)
+        if (error := float(residuals @ residuals)) < least:
+            best, least = (place, residuals), error
+        elif place > best[0] + 1:
+            break
+    return best

@@ -1,12 +1,13 @@
 """Weighted ridge regression, with the penalty chosen by leave-one-out error."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.utils import gen_batches
 
-from .._utils.blocks import row_blocks
-from .._utils.typing import Array
-from .held_out import held_out_shifts
 from .sampling import subsample_rows
 
 # Relative to the widest component. A finer grid measured no better.
@@ -27,7 +28,7 @@ class RidgeFit:
     penalty : float
         The chosen weight of the squared coefficients.
     left_out : ndarray of shape (n_samples,)
-        Each row's prediction by a fit to the other groups.
+        Each row's prediction by a fit that left it out.
     error : float
         The weighted mean squared error of ``left_out``.
     explained : float
@@ -38,47 +39,50 @@ class RidgeFit:
         The effective number of coefficients.
     """
 
-    coefficients: Array
+    coefficients: np.ndarray
     intercept: float
     penalty: float
-    left_out: Array
+    left_out: np.ndarray
     error: float
     explained: float
-    variances: Array
-    axes: Array
+    variances: np.ndarray
+    axes: np.ndarray
     degrees_of_freedom: float
 
 
-def class_quantiles(ranks: Array, weights: Array, n_ranks: int = 0) -> Array:
+def class_quantiles(
+    ranks: np.ndarray, weights: np.ndarray, n_ranks: int = 0
+) -> np.ndarray:
     """Return each rank's mid-quantile, a code in which order alone counts."""
     totals = np.bincount(ranks, weights, n_ranks)
     return (np.cumsum(totals) - totals / 2) / totals.sum()
 
 
-def principal_components(X: Array) -> tuple[Array, Array]:
+def principal_components(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the columns' non-zero sums of squares and axes, widest first."""
     n_rows, n_columns = X.shape
     values, vectors = _nonzero_eigenpairs(X.T @ X if n_rows >= n_columns else X @ X.T)
     return values, vectors if n_rows >= n_columns else X.T @ vectors / np.sqrt(values)
 
 
-def _nonzero_eigenpairs(matrix: Array) -> tuple[Array, Array]:
+def _nonzero_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, vectors = np.linalg.eigh(matrix)
     kept = np.flatnonzero(values > 1e-12 * max(values[-1], 0.0))[::-1]
     return values[kept], vectors[:, kept]
 
 
 def fit_ridge(
-    X: Array,
-    target: Array,
-    weights: Array,
-    groups: Array | None = None,
-    basis: Array | None = None,
+    X: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    basis: np.ndarray | None = None,
+    choose: Callable[[RidgePath], tuple[int, np.ndarray]] | None = None,
 ) -> RidgeFit:
     """Fit with a free intercept and positive weights, overwriting X.
 
     With a ``basis``, the features are ``X @ basis``, which is never formed; the result
-    is in terms of X. RidgeCV would hide the decomposition, which callers need too.
+    is in terms of X. ``choose`` replaces ``RidgePath.best_for_rows``. RidgeCV would
+    hide the decomposition, which callers need too.
     """
     total, roots = weights.sum(), np.sqrt(weights)
     origin = X[0].copy()
@@ -97,11 +101,9 @@ def fit_ridge(
     penalties = _RELATIVE_PENALTIES * values.max(initial=0.0)
     inverse = 1 / (values[:, np.newaxis] + penalties)
     on_axes = (centred_target @ X @ axes)[:, np.newaxis] * inverse
-    paths = _Paths(X, centred_target, roots / np.sqrt(total), axes, inverse, on_axes)
+    paths = RidgePath(X, centred_target, roots / np.sqrt(total), axes, inverse, on_axes)
 
-    best, residuals = paths.best_for_rows()
-    if groups is not None:
-        best, residuals = paths.best_for_groups(groups, best)
+    best, residuals = choose(paths) if choose else paths.best_for_rows()
     coefficients = axes @ on_axes[:, best]
     return RidgeFit(
         coefficients=coefficients,
@@ -117,17 +119,17 @@ def fit_ridge(
 
 
 @dataclass(frozen=True)
-class _Paths:
+class RidgePath:
     """The fits under all penalties, which are the columns of the last two arrays."""
 
-    X: Array
-    target: Array
-    intercept: Array
-    axes: Array
-    inverse: Array
-    on_axes: Array
+    X: np.ndarray
+    target: np.ndarray
+    intercept: np.ndarray
+    axes: np.ndarray
+    inverse: np.ndarray
+    on_axes: np.ndarray
 
-    def best_for_rows(self) -> tuple[int, Array]:
+    def best_for_rows(self) -> tuple[int, np.ndarray]:
         """Return the penalty of least leave-one-out error, and its residuals."""
         judged = subsample_rows(len(self.X), _JUDGED_ROWS)
         scores = self.X[judged] @ self.axes
@@ -143,24 +145,11 @@ class _Paths:
         # Among this many rows a leverage is a small correction, so few digits will do.
         whitening = (self.axes * np.sqrt(self.inverse[:, best])).astype(np.float32)
         leverage = self.intercept**2
-        for rows in row_blocks(len(self.X), _BLOCK_ROWS):
+        for rows in gen_batches(len(self.X), _BLOCK_ROWS):
             whitened = self.X[rows].astype(np.float32) @ whitening
             leverage[rows] += np.einsum("ij,ij->i", whitened, whitened)
-        return best, self._residuals(best) / (1 - leverage).clip(1e-6)
+        return best, self.residuals(best) / (1 - leverage).clip(1e-6)
 
-    def best_for_groups(self, groups: Array, lowest: int) -> tuple[int, Array]:
-        """Do so for groups, whose rows flatter each other and so need no less."""
-        scores, ones = np.c_[self.intercept, self.X @ self.axes], np.ones(len(self.X))
-        best, least = (lowest, ones), np.inf
-        for place in range(lowest, self.inverse.shape[1]):
-            whitened = scores * np.sqrt(np.r_[1, self.inverse[:, place]])
-            residuals = self._residuals(place)
-            residuals += held_out_shifts(whitened, residuals, ones, groups)
-            if (error := float(residuals @ residuals)) < least:
-                best, least = (place, residuals), error
-            elif place > best[0] + 1:
-                break
-        return best
-
-    def _residuals(self, place: int) -> Array:
+    def residuals(self, place: int) -> np.ndarray:
+        """Return the residuals under one penalty."""
         return self.target - self.X @ (self.axes @ self.on_axes[:, place])
