@@ -31,10 +31,10 @@ from .._utils.params import (
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data
 from .differential import DifferentialEvolution
-from .evolution import EvolutionStrategy
 from .features import Features
 from .problem import ChainProblem, draw_search_rows
 from .progress import Progress
+from .search.evolution import EvolutionStrategy
 from .select import figures, select_map
 from .sizes import (
     MEDIAN_SIZE,

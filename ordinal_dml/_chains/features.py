@@ -13,7 +13,7 @@ from .._stats.sampling import sample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
 from .progress import Progress
-from .start import blends, regression_candidates
+from .search.start import blends, regression_candidates
 
 # More kernel components slow every count, and carry little variance.
 _N_COMPONENTS = 32

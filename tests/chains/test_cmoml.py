@@ -8,7 +8,7 @@ from support import each, quick
 
 import ordinal_dml as od
 from ordinal_dml import CMOML, KCMOML, count_chains
-from ordinal_dml._chains._softmax import softmax_error
+from ordinal_dml._chains.search._softmax import softmax_error
 from ordinal_dml.datasets import load_balance, make_ordinal
 
 both_learners = each([CMOML, KCMOML])

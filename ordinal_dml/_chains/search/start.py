@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .._stats.axes import with_rows
-from .._stats.ridge import class_quantiles, fit_ridge
-from .._stats.sampling import sample_rows, subsample_rows
-from .._utils.threads import ThreadTeam
-from .._utils.typing import Array
-from .problem import ChainProblem
-from .progress import Progress
+from ..._stats.axes import with_rows
+from ..._stats.ridge import class_quantiles, fit_ridge
+from ..._stats.sampling import sample_rows, subsample_rows
+from ..._utils.threads import ThreadTeam
+from ..._utils.typing import Array
+from ..problem import ChainProblem
+from ..progress import Progress
 from .refine import refine
 
 # From nearly the regression's direction alone, to nearly the plain distance.

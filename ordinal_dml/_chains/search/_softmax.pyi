@@ -1,4 +1,4 @@
-from .._utils.typing import Array
+from ..._utils.typing import Array
 
 def softmax_error(
     Z: Array, neighbors: Array, levels: Array, weights: Array, first: int, stop: int

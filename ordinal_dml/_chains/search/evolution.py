@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._stats.axes import with_rows
-from .._stats.sampling import sample_rows
-from .._utils.memory import require_memory
-from .._utils.typing import Array
-from .features import Features
-from .problem import ChainProblem
-from .solver import Solver
+from ..._stats.axes import with_rows
+from ..._stats.sampling import sample_rows
+from ..._utils.memory import require_memory
+from ..._utils.typing import Array
+from ..features import Features
+from ..problem import ChainProblem
+from ..solver import Solver
 from .start import best_start
 
 # Sizes of the steps that add to a map, mix its rows and rescale its columns. Those

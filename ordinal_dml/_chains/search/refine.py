@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
-from .._neighbors.index import NeighborIndex
-from .._utils.blocks import row_blocks
-from .._utils.threads import ThreadTeam
-from .._utils.typing import Array
+from ..._neighbors.index import NeighborIndex
+from ..._utils.blocks import row_blocks
+from ..._utils.threads import ThreadTeam
+from ..._utils.typing import Array
+from ..problem import ChainProblem
+from ..progress import Progress
 from ._softmax import softmax_error
-from .problem import ChainProblem
-from .progress import Progress
 
 # More steps, or a slacker tether to the start, fit few rows' noise.
 _STEPS = 15
