@@ -198,7 +198,7 @@ class KCMOML(ChainLearner, KernelLearner):
         added to the landmarks. Both names mean the identity on the kernel's columns.
         A fitted learner lends its kernel, where that is left "auto".
     popsize, max_iter : int, default=None
-        As in :class:`CMOML`, but "es" has 20 maps a generation at any size.
+        As in :class:`CMOML`.
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"
@@ -263,8 +263,6 @@ class KCMOML(ChainLearner, KernelLearner):
     metric learning based on ordered sequences". Machine Learning 110 (2021), 2729-2762.
     """
 
-    # With a kernel's many features, half the trials cost accuracy at any size.
-    _steady_rows = np.inf
     _rules: ClassVar[dict[str, Rule]] = {**ChainLearner._rules, **KERNEL_RULES}
 
     def __init__(

@@ -34,7 +34,6 @@ from .differential import DifferentialEvolution
 from .features import Features
 from .problem import ChainProblem, draw_search_rows
 from .progress import Progress
-from .search.evolution import EvolutionStrategy
 from .select import figures, select_map
 from .sizes import (
     MEDIAN_SIZE,
@@ -44,6 +43,7 @@ from .sizes import (
     radius_sizes,
 )
 from .solver import Solver
+from .strategy import EvolutionStrategy
 
 _SOLVERS: dict[str, type[Solver]] = {
     "es": EvolutionStrategy,
@@ -56,8 +56,6 @@ _AUTO_ANCHORS = 2000
 class ChainLearner(NestedLearnerMixin, Learner):
     """Base of the learners that maximise the chain count."""
 
-    # Above this many rows a search halves its trials. On fewer that costs accuracy.
-    _steady_rows: ClassVar[float] = 600
     _fitted_parameters = ("initial_transform",)
     _rules: ClassVar[dict[str, Rule]] = {
         "num_dims": NUM_DIMS,
@@ -108,7 +106,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
         training = self._read_training_set(X, y, sample_weight)
         with ThreadTeam(self.n_jobs) as team, closing(progress):
             solver = _SOLVERS[self.solver](
-                is_steady=len(training.weighted_rows) > self._steady_rows,
+                n_rows=len(training.weighted_rows),
                 popsize=self.popsize,
                 n_generations=self.max_iter,
                 n_jobs=self.n_jobs,
@@ -156,7 +154,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
             solver.n_generations, lambda A: with_rows(as_transformer(A), n_dims)
         )
         start = solver.start(sample, features, n_searched)
-        result = solver.search(sample, start)
+        result = solver.search(sample, features, start)
 
         if initial is None:
             initial = as_transformer(start)

@@ -21,7 +21,7 @@ class DifferentialEvolution(Solver):
     default_dims = None
     prepares_features = False
 
-    def default_effort(self, is_steady: bool) -> tuple[int, int]:
+    def default_effort(self, n_rows: int) -> tuple[int, int]:
         """Return the paper's."""
         return 100, 150
 
@@ -48,7 +48,7 @@ class DifferentialEvolution(Solver):
         counts = problem.counter().totals(self.team, maps, problem.anchors)
         return maps[counts.argmax()].copy()
 
-    def search(self, problem: ChainProblem, start: Array) -> Array:
+    def search(self, problem: ChainProblem, features: Features, start: Array) -> Array:
         """Return the best map of the last population."""
         if not self._may_search():
             return start

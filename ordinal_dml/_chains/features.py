@@ -13,10 +13,9 @@ from .._stats.sampling import sample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
 from .progress import Progress
-from .search.start import blends, regression_candidates
+from .search.evolution import KERNEL_STEP
+from .search.start import kernel_candidates, kernel_directions, regression_candidates
 
-# More kernel components slow every count, and carry little variance.
-_N_COMPONENTS = 32
 # The multiples of the default gamma that are tried, as paths leading away from it.
 # Both are walked, since on noisy labels the error can fall both ways.
 _GAMMA_PATHS = ((1 / 3, 1 / 10, 1 / 30), (3.0,))
@@ -41,12 +40,15 @@ class Features:
         The user's start, as a map on these features.
     candidates : list of ndarray
         Without one, the maps to choose a start from.
+    step : float
+        Scales the steps that lead away from the start, where rows are few.
     """
 
     values: Array
     basis: Array | float = 1.0
     initial: Array | None = None
     candidates: list[Array] = field(default_factory=list)
+    step: float = 1.0
 
     def on_columns(self, A: Array) -> Array:
         """Express a map of the features on the learner's own columns."""
@@ -75,27 +77,21 @@ def kernel_components(
     n_dims: int,
     initial: Array | None,
 ) -> Features:
-    """Take the kernel ridge score, then the leading kernel principal components.
-
-    The score has unit variance, and all the components have that together.
-    """
+    """Take the kernel ridge score, then the leading kernel principal components."""
     target = class_quantiles(ranks, weights)[ranks]
-    fit = fit_kernel_ridge(kernel_map, X, target, weights)
-    score = fit.coefficients / (np.sqrt(fit.explained) or 1.0)
-    components = fit.axes.T[: max(n_dims, _N_COMPONENTS)]
-    components = components / (np.sqrt(fit.variances.sum()) or 1.0)
-    basis = np.vstack([score, components])
+    basis = kernel_directions(fit_kernel_ridge(kernel_map, X, target, weights), n_dims)
     if initial is not None:
         # Its outputs become features too, so that the search starts exactly there.
         spread = np.sqrt(kernel_map.values(X, initial.T).var(axis=0).sum())
         basis = np.vstack([initial / (spread or 1.0), basis])
     values = kernel_map.values(X, basis.T)
     values -= values.mean(axis=0)
-    axes = np.eye(len(basis))
     if initial is not None:
-        return Features(values=values, basis=basis, initial=axes[: len(initial)])
-    candidates = blends(values, axes[0], axes[1 : n_dims + 1], n_dims)
-    return Features(values=values, basis=basis, candidates=candidates)
+        return Features(
+            values=values, basis=basis, initial=np.eye(len(initial), len(basis))
+        )
+    candidates = kernel_candidates(values, n_dims)
+    return Features(values=values, basis=basis, candidates=candidates, step=KERNEL_STEP)
 
 
 def with_best_gamma(

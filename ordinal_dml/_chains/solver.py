@@ -25,7 +25,7 @@ class Solver:
     def __init__(
         self,
         *,
-        is_steady: bool,
+        n_rows: int,
         popsize: int | None,
         n_generations: int | None,
         n_jobs: int | None,
@@ -33,7 +33,7 @@ class Solver:
         progress: Progress,
         rng: np.random.Generator,
     ):
-        default_popsize, default_generations = self.default_effort(is_steady)
+        default_popsize, default_generations = self.default_effort(n_rows)
         self.popsize = popsize or default_popsize
         self.may_stop_early = n_generations is None
         self.n_generations = (
@@ -41,7 +41,7 @@ class Solver:
         )
         self.n_jobs, self.team, self.progress, self.rng = n_jobs, team, progress, rng
 
-    def default_effort(self, is_steady: bool) -> tuple[int, int]:
+    def default_effort(self, n_rows: int) -> tuple[int, int]:
         """Return the default population and number of generations."""
         raise NotImplementedError
 
@@ -52,7 +52,7 @@ class Solver:
         """Return the map to search from."""
         raise NotImplementedError
 
-    def search(self, problem: ChainProblem, start: Array) -> Array:
+    def search(self, problem: ChainProblem, features: Features, start: Array) -> Array:
         """Return the map that the generations lead to."""
         raise NotImplementedError
 

@@ -1,5 +1,7 @@
 """The additive score and the link, against statsmodels, refits and a convex solver."""
 
+from functools import partial
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import ordinal_dml as od
 from ordinal_dml._stats._interpolate import interpolate
+from ordinal_dml._stats.held_out import best_penalty_for_groups
 from ordinal_dml._stats.link import class_probabilities
 from ordinal_dml._stats.odds import OddsProblem
 from ordinal_dml._stats.ridge import fit_ridge
@@ -83,7 +86,9 @@ def test_left_out_scores_are_close_to_refits(size, codes):
 @pytest.mark.parametrize("sizes", [[1, 2, 3, 4] * 20, [50] * 4], ids=["small", "large"])
 def test_a_ridge_fit_leaves_groups_out_exactly(sizes):
     groups, target = np.repeat(np.arange(len(sizes)), sizes), 1.0 * CODES
-    fit, design = fit_ridge(F.copy(), target, 1.0 * WEIGHTS, groups), np.c_[F, ONES]
+    choose = partial(best_penalty_for_groups, groups=groups)
+    fit = fit_ridge(F.copy(), target, 1.0 * WEIGHTS, choose=choose)
+    design = np.c_[F, ONES]
     for group in np.unique(groups):
         weighted = design.T * WEIGHTS * (groups != group)
         normal = weighted @ design + np.diag([fit.penalty] * 4 + [0])

@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 import numpy as np
 
 
-cdef extern from "<decay.h>" nogil:
+cdef extern from "<exponential.h>" nogil:
     void exponentiate(double* values, Py_ssize_t size, double factor)
 
 

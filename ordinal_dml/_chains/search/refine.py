@@ -1,17 +1,19 @@
 """Refine a map on a smooth stand-in for the count: the error of soft neighbours."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
+from sklearn.utils import gen_batches
 
-from ..._neighbors.index import NeighborIndex
-from ..._utils.blocks import row_blocks
-from ..._utils.threads import ThreadTeam
-from ..._utils.typing import Array
-from ..problem import ChainProblem
-from ..progress import Progress
 from ._softmax import softmax_error
+
+# Takes points, their levels and k; gives the distances to and rows of the k nearest
+# others.
+Neighbors = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
 # More steps, or a slacker tether to the start, fit few rows' noise.
 _STEPS = 15
@@ -26,7 +28,7 @@ _MOST_CUTS = 15
 _TASK_ROWS = 384
 
 
-def cut_levels(ranks: Array) -> Array:
+def cut_levels(ranks: np.ndarray) -> np.ndarray:
     """Count the cuts below each rank, of a spread of cuts if there are many classes."""
     cuts = np.unique(ranks)[:-1]
     if len(cuts) > _MOST_CUTS:
@@ -34,7 +36,7 @@ def cut_levels(ranks: Array) -> Array:
     return np.searchsorted(cuts, ranks)
 
 
-def _tenth_neighbor_distance(distances: Array, Z: Array) -> float:
+def _tenth_neighbor_distance(distances: np.ndarray, Z: np.ndarray) -> float:
     """Return its median; duplicates say nothing of the scale, and are passed over."""
     places = np.count_nonzero(distances == 0, axis=1) + min(9, distances.shape[1] - 1)
     rows = np.flatnonzero(places < distances.shape[1])
@@ -44,16 +46,20 @@ def _tenth_neighbor_distance(distances: Array, Z: Array) -> float:
 
 
 def refine(
-    problem: ChainProblem, start: Array, team: ThreadTeam, progress: Progress
-) -> Array:
+    X: np.ndarray,
+    ranks: np.ndarray,
+    weights: np.ndarray,
+    start: np.ndarray,
+    neighbors: Neighbors,
+    map_tasks: Callable = map,
+    out_of_time: Callable[[], bool] = lambda: False,
+) -> np.ndarray:
     """Improve a map on standardised features by L-BFGS, tethered to its start."""
-    X, weights, levels = problem.X, problem.weights, cut_levels(problem.ranks)
-    if not levels.any() or progress.out_of_time():
+    levels = cut_levels(ranks)
+    if not levels.any() or out_of_time():
         return start
     Z = X @ start.T
-    distances, voters = NeighborIndex(Z, levels).query_others(
-        np.arange(len(X)), _N_VOTERS, team.n_threads
-    )
+    distances, voters = neighbors(Z, levels, min(_N_VOTERS, len(X) - 1))
     distance = _tenth_neighbor_distance(distances, Z)
     if not distance:
         return start
@@ -63,20 +69,21 @@ def refine(
     constant_error = below @ (1 - below / weights.sum()) or 1.0
     stiffness = _STIFFNESS * X.shape[1] / len(X)
 
-    def objective(step: Array) -> tuple[float, Array]:
+    def objective(step: np.ndarray) -> tuple[float, np.ndarray]:
         A = start + norm * step.reshape(start.shape)
         error_of = partial(softmax_error, X @ A.T, voters, levels, weights)
-        parts = team.map(
-            lambda rows: error_of(rows.start, rows.stop), row_blocks(len(X), _TASK_ROWS)
+        parts = map_tasks(
+            lambda rows: error_of(rows.start, rows.stop),
+            gen_batches(len(X), _TASK_ROWS),
         )
-        error, gradient = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
+        error, gradient = (np.sum(each, axis=0) for each in zip(*parts))
         return (
             error / constant_error + stiffness * (step @ step),
             (gradient.T @ X).ravel() * (norm / constant_error) + 2 * stiffness * step,
         )
 
     def stop_when_late(intermediate_result: OptimizeResult) -> None:
-        if progress.out_of_time():
+        if out_of_time():
             raise StopIteration
 
     result = minimize(

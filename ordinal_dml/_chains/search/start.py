@@ -1,15 +1,15 @@
 """The supervised start: a regression direction plus all the others, shrunken."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
+
 import numpy as np
 
 from ..._stats.axes import with_rows
-from ..._stats.ridge import class_quantiles, fit_ridge
+from ..._stats.ridge import RidgeFit, class_quantiles, fit_ridge
 from ..._stats.sampling import sample_rows, subsample_rows
-from ..._utils.threads import ThreadTeam
-from ..._utils.typing import Array
-from ..problem import ChainProblem
-from ..progress import Progress
-from .refine import refine
+from .refine import Neighbors, refine
 
 # From nearly the regression's direction alone, to nearly the plain distance.
 _RESIDUAL_WEIGHTS = 2.0 ** np.arange(-5, 3)
@@ -17,24 +17,49 @@ _RESIDUAL_WEIGHTS = 2.0 ** np.arange(-5, 3)
 _DISTRUST = 3.0
 # More rows steady the choice and the refinement, and cost time faster than linearly.
 _START_ROWS = 3000
+# More kernel components slow every count, and carry little variance.
+_N_COMPONENTS = 32
 
 
 def best_start(
-    problem: ChainProblem,
-    candidates: list[Array],
-    team: ThreadTeam,
-    progress: Progress,
+    X: np.ndarray,
+    ranks: np.ndarray,
+    weights: np.ndarray,
+    candidates: list[np.ndarray],
+    count: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    neighbors: Neighbors,
     rng: np.random.Generator,
-) -> Array:
-    """Take the candidate with most chains on a sample of the rows, and refine it."""
-    problem = problem.of_rows(sample_rows(len(problem.X), _START_ROWS, rng))
-    counts = problem.counter().totals(team, np.array(candidates))
-    return refine(problem, candidates[counts.argmax()], team, progress)
+    **options: Callable,
+) -> np.ndarray:
+    """Take the candidate with most chains on a sample of the rows, and refine it.
+
+    ``count(rows, maps)`` gives the chains among those rows under each map. The
+    ``options`` are those of ``refine``.
+    """
+    rows = sample_rows(len(X), _START_ROWS, rng)
+    best = candidates[count(rows, np.array(candidates)).argmax()]
+    return refine(X[rows], ranks[rows], weights[rows], best, neighbors, **options)
+
+
+def kernel_directions(fit: RidgeFit, n_dims: int) -> np.ndarray:
+    """Return a kernel ridge's score, and then its leading principal components.
+
+    The score has unit variance, and all the components have that together.
+    """
+    score = fit.coefficients / (np.sqrt(fit.explained) or 1.0)
+    components = fit.axes.T[: max(n_dims, _N_COMPONENTS)]
+    return np.vstack([score, components / (np.sqrt(fit.variances.sum()) or 1.0)])
+
+
+def kernel_candidates(X: np.ndarray, n_dims: int) -> list[np.ndarray]:
+    """Propose maps on the rows' values along the ``kernel_directions``."""
+    axes = np.eye(X.shape[1])
+    return blends(X, axes[0], axes[1 : n_dims + 1], n_dims)
 
 
 def regression_candidates(
-    X: Array, ranks: Array, weights: Array, n_dims: int
-) -> list[Array]:
+    X: np.ndarray, ranks: np.ndarray, weights: np.ndarray, n_dims: int
+) -> list[np.ndarray]:
     """Propose maps on standardised features."""
     target = class_quantiles(ranks, weights)[ranks]
     candidates = []
@@ -48,7 +73,9 @@ def regression_candidates(
     return candidates
 
 
-def blends(X: Array, direction: Array, others: Array, n_dims: int) -> list[Array]:
+def blends(
+    X: np.ndarray, direction: np.ndarray, others: np.ndarray, n_dims: int
+) -> list[np.ndarray]:
     """Join a direction to others of unit total variance, at a range of weights.
 
     The training count flatters a direction fitted to few rows, so the fewer rows
@@ -68,7 +95,7 @@ def blends(X: Array, direction: Array, others: Array, n_dims: int) -> list[Array
     return maps
 
 
-def _scalings(standard: Array) -> list[Array]:
+def _scalings(standard: np.ndarray) -> list[np.ndarray]:
     """Return the distinct multipliers that give equal variances and equal ranges."""
     ranges = np.ptp(standard, axis=0)
     even = 1.0 * (ranges > 0)

@@ -1,0 +1,57 @@
+/* The exponential of many values. Valid C99 and C++.
+ *
+ * It is plain C that compilers vectorise, built once for any processor and once for AVX2,
+ * on which numpy's own float64 exp is not vectorised.
+ */
+#ifndef ORDINAL_DML_EXPONENTIAL_H
+#define ORDINAL_DML_EXPONENTIAL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#define BODY static inline __attribute__((always_inline)) void
+#define FOR_EACH_PROCESSOR(name, parameters, arguments)                                   \
+    __attribute__((target("avx2,fma"))) static inline void name##_avx2 parameters {       \
+        name##_body arguments;                                                            \
+    }                                                                                     \
+    static inline void name parameters {                                                  \
+        if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))              \
+            name##_avx2 arguments;                                                        \
+        else                                                                              \
+            name##_body arguments;                                                        \
+    }
+#else
+#define BODY static inline void
+#define FOR_EACH_PROCESSOR(name, parameters, arguments) \
+    static inline void name parameters { name##_body arguments; }
+#endif
+
+/* Replace each value by exp(factor * value), to within two units in the last place.
+ * Exponents are held in [-300, 0], which spares later sums their denormals. */
+BODY exponentiate_body(double *values, ptrdiff_t size, double factor) {
+    const double rounder = 6755399441055744.0; /* adding it leaves an integer in the low bits */
+    for (ptrdiff_t i = 0; i < size; i++) {
+        double x = factor * values[i];
+        x = x < 0.0 ? x : 0.0;
+        values[i] = x > -300.0 ? x : -300.0;
+    }
+    for (ptrdiff_t i = 0; i < size; i++) {
+        /* exp(x) = 2^n exp(r), with r small enough for a short Taylor series. */
+        double rounded = values[i] * 1.4426950408889634 + rounder, n = rounded - rounder;
+        double r = values[i] - n * 0.6931471803691238 - n * 1.9082149292705877e-10;
+        double s = r * r, power;
+        double even = 1 / 2. + s * (1 / 24. + s * (1 / 720. + s * (1 / 40320. + s * (1 / 3628800. + s * (1 / 479001600.)))));
+        double odd = 1 / 6. + s * (1 / 120. + s * (1 / 5040. + s * (1 / 362880. + s * (1 / 39916800. + s * (1 / 6227020800.)))));
+        uint64_t bits;
+        memcpy(&bits, &rounded, sizeof bits);
+        bits = (bits + 1023) << 52;
+        memcpy(&power, &bits, sizeof bits);
+        values[i] = (1 + (r + s * (even + r * odd))) * power;
+    }
+}
+FOR_EACH_PROCESSOR(exponentiate, (double *values, ptrdiff_t size, double factor),
+                   (values, size, factor))
+
+#endif

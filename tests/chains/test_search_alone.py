@@ -1,0 +1,23 @@
+"""The default search must stand alone, since it goes into pydml as it is."""
+
+import re
+import runpy
+from pathlib import Path
+
+VENDORING = Path(__file__).parents[2] / "contrib/upstream/vendoring.py"
+
+
+def test_it_imports_only_numpy_scipy_and_scikit_learn():
+    vendor = runpy.run_path(str(VENDORING))["vendor"]
+    files = vendor("_chains/search/start.py") | vendor("_chains/search/evolution.py")
+    imported = re.findall(r"(?m)^(?:from|import) (\w+)", "\n".join(files.values()))
+    standard = {
+        "__future__",
+        "collections",
+        "dataclasses",
+        "functools",
+        "libc",
+        "libcpp",
+    }
+    assert set(imported) - standard == {"numpy", "scipy", "sklearn"}
+    assert sum(text.count("\n") for text in files.values()) < 800
