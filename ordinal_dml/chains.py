@@ -1,10 +1,10 @@
 """The chain count as a plain function."""
 
 from ._chains.counter import ChainCounter, exact_total
-from ._chains.sizes import checked_sizes
+from ._chains.sizes import checked_sizes, radius_sizes
 from ._data.features import check_features
 from ._data.labels import encode_target
-from ._utils.params import N_JOBS, check_value, integer
+from ._utils.params import N_JOBS, check_value, integer, one_of
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data
 
@@ -34,8 +34,10 @@ def count_chains(
         Their ordered labels.
     chain_size : int, default=7
         Length of a chain; at most the number of samples is used.
-    neighborhood_size : int or array-like of shape (n_samples,), default=20
-        How many nearest samples to look at; at most all are used.
+    neighborhood_size : int, "radius" or array-like of shape (n_samples,), default=20
+        How many nearest samples to look at; at most all are used. "radius" takes those
+        within one common distance in X: 20 for the median sample, and from
+        ``chain_size`` to 60 for any.
     per_sample : bool, default=False
         Whether to return each sample's count instead of their sum.
     label_order : array-like, default=None
@@ -57,9 +59,13 @@ def count_chains(
     check_value("n_jobs", n_jobs, N_JOBS)
     X = check_features(X)
     ranks = encode_target(y, label_order, len(X)).ranks
-    counter = ChainCounter(
-        X, ranks, chain_size, checked_sizes(neighborhood_size, len(X))
-    )
     with ThreadTeam(n_jobs) as team:
-        counts = counter.per_sample(team)
+        if isinstance(neighborhood_size, str):
+            check_value(
+                "neighborhood_size", neighborhood_size, integer(1) | one_of("radius")
+            )
+            sizes = radius_sizes(X, chain_size, team.n_threads)
+        else:
+            sizes = checked_sizes(neighborhood_size, len(X))
+        counts = ChainCounter(X, ranks, chain_size, sizes).per_sample(team)
     return counts if per_sample else exact_total(counts)

@@ -47,7 +47,8 @@ class CMOML(ChainLearner):
         Length of a chain.
     neighborhood_size : int or "radius", default=20
         Samples per neighbourhood. "radius" takes those within one common Euclidean
-        radius: 20 for the median sample, and from ``chain_size`` to 60 for any.
+        radius: 20 for the median sample, and from ``chain_size`` to 60 for any. Under
+        "es" that is measured between standardised columns.
     solver : {"es", "de"}, default="es"
         "es" climbs from a supervised start with an evolution strategy, and gives the
         same model in any units. "de" is the paper's differential evolution, on the

@@ -195,6 +195,9 @@ def test_radius_sizes_come_from_the_input_space(data):
     sizes = (distances <= radius).sum(axis=1).clip(7, 60)
     model = quick(CMOML, neighborhood_size="radius").fit(X, y)
     assert_array_equal(model.neighborhood_sizes_, sizes)
+    Z = X / X.std(axis=0)
+    assert count_chains(Z, y, 7, "radius") == count_chains(Z, y, 7, sizes)
+    assert quick(CMOML).fit(X, y).neighborhood_sizes_.tolist() == [20] * 90
     assert model.metadata()["final_objective"] == count_chains(
         model.transform(), y, 7, sizes
     )
