@@ -1,18 +1,26 @@
-"""Repairs to pydml's cross-validation and tuning functions."""
+"""Repairs to pydml's cross-validation and tuning, and our scores in them."""
 
 import functools
 import itertools
+import time
 from collections.abc import Callable
+from numbers import Integral
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.utils import check_random_state
 
-from .._data.labels import carried_order
+from .._data.labels import carried_order, encode_labels
+from .._nested.copies import takes_kernel_matrix
+from .._nested.fitting import declared_order, nested_order, target_for
 from .._utils.typing import Data
+from ..metrics import _SCORERS
+from ..neighbors import OrdinalKNN
 from .wrapping import Arguments, Function, with_arguments
 
 
@@ -25,6 +33,60 @@ def index_rows_by_position(host: Function, arguments: Arguments) -> Any:
         y if order is None else pd.Categorical(y.ravel(), order, ordered=True)
     )
     return host(arguments)
+
+
+@with_arguments
+def add_ordinal_scores(host: Function, arguments: Arguments) -> Any:
+    """Let ``metrics`` name our scores, each taken on the median of 7 neighbours."""
+    names, X, y = arguments["metrics"], arguments["X"], arguments["y"]
+    if not _SCORERS.keys() & set(names):
+        return host(arguments)
+    learner = arguments["dml"]
+    labels = encode_labels(
+        y, nested_order(y, None, declared_order(learner)), symmetric=True
+    )
+    y, target = labels.categorical(), target_for(learner, labels)
+    folds = RepeatedStratifiedKFold(
+        n_splits=arguments["n_folds"],
+        n_repeats=arguments["n_reps"],
+        random_state=arguments["seed"],
+    )
+    table = {}
+    for number, (train, test) in enumerate(folds.split(X, labels.codes), 1):
+        if arguments["verbose"]:
+            print(f"Fold {number}")
+        columns = train if takes_kernel_matrix(learner) else slice(None)
+        X_train, X_test = X[train][:, columns], X[test][:, columns]
+        start = time.perf_counter()
+        learner.fit(X_train, target[train])
+        figures = {"time": time.perf_counter() - start}
+        Z, Z_test = learner.transform(X_train), learner.transform(X_test)
+        median = OrdinalKNN(7).fit(Z, y[train], groups=range(len(train)))
+        for name in names:
+            if isinstance(name, int):
+                vote = KNeighborsClassifier(name, **arguments["knn_args"])
+                vote.fit(Z, labels.codes[train])
+                figures[_column(name)] = vote.score(Z_test, labels.codes[test])
+            elif name in _SCORERS:
+                figures[name] = _SCORERS[name].sign * _SCORERS[name](
+                    median, Z_test, y[test]
+                )
+            else:
+                figures[name] = figures.get(name.lower()) or learner.metadata()[name]
+        table[f"SPLIT {number}"] = [figures[_column(name)] for name in names]
+    splits = np.array(list(table.values()), dtype=float)
+    table |= {"MEAN": splits.mean(axis=0), "STD": splits.std(axis=0)}
+    return pd.DataFrame.from_dict(table, "index", float, list(map(_column, names)))
+
+
+def _column(metric: int | str) -> str:
+    return f"{metric}-NN" if isinstance(metric, int) else metric
+
+
+def _is_loss(column: str) -> bool:
+    if column in _SCORERS:
+        return _SCORERS[column].sign < 0
+    return column.lower() == "time" or column.endswith("_error")
 
 
 def finish_tune(host: Function, module: ModuleType) -> Function:
@@ -71,6 +133,10 @@ def _search_grid(
         for values in itertools.product(*grid.values())
     ]
     build = functools.partial(arguments["dml"], **arguments["dml_params"])
+    if not isinstance(
+        arguments["seed"], Integral
+    ):  # or each case would get other folds
+        arguments["seed"] = check_random_state(arguments["seed"]).randint(2**31 - 1)
     tables = []
     for case in cases:
         if arguments["verbose"]:
@@ -82,6 +148,7 @@ def _search_grid(
         [table.loc["MEAN", columns or table.columns] for table in tables]
     )
     means.index = pd.Index(cases, dtype=object)
-    best = means.iloc[:, 0].argmax()
+    first = means.iloc[:, 0]
+    best = first.argmin() if _is_loss(first.name) else first.argmax()
     details = dict(zip(map(str, cases), tables, strict=True))
     return means, (cases[best], means.iloc[best, 0]), build(**cases[best]), details
