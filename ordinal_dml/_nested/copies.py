@@ -1,4 +1,4 @@
-"""Copy and seed other people's estimators, even pydml's, which cannot be cloned."""
+"""Copy and seed other people's estimators, even those that cannot be cloned."""
 
 import copy
 from typing import Any
@@ -11,8 +11,14 @@ from sklearn.utils import get_tags
 from .parts import children
 
 
+def is_pydmls(learner: Any) -> bool:
+    """Tell one of pydml's own learners, which take plain arrays and have no tags."""
+    fit = getattr(type(learner), "fit", None)
+    return getattr(fit, "__module__", "").startswith("dml.")
+
+
 def hides_parameters(learner: Any) -> bool:
-    """Tell whether it stores its parameters under other names, as pydml's do."""
+    """Tell whether it cannot be cloned, as pydml's cannot before ``register()``."""
     if isinstance(learner, FrozenEstimator | Pipeline):
         return any(map(hides_parameters, children(learner)))
     if not isinstance(learner, BaseEstimator):
@@ -32,11 +38,9 @@ def takes_kernel_matrix(learner: Any) -> bool:
         return takes_kernel_matrix(children(learner)[0])
     if not isinstance(learner, BaseEstimator):
         return False
-    # pydml's learners have no tags.
-    is_hosts = getattr(learner, "kernel_", None) == "precomputed"
-    return get_tags(learner).input_tags.pairwise or (
-        is_hosts and hides_parameters(learner)
-    )
+    if is_pydmls(learner):
+        return getattr(learner, "kernel_", None) == "precomputed"
+    return get_tags(learner).input_tags.pairwise
 
 
 def fresh_copy(learner: Any) -> Any:

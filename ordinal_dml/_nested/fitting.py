@@ -16,7 +16,7 @@ from .._data.labels import Labels, carried_order, check_label_order, positions_i
 from .._data.training import TrainingSet
 from .._stats.sampling import subsample_rows
 from .._utils.typing import Array, Data
-from .copies import hides_parameters, takes_kernel_matrix
+from .copies import hides_parameters, is_pydmls, takes_kernel_matrix
 from .parts import final_estimator, first_attribute, is_search
 
 
@@ -150,7 +150,6 @@ def fit_nested(learner: Any, training: TrainingSet) -> None:
     """Fit a learner so that it sees the labels' order, and names if it can use them."""
     X = training.X.copy()  # it may work in place
     y = target_for(learner, training.labels)
-    wants_array = hides_parameters(learner) and not hasattr(learner, "steps")
     weights, groups = training.weights, training.groups
     if weights is not None:
         weights = training.relative_weights
@@ -158,7 +157,7 @@ def fit_nested(learner: Any, training: TrainingSet) -> None:
         if not takes_kernel_matrix(learner):
             X, y, weights = (each[training.weighted_rows] for each in (X, y, weights))
             groups = None if groups is None else groups[training.weighted_rows]
-    X = X if wants_array else with_names(X, training.names)
+    X = X if is_pydmls(learner) else with_names(X, training.names)
     fit_with(learner, X, y, weights, groups)
 
 

@@ -1,4 +1,4 @@
-"""Hold another learner as a parameter, even one of pydml's, which cannot be cloned."""
+"""Hold another learner as a parameter, even one of an unregistered pydml."""
 
 import copy
 from typing import Any, ClassVar

@@ -40,6 +40,20 @@ def renumber_frame_rows(host: Function, arguments: Arguments) -> Any:
     return host(arguments)
 
 
+def require_columns(n_axes: int) -> Callable[[Function], Function]:
+    """Mend the IndexError on a learner with too few output dimensions."""
+
+    def repair(host: Function, arguments: Arguments) -> Any:
+        if (n_columns := np.shape(arguments["X"])[-1]) < n_axes:
+            raise ValueError(
+                f"This plot needs {n_axes} columns, and got {n_columns}. Raise the "
+                "learner's num_dims, or pass transform=False to draw the original ones."
+            )
+        return host(arguments)
+
+    return with_arguments(repair)
+
+
 def follow_reordered_columns(n_axes: int) -> Callable[[Function], Function]:
     """Mend the regions of a plot that draws all the columns, in another order."""
 

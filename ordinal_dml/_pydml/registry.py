@@ -5,9 +5,11 @@ import sys
 from collections.abc import Callable, Iterable
 from types import ModuleType
 
+from sklearn.base import BaseEstimator
+
 from .._base.host import require_host
 from .._utils.warn import warn_caller
-from . import classifiers, learners, legends, plots, tuning
+from . import classifiers, learners, legends, parameters, plots, tuning
 from .wrapping import Function
 
 
@@ -48,19 +50,31 @@ def _repair(host: ModuleType) -> None:
             setattr(host, name, function)
 
     mend(tune, "cross_validate", tuning.index_rows_by_position)
-    mend(tune, "metadata_cross_validate", tuning.index_rows_by_position)
+    mend(
+        tune,
+        "metadata_cross_validate",
+        tuning.add_ordinal_scores,
+        tuning.index_rows_by_position,
+    )
     mend(tune, "tune", functools.partial(tuning.finish_tune, module=tune))
     mend(tune, "tune_knn", functools.partial(tuning.finish_tune_knn, module=tune))
 
     # The first repair named is the innermost. All other plots end in these three.
     in_order = legends.draw_in_rank_order
-    mend(plot, "classifier_plot", plots.follow_reordered_columns(2), in_order)
+    mend(
+        plot,
+        "classifier_plot",
+        plots.follow_reordered_columns(2),
+        in_order,
+        plots.require_columns(2),
+    )
     mend(
         plot,
         "classifier_plot_3d",
         plots.follow_reordered_columns(3),
         plots.triangulate_upright_boundaries,
         in_order,
+        plots.require_columns(3),
     )
     mend(
         plot,
@@ -69,6 +83,7 @@ def _repair(host: ModuleType) -> None:
         plots.renumber_frame_rows,
         in_order,
         legends.make_room,
+        plots.require_columns(2),
     )
     mend(plot, "dml_multiplot", plots.default_missing_ks, legends.make_room)
     for name in ("dml_plot", "knn_plot"):
@@ -108,10 +123,24 @@ def _repair(host: ModuleType) -> None:
     for learner in (host.ANMM, host.KANMM, host.LLDA, host.KLLDA):
         mend(learner, "fit", learners.keep_map_real)
 
-    exported = (value for value in vars(host).values() if isinstance(value, type))
-    for learner in {base for value in exported for base in value.__mro__}:
-        own_transform = vars(learner).get("transform")
-        if learner.__module__.startswith("dml.") and hasattr(
-            own_transform, "__wrapped__"
-        ):
-            mend(learner, "transform", classifiers.allow_transform_without_argument)
+    for name in (
+        "LMNN",
+        "KLMNN",
+        "NCA",
+        "NCMML",
+        "NCMC",
+        "MCML",
+        "LDML",
+        "LSI",
+        "ITML",
+    ):
+        mend(getattr(host, name), "fit", parameters.start_from_a_matrix)
+
+    exported = [value for value in vars(host).values() if isinstance(value, type)]
+    for cls in {base for value in exported for base in value.__mro__}:
+        if not cls.__module__.startswith("dml."):
+            continue
+        if hasattr(vars(cls).get("transform"), "__wrapped__"):
+            mend(cls, "transform", classifiers.allow_transform_without_argument)
+        if cls in exported and issubclass(cls, BaseEstimator) and hasattr(cls, "fit"):
+            parameters.reveal_parameters(cls)

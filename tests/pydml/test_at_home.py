@@ -1,0 +1,122 @@
+"""After register(), pydml's tuners know our scores, and its learners scikit-learn."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import (
+    GridSearchCV,
+    RepeatedStratifiedKFold,
+    cross_val_score,
+)
+from support import WORDS, run_python
+
+import ordinal_dml as od
+
+X, y = od.datasets.make_ordinal(60, 3, 3, noise=0.7, random_state=0)
+STARTED = {
+    **dict.fromkeys(["NCA", "NCMML", "NCMC"], "initial_transform"),
+    **dict.fromkeys(["LMNN", "KLMNN", "MCML", "LDML", "LSI", "ITML"], "initial_metric"),
+}
+OTHERS = ["ANMM", "KANMM", "DMLMJ", "KDMLMJ", "LDA", "PCA", "LLDA", "KDA", "DML_eig"]
+
+
+@pytest.mark.parametrize("learner", ["MCVSVOR", "LDA"])
+def test_our_scores_are_those_of_the_median_of_seven(learner, dml):
+    learner, names = getattr(dml, learner)(), ["rank_mae", "c_index", 3, "time"]
+    words = pd.Categorical.from_codes(y, WORDS, ordered=True)
+    table = dml.metadata_cross_validate(learner, X, words, names, 3, seed=4)
+    folds = RepeatedStratifiedKFold(n_splits=3, n_repeats=1, random_state=4)
+    for name, sign in (("rank_mae", -1), ("c_index", 1)):
+        scorer = od.metrics.get_scorer(name)
+        scores = cross_val_score(
+            od.OrdinalKNN(7, learner), X, y, scoring=scorer, cv=folds
+        )
+        assert_allclose(
+            table[name], [*sign * scores, sign * scores.mean(), scores.std()]
+        )
+    hosts = dml.metadata_cross_validate(learner, X, y, [3], 3, seed=4)
+    assert_allclose(table["3-NN"], hosts["3-NN"])
+    assert list(table.index) == list(hosts.index) and (table["time"] > 0).all()
+
+
+@pytest.mark.parametrize("name, best", [("rank_mae", np.min), ("c_index", np.max)])
+def test_the_best_case_is_the_lowest_for_a_loss(name, best, dml):
+    grid = {"num_dims": [1, 2, 3]}
+    means, (case, value), learner, _ = dml.tune(
+        dml.PCA, X, y, {}, grid, [name], 3, seed=0
+    )
+    assert np.ptp(means[name]) > 0 and value == best(means[name])
+    assert learner.get_params()["num_dims"] == case["num_dims"]
+
+
+@pytest.mark.parametrize("seed", [None, np.random.RandomState(0)])
+def test_all_cases_get_the_same_folds(seed, dml):
+    grid = {"max_iter": [901, 902, 903]}
+    means = dml.tune(dml.MCVSVOR, X, y, {}, grid, ["rank_mae", 3], 3, seed=seed)[0]
+    assert not np.ptp(means.to_numpy(), axis=0).any()
+
+
+@pytest.mark.parametrize("name", [*STARTED, *OTHERS])
+def test_a_learner_clones_prints_and_takes_new_parameters(name, dml):
+    cls = getattr(dml, name)
+    assert repr(cls()) == f"{name}()"
+    key = next(k for k in ("tol", "num_dims", "err") if k in cls().get_params())
+    changed = pickle.loads(pickle.dumps(clone(cls().set_params(**{key: 2}))))
+    assert repr(changed) == f"{name}({key}=2)"
+    assert repr(vars(changed)) == repr(vars(cls(**{key: 2})))
+
+
+def test_a_search_reaches_a_learners_parameters(dml):
+    grid = {"dml_algorithm__num_dims": [1, 2]}
+    search = GridSearchCV(od.OrdinalKNN(7, dml.ANMM()), grid, cv=2).fit(X, y)
+    width = search.best_estimator_.dml_algorithm_.transform(X).shape[1]
+    assert width == search.best_params_["dml_algorithm__num_dims"]
+    with pytest.raises(ValueError, match="Invalid parameter 'dims'"):
+        dml.ANMM().set_params(dims=1)
+
+
+def test_a_subclass_keeps_its_own_parameters(dml):
+    class Narrow(dml.ANMM):
+        def __init__(self, width=1):
+            super().__init__(num_dims=width)
+            self.width = width
+
+    assert clone(Narrow(2)).get_params() == {"width": 2}
+
+
+def test_an_unregistered_learner_still_works_inside_ours():
+    run_python(
+        """
+        import ordinal_dml as od, dml
+        from sklearn.base import clone
+        model = clone(od.OrdinalKNN(7, dml.ANMM(num_dims=1)))
+        assert "ANMM(...)" in repr(model)
+        X, y = od.datasets.make_ordinal(60, 3, 3, random_state=0)
+        assert model.fit(X, y).dml_algorithm_.transform(X).shape == (60, 1)
+        """
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", STARTED)
+def test_the_identity_as_a_matrix_is_the_euclidean_start(name, dml):
+    start = np.eye(3, 20 if name == "KLMNN" else 3)
+    settings = {"max_iter": 2} | ({"supervised": True} if name == "LSI" else {})
+    fitted = []
+    for given in (start, "euclidean"):
+        np.random.seed(0)  # noqa: NPY002 (pydml draws on it)
+        learner = getattr(dml, name)(**settings, **{STARTED[name]: given})
+        fitted.append(learner.fit(X[:20], y[:20]).transformer())
+    assert type(fitted[0]) is np.ndarray
+    assert_allclose(*fitted)
+    assert_array_equal(start, np.eye(*start.shape))
+
+
+@pytest.mark.parametrize("plot", ["knn_plot", "knn_pairplots"])
+def test_a_plot_of_one_learned_dimension_names_num_dims(plot, dml):
+    with pytest.raises(ValueError, match="num_dims"):
+        getattr(dml, plot)(X, y, k=3, dml=od.MCVSVOR(num_dims=1))
