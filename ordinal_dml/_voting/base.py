@@ -184,7 +184,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             Its weights, summed by class, and its background give ``predict_proba``.
         """
         check_value("n_comparables", n_comparables, integer(0))
-        queries, plain = self._queries(X), None
+        queries, plain, answers = self._queries(X), None, None
         with single_threaded_blas():
             if euclidean:
                 if get_tags(self).input_tags.pairwise:
@@ -194,6 +194,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                 k, scheme = self._euclidean_rule()
                 base = CaseBase(self._cases, np.asarray, self.X_, k)
                 plain = base.votes(queries, scheme)
+                answers = self._decide(self._tally(plain))
             votes = self._votes(queries)
             distribution = self._tally(votes)
             poll = Poll(
@@ -201,6 +202,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                 queries=queries,
                 votes=votes,
                 euclidean=plain,
+                euclidean_predictions=answers,
                 distribution=distribution,
                 predictions=self._decide(distribution),
                 rule=self.penalty if isinstance(self.penalty, str) else "costs",

@@ -29,6 +29,7 @@ class Poll:
     queries: Queries
     votes: Votes
     euclidean: Votes | None
+    euclidean_predictions: Array | None
     distribution: Array
     predictions: Array
     rule: str
@@ -112,7 +113,7 @@ def vote_fields(
         return dict(zip(classes, values.tolist(), strict=True))
 
     def listed(votes: Votes, euclidean: bool) -> Neighbors:
-        rows = votes.rows
+        rows, answers = votes.rows, poll.euclidean_predictions if euclidean else None
         return Neighbors(
             indices=rows,
             row_labels=rows if cases.row_labels is None else cases.row_labels[rows],
@@ -124,6 +125,7 @@ def vote_fields(
             values=view.of_cases(rows),
             shares=view.shares(cases.X[rows] - poll.queries.X[i], euclidean),
             differences=view.differences(rows, poll, i),
+            _answer=None if answers is None else classes[answers[i]],
         )
 
     rows, distances = _comparable_rows(poll, base, votes, i)

@@ -82,17 +82,17 @@ def components(words: Wording, totals: Totals) -> Components:
     else:
         votes["Similar cases"] = sample.case_vote
         sentences.append(
-            f"{cases} voted for class {words.label(_median(sample.case_vote))} on "
+            f"{cases} voted for class {words.label(median_class(sample.case_vote))} on "
             f"balance, with {percent(sample.case_share or 0)} of the say."
         )
     if sample.score_vote is not None and sample.score_share:
         votes["Score"] = sample.score_vote
         sentences.append(
             "A score, worked out from the sample's own values, points to class "
-            f"{words.label(_median(sample.score_vote))}, with "
+            f"{words.label(median_class(sample.score_vote))}, with "
             f"{percent(sample.score_share)} of the say."
         )
-    if len(set(map(_median, votes.values()))) > 1:
+    if len(set(map(median_class, votes.values()))) > 1:
         sentences.append("The two disagree, and the answer weighs them both.")
     plain = sample.neighbors._plain_weights
     if plain is not None and not np.allclose(plain, sample.neighbors.weights):
@@ -130,5 +130,6 @@ def components(words: Wording, totals: Totals) -> Components:
     return Components(sentences, [first, *votes], lines)
 
 
-def _median(shares: dict[Any, float]) -> Any:
+def median_class(shares: dict[Any, float]) -> Any:
+    """Return the median of shares that are listed lowest class first."""
     return list(shares)[np.searchsorted(np.cumsum(list(shares.values())), 0.5 - 1e-12)]

@@ -48,6 +48,8 @@ class Neighbors:
     # Explanations stored in format 1 lack these, and so read the defaults.
     differences: Array | None = None
     has_labels: bool = True
+    # What these rows alone would predict, where they are only for comparison.
+    _answer: Any = field(default=None, repr=False)
     # The votes before a model of format 2 shifted them by its score.
     _plain_weights: Array | None = field(default=None, repr=False)
 

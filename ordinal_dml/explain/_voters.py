@@ -1,11 +1,13 @@
 """Whole lists of neighbours, learned and Euclidean, each below the sample."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .._display.wording import MISSING, cell_text, percent
-from ._records import Neighbors
+from ._answer import median_class
+from ._records import Neighbors, SampleRecord
 from ._wording import Wording
 
 SAME, CLOSE = "same", "close"
@@ -62,10 +64,13 @@ def _table(
         figures["distance"] = [
             cell_text(float(f"{d:.3g}")) for d in neighbors.distances
         ]
+    answer = (
+        sample.prediction if metric == "learned" else _own_answer(sample, neighbors)
+    )
     top = Line(
         "Sample",
-        f"predicted {words.label(sample.prediction)}",
-        classes.index(sample.prediction),
+        f"predicted {words.label(answer)}",
+        classes.index(answer),
         [""] * len(figures),
         [words.cell(sample.values[j]) for j in columns],
         [""] * len(columns),
@@ -91,6 +96,16 @@ def _table(
         list(figures),
         [words.label(sample.feature_names[j]) for j in columns],
         [top, *cases],
+    )
+
+
+def _own_answer(sample: SampleRecord, neighbors: Neighbors) -> Any:
+    """Return what they predict. Older records lack that, and get their median."""
+    if neighbors._answer is not None:
+        return neighbors._answer
+    votes = neighbors.classes.tolist()
+    return median_class(
+        {c: neighbors.weights @ [c == v for v in votes] for c in sample.distribution}
     )
 
 

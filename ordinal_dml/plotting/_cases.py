@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from .._data.features import with_names
+from .._data.labels import label_values
 from .._display.palette import rank_colors
-from .._display.wording import MISSING
+from .._display.wording import MISSING, label_text
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
@@ -28,6 +29,8 @@ _SHADES = "#eceff3", "#f9fafb"
 # In font sizes. A wider sheet shows more columns, and shrinks when put in a paper.
 _WIDTH_RANGE = (58, 84)
 _PADDING = 1.0
+# More would make a figure taller than an image can be.
+_MOST_SAMPLES = 50
 
 
 def plot_explanation(
@@ -57,9 +60,9 @@ def plot_explanation(
         The axes drawn on.
     """
     check_value("n_neighbors", n_neighbors, integer(1) | NONE)
-    case = _explained(model, sample)
+    case = _one_explained(model, sample)
     if n_neighbors is None or n_neighbors > 6:
-        case = _explained(
+        case = _one_explained(
             model, sample, n_comparables=n_neighbors or len(case.neighbors)
         )
     story = story_of(case, 24, n_neighbors)
@@ -67,7 +70,7 @@ def plot_explanation(
     sheet = Sheet(max([_WIDTH_RANGE[0], *(_edges(rows)[-1] for rows in bands)]))
     sheet.heading(story.headline)
     sheet.paragraph(" ".join(story.answer))
-    _add_witnesses(sheet, story.components, story.n_classes)
+    _add_components(sheet, story.components, story.n_classes)
     if story.scale:
         _add_scale(sheet, story.scale)
     sheet.heading(TITLES["grid"])
@@ -83,18 +86,26 @@ def plot_explanation(
 
 
 def plot_neighbors(
-    model: Any, sample: Data, *, n_neighbors: int | None = 3, ax: Axes | None = None
+    model: Any,
+    sample: Data,
+    *,
+    y: Data = None,
+    n_neighbors: int | None = 3,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Draw a sample above its learned and its Euclidean neighbours.
+    """Draw samples above their learned and their Euclidean neighbours.
 
-    The columns that matter most are shown, and cells like the sample's are shaded.
+    Each kind of neighbour stands under its own answer. The columns that matter most are
+    shown, and cells like the sample's are shaded.
 
     Parameters
     ----------
     model : fitted voting classifier
         The classifier to explain.
-    sample : one row
-        The sample, as a Series, a list or a table.
+    sample : one row, or a table of several
+        The samples; one may be a Series or a list.
+    y : label or array-like of shape (n_samples,), default=None
+        Their true labels, to show beside the answers.
     n_neighbors : int or None, default=3
         How many of each kind of voter to show; None is all.
     ax : matplotlib.axes.Axes, default=None
@@ -106,32 +117,56 @@ def plot_neighbors(
         The axes drawn on.
     """
     check_value("n_neighbors", n_neighbors, integer(1) | NONE)
-    case = _explained(model, sample, euclidean=True)
-    words = Wording(case, 30 if len(case.values) > 2 else 64)
-    for n_columns in range(min(len(case.values), 8), 0, -1):  # as many as fit
-        tables = voter_tables(words, n_neighbors, n_columns)
-        if _column_edges(tables)[-1] <= _WIDTH_RANGE[1] or n_columns <= 3:
+    cases = _explained(model, sample, euclidean=True)
+    if len(cases) > _MOST_SAMPLES:
+        raise ValueError(
+            f"One figure has room for {_MOST_SAMPLES} samples; got {len(cases):,}."
+        )
+    truths = [""] * len(cases) if y is None else _truths(y, len(cases))
+    width = len(cases[0].values)
+    wordings = [Wording(case, 30 if width > 2 else 64) for case in cases]
+    for n_columns in range(min(width, 8), 0, -1):  # as many as fit
+        tables = [voter_tables(words, n_neighbors, n_columns) for words in wordings]
+        edges = _column_edges([table for pair in tables for table in pair])
+        if edges[-1] <= _WIDTH_RANGE[1] or n_columns <= 3:
             break
-    sheet = Sheet(max(_column_edges(tables)[-1], _WIDTH_RANGE[0]))
-    sheet.heading(words.headline())
-    _add_tables(sheet, tables, len(case.distribution))
+    sheet = Sheet(max(edges[-1], _WIDTH_RANGE[0]))
+    for words, truth, pair in zip(wordings, truths, tables, strict=True):
+        sheet.line += 0.8 * (sheet.line > 0)
+        sheet.heading(words.headline() + truth)
+        _add_tables(sheet, pair, edges, len(words.sample.distribution))
     return _finish(sheet, ax)
 
 
-def _explained(model: Any, sample: Data, **options: Any) -> SampleExplanation:
+def _truths(y: Data, n_samples: int) -> list[str]:
+    labels = label_values(y if np.ndim(y) else [y])
+    if len(labels) != n_samples:
+        raise ValueError(f"sample has {n_samples} rows and y has {len(labels)}.")
+    return [f", true class {label_text(label)}" for label in labels.tolist()]
+
+
+def _explained(model: Any, sample: Data, **options: Any) -> list[SampleExplanation]:
     if isinstance(model, SampleExplanation):
-        return model
+        return [model]
     if not isinstance(model, Explanation):
         classifier, prepare = find_part(
             model, "explain", "a classifier that votes with cases"
         )
-        model = classifier.explain(prepare(_one_row(sample, model)), **options)
-    if len(model) != 1:
-        raise ValueError(f"The explanation must be of one row; got {len(model)}.")
-    return model.samples[0]
+        model = classifier.explain(prepare(_as_rows(sample, model)), **options)
+    return model.samples
 
 
-def _one_row(sample: Data, model: Any) -> Data:
+def _one_explained(model: Any, sample: Data, **options: Any) -> SampleExplanation:
+    is_made = isinstance(model, Explanation | SampleExplanation)
+    if not is_made and (n_rows := len(_as_rows(sample, model))) != 1:
+        raise ValueError(f"sample must be one row; got {n_rows}.")
+    cases = _explained(model, sample, **options)
+    if len(cases) != 1:
+        raise ValueError(f"The explanation must be of one row; got {len(cases)}.")
+    return cases[0]
+
+
+def _as_rows(sample: Data, model: Any) -> Data:
     if sample is None:
         raise ValueError("Pass the sample to explain, or an explanation of it.")
     if isinstance(sample, str):
@@ -144,8 +179,6 @@ def _one_row(sample: Data, model: Any) -> Data:
     elif isinstance(sample, list | tuple | np.ndarray):
         cells = np.array(sample, ndmin=2, dtype=getattr(sample, "dtype", object))
         sample = with_names(cells, getattr(model, "feature_names_in_", None))
-    if len(sample) != 1:
-        raise ValueError(f"sample must be one row; got {len(sample)}.")
     return sample
 
 
@@ -189,7 +222,7 @@ def _band_texts(band: Band) -> list[list[str]]:
     return [["", *band.headings], *rows]
 
 
-def _add_witnesses(sheet: Sheet, said: Components, n_classes: int) -> None:
+def _add_components(sheet: Sheet, said: Components, n_classes: int) -> None:
     sheet.heading(TITLES["components"])
     sheet.paragraph(" ".join(said.sentences))
     rows = [said.headings, *([line.label, *line.shares] for line in said.lines)]
@@ -258,8 +291,10 @@ def _column_edges(tables: list[CaseTable]) -> Array:
     return np.r_[0, np.cumsum(np.max(widths, axis=0) + _PADDING)]
 
 
-def _add_tables(sheet: Sheet, tables: list[CaseTable], n_classes: int) -> None:
-    edges, colors = _column_edges(tables), rank_colors(n_classes)
+def _add_tables(
+    sheet: Sheet, tables: list[CaseTable], edges: Array, n_classes: int
+) -> None:
+    colors = rank_colors(n_classes)
     for table in tables:
         sheet.heading(table.title)
         sheet.paragraph(table.caption, color=_FAINT)

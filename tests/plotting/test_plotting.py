@@ -188,3 +188,26 @@ def test_the_wrong_model_is_refused(data):
         plotting.plot_thresholds(od.OrdinalKNN().fit(*data))
     with pytest.raises(ValueError, match="plot_projection"):
         plotting.plot_metric(od.KMCVSVOR().fit(*data))
+
+
+def test_each_kind_of_neighbour_stands_under_its_own_answer():
+    X, y = od.datasets.load_balance(return_X_y=True)
+    model = od.OrdinalKNN(4, od.MCVSVOR()).fit(X[::2], y[::2])
+    learned, plain = (
+        each.predict(X[1::2]) for each in (model, od.OrdinalKNN(4).fit(X[::2], y[::2]))
+    )
+    rows = np.flatnonzero(learned != plain)[:3]
+    samples, truth = X[1::2][rows], y[1::2][rows]
+    expected = [f"predicted {a}" for r in rows for a in (learned[r], plain[r])]
+
+    lines = written_lines(od.plotting.plot_neighbors(model, samples, y=truth))
+    assert [line[1] for line in lines if line[0] == "Sample"] == expected
+    headings = [line[0] for line in lines if "true class" in line[0]]
+    assert [int(each[-1]) for each in headings] == truth.tolist()
+
+    told = model.explain(samples[:1], euclidean=True)
+    for view in (str(told), told.to_html()):
+        assert expected[1] in view.split("Euclidean")[-1]
+        assert expected[0] not in view.split("Euclidean")[-1]
+    with pytest.raises(ValueError, match="3 rows and y has 2"):
+        od.plotting.plot_neighbors(model, samples, y=truth[:2])
