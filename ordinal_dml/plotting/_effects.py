@@ -76,14 +76,14 @@ def plot_effects(model: Any, columns: Data = None) -> Array:
         figure.add_subplot(n_rows, abreast, place + 1) for place in range(len(shown))
     ]
     for place, (ax, name) in enumerate(zip(axes, shown, strict=True)):
-        code = classifier._input.coding.codes[names.index(name)]
+        encoder = classifier._input.encoders.by_column[names.index(name)]
         ax.set(
             title=plain(name, 34),
             ylim=(low - 1.3 * _SPREAD_HEIGHT * (high - low), high),
         )
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8, labelleft=place % abreast == 0)
-        _draw_column(ax, effects[name], code.kind)
+        _draw_column(ax, effects[name], encoder.kind)
         is_last = place % abreast == abreast - 1 or place == len(shown) - 1
         _draw_cuts(ax, {k: v for k, v in cuts.items() if low <= v <= high}, is_last)
     figure.supylabel("Effect on the score", fontsize=10)
