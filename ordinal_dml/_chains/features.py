@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .._kernels.kernel import Kernel
+from .._kernels.laplace import LearnedKernel
 from .._kernels.mapping import KernelMap
 from .._kernels.ridge import fit_kernel_ridge
 from .._stats.linalg import require_square_matrices
-from .._stats.ridge import class_quantiles
+from .._stats.ridge import class_quantiles, principal_components
 from .._stats.sampling import sample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
@@ -77,9 +78,12 @@ def kernel_components(
     n_dims: int,
     initial: Array | None,
 ) -> Features:
-    """Take the kernel ridge score, then the leading kernel principal components."""
+    """Take the kernel ridge score, and then directions to set beside it."""
     target = class_quantiles(ranks, weights)[ranks]
     basis = kernel_directions(fit_kernel_ridge(kernel_map, X, target, weights), n_dims)
+    if isinstance(kernel := kernel_map.kernel.name, LearnedKernel):
+        others = _telling_directions(kernel, kernel_map, len(basis) - 1)
+        basis = np.vstack([basis[:1], others])
     if initial is not None:
         # Its outputs become features too, so that the search starts exactly there.
         spread = np.sqrt(kernel_map.values(X, initial.T).var(axis=0).sum())
@@ -92,6 +96,17 @@ def kernel_components(
         )
     candidates = kernel_candidates(values, n_dims)
     return Features(values=values, basis=basis, candidates=candidates, step=KERNEL_STEP)
+
+
+def _telling_directions(kernel: LearnedKernel, mapping: KernelMap, count: int) -> Array:
+    """Interpolate the learned distance's own axes by the kernel, widest first.
+
+    Its principal components would mostly repeat the score, bent in several ways.
+    """
+    points = kernel.directions(mapping.kernel.training[mapping.landmarks])
+    points = points @ principal_components(points)[1][:, :count]
+    nystrom = mapping.nystrom_basis()
+    return (points.T @ nystrom) @ nystrom.T / (np.sqrt(points.var(axis=0).sum()) or 1.0)
 
 
 def with_best_gamma(

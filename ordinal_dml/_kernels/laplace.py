@@ -90,6 +90,12 @@ class LearnedKernel:
 
         return evaluate
 
+    def directions(self, X: Array) -> Array:
+        """Return the rows in all terms' spaces, each with a total variance of 1."""
+        points = [term.project(self._scaled(X)) for term in self.terms]
+        points = [each - each.mean(axis=0) for each in points]
+        return np.hstack([p / (np.sqrt(p.var(axis=0).sum()) or 1.0) for p in points])
+
     def __call__(self, x: Array, z: Array) -> float:
         """Return the kernel value of two rows."""
         difference = np.subtract(*self._scaled(np.array([x, z], dtype=np.float64)))

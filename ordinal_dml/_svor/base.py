@@ -102,8 +102,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
     def _has_signal(self, scores: Array, classes: Classes, pilot: Pilot | None) -> bool:
         """Tell a score from noise, for which one class is the right answer."""
         if pilot is None:
-            n_coefficients = min(self.n_features_in_, len(scores) // 10 + 1)
-            return beats_chance(scores, classes, n_coefficients)
+            return beats_chance(scores, classes, self.n_features_in_)
         return beats_chance(*pilot.held_out(scores), 1)
 
     def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:

@@ -41,6 +41,8 @@ def beats_chance(scores: np.ndarray, classes: Classes, n_coefficients: int) -> b
     codes = np.repeat(np.arange(len(classes.sizes)), classes.sizes)
     (variance, joint), (_, of_codes) = covariance(np.c_[scores, codes], classes.weights)
     n_rows = max(classes.total, len(scores))
+    # The penalty leaves a fit far fewer degrees of freedom than rows.
+    n_coefficients = min(n_coefficients, len(scores) // 10 + 1)
     by_chance = chi2.isf(_SIGNIFICANCE, n_coefficients) / n_rows
     return bool(joint > 0 and joint**2 > by_chance * variance * of_codes)
 
