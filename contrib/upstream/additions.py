@@ -1,13 +1,16 @@
-"""The patches that bring our code into pydml. Each returns a remark for its text."""
+"""The patches that bring our code into pydml. One may return a remark for its text."""
 
 import re
 
 from tree import DOCS, Tree, template
-from vendoring import third_party_requirements, vendor
+from vendoring import vendor
 
-# These have no short form in pydml's style, and come with the package's own bases.
-WHOLE_LEARNERS = {"cmoml": ["CMOML", "KCMOML"], "odml": ["LODML", "KODML"]}
 _OWN_CMOML = "dml/cmoml.pyx"
+_RANKS = (
+    r"X, y = check_X_y\(X, y\)\n( +)self\.X_, self\.y_ = X, y\n",
+    r"self.y_ = np.asarray(y)\n"
+    r"\1X, y = check_X_y(X, rank_labels(y)[1])\n\1self.X_ = X\n",
+)
 # Swap the tree's own count for ours, and drop the race that chose its fastest.
 _SPEED_UP = [
     (
@@ -16,6 +19,8 @@ _SPEED_UP = [
     ),
     (r"from sklearn.metrics import pairwise_distances\n", ""),
     (r"from \.dml_utils .*\n", r"\g<0>from .chains import count_chains\n"),
+    (r"from \.chains .*\n", r"\g<0>from .ordered_labels import rank_labels\n"),
+    _RANKS,
     (r"(?s) +nclasses = len.*?nclasses\)\n", ""),
     (r"(?s)\n +@staticmethod\s+def _get_fastest.*?return functions.*?\n", ""),
     (r"def _CMOML_numOf.*\n.*\n+", ""),
@@ -24,16 +29,48 @@ _SPEED_UP = [
 ]
 
 
-def _copy_in(tree: Tree, module: str) -> dict[str, str]:
-    files = vendor(module)
+_USABLE_KCMOML = [
+    (r" +# print\(self\.L_\)\n", "\n        return self\n"),
+    (r"(class KCMOML.*\n)\n", r"\1" + template("kcmoml.txt")),
+]
+_FAST_SEARCH = [
+    (r"from \.chains .*\n", r"from .chain_search import check_solver, search\n\g<0>"),
+    (r"(workers=1, n_jobs=-1)\)", r'\1, solver="de", random_state=None)'),
+    (
+        r"( +)self\.n_jobs = n_jobs\n",
+        r"\g<0>\1self.solver = solver\n\1self.random_state = random_state\n",
+    ),
+    (
+        r" +bounds = .*n_dims \* self\.d_\)\]\n",
+        template("solver.txt").format("") + r"\g<0>",
+    ),
+    (
+        r" +bounds = .*n_dims \* self\.n_\)\]\n",
+        template("solver.txt").format(", K=K") + r"\g<0>",
+    ),
+    (r'(class CMOML.*\n)\s+"""\s+"""\n', r"\1" + template("cmoml.txt")),
+    (
+        r"(n_dims, chain_size, neighborhood_size, workers, n_jobs)\n",
+        r"\1, solver, random_state\n",
+    ),
+]
+
+
+def _copy_in(tree: Tree, *modules: str) -> None:
+    """Copy modules of the package, with all that they import, and build them."""
+    files = {path: text for each in modules for path, text in vendor(each).items()}
     for path, text in files.items():
         tree.write(f"dml/ordinal/{path}", text)
-    return files
+    is_compiled = any(path.endswith(".pyx") for path in files)
+    if is_compiled and "ordinal_extensions" not in tree.read("setup.py"):
+        declared = template("extensions.txt") + "\nsetup("
+        tree.substitute("setup.py", r"(?m)^setup\(", declared)
+        tree.substitute(
+            "setup.py", r"ext_modules=", "ext_modules=ordinal_extensions + "
+        )
 
 
-def _export(tree: Tree, module: str, names: str) -> None:
-    """List a new module in the package, and give it a page."""
-    tree.add_line("dml/__init__.py", f"from .{module} import {names}")
+def _document(tree: Tree, module: str) -> None:
     tree.write(f"{DOCS}/dml.{module}.rst", template(f"dml.{module}.rst"))
     if index := tree.read(f"{DOCS}/index.rst"):
         *_, last = re.finditer(r"(?m)^( +dml\.)\w+(\r?\n)", index)
@@ -41,13 +78,15 @@ def _export(tree: Tree, module: str, names: str) -> None:
         tree.write(f"{DOCS}/index.rst", index[:end] + entry + index[end:])
 
 
-def add_count(tree: Tree, replace: bool) -> str:
+def add_count(tree: Tree) -> str:
     """Add the compiled count, and let the tree's own CMOML use it."""
     _copy_in(tree, "_chains/_tally.pxd")
-    tree.write("dml/chains.pyx", template("chains.pyx"))
-    _export(tree, "chains", "count_chains")
+    for name in ("chains.pyx", "ordered_labels.py"):
+        tree.write(f"dml/{name}", template(name))
+    tree.add_line("dml/__init__.py", "from .chains import count_chains")
+    _document(tree, "chains")
     tree.add_line("MANIFEST.in", "global-include *.pxd")
-    if replace or not tree.read(_OWN_CMOML):
+    if not tree.read(_OWN_CMOML):
         return ""
     for edit in _SPEED_UP:
         tree.substitute(_OWN_CMOML, *edit)
@@ -55,51 +94,40 @@ def add_count(tree: Tree, replace: bool) -> str:
     return template("count_in_cmoml.md")
 
 
-def add_linear_solver(tree: Tree) -> None:
-    """Add the solver that MCVSVOR rests on, and build it."""
-    _copy_in(tree, "_svor/solver/linear.py")
-    tree.substitute(
-        "setup.py", r"(?m)^setup\(", template("extensions.txt") + "\nsetup("
+def export_kcmoml(tree: Tree) -> None:
+    """Make the tree's own KCMOML usable, if it has one."""
+    if tree.read(_OWN_CMOML):
+        for edit in _USABLE_KCMOML:
+            tree.substitute(_OWN_CMOML, *edit)
+        tree.substitute("dml/__init__.py", r"import CMOML", "import CMOML, KCMOML")
+
+
+def add_search(tree: Tree) -> None:
+    """Offer our search in the tree's own CMOML and KCMOML, if it has them."""
+    if not tree.read(_OWN_CMOML):
+        return
+    _copy_in(
+        tree,
+        "_chains/search/start.py",
+        "_chains/search/evolution.py",
+        "_stats/scaling.py",
     )
-    tree.substitute("setup.py", r"ext_modules=", "ext_modules=ordinal_extensions + ")
-    # It declares SciPy's BLAS, which pydml already needs to run.
+    tree.write("dml/chain_search.py", template("chain_search.py"))
+    for edit in _FAST_SEARCH:
+        tree.substitute(_OWN_CMOML, *edit)
+    tree.substitute(
+        "setup.py", r"get_include\(\)\]", "get_include(), 'dml/ordinal/_chains/search']"
+    )
+    tree.add_line("MANIFEST.in", "global-include *.h")
+    _document(tree, "cmoml")
+
+
+def add_threshold_learner(tree: Tree, module: str, *solvers: str) -> None:
+    """Add a class in pydml's style, and what it lacks of its solver."""
+    _copy_in(tree, *(f"_svor/solver/{name}.py" for name in solvers))
+    # The solver declares SciPy's BLAS, which pydml already needs to run.
     if '"scipy"' not in tree.read("pyproject.toml"):
         tree.substitute("pyproject.toml", r"(?m)^requires *= *\[", r'\g<0>"scipy", ')
-
-
-def add_threshold_learner(tree: Tree, module: str, solver: str) -> None:
-    """Add a class in pydml's style, and what it lacks of its solver."""
-    _copy_in(tree, solver)
     tree.write(f"dml/{module}.py", template(f"{module}.py"))
-    _export(tree, module, module.upper())
-
-
-def add_whole_learners(tree: Tree, module: str, replace: bool) -> str:
-    """Add two of the package's own learners, unless the tree has its own."""
-    own, remark = tree.root / f"dml/{module}.pyx", template("whole.md")
-    if own.exists():
-        if not (replace and module == "cmoml"):
-            return ""
-        own.unlink()
-        tree.substitute("dml/__init__.py", r"(?m)^from \.cmoml import .*\n", "")
-        remark += "\n" + template("cmoml_replaced.md")
-    tree.require(*third_party_requirements(_copy_in(tree, f"{module}.py")))
-    if "python_requires" not in tree.read("setup.py"):
-        tree.substitute(
-            "setup.py", r"( +)install_requires", r"\1python_requires='>=3.11',\n\g<0>"
-        )
-        tree.substitute(
-            "setup.py", r"(?m)^setup\(", template("headers.txt") + "\nsetup("
-        )
-        tree.add_line("MANIFEST.in", "recursive-include dml/ordinal *.h")
-        for name in ("setup.py", ".travis.yml"):
-            if text := tree.read(name):
-                tree.write(name, re.sub(r"""(:: |")3\.6(?=['"])""", r"\g<1>3.11", text))
-    names = WHOLE_LEARNERS[module]
-    tree.write(
-        f"dml/{module}.py",
-        f'"""{" and ".join(names)}."""\n\n'
-        f"from .ordinal.{module} import {', '.join(names)}\n\n__all__ = {names}\n",
-    )
-    _export(tree, module, ", ".join(names))
-    return remark
+    tree.add_line("dml/__init__.py", f"from .{module} import {module.upper()}")
+    _document(tree, module)

@@ -19,8 +19,9 @@ from make_series import text_of, write_series
 from tree import Tree
 
 HERE = Path(__file__).resolve().parent
+SETTINGS = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1"}
 # pydml's modules are almost plain Python, so optimising them would only cost time.
-SETTINGS = {"CFLAGS": "-O0 -g0", "CXXFLAGS": "-O0 -g0", "MPLBACKEND": "Agg"}
+UNOPTIMISED = {"CFLAGS": "-O0 -g0", "CXXFLAGS": "-O0 -g0"}
 
 MOST_NAMED_FAILURES = 10
 TOOLS = "pytest-timeout", "pytest-xdist", "setuptools"
@@ -31,7 +32,7 @@ def run(*command: object, cwd: Path, check: bool = True) -> str:
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
-        env=os.environ | SETTINGS | {"OMP_NUM_THREADS": "1"},
+        env=os.environ | SETTINGS,
         capture_output=True,
         text=True,
     )
@@ -69,7 +70,6 @@ class Host:
             self.call("-m", "pip", "install", "-e", ".", *TOOLS)
         elif re.search(r"setup\.py|\.pyx", changed):
             self.call("setup.py", "egg_info", "build_ext", "--inplace", "-j2")
-            self.call("-m", "pip", "install", "-r", "pyDML.egg-info/requires.txt")
 
     def added_lines(self) -> int:
         """Count the lines that the last patch added."""
@@ -129,7 +129,6 @@ def main() -> None:
     """Run the check."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", type=Path, nargs="?", help="a pydml checkout")
-    parser.add_argument("--replace", action="store_true", help="as for make_series.py")
     parser.add_argument(
         "--seconds",
         type=float,
@@ -137,12 +136,17 @@ def main() -> None:
         help="limit for each of pydml's own tests, some of which take many minutes",
     )
     parser.add_argument("--python", default=sys.executable, help="to build pydml with")
+    parser.add_argument(
+        "--optimised", action="store_true", help="build as pip would, to read timings"
+    )
     options = parser.parse_args()
+    if not options.optimised:
+        SETTINGS.update(UNOPTIMISED)
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         source = options.tree or download_archive(work)
         own_tests = [f"test/{path.name}" for path in source.glob("test/test_*.py")]
-        patches = write_series(source, work / "series", options.replace)
+        patches = write_series(source, work / "series")
         host = Host(source, work, options.python)
         for patch in patches:
             host.apply(patch)
@@ -151,9 +155,6 @@ def main() -> None:
             text = text_of(patch).read_text("utf-8")
             for code in re.findall(r"(?s)```python\n(.*?)```", text):
                 print(" ", *host.call("-c", code).split())
-            has_own_cmoml = host.tree.read("dml/cmoml.pyx")
-            if has_own_cmoml and (patch is patches[0] or "count" in patch.name):
-                print(host.call(HERE / "time_objective.py"), end="")
             if patch is patches[0]:
                 passed_first = host.passed(own_tests, options.seconds)
                 check_tests_fail_first(host, patches[1:])

@@ -16,23 +16,18 @@ samples = [X, grid, grid @ rng.random((4, 3)), grid / 8 + 1024, X[y] > 0, wide]
 sizes = [(7, 20), (3, 50), (1, 1), (5, 200)]
 counts = [package.count_chains(Z, y, *pair) for Z in samples for pair in sizes]
 
-found = {}
-for name, settings in {
-    "MCVSVOR": {},
-    "KMCVSVOR": {"gamma": 0.2, "tol": 1e-10},
-    "CMOML": {"random_state": 0},
-    "KCMOML": {"random_state": 0},
-    "LODML": {},
-    "KODML": {},
+found, units = {}, 10.0 ** np.array([-3, 0, 2, 5])
+rare = np.digitize(X[:, 0] + rng.normal(0, 1.2, 120), [1.7])
+for name, (learner, rows, labels) in {
+    "linear": (package.MCVSVOR(), X * units, y),
+    "imbalanced": (package.MCVSVOR(), X * units, rare),
+    "the paper's": (package.MCVSVOR(C=30, rho=5), X, y),
+    "kernel": (package.KMCVSVOR(gamma=0.2, tol=1e-10), X, y),
 }.items():
-    learner = getattr(package, name, None)
-    # The tree's own CMOML and LODML, where it has them, are other learners than ours.
-    if "SVOR" in name or "ordinal" in getattr(learner, "__module__", ""):
-        model = learner(**settings).fit(X, y)
-        found[name] = model.transform(X)
-        if "SVOR" in name:
-            found[f"{name} thresholds"] = model.thresholds_
-            found[f"{name} predictions"] = model.predict(X[::-1] + 0.1)
+    model = learner.fit(rows, labels)
+    found[name] = model.transform(rows)
+    found[f"{name} thresholds"] = model.thresholds_
+    found[f"{name} predictions"] = model.predict(1.1 * rows)
 
 if sys.argv[1] == "ordinal_dml":
     np.savez("found.npz", counts=counts, **found)
@@ -41,5 +36,5 @@ else:
     expected = np.load("found.npz")
     np.testing.assert_array_equal(counts, expected["counts"])
     for name, values in found.items():
-        tolerance = (1e-6 if "SVOR" in name else 1e-9) * abs(expected[name]).max()
+        tolerance = 1e-6 * abs(expected[name]).max()
         np.testing.assert_allclose(values, expected[name], atol=tolerance, err_msg=name)

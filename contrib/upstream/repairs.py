@@ -13,6 +13,10 @@ _LOO = (
     "return cross_val_predict(knn, X, np.asarray(self.y_), cv=LeaveOneOut(){})"
 )
 _BY_PROBABILITY = ', method="predict_proba"'
+# Up to the end of the line that opens a learner's constructor.
+_CONSTRUCTOR = (
+    r"(?ms)^class \w+\((Kernel)?DML_Algorithm\b.*?def __init__\(.*?\):[^\r\n]*(\r?\n)"
+)
 _WITH_TRANSFORM = {
     "dml/dml_algorithm.py": "DML_Algorithm|KernelDML_Algorithm",
     "dml/base.py": "Euclidean",
@@ -139,6 +143,40 @@ EDITS: dict[str, list[tuple[str, str, str]]] = {
             r"np.linalg.eigh(np.asarray_chkfinite(M + M.T) / 2)\1",
         ),
     ],
+    "same_folds": [
+        (
+            _TUNE,
+            r"(?m)^    args = \[\](\r?\n)",
+            r"    if not isinstance(seed, int):  # All cases must get the same folds\1"
+            r"        seed = check_random_state(seed).randint(2 ** 31 - 1)\1\1\g<0>",
+        ),
+        (_TUNE, r"import _safe_indexing", r"\g<0>, check_random_state"),
+        (_TUNE, r"isinstance\(seed, int\)", "isinstance(seed, (int, np.integer))"),
+    ],
+    "starting_matrix": [
+        edit
+        for name in ("itml", "ldml", "lmnn", "lsi", "mcml", "nca", "ncmc", "ncmml")
+        for edit in [
+            (
+                f"dml/{name}.pyx",
+                r"(?<=if )[\w.]+(?= == .scale)|(?<= is None or )[\w.]+(?= == .eucl)",
+                r"isinstance(\g<0>, str) and \g<0>",
+            ),
+            (f"dml/{name}.pyx", r"= (self\.(M0_|L0_|initial_))(?=\s)", r"= copy(\1)"),
+            (
+                f"dml/{name}.pyx",
+                r"(?m)^import numpy as np(\r?\n)",
+                r"from copy import copy\1\g<0>",
+            ),
+        ]
+    ],
+    "precomputed": [
+        (
+            "dml/dml_algorithm.py",
+            r"(?m)^    @property\s+def _pairwise",
+            template("pairwise.txt") + r"\n\g<0>",
+        )
+    ],
     "real_kanmm": [("dml/anmm.pyx", r"\beig\b(?=\(S - C\)|\r?\n)", "eigh")],
     "real_kllda": [
         (
@@ -166,6 +204,29 @@ def mend_the_build(tree: Tree) -> None:
         if path.suffix in (".py", ".pyx"):
             name = f"dml/{path.name}"
             tree.write(name, re.sub(r"\bnp\.(float|int)\b", r"\1", tree.read(name)))
+
+
+def reveal_parameters(tree: Tree) -> None:
+    """Let every learner keep its arguments, so that scikit-learn can read them."""
+    tree.substitute(
+        "dml/dml_algorithm.py",
+        r"    def metric\(",
+        template("parameters.txt") + r"\n\g<0>",
+    )
+    tree.substitute(
+        "dml/dml_algorithm.py",
+        r"from numpy\.linalg",
+        r"from inspect import signature\n\n\g<0>",
+    )
+    for path in sorted((tree.root / "dml").glob("*.py*")):
+        if path.suffix == ".pyx" or path.name == "base.py":
+            name = f"dml/{path.name}"
+            text = re.sub(
+                _CONSTRUCTOR,
+                r"\g<0>        self._keep_arguments(locals())\2",
+                tree.read(name),
+            )
+            tree.write(name, text.replace("(locals())\n        pass\n", "(locals())\n"))
 
 
 def mend(tree: Tree, fault: str) -> None:

@@ -1,7 +1,6 @@
 """Collect a module of this package, with all that it imports, as ``dml.ordinal``."""
 
 import re
-import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -10,15 +9,8 @@ _RELATIVE_IMPORT = re.compile(r"(?m)^ *from (\.+)([\w.]*) c?import (\([^)]*\)|.*
 _HEADER = re.compile(r'(?:extern from|#include) "<?(\w+\.h)>?"')
 
 
-def text_of(path: Path) -> str:
-    """Inside pydml the base classes are at hand, and need no loading."""
-    text = path.read_text(encoding="utf-8")
-    text = text.replace("from .host import", "from ...dml_algorithm import")
-    return text.replace("ordinal_dml", "dml.ordinal") if path.suffix == ".py" else text
-
-
 def _needed_by(path: Path) -> set[Path]:
-    text, found = text_of(path), set()
+    text, found = path.read_text(encoding="utf-8"), set()
     for dots, module, names in _RELATIVE_IMPORT.findall(text):
         source = path.parents[len(dots) - 1].joinpath(*module.split("."))
         for target in (source, *(source / name for name in re.findall(r"\w+", names))):
@@ -37,14 +29,6 @@ def vendor(module: str) -> dict[str, str]:
         path = waiting.pop()
         name = path.relative_to(PACKAGE).as_posix()
         if name not in files:
-            files[name] = text_of(path)
+            files[name] = path.read_text(encoding="utf-8")
             waiting |= _needed_by(path)
     return files
-
-
-def third_party_requirements(files: dict[str, str]) -> list[str]:
-    """Return those of our own requirements that the files import."""
-    imported = re.findall(r"(?m)^ *(?:from|import) (\w+)", "\n".join(files.values()))
-    names = {name.replace("sklearn", "scikit-learn") for name in imported}
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    return [each for each in project["dependencies"] if each.split(">")[0] in names]

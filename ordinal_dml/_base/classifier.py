@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from .._data.labels import paired_values, sorted_positions
+from .._data.labels import paired_values, positions_of, sorted_positions
 from .._data.weights import check_weights
 from .._nested.fitted_labels import refuse_foreign_labels
 from .._stats.conformal import quantile_places
@@ -99,4 +99,7 @@ class OrdinalClassifier(OrdinalEstimator, ClassifierMixin):
         true, predicted = paired_values(y, self.predict(X))
         refuse_foreign_labels(true, self._label_scale)
         weights = check_weights(sample_weight, len(true))
+        true, predicted = (
+            positions_of(self._label_scale, v) for v in (true, predicted)
+        )
         return float(np.average(true == predicted, weights=weights))

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -12,14 +10,12 @@ from sklearn.utils import column_or_1d
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .frames import as_pandas
-from .spelling import find_respelling
-
-# Text such as "3.7" may be a grade. With more such values, it is a measurement.
-_MOST_FRACTIONAL_GRADES = 15
+from .order import infer_order, label_numbers, listed_labels, refuse_no_answer_codes
+from .spelling import composed
 
 
 class LabelOrderWarning(UserWarning):
-    """Text labels came without an order, so the alphabetical one was assumed."""
+    """Two text labels came without an order, so the alphabetical one was assumed."""
 
 
 @dataclass(frozen=True)
@@ -118,75 +114,12 @@ def paired_values(y_true: Data, y_pred: Data) -> tuple[Array, Array]:
     return true, predicted
 
 
-def infer_order(labels: Array) -> Array:
-    """Order distinct labels: numbers and numerals by value, other text by alphabet."""
-    if labels.dtype.kind == "c":
-        raise ValueError("Complex data not supported as labels.")
-    if labels.dtype.kind == "f":
-        _refuse_continuous(labels, ~np.isfinite(labels) | (labels != np.floor(labels)))
-    if labels.dtype == object and all(isinstance(v, Decimal | Real) for v in labels):
-        _refuse_measurements(labels, labels.astype(float))
-    try:
-        ordered = np.sort(labels)
-    except TypeError:
-        raise ValueError(
-            "The labels mix types, or have no order of their own: "
-            f"{listed_labels(labels)}. List them from lowest to highest in label_order."
-        ) from None
-    if not isinstance(ordered[0], str | bytes):
-        return ordered
-    refuse_respellings(ordered)
-    numerals = _as_numerals(ordered)
-    if numerals is None:
-        return ordered
-    _refuse_measurements(ordered, numerals)
-    return ordered[np.argsort(numerals, kind="stable")]
-
-
-def is_numerals(labels: Array) -> bool:
-    """Tell whether the labels are texts that all spell numbers."""
-    return isinstance(labels[0], str | bytes) and _as_numerals(labels) is not None
-
-
-def _as_numerals(texts: Array) -> Array | None:
-    numbers = pd.to_numeric(texts.astype(str), errors="coerce").astype(float)
-    return numbers if np.isfinite(numbers).all() else None
-
-
-def _refuse_measurements(labels: Array, numbers: Array) -> None:
-    if len(numbers) > _MOST_FRACTIONAL_GRADES:
-        _refuse_continuous(labels, 2 * numbers != np.floor(2 * numbers))
-
-
-def _refuse_continuous(labels: Array, fractional: Array) -> None:
-    if fractional.any():
-        raise ValueError(
-            f"Unknown label type: continuous (such as {labels[fractional][0]}). "
-            "Cut the target into classes with datasets.equal_frequency_labels, or, "
-            "if these are classes, list them in label_order."
-        )
-
-
-def refuse_respellings(labels: Array) -> None:
-    """Refuse distinct labels that look like one class, typed in two ways."""
-    if pair := find_respelling(labels.tolist()):
-        raise ValueError(
-            f"The labels {pair[0]!r} and {pair[1]!r} differ only in spelling. Make "
-            "them one, or, if they are two classes, list both in label_order."
-        )
-
-
 def sorted_positions(order: Array) -> Array:
     """Return what sorts the classes; those that cannot be compared stay by rank."""
     try:
         return np.argsort(order)
     except TypeError:
         return np.arange(len(order))
-
-
-def listed_labels(labels: Array) -> str:
-    shown = labels[:20].tolist()
-    return str(shown) if len(labels) <= 20 else f"{str(shown)[:-1]}, ...]"
 
 
 def warn_of_assumed_order(order: Array) -> None:
@@ -211,15 +144,27 @@ def check_label_order(label_order: Data) -> Array:
     repeated = pd.Index(scale).duplicated()
     if repeated.any():
         raise ValueError(f"label_order repeats {listed_labels(scale[repeated])}.")
-    return scale
+    return _merged(scale)[1]
+
+
+def _merged(labels: Array) -> tuple[Array, Array]:
+    """Join labels that differ only in Unicode normalisation; give each one's place."""
+    places = pd.factorize(np.fromiter(map(composed, labels.tolist()), object))[0]
+    return places, labels[np.unique(places, return_index=True)[1]]
 
 
 def positions_in(scale: Array, labels: Array) -> Array:
     """Return each label's rank on the scale, or -1."""
-    rank_of = {label: rank for rank, label in enumerate(scale.tolist())}
-    return np.array(
-        [rank_of.get(label, -1) for label in labels.tolist()], dtype=np.intp
-    )
+    rank_of = {composed(label): rank for rank, label in enumerate(scale.tolist())}
+    rank_of |= {label: rank for rank, label in enumerate(scale.tolist())}
+    ranks = [rank_of.get(v, rank_of.get(composed(v), -1)) for v in labels.tolist()]
+    return np.array(ranks, dtype=np.intp)
+
+
+def positions_of(scale: Array, values: Array) -> Array:
+    """Do so for a whole column of labels, of which few are distinct."""
+    codes, distinct = pd.factorize(values.astype(object))
+    return positions_in(scale, distinct)[codes]
 
 
 def encode_labels(
@@ -236,12 +181,13 @@ def encode_labels(
         codes, seen = pd.factorize(values.astype(values.dtype.newbyteorder("=")))
     else:
         codes, seen = pd.factorize(values.astype(object))
-        seen = seen.astype(values.dtype)
+        places, seen = _merged(seen.astype(values.dtype))
+        codes = places[codes]
     if label_order is None:
         label_order = carried_order(y)
     if label_order is None:
         scale = infer_order(seen)
-        assumed = isinstance(scale[0], str | bytes) and _as_numerals(scale) is None
+        assumed = isinstance(scale[0], str | bytes) and label_numbers(scale) is None
         if assumed and len(scale) > 1 + symmetric:
             warn_of_assumed_order(scale)
     else:
@@ -259,6 +205,8 @@ def encode_labels(
                 "on to_ranks(y, label_order) and leave label_order unset."
             )
         raise ValueError(message)
+    if seen.dtype == object and isinstance(seen[0], str):
+        seen = scale[ranks].astype(object)  # as the order spells them
     by_rank = np.argsort(ranks)
     codes = np.argsort(by_rank)[codes]
     return Labels(scale, seen[by_rank], ranks[by_rank], codes, assumed)
@@ -277,6 +225,8 @@ def encode_target(y: Data, label_order: Data, n_samples: int) -> Labels:
             "Two classes or more are needed; y has one class, "
             f"{listed_labels(labels.order)}."
         )
+    if label_order is None and carried_order(y) is None:
+        refuse_no_answer_codes(labels.scale)
     return labels
 
 
@@ -298,8 +248,8 @@ def to_ranks(y: Data, label_order: Data = None) -> Array:
         The labels.
     label_order : array-like, default=None
         The labels from lowest to highest. By default, the order of an ordered
-        Categorical, Arrow dictionary or polars Enum, else numeric order, else
-        alphabetical order with a warning.
+        Categorical, Arrow dictionary or polars Enum, else that of the labels' numbers.
+        Two words go by the alphabet, with a warning; more are refused.
 
     Returns
     -------

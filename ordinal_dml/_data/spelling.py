@@ -7,6 +7,11 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 
+def composed(value: Any) -> Any:
+    """Write each accent of a text in the one way; leave other values alone."""
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+
+
 def plain_spelling(value: Any) -> str:
     """Ignore spaces, letter case, a final full stop and how a numeral is written."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
@@ -28,6 +33,6 @@ def find_respelling(values: Iterable[Any]) -> tuple[Any, Any] | None:
     first_of: dict[str, Any] = {}
     for value in values:
         first = first_of.setdefault(plain_spelling(value), value)
-        if first is not value:
+        if composed(first) != composed(value):
             return first, value
     return None

@@ -5,14 +5,8 @@ from numbers import Number
 import numpy as np
 import pandas as pd
 
-from .._data.labels import (
-    carried_order,
-    infer_order,
-    label_values,
-    listed_labels,
-    positions_in,
-    refuse_respellings,
-)
+from .._data.labels import carried_order, label_values, positions_in
+from .._data.order import infer_order, listed_labels, refuse_respellings
 from .._utils.typing import Array, Data
 from .parts import first_attribute
 

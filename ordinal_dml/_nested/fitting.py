@@ -126,7 +126,7 @@ def keeps_order(labels: Labels) -> bool:
 
 def target_for(transformer: Any, labels: Labels) -> Data:
     """Return y for a learner or an encoder: the user's own, if they are numbers."""
-    if reads_label_order(transformer):
+    if reads_label_order(transformer) or ends_in_ours(transformer):
         return labels.categorical()
     if labels.order.dtype.kind in "iuf" and keeps_order(labels):
         return labels.order[labels.codes]

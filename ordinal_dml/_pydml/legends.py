@@ -9,13 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 from .._data.features import with_names
-from .._data.labels import (
-    carried_order,
-    encode_labels,
-    is_numerals,
-    label_values,
-    positions_in,
-)
+from .._data.labels import carried_order, encode_labels, label_values, positions_in
+from .._data.order import label_numbers
 from .._display.wording import label_text
 from .._nested.fitted_labels import fitted_scale, order_for_model
 from .._nested.fitting import declared_order
@@ -50,7 +45,7 @@ def _order_and_codes(y: Data, classifier: Any) -> tuple[Array, Array]:
     values = label_values(y)
     if fitted_scale(classifier) is not None:
         labels = encode_labels(y, order_for_model(classifier, y))
-    elif carried_order(y) is not None or is_numerals(pd.unique(values)):
+    elif carried_order(y) is not None or label_numbers(pd.unique(values)) is not None:
         labels = encode_labels(y)
     else:
         return np.unique(values, return_inverse=True)

@@ -8,6 +8,7 @@ import pandas as pd
 from .._data.frames import as_pandas
 from .._data.groups import folds
 from .._data.labels import carried_order, positions_in
+from .._data.order import label_numbers
 from .._data.training import Supervision
 from .._stats.ridge import class_quantiles
 from .._utils.typing import Array, Data
@@ -56,6 +57,13 @@ def ranks_if_ordered(y: Data) -> Array | None:
         numbers = np.where(places >= 0, places, np.nan)
     else:
         numbers = pd.to_numeric(values.astype(object), errors="coerce").astype(float)
+        if (
+            np.isnan(numbers).any()
+            and pd.api.types.infer_dtype(values, False) == "string"
+        ):
+            codes, distinct = pd.factorize(values)
+            found = label_numbers(distinct)
+            numbers = numbers if found is None else found[codes]
     if np.isnan(numbers).any() or not np.ptp(numbers):
         return None
     return np.unique(numbers, return_inverse=True)[1]

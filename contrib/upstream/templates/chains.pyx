@@ -11,6 +11,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_X_y
 
+from .ordered_labels import rank_labels
+
 from libc.stdint cimport int32_t, uint64_t
 from libc.stdlib cimport abs
 from libcpp.algorithm cimport sort
@@ -42,7 +44,7 @@ def count_chains(X, y, chain_size=7, neighborhood_size=20, n_jobs=None):
 
     y : array-like, shape (N)
 
-        Their labels. Only the sorted order of the labels is used.
+        Their labels: numbers, or an ordered Categorical. Only their order is used.
 
     chain_size : int, default=7
 
@@ -62,12 +64,12 @@ def count_chains(X, y, chain_size=7, neighborhood_size=20, n_jobs=None):
 
         The number of chains. It is an exact int, unless it could exceed 64 bits.
     """
-    X, y = check_X_y(X, y, dtype=float, order="C")
+    X, y = check_X_y(X, rank_labels(y)[1], dtype=float, order="C")
     if chain_size < 1 or neighborhood_size < 1:
         raise ValueError("chain_size and neighborhood_size must be at least 1.")
     n = len(X)
     chain_size, size = min(chain_size, n), min(neighborhood_size, n)
-    ranks = np.unique(y, return_inverse=True)[1].astype(np.int32)
+    ranks = y.astype(np.int32)
     counts = np.zeros(n, np.uint64 if n * comb(size, chain_size) < 2 ** 64 else float)
     # Below this squared distance, two samples differ by rounding alone.
     noise = (16 * np.finfo(float).eps * np.abs(X).sum(axis=1)) ** 2

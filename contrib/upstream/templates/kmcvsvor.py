@@ -7,8 +7,10 @@ import numpy as np
 
 from .dml_algorithm import KernelDML_Algorithm
 from .mcvsvor import MCVSVOR
+from .ordinal._stats.scaling import standardise
 from .ordinal._svor.solver.gram import Gram
 from .ordinal._svor.solver.kernel import kernel_map, solve_kernel
+from .ordinal._svor.solver.model import Model
 
 # The directions other than the score weigh little, so a few samples can span them.
 LANDMARKS = 128
@@ -32,9 +34,10 @@ class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
 
         The relative duality gap, and the violation of a margin, at which it stops.
 
-    kernel : string or callable, default="rbf"
+    kernel : string or callable, default="auto"
 
-        A positive semidefinite kernel of scikit-learn's, or "precomputed".
+        A positive semidefinite kernel of scikit-learn's, or "precomputed". "auto" is
+        "rbf", on standardized features unless `gamma` or `rho` is given.
 
     gamma : float, default=None
 
@@ -63,11 +66,11 @@ class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
         C=0.3,
         shrinkage=0.5,
         rho=None,
-        constraints="explicit",
+        constraints="auto",
         residual_weight=0.1,
         tol=1e-3,
         max_iter=None,
-        kernel="rbf",
+        kernel="auto",
         gamma=None,
         degree=3,
         coef0=1,
@@ -104,7 +107,7 @@ class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
             Training vector, with N samples and d features.
 
         y : array-like, shape (N)
-            Labels vector. The order of the classes is the sorted order of the labels.
+            Labels vector: numbers, or an ordered Categorical.
 
         Returns
         -------
@@ -112,30 +115,44 @@ class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
             Returns the instance itself.
         """
         rows, classes = self._sort_by_class(X, y)
-        n, settings = len(rows), self._settings(len(rows))
-        self.kernel_, self.gamma_, self.degree_ = self.kernel, self.gamma, self.degree
+        n, back = len(rows), np.argsort(rows)
+        self.kernel_ = "rbf" if self.kernel == "auto" else self.kernel
+        self.gamma_, self.degree_ = self.gamma, self.degree
         self.coef0_, self.kernel_params_ = self.coef0, self.kernel_params
+        is_scaled = self.kernel == "auto" and self.gamma is None and self.rho is None
+        self.factors_ = standardise(self.X_).factors if is_scaled else 1.0
 
         def kernel(first, second=slice(None)):
             if self.kernel == "precomputed":
                 return self.X_[np.ix_(rows[first], rows[second])]
             return self._get_kernel(self.X_[rows[first]], self.X_[rows[second]])
 
-        gram = Gram(kernel, lambda some: kernel(some, some), n, self.cache_size * 2**20)
-        solution = solve_kernel(gram, classes, settings)
+        def fit(classes, settings):
+            size = self.cache_size * 2**20
+            gram = Gram(kernel, lambda some: kernel(some, some), n, size)
+            solution = solve_kernel(gram, classes, settings)
 
-        count = min(max(LANDMARKS, 2 * settings.n_dims), n)
-        landmarks = np.linspace(0, n - 1, count).round().astype(int)
-        values = kernel(slice(None), landmarks)
-        scales, axes = np.linalg.eigh(values[landmarks])
-        kept = scales > 1e-10 * scales[-1]
-        basis = axes[:, kept] / np.sqrt(scales[kept])
-        L = kernel_map(solution, values, basis, landmarks, classes, settings)
+            count = min(max(LANDMARKS, 2 * settings.n_dims), n)
+            landmarks = np.linspace(0, n - 1, count).round().astype(int)
+            values = kernel(slice(None), landmarks)
+            scales, axes = np.linalg.eigh(values[landmarks])
+            kept = scales > 1e-10 * scales[-1]
+            basis = axes[:, kept] / np.sqrt(scales[kept])
+            L = kernel_map(solution, values, basis, landmarks, classes, settings)
+            return Model(
+                solution.coefficients[back], L[:, back], solution, solution.cost
+            )
 
-        back = np.argsort(rows)
-        self.dual_coef_, self.L_ = solution.coefficients[back], L[:, back]
-        self._store_solution(solution, solution.cost)
+        self.dual_coef_, self.L_ = self._solve(fit, classes, self._settings(n))
         return self
+
+    @property
+    def _pairwise(self):
+        return self.kernel == "precomputed"
+
+    def _get_kernel(self, X, Y=None):
+        Y = None if Y is None else Y * self.factors_
+        return super()._get_kernel(X * self.factors_, Y)
 
     def _scores(self, X):
         return self._get_kernel(X, self.X_).dot(self.dual_coef_)

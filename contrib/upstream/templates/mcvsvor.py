@@ -11,8 +11,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_X_y
 
 from .dml_algorithm import DML_Algorithm
+from .ordered_labels import rank_labels
+from .ordinal._svor.solver.collapse import (
+    beats_chance,
+    cuts_by_share,
+    has_collapsed,
+    softened,
+)
 from .ordinal._svor.solver.linear import SMALLEST_GAP
-from .ordinal._svor.solver.model import Settings, fit_linear
+from .ordinal._svor.solver.model import Settings, fit_linear, fit_standardised
 from .ordinal._svor.solver.scatter import Classes, Penalty
 
 
@@ -23,6 +30,7 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
     A classifier and DML algorithm for ordered labels. It learns a score and ordered
     thresholds, whose margins are wide compared with the scatter within the classes.
     The learned distance follows that score, and damps the other directions.
+    The features are standardized inside, so their units do not matter.
 
     Parameters
     ----------
@@ -40,13 +48,13 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
 
     rho : float, default=None
 
-        If given, the paper's regularization replaces `shrinkage`. `C` is then on the
-        paper's scale, which is about N times larger.
+        If given, the paper's problem is solved, on the features as they are. `rho`
+        replaces `shrinkage`, and `C` is on the paper's scale, about N times larger.
 
-    constraints : string, default="explicit"
+    constraints : string, default="auto"
 
         With "explicit", a threshold answers to the two classes beside it. With
-        "implicit", it answers to all classes.
+        "implicit", it answers to all classes. "auto" is explicit only with `rho`.
 
     residual_weight : float, default=0.2
 
@@ -72,7 +80,7 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
         C=0.3,
         shrinkage=0.5,
         rho=None,
-        constraints="explicit",
+        constraints="auto",
         residual_weight=0.2,
         tol=1e-8,
         max_iter=None,
@@ -123,7 +131,7 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
             Training vector, with N samples and d features.
 
         y : array-like, shape (N)
-            Labels vector. The order of the classes is the sorted order of the labels.
+            Labels vector: numbers, or an ordered Categorical.
 
         Returns
         -------
@@ -131,9 +139,11 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
             Returns the instance itself.
         """
         rows, classes = self._sort_by_class(X, y)
-        model = fit_linear(self.X_[rows], classes, self._settings(self.X_.shape[1]))
-        self.coef_, self.L_ = model.coefficients, model.L
-        self._store_solution(model.solution, model.cost, model.shift)
+        fit = fit_standardised if self.rho is None else fit_linear
+        settings = self._settings(self.X_.shape[1])
+        self.coef_, self.L_ = self._solve(
+            lambda *problem: fit(self.X_[rows], *problem), classes, settings
+        )
         return self
 
     def predict(self, X):
@@ -151,39 +161,48 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
             The classes between whose thresholds the scores lie.
         """
         scores = self._scores(check_array(X))
-        return self.classes_[np.searchsorted(self.thresholds_, scores, side="right")]
+        return self.label_order_[np.searchsorted(self.thresholds_, scores, "right")]
 
     def _scores(self, X):
         return X.dot(self.coef_)
 
     def _sort_by_class(self, X, y):
-        self.X_, self.y_ = check_X_y(X, y, dtype=float)
-        self.classes_, ranks = np.unique(self.y_, return_inverse=True)
+        self.label_order_, ranks = rank_labels(y)
+        self.X_, ranks = check_X_y(X, ranks, dtype=float)
+        self.y_, self.classes_ = self.label_order_[ranks], np.sort(self.label_order_)
         if len(self.classes_) < 2:
             raise ValueError("At least two classes are needed.")
         classes = Classes(np.bincount(ranks), np.ones(len(ranks)))
         return np.argsort(ranks, kind="stable"), classes
 
     def _settings(self, max_dims):
-        if self.constraints not in ("explicit", "implicit"):
-            raise ValueError("constraints must be 'explicit' or 'implicit'.")
+        if self.constraints not in ("auto", "explicit", "implicit"):
+            raise ValueError("constraints must be 'auto', 'explicit' or 'implicit'.")
         if self.C <= 0 or not 0 < self.shrinkage <= 1 or (self.rho or 0) < 0:
             raise ValueError("C > 0, 0 < shrinkage <= 1 and rho >= 0 must hold.")
+        is_papers = self.constraints == "auto" and self.rho is not None
         return Settings(
             penalty=Penalty(self.C, self.shrinkage, self.rho),
-            explicit=self.constraints == "explicit",
+            explicit=is_papers or self.constraints == "explicit",
             tol=self.tol,
             max_iter=self.max_iter,
             residual_weight=self.residual_weight,
             n_dims=min(self.num_dims or self.X_.shape[1], max_dims),
         )
 
-    def _store_solution(self, solution, cost, shift=0.0):
-        self.thresholds_ = solution.thresholds + shift
+    def _solve(self, fit, classes, settings):
+        model = fit(classes, settings)
+        thresholds = model.solution.thresholds
+        if self.rho is None and has_collapsed(model.solution, classes):
+            balanced = fit(classes.balanced(), softened(settings))
+            if beats_chance(balanced.solution.scores, classes, self.X_.shape[1]):
+                model, settings = balanced, softened(settings)
+                thresholds = cuts_by_share(model.solution.scores, classes)
+        solution, self.thresholds_ = model.solution, thresholds + model.shift
         self.metadata_ = {
-            "num_dims": len(self.L_),
+            "num_dims": len(model.L),
             "num_iters": solution.n_iter,
-            "final_objective": solution.objective * self.C / cost,
+            "final_objective": solution.objective * settings.penalty.C / model.cost,
             "duality_gap": solution.gap,
         }
         if solution.gap > max(self.tol, SMALLEST_GAP):
@@ -193,3 +212,4 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
                 ConvergenceWarning,
                 stacklevel=3,
             )
+        return model.coefficients, model.L

@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from dml import count_chains
 
@@ -18,3 +19,11 @@ def test_the_count_equals_enumeration(n_features, tied):
             steps = np.diff([own, *chain])
             total += bool((steps >= 0).all() or (steps <= 0).all())
     assert count_chains(X, y, 3, 8) == total
+
+
+def test_words_count_in_their_declared_order_or_not_at_all():
+    X, ranks = np.random.default_rng(0).random((40, 2)), np.arange(40) % 3
+    words = pd.Categorical.from_codes(ranks, ["low", "medium", "high"], ordered=True)
+    assert count_chains(X, pd.Series(words)) == count_chains(X, ranks)
+    with pytest.raises(ValueError, match="order"):
+        count_chains(X, list(words))

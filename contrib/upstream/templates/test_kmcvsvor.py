@@ -3,6 +3,7 @@ import pytest
 from dml import KMCVSVOR
 from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import cross_val_predict
 
 POINTS = [[0, 0], [1, 2], [3, 1], [2, 0], [2, 3], [4, 1], [5, 4], [3, 3]]
 LABELS = [0, 0, 0, 1, 1, 2, 2, 2]
@@ -11,7 +12,8 @@ y = np.digitize((X**2).sum(axis=1), [0.8, 2.2])
 
 
 def test_an_example_that_a_qp_solver_worked_out():
-    model = KMCVSVOR(gamma=0.25, tol=1e-9).fit(POINTS, LABELS)
+    model = KMCVSVOR(gamma=0.25, constraints="explicit", tol=1e-9)
+    model.fit(POINTS, LABELS)
     assert_allclose(model.thresholds_, [-1.050612, 0.178787], atol=1e-5)
 
 
@@ -24,7 +26,17 @@ def test_it_separates_rings_and_its_first_axis_is_the_score(constraints):
 
 
 def test_neither_a_small_cache_nor_a_precomputed_kernel_changes_the_result():
-    expected = KMCVSVOR(tol=1e-8).fit(X, y).thresholds_
-    cached = KMCVSVOR(tol=1e-8, cache_size=0.1).fit(X, y)
+    expected = KMCVSVOR(gamma=0.5, tol=1e-8).fit(X, y).thresholds_
+    cached = KMCVSVOR(gamma=0.5, tol=1e-8, cache_size=0.1).fit(X, y)
     given = KMCVSVOR(tol=1e-8, kernel="precomputed", num_dims=2).fit(rbf_kernel(X), y)
     assert_allclose([cached.thresholds_, given.thresholds_], [expected] * 2, atol=1e-5)
+
+
+def test_a_precomputed_kernel_and_other_units_give_the_same_answers():
+    X = np.random.default_rng(0).standard_normal((90, 2))
+    y = np.digitize(np.hypot(*X.T), [0.8, 1.5])
+    named = cross_val_predict(KMCVSVOR(gamma=0.5), X, y)
+    K = rbf_kernel(X, gamma=0.5)
+    assert (cross_val_predict(KMCVSVOR(kernel="precomputed"), K, y) == named).all()
+    plain, scaled = (cross_val_predict(KMCVSVOR(), A, y) for A in (X, X * [1e-3, 1e4]))
+    assert (plain == scaled).all()

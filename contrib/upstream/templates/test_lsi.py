@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 @pytest.mark.filterwarnings("error::DeprecationWarning")  # as older libraries give
 def test_it_learns_a_useful_distance():
-    np.random.seed(0)  # noqa: NPY002
+    np.random.seed(0)
     X, y = load_iris(return_X_y=True)
     mapped = LSI(supervised=True).fit(X[::4], y[::4]).transform(X)
     assert cross_val_score(KNeighborsClassifier(3), mapped, y).mean() > 0.9

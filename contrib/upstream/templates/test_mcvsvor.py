@@ -1,16 +1,29 @@
 import numpy as np
+import pandas as pd
+import pytest
 from dml import MCVSVOR, MultiDML_kNN
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.svm import SVC
 
-POINTS = [[0, 0], [1, 2], [3, 1], [2, 0], [2, 3], [4, 1], [5, 4], [3, 3]]
-LABELS = [0, 0, 0, 1, 1, 2, 2, 2]
+
+@pytest.mark.parametrize("constraints", ["explicit", "implicit"])
+def test_the_duality_gap_certifies_the_optimum(constraints):
+    y = np.repeat(np.arange(5), 2000)
+    X = np.random.default_rng(0).standard_normal((len(y), 3)) + y[:, np.newaxis]
+    model = MCVSVOR(constraints=constraints).fit(X, y)
+    assert model.metadata()["duality_gap"] <= 1e-8
 
 
-def test_an_example_that_a_qp_solver_worked_out():
-    model = MCVSVOR(C=1, constraints="implicit").fit(POINTS, LABELS)
-    assert_allclose(model.coef_, [1.321355, 0.321355], atol=1e-5)
+def test_neither_units_nor_the_spelling_of_labels_matter():
+    X = np.random.default_rng(0).standard_normal((100, 2))
+    ranks = np.digitize(X.sum(axis=1), [-1, 1])
+    words = pd.Categorical.from_codes(ranks, ["low", "medium", "high"], ordered=True)
+    expected = words.categories[MCVSVOR().fit(X, ranks).predict(X)]
+    X *= [1e-4, 1e5]
+    assert (MCVSVOR().fit(X, words).predict(X) == expected).all()
+    with pytest.raises(ValueError, match="order"):
+        MCVSVOR().fit(X, list(words))
 
 
 def test_two_classes_give_an_svm_on_whitened_rows():

@@ -1,0 +1,157 @@
+"""Infer the order of labels where it is certain, and refuse to guess it elsewhere."""
+
+import re
+from decimal import Decimal
+from itertools import pairwise
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from .._utils.typing import Array
+from .spelling import find_respelling, plain_spelling
+
+# Text such as "3.7" may be a grade. With more such values, it is a measurement.
+_MOST_FRACTIONAL_GRADES = 15
+# A hyphen after a letter or a digit is no minus sign.
+_NUMBER = re.compile(r"((?:(?<!\w)-)?\d+(?:\.\d+)?)")
+_PLURAL = re.compile(r"(?<=[^\W\d]{3})e?s?\b")
+_CODE = re.compile(r"[(\[]?(-?\d+)(\s+[-\u2013\u2014]\s+|\s*[:.)\]=]\s*|[-_])[^\d\s]")
+_NO_ANSWER_CODES = (97, 98, 99, 997, 998, 999, -9, -99, -999)
+# A code stands out only beside this many classes on a scale this short.
+_LEAST_OTHER_CLASSES, _SHORT_SCALE = 3, (0, 20)
+_DECLARE = (
+    "Pass label_order=[lowest, ..., highest], or make y an ordered pandas Categorical."
+)
+
+
+def listed_labels(labels: Array) -> str:
+    """Write labels for a message."""
+    shown = labels[:20].tolist()
+    return str(shown) if len(labels) <= 20 else f"{str(shown)[:-1]}, ...]"
+
+
+def infer_order(labels: Array) -> Array:
+    """Order distinct labels by their numbers; two words alone go by the alphabet."""
+    if labels.dtype.kind == "c":
+        raise ValueError("Complex data not supported as labels.")
+    if labels.dtype.kind == "f":
+        _refuse_continuous(labels, ~np.isfinite(labels) | (labels != np.floor(labels)))
+    if labels.dtype == object and all(isinstance(v, Decimal | Real) for v in labels):
+        _refuse_measurements(labels, labels.astype(float))
+    try:
+        ordered = np.sort(labels)
+    except TypeError:
+        raise ValueError(
+            "The labels mix types, or have no order of their own: "
+            f"{listed_labels(labels)}. {_header_hint(labels)}{_DECLARE}"
+        ) from None
+    if not isinstance(ordered[0], str | bytes):
+        return ordered
+    refuse_respellings(ordered)
+    numbers = label_numbers(ordered)
+    if numbers is not None:
+        _refuse_measurements(ordered, numbers)
+        return ordered[np.argsort(numbers, kind="stable")]
+    if len(ordered) > 2:
+        raise ValueError(
+            f"The labels {listed_labels(ordered)} do not show their order. "
+            f"{_header_hint(ordered)}{_DECLARE}"
+        )
+    return ordered
+
+
+def label_numbers(texts: Array) -> Array | None:
+    """Return the numbers that distinct texts go by, if they have any."""
+    if not isinstance(texts[0], str | bytes):
+        return None
+    numerals = _as_numerals(texts)
+    if np.isfinite(numerals).all():
+        return numerals
+    plain = [plain_spelling(text) for text in texts.tolist()]
+    numbers = _by_template(plain) or _by_code(plain)
+    return np.array(numbers) if numbers and len(set(numbers)) == len(texts) else None
+
+
+def _as_numerals(labels: Array) -> Array:
+    return pd.to_numeric(labels.astype(str), errors="coerce").astype(float)
+
+
+def _by_template(texts: list[str]) -> list[float] | None:
+    """Read "2 stars" and "Stage-10", whose text is the same but for a plural."""
+    pieces = [_NUMBER.split(text) for text in texts]
+    templates = {tuple(_PLURAL.sub("", part) for part in each[::2]) for each in pieces}
+    numbers = (
+        np.array([each[1::2] for each in pieces], float)
+        if len(templates) == 1
+        else None
+    )
+    if numbers is None or not numbers.size:
+        return None
+    # Several numbers, as in "3-5 years", must all tell the same order.
+    if (np.diff(numbers[np.lexsort(numbers.T)], axis=0) < 0).any():
+        return None
+    return numbers.sum(axis=1).tolist()
+
+
+def _by_code(texts: list[str]) -> list[float] | None:
+    """Read "2 - no". Only codes that count up tell "2-low" from "2-week"."""
+    found = [match for text in texts if (match := _CODE.match(text))]
+    numbers = [float(match[1]) for match in found]
+    counts_up = all(b - a == 1 for a, b in pairwise(sorted(numbers)))
+    is_clear = counts_up or all(match[2] not in "-_" for match in found)
+    return numbers if len(found) == len(texts) and is_clear else None
+
+
+def _header_hint(labels: Array) -> str:
+    stray = labels[np.isnan(_as_numerals(labels))]
+    if not 0 < 2 * len(stray) <= len(labels) - len(stray):
+        return ""
+    return (
+        f"If {listed_labels(stray)} came from extra header rows, drop those rows, or "
+        "read the file with skiprows. Otherwise: "
+    )
+
+
+def _refuse_measurements(labels: Array, numbers: Array) -> None:
+    if len(numbers) > _MOST_FRACTIONAL_GRADES:
+        _refuse_continuous(labels, 2 * numbers != np.floor(2 * numbers))
+
+
+def _refuse_continuous(labels: Array, fractional: Array) -> None:
+    if fractional.any():
+        raise ValueError(
+            f"Unknown label type: continuous (such as {labels[fractional][0]}). "
+            "Cut the target into classes with datasets.equal_frequency_labels, or, "
+            "if these are classes, list them in label_order."
+        )
+
+
+def refuse_respellings(labels: Array) -> None:
+    """Refuse distinct labels that look like one class, typed in two ways."""
+    if pair := find_respelling(labels.tolist()):
+        raise ValueError(
+            f"The labels {pair[0]!r} and {pair[1]!r} differ only in spelling. Make "
+            "them one, or, if they are two classes, list both in label_order."
+        )
+
+
+def refuse_no_answer_codes(scale: Array) -> None:
+    """Refuse a 99 or the like at the end of a short scale whose order was inferred."""
+    is_numeric = scale.dtype.kind in "iuf" or isinstance(scale[0], Decimal | Real)
+    numbers = scale.astype(float) if is_numeric else label_numbers(scale)
+    if numbers is None:
+        return
+    is_code, (low, high) = np.isin(numbers, _NO_ANSWER_CODES), _SHORT_SCALE
+    others = numbers[~is_code]
+    if (
+        is_code.any()
+        and len(others) >= _LEAST_OTHER_CLASSES
+        and low <= others.min()
+        and others.max() <= high
+    ):
+        raise ValueError(
+            f"y holds {listed_labels(scale[is_code])}, which beside the other classes "
+            'looks like a code for "no answer". Drop those rows or, if it is a class, '
+            f"pass label_order={scale.tolist()}."
+        )
