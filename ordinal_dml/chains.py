@@ -4,6 +4,7 @@ from ._chains.counter import ChainCounter, exact_total
 from ._chains.sizes import checked_sizes, radius_sizes
 from ._data.features import check_features
 from ._data.labels import encode_target
+from ._data.pairing import check_same_order
 from ._utils.params import N_JOBS, check_value, integer, one_of
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data
@@ -57,6 +58,7 @@ def count_chains(
     """
     check_value("chain_size", chain_size, integer(1))
     check_value("n_jobs", n_jobs, N_JOBS)
+    check_same_order(X=X, y=y)
     X = check_features(X)
     ranks = encode_target(y, label_order, len(X)).ranks
     with ThreadTeam(n_jobs) as team:

@@ -20,6 +20,7 @@ from ._data.labels import (
     label_values,
     widened_labels,
 )
+from ._data.pairing import check_training_pairs
 from ._data.training import Supervision
 from ._data.weights import check_weights
 from ._nested.classifier import RankedClassifier, fit_classifier, splits_of
@@ -173,6 +174,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         self
             The fitted classifier.
         """
+        check_training_pairs(X, y, sample_weight=sample_weight, groups=groups)
         is_frozen = isinstance(self.estimator, FrozenEstimator)
         labels = self._read_labels(y, is_frozen)
         (X,) = indexable(X)

@@ -8,6 +8,7 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from ._data.groups import check_groups, groups_of_copies
+from ._data.pairing import check_training_pairs
 from ._data.weights import check_weights
 from ._stats.ridge import class_quantiles
 from ._stats.scaling import varies
@@ -98,6 +99,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         self
             The fitted encoder.
         """
+        check_training_pairs(X, y, sample_weight=sample_weight, groups=groups)
         table = read_table(self, X, reset=True)
         weights = check_weights(sample_weight, len(table))
         weights = np.ones(len(table)) if weights is None else weights / weights.max()

@@ -18,6 +18,7 @@ from ._data.labels import (
     paired_values,
     positions_in,
 )
+from ._data.pairing import check_same_order
 from ._data.probabilities import exceedance_of
 from ._data.weights import check_weights
 from ._nested.fitted_labels import order_for_model
@@ -120,6 +121,7 @@ def c_index(
     >>> c_index([1, 2, 3, 3], [1, 3, 3, 2])
     0.7
     """
+    check_same_order(y_true=y_true, sample_weight=sample_weight)
     true, predicted = paired_values(y_true, y_pred)
     order = _declared_order(y_true, y_pred, label_order)
     if _are_scores(predicted, true, order):
@@ -158,6 +160,7 @@ def rank_mae(
     >>> rank_mae([3, 5, 7, 7], [3, 7, 7, 3])
     0.75
     """
+    check_same_order(y_true=y_true, sample_weight=sample_weight)
     true, predicted = _paired_ranks(y_true, y_pred, label_order)
     weights = _weights(sample_weight, len(true))
     return float(np.average(np.abs(true - predicted), weights=weights))
@@ -182,6 +185,7 @@ def macro_rank_mae(
     float
         The mean of the errors of the classes in ``y_true``; 0 is best.
     """
+    check_same_order(y_true=y_true, sample_weight=sample_weight)
     true, predicted = _paired_ranks(y_true, y_pred, label_order)
     weights = _weights(sample_weight, len(true))
     totals = np.bincount(true, weights)
@@ -208,6 +212,7 @@ def quadratic_kappa(
     float
         1 for full agreement, 0 for chance.
     """
+    check_same_order(y_true=y_true, sample_weight=sample_weight)
     true, predicted = _paired_ranks(y_true, y_pred, label_order)
     mean = partial(np.average, weights=_weights(sample_weight, len(true)))
     true, predicted = true - true.min(), predicted - true.min()
@@ -251,6 +256,7 @@ def ranked_probability_score(
     >>> ranked_probability_score([0, 1, 2], [[0.5, 0], [1, 0], [1, 0.5]]) * 3
     0.5
     """
+    check_same_order(y_true=y_true, sample_weight=sample_weight)
     labels = encode_labels(y_true, label_order, "y_true")
     above = check_array(
         y_cumulative, ensure_2d=False, dtype=np.float64, input_name="y_cumulative"
@@ -281,6 +287,7 @@ class _Scorer:
     def __call__(
         self, estimator: Any, X: Data, y: Data, sample_weight: Data = None
     ) -> float:
+        check_same_order(X=X, y=y, sample_weight=sample_weight)
         order = order_for_model(estimator, y)
         if self.metric is ranked_probability_score:
             order, predicted = exceedance_of(estimator, X, y, order)

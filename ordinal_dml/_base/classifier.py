@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from .._data.labels import paired_values, positions_of, sorted_positions
+from .._data.pairing import check_same_order
 from .._data.weights import check_weights
 from .._nested.fitted_labels import refuse_foreign_labels
 from .._stats.conformal import quantile_places
@@ -95,6 +96,7 @@ class OrdinalClassifier(OrdinalEstimator, ClassifierMixin):
         float
             The share of exact predictions.
         """
+        check_same_order(X=X, y=y, sample_weight=sample_weight)
         # accuracy_score would take half steps for a continuous target.
         true, predicted = paired_values(y, self.predict(X))
         refuse_foreign_labels(true, self._label_scale)

@@ -6,6 +6,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import check_features, row_labels
 from .._data.labels import Labels, sorted_positions, warn_of_assumed_order
+from .._data.pairing import check_training_pairs
 from .._data.training import TrainingSet, check_supervision
 from .._storage.estimator import StoredEstimator
 from .._utils.typing import Array, Data
@@ -25,6 +26,7 @@ class OrdinalEstimator(StoredEstimator):
         return training
 
     def _check_training_set(self, X: Data, y: Data, sample_weight: Data) -> TrainingSet:
+        check_training_pairs(X, y, sample_weight=sample_weight)
         values = check_features(X, self, reset=True, copy=True)
         known = check_supervision(
             y, self._declared_order(y), sample_weight, len(values)

@@ -11,6 +11,7 @@ from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .frames import as_pandas
 from .order import infer_order, label_numbers, listed_labels, refuse_no_answer_codes
+from .pairing import check_same_order
 from .spelling import composed
 
 
@@ -106,6 +107,7 @@ def label_values(y: Data, name: str = "y") -> Array:
 
 def paired_values(y_true: Data, y_pred: Data) -> tuple[Array, Array]:
     """Return true and predicted labels as arrays of one length."""
+    check_same_order(y_true=y_true, y_pred=y_pred)
     true, predicted = label_values(y_true, "y_true"), label_values(y_pred, "y_pred")
     if len(true) != len(predicted):
         raise ValueError(

@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
 from .._data.labels import carried_order, encode_labels
+from .._data.pairing import check_same_order
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitting import declared_order, nested_order, target_for
 from .._utils.typing import Data
@@ -27,6 +28,7 @@ from .wrapping import Arguments, Function, with_arguments
 @with_arguments
 def index_rows_by_position(host: Function, arguments: Arguments) -> Any:
     """Mend ``X[rows, :]`` on a DataFrame, and ``y[rows]`` going by a Series's index."""
+    check_same_order(X=arguments["X"], y=arguments["y"])
     order, y = carried_order(arguments["y"]), np.asarray(arguments["y"])
     arguments["X"] = np.asarray(arguments["X"])
     arguments["y"] = (

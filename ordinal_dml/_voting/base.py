@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base.classifier import OrdinalClassifier
 from .._data.features import feature_names, row_labels
+from .._data.pairing import check_same_order, target_name
 from .._data.training import TrainingSet
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitting import declared_order, nested_order
@@ -71,6 +72,8 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         self, X: Data, y: Data, sample_weight: Data, groups: Data
     ) -> TrainingSet:
         """Check and store a training set of numbers, with its groups."""
+        check_same_order(X=X, groups=groups)
+        self._outcome = target_name(y)
         training = self._check_training_set(X, y, sample_weight)
         # Shuffling a kernel's columns tells nothing of chance repeats.
         columns = [] if takes_kernel_matrix(self.dml_algorithm) else list(training.X.T)

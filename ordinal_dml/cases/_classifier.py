@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import feature_names, row_labels
+from .._data.pairing import check_training_pairs
 from .._data.training import TrainingSet, check_supervision
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitted_labels import rank_of
@@ -211,6 +212,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                 "A precomputed kernel is no table of cases; use OrdinalKNN."
             )
         rng = seeded_generator(self.random_state)
+        check_training_pairs(X, y, sample_weight=sample_weight, groups=groups)
         table = self._read_table(X, reset=True)
         signs = column_signs(self.monotonic_cst, table)
         refuse_clashes(signs, table, self.guide, self.encoder, self.case_share)

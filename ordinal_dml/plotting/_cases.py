@@ -9,6 +9,7 @@ from matplotlib.patches import Patch
 
 from .._data.features import with_names
 from .._data.labels import label_values
+from .._data.pairing import check_same_order
 from .._display.palette import rank_colors
 from .._display.wording import MISSING, label_text
 from .._utils.params import NONE, check_value, integer
@@ -117,6 +118,7 @@ def plot_neighbors(
         The axes drawn on.
     """
     check_value("n_neighbors", n_neighbors, integer(1) | NONE)
+    check_same_order(sample=sample, y=y)
     cases = _explained(model, sample, euclidean=True)
     if len(cases) > _MOST_SAMPLES:
         raise ValueError(

@@ -9,6 +9,7 @@ from sklearn.calibration import calibration_curve
 
 from .._data.features import feature_names
 from .._data.labels import positions_in
+from .._data.pairing import check_same_order
 from .._data.probabilities import exceedance_of
 from .._display.palette import rank_colors
 from .._nested.fitted_labels import order_for_model
@@ -127,6 +128,7 @@ def plot_thresholds(
     matplotlib.axes.Axes
         The axes drawn on. Each band has the colour of the class predicted in it.
     """
+    check_same_order(X=X, y=y)
     svor, prepare = find_part(model, "thresholds_", "a fitted MCVSVOR or KMCVSVOR")
     if svor.thresholds_ is None:
         raise ValueError(
@@ -230,6 +232,7 @@ def plot_calibration(
         The axes drawn on, with a line for each cut between classes, or for twelve that
         are evenly spread.
     """
+    check_same_order(X=X, y=y)
     check_value("n_bins", n_bins, integer(1))
     find_part(model, "predict_proba", "a fitted classifier with predict_proba")
     order = order_for_model(model, y) if label_order is None else label_order

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from .._base.host import require_host
 from .._data.features import check_features
 from .._data.labels import positions_in
+from .._data.pairing import check_same_order
 from .._display.palette import rank_colors
 from .._pydml.plots import draw_regions
 from .._stats.axes import with_rows
@@ -65,6 +66,7 @@ def plot_classifier(
     matplotlib.axes.Axes
         The axes drawn on.
     """
+    check_same_order(X=X, y=y)
     require_host()
     clf = fitted_classifier(clf, X, y, fitted, label_order)
     labels = ranked(clf, y, label_order, len(X))
@@ -122,6 +124,7 @@ def plot_projection(
     matplotlib.axes.Axes
         The axes drawn on.
     """
+    check_same_order(X=X, y=y)
     learner, prepare = find_part(model, "transformer", ONE_METRIC)
     n_dims = 3 if ax is not None and ax.name == "3d" else n_dims
     if n_dims not in (2, 3) or (n_dims == 3 and ax is not None and ax.name != "3d"):
