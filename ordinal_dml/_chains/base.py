@@ -143,6 +143,9 @@ class ChainLearner(NestedLearnerMixin, Learner):
             anchors=None if anchors is None else rows[anchors],
         )
         sample = replace(whole.of_rows(rows), weights=row_weights)
+        if (row_weights != weights[rows]).any():
+            # Rows of next to no weight would break the chains by which a map is chosen.
+            whole = replace(sample, anchors=anchors)
 
         features = self._features(sample, n_searched, initial, solver)
         sample = replace(sample, X=features.values, anchors=anchors)

@@ -32,9 +32,9 @@ def learn_kernel(X: Array, ranks: Array, weights: Array) -> LearnedKernel:
     rows = canonical_rows(X, ranks, weights, _SCALED_ROWS)
     X, ranks, weights = X[rows], ranks[rows], weights[rows]
     scales = even_scales(X, weights)
-    rows = subsample_rows(len(X), PILOT_ROWS)
-    target, weights = class_quantiles(ranks, weights)[ranks][rows], weights[rows]
-    X = scales.effects(X[rows])
+    some = subsample_rows(len(X), PILOT_ROWS)
+    target, weights = class_quantiles(ranks, weights)[ranks][some], weights[some]
+    X = scales.effects(X[some])
     landmarks = X[distinct_rows(X, PILOT_LANDMARKS)]
     units = 1.0 * (np.ptp(X, axis=0) > 0)
 

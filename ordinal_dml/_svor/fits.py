@@ -6,6 +6,7 @@ import numpy as np
 
 from .._kernels.kernel import Kernel
 from .._kernels.laplace import LearnedKernel
+from .._kernels.learning import distinct_rows
 from .._kernels.mapping import KernelMap
 from .._stats.linalg import require_square_matrices
 from .._stats.sampling import subsample_rows
@@ -85,6 +86,8 @@ def fit_exact_kernel(
     del gram  # frees the cache
     n_landmarks = max(_RESIDUAL_LANDMARKS, 2 * settings.n_dims)
     landmarks = np.arange(len(rows))[subsample_rows(len(rows), n_landmarks)]
+    if isinstance(kernel.name, LearnedKernel):  # its basis would keep repeated rows
+        landmarks = distinct_rows(kernel.training[rows], n_landmarks)
     values = kernel.apply(kernel.training[rows], rows[landmarks])
     basis = kernel.nystrom_basis(rows[landmarks])
     L = np.zeros((settings.n_dims, len(kernel.training)))

@@ -9,7 +9,7 @@ from .._kernels.laplace import LearnedKernel
 from .._kernels.learning import canonical_rows, distinct_rows, learn_kernel
 from .._kernels.mapping import KernelMap
 from .._kernels.ridge import fit_kernel_ridge
-from .._stats.ridge import class_quantiles
+from .._stats.ridge import RidgeFit, class_quantiles
 from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
 from .solver.scatter import Classes, scatter_scale
@@ -21,6 +21,9 @@ _ROWS, _LANDMARKS = 5000, 400
 _COST_TIMES_PENALTY, _HIGHEST_COST = 1.2, 30.0
 # The scatter's scale lies in its widest components, which few rows show.
 _SCATTER_ROWS, _SCATTER_COMPONENTS = 500, 50
+# With fewer rows for each column, the kernel has learned enough of the labels to
+# flatter left-out scores. Refits on folds mend that, and cost too much on many rows.
+_ROWS_PER_COLUMN, _MOST_REFITTED_ROWS, _N_FOLDS = 20, 1000, 4
 
 
 @dataclass(frozen=True)
@@ -35,28 +38,27 @@ class Pilot:
         The cost of a hinge that suits the noise in the labels, for ``shrinkage=1``.
     rows, classes : ndarray, Classes
         The rows that it saw, some perhaps several times, and their classes.
-    left_out : ndarray
-        Their scores, each by a fit to the others.
+    fitted, left_out : ndarray
+        Their scores: by the whole fit, and each by a fit to other rows.
     """
 
     kernel: LearnedKernel
     cost: float
     rows: Array
     classes: Classes
+    fitted: Array
     left_out: Array
 
     def held_out(self, scores: Array) -> tuple[Array, Classes]:
         """Estimate another model's scores of those rows, had each been left out.
 
-        What a class adds to them beyond the left-out score counts as memorised.
+        They are the left-out ones, on the line that leads from the fitted ones to its.
         """
-        scores, classes = scores[self.rows], self.classes
-        within = classes.deviations(self.left_out)
-        slope = (classes.weights * within) @ scores
-        slope = max(slope / (classes.weights @ within**2 or 1.0), 0.0)
-        memorised = classes.means(scores - slope * self.left_out)
-        memorised -= classes.totals @ memorised / classes.total
-        return scores - memorised.repeat(classes.sizes), classes
+        scores, weights = scores[self.rows], self.classes.weights / self.classes.total
+        centre, level = weights @ self.fitted, weights @ scores
+        spread = weights @ (self.fitted - centre) ** 2
+        slope = weights @ ((self.fitted - centre) * scores) / (spread or 1.0)
+        return level + max(slope, 0.0) * (self.left_out - centre), self.classes
 
 
 def _as_repeats(
@@ -86,9 +88,11 @@ def fit_pilot(X: Array, classes: Classes) -> Pilot:
     codes = np.repeat(np.arange(len(classes.sizes)), classes.sizes)
     rows, weights = _as_repeats(X, codes, classes.weights, _ROWS)
     X, codes = X[rows], codes[rows]
-    kernel = learn_kernel(X, codes, weights)
-    mapping = KernelMap(Kernel(X, kernel), distinct_rows(X, _LANDMARKS))
-    fit = fit_kernel_ridge(mapping, X, class_quantiles(codes, weights)[codes], weights)
+    target = class_quantiles(codes, weights)[codes]
+    mapping, fit = _fit(X, codes, target, weights)
+    left_out = fit.left_out
+    if len(X) < min(_ROWS_PER_COLUMN * X.shape[1], _MOST_REFITTED_ROWS):
+        left_out = _out_of_fold(X, codes, target, weights)
     some = subsample_rows(len(X), _SCATTER_ROWS)
     components = mapping.values(X[some], fit.axes[:, :_SCATTER_COMPONENTS])
     classes = _classes_of(codes[some], weights[some])
@@ -96,9 +100,34 @@ def fit_pilot(X: Array, classes: Classes) -> Pilot:
     highest = _HIGHEST_COST / weights.mean()
     cost = min(_COST_TIMES_PENALTY / fit.penalty, highest) if fit.penalty else highest
     return Pilot(
-        kernel,
+        mapping.kernel.name,  # type: ignore[arg-type]
         cost * (tau or 1.0),
         rows,
         _classes_of(codes, weights),
-        fit.left_out,
+        _predict(mapping, fit, X),
+        left_out,
     )
+
+
+def _fit(
+    X: Array, codes: Array, target: Array, weights: Array
+) -> tuple[KernelMap, RidgeFit]:
+    kernel = Kernel(X, learn_kernel(X, codes, weights))
+    mapping = KernelMap(kernel, distinct_rows(X, _LANDMARKS))
+    return mapping, fit_kernel_ridge(mapping, X, target, weights)
+
+
+def _predict(mapping: KernelMap, fit: RidgeFit, X: Array) -> Array:
+    return mapping.values(X, fit.coefficients[:, np.newaxis])[:, 0] + fit.intercept
+
+
+def _out_of_fold(X: Array, codes: Array, target: Array, weights: Array) -> Array:
+    """Score each row by a kernel that was learned without it and its repeats."""
+    folds = np.cumsum(np.r_[0, np.diff(X, axis=0).any(axis=1)]) % _N_FOLDS
+    scores = np.full(len(X), np.average(target, weights=weights))
+    for fold in range(_N_FOLDS):
+        seen = folds != fold
+        if 0 < seen.sum() < len(X):
+            fitted = _fit(X[seen], codes[seen], target[seen], weights[seen])
+            scores[~seen] = _predict(*fitted, X[~seen])
+    return scores

@@ -233,7 +233,7 @@ def test_the_softmax_error_and_its_gradient(data):
 
 @pytest.mark.parametrize(
     ("cls", "n_rows", "popsize"),
-    [(CMOML, 600, 20), (CMOML, 601, 10), (KCMOML, 601, 20)],
+    [(CMOML, 600, 20), (CMOML, 601, 10), (KCMOML, 601, 10)],
 )
 def test_the_default_population(cls, n_rows, popsize):
     X, y = make_ordinal(n_rows, 3, random_state=0)

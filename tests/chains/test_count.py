@@ -144,7 +144,7 @@ def test_an_unknown_vector_path_is_refused(monkeypatch):
         count_chains(*lattice(0))
 
 
-@pytest.mark.parametrize("sizes", [0, 2.5, [3, 4], "radius", np.nan])
+@pytest.mark.parametrize("sizes", [0, 2.5, [3, 4], "wide", np.nan])
 def test_bad_sizes_are_refused(sizes):
     with pytest.raises(ValueError, match="neighborhood_size"):
         count_chains(*lattice(0), 3, sizes)

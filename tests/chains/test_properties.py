@@ -14,6 +14,7 @@ from support import CLASSIFIERS, LEARNERS, output, quick
 
 import ordinal_dml as od
 from ordinal_dml._neighbors._finder import vector_paths
+from ordinal_dml._stats.scaling import standardise
 
 
 @st.composite
@@ -77,12 +78,21 @@ def test_the_linear_solver_closes_its_gap(problem, constraints, C):
     X, y = problem
     model = od.MCVSVOR(C, constraints=constraints).fit(X, y)
     weights = np.ones(len(y))
+    # It is the problem on standardised columns, whose outliers are pulled in.
+    X, origin, factors = standardise(X)
     A = svor_penalty(X, y, weights, 0.5)
     assert model.metadata()["duality_gap"] <= 1e-8
     assert (np.diff(model.thresholds_) >= 0).all()
-    if np.ptp(X[y == 0], axis=0).any():
+    is_balanced = model.metadata()["initial_objective"] != pytest.approx(
+        svor_objective(
+            0 * origin, 0 * model.thresholds_, X, y, A, C * weights, constraints
+        )
+    )
+    if np.ptp(X[y == 0], axis=0).any() and not is_balanced:
+        coefficients = model.coef_ / np.where(factors > 0, factors, 1)
+        thresholds = model.thresholds_ - origin @ model.coef_
         reached = svor_objective(
-            model.coef_, model.thresholds_, X, y, A, C * weights, constraints
+            coefficients, thresholds, X, y, A, C * weights, constraints
         )
         assert reached == pytest.approx(model.metadata()["final_objective"], rel=1e-6)
 

@@ -13,10 +13,12 @@ from support import ESTIMATORS, VOTERS, each, output, quick
 import ordinal_dml as od
 from ordinal_dml.metrics import c_index, macro_rank_mae
 
-X, y = od.datasets.make_ordinal(900, 6, 4, random_state=0)
-X, X_test, y, y_test = X[:400], X[400:], y[:400], y[400:]
-IS_CLEAN = np.arange(400) % 2 == 0
-SPOILT, WEIGHTS = np.where(IS_CLEAN, y, 3 - y), np.where(IS_CLEAN, 1, 0.001)
+X, y = od.datasets.make_ordinal(1300, 6, 4, random_state=0)
+X, X_test, y, y_test = X[:800], X[800:], y[:800], y[800:]
+IS_CLEAN = np.arange(800) % 4 == 0
+# The light rows follow another direction. Labels in reverse would share the clean one.
+OTHER = od.datasets.equal_frequency_labels(X[:, -1], 4)
+SPOILT, WEIGHTS = np.where(IS_CLEAN, y, OTHER), np.where(IS_CLEAN, 1, 0.001)
 
 
 def quality(model):
@@ -28,10 +30,10 @@ def quality(model):
 
 
 @each(ESTIMATORS)
-def test_reversed_labels_of_little_weight_do_little_harm(cls):
+def test_wrong_labels_of_little_weight_do_little_harm(cls):
     clean = quality(quick(cls).fit(X[IS_CLEAN], y[IS_CLEAN]))
     # Light rows take their places among the neighbours too.
-    params = {"n_neighbors": 14} if cls is od.OrdinalKNN else {}
+    params = {"n_neighbors": 28} if cls is od.OrdinalKNN else {}
     weighted = quality(quick(cls, **params).fit(X, SPOILT, sample_weight=WEIGHTS))
     assert weighted > clean - 0.035
     assert weighted > quality(quick(cls).fit(X, SPOILT)) + 0.02
@@ -85,7 +87,7 @@ def test_a_weight_multiplies_a_vote_and_a_rows_chains(data):
 def test_a_class_without_weight_keeps_its_column(cls, penalty):
     model = quick(cls, penalty=penalty).fit(X, y, sample_weight=y != 1)
     assert (
-        model.predict_proba(X).shape == (400, 4)
+        model.predict_proba(X).shape == (800, 4)
         and not model.predict_proba()[:, 1].any()
     )
     assert set(model.predict(X)) == {0, 2, 3}
@@ -122,7 +124,7 @@ def test_weights_in_the_place_of_sizes_are_pointed_out(cls):
         with pytest.raises(ValueError, match="sample_weight="):
             quick(cls).fit(X, y, weights)
     with pytest.warns(UserWarning, match="sample_weight="):
-        quick(cls).fit(X, y, 1 + np.arange(400) % 9)
+        quick(cls).fit(X, y, 1 + np.arange(800) % 9)
 
 
 @each(VOTERS)

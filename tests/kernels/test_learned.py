@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.metrics import log_loss
 from support import KERNEL_LEARNERS, each, quick
 
 import ordinal_dml as od
@@ -79,3 +80,10 @@ def test_values_beyond_all_rows_hold_the_ends():
     X = np.random.default_rng(0).normal(size=(300, 2))
     model = od.KMCVSVOR().fit(X, classes(X.sum(axis=1)))
     assert model.predict([[1e6, 1e6], [-50, -50]]).tolist() == [3, 0]
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns", "noise"), [(300, 8, 0.1), (80, 40, 1)])
+def test_probabilities_beat_the_class_frequencies(n_rows, n_columns, noise):
+    X, y = od.datasets.make_ordinal(3000, n_columns, 4, noise=noise, random_state=0)
+    proba = od.KMCVSVOR().fit(X[:n_rows], y[:n_rows]).predict_proba(X[n_rows:])
+    assert log_loss(y[n_rows:], proba) < np.log(4) * (0.5 if noise < 1 else 1.05)

@@ -100,6 +100,8 @@ class _LinearSolver:
                 scores, point[self.n_dims :], self.hinges, 0, states
             ):
                 break
+            # A start that proved far off must not be hugged.
+            band = max(band, np.abs(point - start).max() / 100)
         direction = point[: self.n_dims]
         thresholds = self.hinges.best_thresholds(scores)
         primal = float(direction @ direction) / 2 + self.hinges.loss(scores, thresholds)

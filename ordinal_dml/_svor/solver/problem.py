@@ -44,11 +44,17 @@ class Hinges:
         return rows, thresholds, np.where(rows < self.split[thresholds], -1.0, 1.0)
 
     def thinned(self, step: int) -> tuple["Hinges", np.ndarray]:
-        """Keep every ``step``-th row of each class, at costs that keep its total."""
-        edges = np.concatenate([[0], np.cumsum(self.class_sizes)])
-        rows = np.concatenate([np.arange(a, b, step) for a, b in zip(edges, edges[1:])])
-        costs = np.add.reduceat(self.costs, rows)
-        return Hinges(-(-self.class_sizes // step), costs, self.explicit), rows
+        """Keep one row in ``step`` of each class, drawn by cost, at equal costs."""
+        edges, drawn, costs = np.cumsum([0, *self.class_sizes]), [], []
+        for a, b in zip(edges, edges[1:]):
+            count, ends = -((a - b) // step), np.cumsum(self.costs[a:b])
+            cost = ends[-1] / count
+            drawn.append(a + np.searchsorted(ends, (np.arange(count) + 0.37) * cost))
+            costs.append(np.full(count, cost))
+        sizes = -(-self.class_sizes // step)
+        return Hinges(sizes, np.concatenate(costs), self.explicit), np.concatenate(
+            drawn
+        )
 
     def total_cost(self) -> float:
         """Return the loss when all scores and thresholds are zero."""
