@@ -7,14 +7,15 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from ._data.groups import check_groups, groups_of_copies
+from ._data.groups import check_groups, first_rows, groups_of_copies
 from ._data.pairing import check_training_pairs
 from ._data.weights import check_weights
 from ._stats.ridge import class_quantiles
 from ._stats.scaling import varies
 from ._storage.estimator import StoredEstimator, fitting, new_fit
-from ._tables.encoders import ColumnEncoders, Remarks, warn_of_columns
+from ._tables.encoders import ColumnEncoders, recognised
 from ._tables.reading import note_columns, read_table
+from ._tables.remarks import Remarks, warn_of_columns
 from ._tables.table import Table
 from ._tables.target import Target, ranks_if_ordered
 from ._utils.typing import Array, Data
@@ -39,6 +40,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
       each level also gets its rows' shrunken mean class score.
     - Free text gets a few components of its tf-idf weights, and with ordered labels a
       ridge score of them.
+    - Timestamps also count by their hour and their weekday.
+    - Names, e-mail addresses and row numbers are identifiers, and are dropped.
     - A gap stands at its column's median. Columns with gaps in ``fit`` also get an
       output that marks them.
     - Numbers and dates saved as text are read where one reading is certain. One warning
@@ -74,6 +77,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
     }
     # Only during fit_transform: where fit leaves the training rows' outputs.
     _pending: list[Array] | None = None
+    # Only in a fold's copy: the encoders whose verdicts it keeps.
+    _like: ColumnEncoders | None = None
 
     @fitting
     def fit(
@@ -105,13 +110,14 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         weights = np.ones(len(table)) if weights is None else weights / weights.max()
         weighted = np.flatnonzero(weights)
         weights /= weights[weighted].mean()
-        encoders, remarks = ColumnEncoders.fit(table.of_weight(weights))
+        encoders, remarks = recognised(table.of_weight(weights), self._like)
         target = Target(None, weights, None)
         if encoders.learns and (ranks := ranks_if_ordered(y)) is not None:
             check_consistent_length(weights, ranks)
             if groups is None:
-                groups = groups_of_copies(
-                    [c.values for c in table.columns], ranks, weighted
+                groups = groups_of_copies(encoders.read_columns(table), ranks, weighted)
+                encoders = encoders.with_copies_as_one(
+                    table, first_rows(groups, weighted)
                 )
             else:
                 groups = check_groups(groups, len(table), weighted)
@@ -148,12 +154,17 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         finally:
             del self._pending
 
-    def _fit_table(self, table: Table, target: Target) -> Array:
-        """Fit on a table that has been read already, and return the outputs."""
+    def _fit_table(
+        self, table: Table, encoders: ColumnEncoders, remarks: Remarks, target: Target
+    ) -> Array:
+        """Fit on a table that has been recognised already, and return the outputs."""
         with new_fit(self):
             note_columns(self, table)
-            encoders, remarks = ColumnEncoders.fit(table.of_weight(target.weights))
             return self._learn(table, encoders, remarks, target)
+
+    def _inherit(self, whole: "TableEncoder") -> None:
+        """Read the rows of a fold as this fit on all rows read them."""
+        self._like = whole._encoders
 
     def _learn(
         self, table: Table, encoders: ColumnEncoders, remarks: Remarks, target: Target
@@ -186,7 +197,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows with the columns of the fit.
+            Rows that have the columns of the fit, in any order.
 
         Returns
         -------

@@ -79,8 +79,8 @@ def test_series_pair_by_position_and_carry_their_order(metric):
 
 
 @each_metric
-def test_unordered_words_warn(metric):
-    with pytest.warns(od.LabelOrderWarning, match="high < low < medium"):
+def test_unordered_words_are_refused(metric):
+    with pytest.raises(ValueError, match="label_order"):
         metric(WORDS[TRUE], WORDS[PREDICTED])
 
 

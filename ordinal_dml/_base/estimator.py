@@ -2,14 +2,27 @@
 
 from typing import Any
 
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import check_features, row_labels
+from .._data.features import (
+    BEYOND,
+    LEAST_JUDGED_ROWS,
+    check_features,
+    feature_names,
+    mostly_beyond,
+    row_labels,
+)
 from .._data.labels import Labels, sorted_positions, warn_of_assumed_order
 from .._data.pairing import check_training_pairs
 from .._data.training import TrainingSet, check_supervision
+from .._stats.sampling import subsample_rows
 from .._storage.estimator import StoredEstimator
 from .._utils.typing import Array, Data
+from .._utils.warn import warn_caller
+
+# The range of fewer training rows is often passed by ordinary new ones.
+_LEAST_RANGED_ROWS = 20
 
 
 class OrdinalEstimator(StoredEstimator):
@@ -61,7 +74,25 @@ class OrdinalEstimator(StoredEstimator):
     def _read_samples(self, X: Data) -> Array:
         """Check new samples, and return them as ``X_`` holds the training rows."""
         check_is_fitted(self)
-        return check_features(X, self)
+        values = check_features(X, self)
+        if len(values) >= LEAST_JUDGED_ROWS and len(self.X_) >= _LEAST_RANGED_ROWS:
+            self._warn_of_other_ranges(values)
+        return values
+
+    def _warn_of_other_ranges(self, X: Array) -> None:
+        if get_tags(self).input_tags.pairwise:
+            return
+        # A subsample's range clears nearly every column, and costs little.
+        seen = self.X_[subsample_rows(len(self.X_), 200)]
+        columns = mostly_beyond(X, seen.min(axis=0), seen.max(axis=0))
+        seen = self.X_[:, columns]
+        columns = columns[
+            mostly_beyond(X[:, columns], seen.min(axis=0), seen.max(axis=0))
+        ]
+        if len(columns):
+            names = feature_names(self, X.shape[1])
+            lines = (f"Column {names[j]!r} {BEYOND}" for j in columns)
+            warn_caller("\n".join(lines), UserWarning)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]

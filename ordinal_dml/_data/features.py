@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from .._stats.outliers import clip_outliers
+from .._stats.sampling import subsample_rows
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .frames import as_pandas
@@ -17,6 +18,12 @@ from .frames import as_pandas
 _LARGEST_VALUE = 1e70
 # Outliers that multiply a column's variance by less than this do little harm.
 _HARMFUL_INFLATION = 10.0
+# With fewer new rows, what is odd about a column may well be chance.
+LEAST_JUDGED_ROWS = 10
+BEYOND = (
+    "lies beyond its training range in most of these rows. If it is in other units, "
+    "convert it; if not, the answers are extrapolations."
+)
 _FOR_RAW_TABLES = (
     "TableEncoder and OrdinalCaseClassifier take such columns as they are."
 )
@@ -169,6 +176,13 @@ def warn_of_outliers(
             UserWarning,
         )
     return clipped
+
+
+def mostly_beyond(X: Array, low: Array, high: Array) -> Array:
+    """List the columns in which most of enough rows lie outside these ends."""
+    X = X[subsample_rows(len(X), 200)]
+    n_beyond = np.count_nonzero((low > X) | (high < X), axis=0)
+    return np.flatnonzero((2 * n_beyond > len(X)) & (len(X) >= LEAST_JUDGED_ROWS))
 
 
 def with_names(X: Array, names: Array | None, index: Array | None = None) -> Data:

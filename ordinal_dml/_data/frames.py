@@ -34,6 +34,15 @@ def as_pandas(data: Data) -> Data:
     return data
 
 
+def column_names(data: Data) -> list[object]:
+    """List the columns of a table in any container, without converting it."""
+    if dependencies.is_polars_lazyframe(data):
+        return []
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        return list(dict.fromkeys(key for record in data for key in record))
+    return list(getattr(data, "column_names", getattr(data, "columns", [])))
+
+
 def _is_arrow(data: Data) -> bool:
     return type(data).__module__.startswith("pyarrow")
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from .._stats.outliers import inliers_of_sorted
 from .._stats.sampling import sample_rows
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
@@ -17,8 +18,10 @@ from .frames import as_pandas
 # Equal rows are copies if this share of them have a random twin's label, and they
 # are this many times as common as chance makes them. Looser limits would also take the
 # honest repeats of a coarse table, which new rows will have too.
-_AGREEMENT = 0.95
+_AGREEMENT = 0.8
 _EXCESS = 5
+# Numbers this close, as a share of their column's range, differ only by rounding.
+_ROUNDING = 1e-6
 # Fewer copies than this share of the rows cannot bias an estimate.
 _LEAST_COPIES = 0.02
 # With fewer distinct rows, repeats are all that a new row could be.
@@ -61,7 +64,7 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
     if not columns:
         return None
     least = max(_LEAST_COPIES * len(rows), _EXCESS)
-    twins = _first_twins((column[rows] for column in columns), len(rows), least)
+    twins = first_twins((column[rows] for column in columns), len(rows), least)
     n_copies = np.count_nonzero(twins != np.arange(len(rows)))
     if n_copies < least or len(rows) - n_copies < _LEAST_DISTINCT:
         return None
@@ -69,7 +72,7 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
         return None
     rng = np.random.default_rng(0)
     shuffled = (rng.permutation(_by_frequency(column[rows])) for column in columns)
-    by_chance = _first_twins(shuffled, len(rows), n_copies / _EXCESS)
+    by_chance = first_twins(shuffled, len(rows), n_copies / _EXCESS)
     if _EXCESS * np.count_nonzero(by_chance != np.arange(len(rows))) > n_copies:
         return None
     warn_caller(
@@ -91,16 +94,39 @@ def _agreeing_copies(twins: Array, codes: Array) -> float:
 
 def _by_frequency(column: Array) -> Array:
     """Recode the cells by how common they are, which forgets the order of the rows."""
-    counts = np.sort(np.bincount(pd.factorize(column, use_na_sentinel=False)[0]))
+    counts = np.sort(np.bincount(_distinct_cells(column)))
     return np.repeat(np.arange(len(counts)), counts)
 
 
-def _first_twins(columns: Iterable[Array], n_rows: int, least: float) -> Array:
+def _distinct_cells(column: Array) -> Array:
+    """Give the cells that are equal, to rounding, one number."""
+    if column.dtype.kind != "f":
+        return pd.factorize(column, use_na_sentinel=False)[0]
+    values, places = np.unique(column, return_inverse=True)
+    is_finite = np.isfinite(values)
+    finite = values[is_finite]
+    if len(finite) > 1:
+        # Among very many rows, honest neighbours come that close too.
+        reach = np.ptp(inliers_of_sorted(finite)) * min(_ROUNDING, 0.02 / len(column))
+        is_first = np.ones(len(values), dtype=bool)
+        is_first[is_finite] = np.diff(finite, prepend=-np.inf) > reach
+        places = (np.cumsum(is_first) - 1)[places]
+    return places
+
+
+def first_rows(groups: Array | None, rows: Array) -> Array | None:
+    """Return one of these rows from each group."""
+    return (
+        None if groups is None else rows[np.unique(groups[rows], return_index=True)[1]]
+    )
+
+
+def first_twins(columns: Iterable[Array], n_rows: int, least: float) -> Array:
     """Return the first row that equals each; itself, if under ``least`` repeat."""
     kinds = np.zeros(n_rows, dtype=np.int64)
     for column in columns:
-        cells, distinct = pd.factorize(column, use_na_sentinel=False)
-        kinds, seen = pd.factorize(kinds * len(distinct) + cells)
+        cells = _distinct_cells(column)
+        kinds, seen = pd.factorize(kinds * (cells.max() + 1) + cells)
         if n_rows - len(seen) < least:
             return np.arange(n_rows)
     return np.unique(kinds, return_index=True)[1][kinds]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.typing import Data
-from .frames import as_pandas
+from .frames import as_pandas, column_names
 
 
 def check_same_order(**arguments: Data) -> None:
@@ -40,13 +40,11 @@ def check_training_pairs(X: Data, y: Data, **metadata: Data) -> None:
     """Check the order of the rows, and that no column of X is y itself."""
     check_same_order(X=X, y=y, **metadata)
     name = target_name(y)
-    if name is None or name not in list(
-        getattr(X, "column_names", getattr(X, "columns", []))
-    ):
+    if name is None or name not in column_names(X):
         return
     column, labels = (
         pd.Series(np.asarray(each, dtype=object).ravel())
-        for each in (as_pandas(X[name]), as_pandas(y))
+        for each in (as_pandas(X)[name], as_pandas(y))
     )
     if len(column) != len(labels):
         return

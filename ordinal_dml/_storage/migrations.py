@@ -146,6 +146,12 @@ def _from_format_3(state: State, classes: set[str]) -> State:
         learner = state["dml_algorithm_"]
         learner.L_, learner.X_, learner._row_labels = joined, state["X_"], None
         learner.y_ = unpacked(state["y_"])
+    if "_codes" in state:
+        state["_outcome"] = None
+    if "OrdinalCaseClassifier" in classes and "_codes" in state:
+        state |= dict.fromkeys(["_as_new", "_held_out", "_positions"])
+    if "_on_codes" in state:
+        state |= {"_coverage": state["coverage"], "_outcome": None}
     if "dual_coef_" in state:
         state["C_"] = state["C"]
     if "link_coef_" in state:

@@ -4,6 +4,7 @@ A pickle that named a private class would break as soon as that class moved, and
 that held a pandas object may not open under another pandas.
 """
 
+import datetime
 import operator
 from collections.abc import Callable
 from dataclasses import fields
@@ -60,6 +61,9 @@ def zone_name(zone: Any) -> str | None:
     """Name a time zone so that any pandas finds it; one without a name becomes UTC."""
     if zone is None:
         return None
+    # An abbreviation such as PST names no zone, but its offset does.
+    if (offset := zone.utcoffset(None)) is not None:
+        return str(datetime.timezone(offset))
     name = str(zone)
     return "UTC" if "(" in name else name
 

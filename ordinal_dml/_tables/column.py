@@ -12,6 +12,8 @@ from .target import Target
 
 # The states of a cell. Positive ones are an encoder's own marked values.
 READ, MISSING, UNREAD = 0, -1, -2
+# A cell is unread, and not merely rare, if it is this much of a surprise.
+UNREAD_SURPRISE = 0.9
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ class ColumnEncoder(ABC):
     def expected_shares(self) -> tuple[float, float]:
         """Return the shares of gaps and of unread cells to expect in new rows."""
 
+    @abstractmethod
+    def fit_alike(self, cells: Cells) -> "ColumnEncoder | None":
+        """Fit an encoder that reads other rows of this column in the same way."""
+
     @property
     def learns(self) -> bool:
         """Whether ``learn`` would use labels."""
@@ -78,9 +84,22 @@ class ColumnEncoder(ABC):
         """Say so if new cells have come in another form than those of the fit."""
         return None
 
+    def unexpected(self, cells: Cells, reading: Reading) -> Array:
+        """List the new cells that cannot be read as the fitted ones were."""
+        is_unread = reading.states == UNREAD
+        return np.flatnonzero(is_unread & (self.surprise(reading) > UNREAD_SURPRISE))
+
+    def is_beyond(self, reading: Reading) -> Array:
+        """Tell which cells lie outside the range of all training cells."""
+        return np.zeros(len(reading.states), dtype=bool)
+
     def excess(self, reading: Reading) -> Array:
         """Return how far beyond the training range each cell lies, in such ranges."""
         return np.zeros(len(reading.states))
+
+    def own_excess(self, reading: Reading) -> Array:
+        """Return that of all training cells, each against the range of the others."""
+        return self.excess(reading)
 
     def surprise(self, reading: Reading) -> Array:
         """Return, from 0 to 1, how far each cell is of a kind never met in fit."""

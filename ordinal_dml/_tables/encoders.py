@@ -1,45 +1,94 @@
 """The encoders of all columns of a table, and the numbers that they give."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from .._display.wording import shortened
+from .._data.features import BEYOND, mostly_beyond
+from .._display.wording import is_missing
 from .._stats._interpolate import interpolate
 from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
 from .._utils.threads import check_cancelled
-from .._utils.typing import Array
-from .._utils.warn import warn_caller
-from .column import READ, UNREAD, ColumnEncoder, Reading
+from .._utils.typing import Array, Data
+from .column import UNREAD, UNREAD_SURPRISE, ColumnEncoder
+from .containers import as_frame, table_of
+from .levels import LevelFinder
 from .recognition import recognise
+from .remarks import Remarks, remark_on_new, warn_of_columns
 from .table import Cells, Table
 from .target import Target
 
 # Encoding in blocks bounds the memory beside the result, and lets Ctrl-C in.
 _BLOCK_ROWS = 2**16
-# With fewer new rows, a column of gaps may well be chance.
-_LEAST_JUDGED_ROWS = 10
-# A cell is unread, and not merely rare, if it is this much of a surprise.
-UNREAD_SURPRISE = 0.9
-
-Remarks = dict[int, str]
 
 
 @stored_as("coding")
 @dataclass(frozen=True)
 class ColumnEncoders:
-    """One encoder per column; None for a column that is ignored."""
+    """The encoders of a table.
+
+    Attributes
+    ----------
+    by_column : list
+        One for each column; None for one that is ignored.
+    identifiers : list of int
+        Those of the ignored columns that name the rows.
+    constants : list of tuple
+        The position and the value of those that had only one.
+    """
 
     by_column: list[ColumnEncoder | None]
+    identifiers: list[int] = field(default_factory=list)
+    constants: list[tuple[int, Any]] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, table: Table) -> tuple["ColumnEncoders", Remarks]:
-        """Return the encoders, which has yet to ``learn``, and remarks by column."""
-        encoders, remarks = zip(*map(recognise, table.columns), strict=True)
-        return cls(list(encoders)), {j: text for j, text in enumerate(remarks) if text}
+    def fit(
+        cls, table: Table, plain: Collection[int] = ()
+    ) -> tuple["ColumnEncoders", Remarks]:
+        """Return encoders that have yet to ``learn``, and remarks by column.
+
+        The ``plain`` columns are taken as they are; see ``recognise``.
+        """
+        found = [
+            recognise(cells, is_plain=j in plain)
+            for j, cells in enumerate(table.columns)
+        ]
+        if all(each.is_identifier for each in found) and len(plain) < len(found):
+            # A count is then all that the user gave to go by.
+            return cls.fit(table, range(len(found)))
+        ignored = [j for j, each in enumerate(found) if each.encoder is None]
+        identifiers = [j for j in ignored if found[j].is_identifier]
+        firsts = table.take([0]).as_objects()[0] if ignored else []
+        constants = [(j, firsts[j]) for j in ignored if j not in identifiers]
+        encoders = cls([each.encoder for each in found], identifiers, constants)
+        return encoders, {j: each.remark for j, each in enumerate(found) if each.remark}
+
+    def fit_alike(self, table: Table) -> "ColumnEncoders":
+        """Fit encoders for some of the same rows, which keep every verdict."""
+        pairs = zip(self.by_column, table.columns, strict=True)
+        found = [encoder and encoder.fit_alike(cells) for encoder, cells in pairs]
+        return replace(
+            self, by_column=[e if e and e.suffixes() else None for e in found]
+        )
+
+    def with_copies_as_one(self, table: Table, rows: Array | None) -> "ColumnEncoders":
+        """Take for prose what recurs only in copies; ``rows`` has one row of each."""
+        if rows is None:
+            return self
+        found = self.by_column.copy()
+        for j, encoder, cells in self._used(table):
+            if encoder.kind == "level" and encoder.learns:
+                alone = recognise(cells.with_values(cells.values[rows])).encoder
+                found[j] = alone if alone and alone.kind == "prose" else encoder
+        return replace(self, by_column=found)
+
+    def read_columns(self, table: Table) -> list[Array]:
+        """Return the cells of the columns that are used."""
+        return [cells.values for _, _, cells in self._used(table)]
 
     @property
     def learns(self) -> bool:
@@ -58,7 +107,7 @@ class ColumnEncoders:
             outputs += learned
             if caveat := finished.caveat():
                 remarks[position] = caveat
-        return ColumnEncoders(encoders), outputs, remarks
+        return replace(self, by_column=encoders), outputs, remarks
 
     def _used(self, table: Table) -> Iterator[tuple[int, ColumnEncoder, Cells]]:
         for position, encoder in enumerate(self.by_column):
@@ -84,28 +133,26 @@ class ColumnEncoders:
     def read(self, table: Table, warn: bool) -> tuple[Array, Array | None]:
         """Return the outputs of new rows, and marks on their unread cells, if any."""
         if (numbers := self._plain_numbers(table)) is not None:
-            return interpolate(numbers, *self._plain_scales[1:]), None
+            columns, knots, heights, starts = self._plain_scales
+            if warn:
+                ends = knots[starts[:-1]], knots[starts[1:] - 1]
+                beyond = mostly_beyond(numbers, *ends)
+                warn_of_columns(table, dict.fromkeys(columns[beyond].tolist(), BEYOND))
+            return interpolate(numbers, knots, heights, starts), None
         outputs, unread = np.empty((len(table), len(self.sources))), None
         remarks: Remarks = {}
         for rows in row_blocks(len(table), _BLOCK_ROWS):
-            block, columns = (
-                table if len(table) <= _BLOCK_ROWS else table.take(rows),
-                [],
-            )
+            block, found = table if len(table) <= _BLOCK_ROWS else table.take(rows), []
             for position, encoder, cells in self._used(block):
                 reading = encoder.read(cells)
-                columns += encoder.outputs(reading)
-                remark = warn and encoder.remark_on(cells, reading)
+                found += encoder.outputs(reading)
                 if reading.states.any():
                     if unread is None:
                         unread = np.zeros((len(table), len(self.by_column)), dtype=bool)
                     unread[rows, position] = encoder.surprise(reading) > UNREAD_SURPRISE
-                    remark = remark or (
-                        warn and _remark_on_losses(encoder, cells, reading)
-                    )
-                if remark:
+                if warn and (remark := remark_on_new(encoder, cells, reading)):
                     remarks.setdefault(position, remark)
-            outputs[rows] = np.array(columns, dtype=float).T
+            outputs[rows] = np.array(found, dtype=float).T
         warn_of_columns(table, remarks)
         return outputs, unread if unread is not None and unread.any() else None
 
@@ -129,13 +176,27 @@ class ColumnEncoders:
         return None if np.isnan(numbers).any() else numbers
 
     def unusualness(self, table: Table) -> tuple[Array, Array]:
-        """Return each cell's ``excess`` and its ``surprise``; 0 where it is ignored."""
+        """Return each cell's ``excess`` and its ``surprise``."""
         excess, surprise = np.zeros((2, len(table), len(self.by_column)))
         for position, encoder, cells in self._used(table):
             reading = encoder.read(cells)
             excess[:, position] = encoder.excess(reading)
             surprise[:, position] = encoder.surprise(reading)
+        for position, value in self.constants:
+            if not is_missing(value):
+                find = LevelFinder(np.fromiter([value], object))
+                surprise[:, position] = (
+                    find(table.columns[position].as_objects()) == UNREAD
+                )
         return excess, surprise
+
+    def own_excess(self, table: Table) -> Array:
+        """Return each training row's largest excess over the other rows' range."""
+        largest = np.zeros(len(table))
+        for _, encoder, cells in self._used(table):
+            if encoder.is_ordered:
+                largest = np.maximum(largest, encoder.own_excess(encoder.read(cells)))
+        return largest
 
     def differences(self, cases: Table, sample: Table) -> Array:
         """Return how far the cases' cells are from one sample's, from 0 to 1."""
@@ -150,32 +211,19 @@ class ColumnEncoders:
         )
 
 
-def warn_of_columns(table: Table, remarks: Remarks) -> None:
-    """Give all remarks in one warning, a line for each column."""
-    if remarks:
-        lines = (
-            f"Column {table.columns[j].name!r} {remarks[j]}" for j in sorted(remarks)
-        )
-        warn_caller("\n".join(lines), UserWarning)
+def recognised(
+    table: Table, like: ColumnEncoders | None, plain: Collection[int] = ()
+) -> tuple[ColumnEncoders, Remarks]:
+    """Fit encoders afresh or, for a fold, like those of the whole table."""
+    if like is not None and len(like.by_column) == len(table.columns):
+        return like.fit_alike(table), {}
+    return ColumnEncoders.fit(table, plain)
 
 
-def _remark_on_losses(
-    encoder: ColumnEncoder, cells: Cells, reading: Reading
-) -> str | None:
-    """Say so if a column that was mostly readable in the fit now mostly is not."""
-    n_rows, usual = len(reading.states), min(sum(encoder.expected_shares()), 1.0)
-    n_lost = np.count_nonzero(reading.states < READ)
-    by_chance = usual + 3 * np.sqrt(usual * (1 - usual) / n_rows)
-    if (
-        n_rows < _LEAST_JUDGED_ROWS
-        or usual >= 0.5
-        or n_lost <= n_rows * max(0.5, by_chance)
-    ):
-        return None
-    worst = reading.states.argmin()
-    example = shortened(repr(cells.as_objects()[worst]), 40)
-    cause = f"cells such as {example}" if reading.states[worst] == UNREAD else "gaps"
-    return (
-        f"cannot be read in {n_lost:,} of {n_rows:,} rows, which hold {cause}. Give it "
-        "in the form that it had in fit."
-    )
+def telling_columns(X: Data) -> list[Array]:
+    """Return the columns, but for identifiers, of whatever a classifier may take."""
+    try:
+        table = table_of(X, *as_frame(X, allow_column=True))
+    except (TypeError, ValueError):  # it is no table
+        return []
+    return ColumnEncoders.fit(table)[0].read_columns(table)

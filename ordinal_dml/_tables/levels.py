@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .._data.spelling import plain_spelling
+from .._data.spelling import composed, plain_spelling
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .column import MISSING, UNREAD, ColumnEncoder, Reading
 from .table import Cells
 from .target import Target
+from .typed import CSV_MISSING
 
 # Each level that keeps an output of its own adds a dimension to every distance.
 MOST_LEVELS = 12
@@ -23,13 +24,18 @@ _PRIOR_ROWS = np.geomspace(1000, 0.3, 15)
 class LevelFinder:
     """Finds a cell's place among levels: exactly, or else by its spelling."""
 
-    def __init__(self, levels: Array):
-        self._exact = {level: place for place, level in enumerate(levels.tolist())}
+    def __init__(self, levels: Array, format: int = 4):
+        self._levels = {level: place for place, level in enumerate(levels.tolist())}
+        self._exact = self._levels
+        if format >= 4:
+            twins = {composed(level): place for level, place in self._levels.items()}
+            self._exact = twins | self._levels
+        self._missing = CSV_MISSING if format >= 4 else frozenset()
 
     @cached_property
     def _loose(self) -> dict[str, int]:
         places: dict[str, int] = {}
-        for level, place in self._exact.items():
+        for level, place in self._levels.items():
             key = plain_spelling(level)
             places[key] = UNREAD if key in places else place
         return places | {"": MISSING}
@@ -37,13 +43,15 @@ class LevelFinder:
     def __call__(self, values: Array) -> Array:
         """Return the places, with MISSING or UNREAD where there is none."""
         codes, distinct = pd.factorize(values)
-        places = [
-            self._exact[value]
-            if value in self._exact
-            else self._loose.get(plain_spelling(value), UNREAD)
-            for value in distinct.tolist()
-        ]
+        places = list(map(self._place, distinct.tolist()))
         return np.array([*places, MISSING])[codes]
+
+    def _place(self, value: object) -> int:
+        for key in (value, composed(value)):
+            if key in self._exact:
+                return self._exact[key]
+        unknown = MISSING if value in self._missing else UNREAD
+        return self._loose.get(plain_spelling(value), unknown)
 
 
 @stored_as("level code")
@@ -59,12 +67,15 @@ class LevelEncoder(ColumnEncoder):
         How many training cells were gaps.
     scores : ndarray or None
         Each level's shrunken mean class score, less the overall mean.
+    format : int
+        The format that it was fitted in, which settles what is missing.
     """
 
     levels: Array
     counts: Array
     n_missing: int
     scores: Array | None = None
+    format: int = 3
 
     kind = "level"
 
@@ -79,7 +90,10 @@ class LevelEncoder(ColumnEncoder):
             zip(counts.tolist(), distinct.tolist(), strict=True),
             key=lambda pair: (-pair[0], len(str(pair[1])), str(pair[1])),
         ):
-            key = plain_spelling(value), "" if cells.categories is None else repr(value)
+            key = (
+                plain_spelling(value),
+                "" if cells.categories is None else repr(composed(value)),
+            )
             if key[0]:
                 totals[key] = totals.get(key, 0) + count
                 spelling_of.setdefault(key, value)
@@ -88,7 +102,11 @@ class LevelEncoder(ColumnEncoder):
             np.array([spelling_of[key] for key in keys], dtype=object),
             np.array([totals[key] for key in keys], dtype=int),
             len(codes) - sum(totals.values()),
+            format=4,
         )
+
+    def fit_alike(self, cells: Cells) -> "LevelEncoder":
+        return self.fit(cells)
 
     @property
     def learns(self) -> bool:
@@ -136,7 +154,7 @@ class LevelEncoder(ColumnEncoder):
 
     @cached_property
     def _find(self) -> LevelFinder:
-        return LevelFinder(self.levels)
+        return LevelFinder(self.levels, self.format)
 
     @cached_property
     def _n_indicated(self) -> int:

@@ -1,7 +1,10 @@
 """Columns of free text, which count by their words."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,14 +17,21 @@ from .column import MISSING, READ, UNREAD, ColumnEncoder, Reading
 from .reduction import Reduction, leading_axes, ridge_score
 from .table import Cells
 from .target import Target
+from .typed import CSV_MISSING
+from .words import words_of
 
 # More terms catch rarer phrases, and enlarge the model.
 _MOST_TERMS = 30_000
-_WORDS = {"ngram_range": (1, 2), "sublinear_tf": True}
 # The components say what a text is about, so that cases can be alike in that. More, or
 # a larger weight, would drown the score, which says what it means for the label.
 _N_COMPONENTS = 4
 _COMPONENT_WEIGHT = 0.3
+
+
+def _vectorizer(format: int, **settings: Any) -> TfidfVectorizer:
+    if format >= 4:  # before, one-letter words, emoji and marks were dropped
+        settings |= {"tokenizer": words_of, "token_pattern": None, "lowercase": False}
+    return TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, **settings)
 
 
 @stored_as("prose code")
@@ -39,6 +49,8 @@ class ProseEncoder(ColumnEncoder):
         What takes the weights to the outputs, once it is learned.
     is_scored : bool
         Whether the first of them is a score, for which the fit needed labels.
+    format : int
+        The format that it was fitted in, which settles what a word is.
     """
 
     terms: Array
@@ -47,6 +59,7 @@ class ProseEncoder(ColumnEncoder):
     unread_share: float = 0.0
     reduction: Reduction | None = None
     is_scored: bool = False
+    format: int = 3
 
     kind = "prose"
     levels = None
@@ -55,18 +68,38 @@ class ProseEncoder(ColumnEncoder):
     def fit(cls, cells: Cells) -> "ProseEncoder | None":
         """Learn the terms; return None if no word recurs."""
         texts = [str(cell) for cell in cells.values if cell is not None]
-        words = TfidfVectorizer(min_df=2, max_features=_MOST_TERMS, **_WORDS)
+        words = _vectorizer(4, min_df=2, max_features=_MOST_TERMS)
         try:
             words.fit(texts)
         except ValueError:
             return None
-        encoder = cls(words.get_feature_names_out(), words.idf_)
+        encoder = cls(words.get_feature_names_out(), words.idf_, format=4)
         states = encoder.read(cells).states
         return replace(
             encoder,
             missing_share=float((states == MISSING).mean()),
             unread_share=float((states == UNREAD).mean()),
         )
+
+    def fit_alike(self, cells: Cells) -> "ProseEncoder | None":
+        return self.fit(cells)
+
+    def words(self, text: str) -> list[str]:
+        """List a text's words, as its terms are made of them."""
+        return (
+            words_of(text) if self.format >= 4 else re.findall(r"\w\w+", text.lower())
+        )
+
+    def strongest_words(self, text: str, count: int) -> list[str]:
+        """List those of its known words whose terms weigh most in the first output."""
+        row = csr_array(self._vectorizer.transform([text]))
+        weights = row.data.copy()
+        if self.reduction is not None:
+            weights *= self.reduction.projection[row.indices, 0]
+        totals: Counter[str] = Counter()
+        for term, weight in zip(self.terms[row.indices], weights, strict=True):
+            totals.update(dict.fromkeys(term.split(" "), weight))
+        return sorted(totals, key=lambda word: -abs(totals[word]))[:count]
 
     @property
     def learns(self) -> bool:
@@ -75,7 +108,7 @@ class ProseEncoder(ColumnEncoder):
     def learn(self, cells: Cells, target: Target) -> tuple[ColumnEncoder, list[Array]]:
         reading = self.read(cells)
         # Their order settles the folds, so neither spacing nor case may change it.
-        texts = [" ".join(str(cell).casefold().split()) for cell in cells.values]
+        texts = [" ".join(words_of(str(cell))) for cell in cells.values]
         keys = pd.factorize(np.array(texts, object), sort=True)[0]
         X, rows = reading.values, target.sorted_rows(keys)
         axes = _COMPONENT_WEIGHT * leading_axes(X[rows], _N_COMPONENTS, seed=0)
@@ -92,13 +125,14 @@ class ProseEncoder(ColumnEncoder):
 
     @cached_property
     def _vectorizer(self) -> TfidfVectorizer:
-        words = TfidfVectorizer(vocabulary=self.terms.tolist(), **_WORDS)
+        words = _vectorizer(self.format, vocabulary=self.terms.tolist())
         words.idf_ = self.idf
         return words
 
     def read(self, cells: Cells) -> Reading:
         codes, distinct = pd.factorize(cells.values)
-        texts = [*map(str, distinct), ""]
+        missing = CSV_MISSING if self.format >= 4 else frozenset()
+        texts = [*("" if cell in missing else str(cell) for cell in distinct), ""]
         weights = csr_array(self._vectorizer.transform(texts))
         is_blank = np.array([not text.strip() for text in texts])
         states = np.where(

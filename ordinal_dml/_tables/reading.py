@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import validate_data
 
-from .._data.features import check_column_labels, in_fitted_order
+from .._data.features import check_column_labels
+from .._data.frames import column_names
 from .._utils.typing import Data
-from .table import Table, as_frame, table_of, table_of_numbers
+from .containers import as_frame, table_of, table_of_numbers
+from .table import Table
 
 
 def read_table(
@@ -21,11 +23,22 @@ def read_table(
             validate_data(estimator, X, reset=reset, skip_check_array=True)
             check_column_labels(estimator, X, reset)
         return table_of_numbers(X)
+    X = X if reset else fitted_columns(estimator, X)
     frame, container = as_frame(X, allow_column)
-    frame = frame if reset else in_fitted_order(frame, X, estimator)
     validate_data(estimator, frame, reset=reset, skip_check_array=True)
     check_column_labels(estimator, frame, reset)
     return table_of(X, frame, container)
+
+
+def fitted_columns(estimator: Any, X: Data) -> Data:
+    """Take the fit's columns from a table that has them all, in their order."""
+    names = getattr(estimator, "feature_names_in_", estimator._column_labels)
+    given = column_names(X)
+    if names is None or given == (names := list(names)) or not set(names) <= set(given):
+        return X
+    if isinstance(X, list | tuple):
+        return [{name: record.get(name) for name in names} for record in X]
+    return X[names] if isinstance(X, pd.DataFrame) else X.select(names)
 
 
 def note_columns(estimator: Any, table: Table) -> None:

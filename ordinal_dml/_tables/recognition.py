@@ -1,95 +1,111 @@
 """Decide what each column of a raw table holds, and say where it is not plain."""
 
 import re
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._data.spelling import find_respelling
+from .._data.spelling import composed, find_respelling
 from .._display.wording import shortened
 from .._utils.typing import Array
 from .column import ColumnEncoder
+from .identifiers import is_distinct, numbers_rows, reads_as_prose
 from .levels import MOST_LEVELS, LevelEncoder
 from .prose import ProseEncoder
 from .scale import ScaleEncoder, are_numbers, kind_of
 from .table import Cells
+from .times import hour_and_weekday
 from .typed import (
+    date_order,
     doubt_about_numbers,
     has_zone,
     looks_like_local_date,
     means_no_value,
     read_dates,
     read_numbers,
+    zone_of_texts,
 )
 
 # Text is numbers if this share of its rows, or of many distinct values, reads as such.
 # A lower share would take levels such as 1, 2 and "3+" for numbers with gaps.
 _READABLE_SHARE = 0.9
 _MANY_VALUES = 20
-# Text with more distinct values per row than this names rows, and tells nothing.
-_IDENTIFIER_SHARE = 0.9
-# Prose has this many words a cell, and this many distinct cells a row. Lower limits
-# would take people's names and the long answers of a questionnaire for prose.
-_PROSE_WORDS = 3.0
-_PROSE_SHARE = 0.1
 # Fewer values do well enough as levels, whatever they stand for.
 _FEW_VALUES = 6
 _WORD = re.compile(r"[^\W\d_]{2}\w*")
-_NUMERAL = re.compile(r"(?<!\w)\d")
+_AMOUNT = re.compile(r"[^\w@]*(?:[^\W\d]{1,4}[. ]+)?\d[^@]*$")
 
-Finding = tuple[ColumnEncoder | None, str | None]
+_IGNORED = "only names the rows, so it is ignored and not stored."
+_TO_KEEP = "To keep it, make it an ordered pandas Categorical."
 
 
-def recognise(cells: Cells) -> Finding:
-    """Return a column's encoder, or None if it tells nothing; and any remark on it."""
-    encoder, remark = _fit_encoder(cells)
+class Finding(NamedTuple):
+    """A column's encoder, or None if it tells nothing; and any remark on it."""
+
+    encoder: ColumnEncoder | None
+    remark: str | None = None
+    is_identifier: bool = False
+
+
+def recognise(cells: Cells, *, is_plain: bool = False) -> Finding:
+    """Find what a column holds. A plain one is no identifier, and has no hours."""
+    found = _fit_encoder(cells)
+    if isinstance(scale := found.encoder, ScaleEncoder) and not is_plain:
+        found = _reconsidered(cells, scale, found)
     if re.search(r"[;\t].*[;\t]", str(cells.name)):
         remark = (
             "looks like several columns. Was the file read with the wrong separator?"
         )
-    return encoder if encoder is not None and encoder.suffixes() else None, remark
+        found = found._replace(remark=remark)
+    is_idle = found.encoder is not None and not found.encoder.suffixes()
+    return found._replace(encoder=None) if is_idle else found
+
+
+def _reconsidered(cells: Cells, scale: ScaleEncoder, found: Finding) -> Finding:
+    """Drop numbers that name the rows, and let timestamps count by the clock too."""
+    if scale.levels is not None or scale.labels is not None:
+        return found
+    values = scale.read(cells).values
+    if (
+        scale.kind == "number"
+        and not scale.is_percent
+        and numbers_rows(cells.name, values)
+    ):
+        return Finding(None, f"{_IGNORED} {_TO_KEEP}", is_identifier=True)
+    if scale.kind == "date" and np.isfinite(values).any():
+        zone = cells.zone or zone_of_texts(cells.texts()) or "UTC"
+        hours = hour_and_weekday(values[np.isfinite(values)], zone)[0]
+        if np.ptp(hours) > 2 / 24:  # more than summer time makes of midnights
+            return found._replace(encoder=replace(scale, clock_zone=zone))
+    return found
 
 
 def _fit_encoder(cells: Cells) -> Finding:
     if cells.values.dtype != object:
-        return _fit_numbers(cells)
+        return Finding(ScaleEncoder.fit(cells, kind_of(cells.values)))
     if cells.categories is not None:
         if encoder := _fit_labelled_numbers(cells, cells.categories):
-            return encoder, None
+            return Finding(encoder)
         if cells.ordered:
-            return ScaleEncoder.fit(cells, "ordered", levels=cells.categories), None
+            levels = list(dict.fromkeys(map(composed, cells.categories)))
+            ordered = np.fromiter(levels, object)
+            return Finding(ScaleEncoder.fit(cells, "ordered", levels=ordered))
     texts = cells.texts()
     if cells.categories is not None:
         return _fit_text(cells, texts, None)
     if not len(texts):
-        return ScaleEncoder.fit(cells, "number"), None
+        return Finding(ScaleEncoder.fit(cells, "number"))
     doubt = doubt_about_numbers(texts)
-    is_padded = any(
-        re.fullmatch(r"0\d{2,}", text) for text in texts
-    )  # as postcodes are
+    # Postcodes are padded with zeros.
+    is_padded = any(re.fullmatch(r"0\d{2,}", text) for text in texts)
     if not doubt and not is_padded and (scale := _fit_typed_encoder(cells)):
         remark = scale.remark_on_text(cells)
         if scale.is_zoned and not all(map(has_zone, texts[~means_no_value(texts)])):
             remark = f"{remark} Only some have a zone; the others are taken as UTC."
-        return scale, remark
+        return Finding(scale, remark)
     return _fit_text(cells, texts, doubt)
-
-
-def _fit_numbers(cells: Cells) -> Finding:
-    values = cells.values
-    if str(cells.name).startswith("Unnamed: ") and _names_rows(cells):
-        return None, "looks like a saved index, and is ignored."
-    counts_rows = (
-        values.dtype.kind in "iu"
-        and len(values) >= _MANY_VALUES
-        and int(values.max()) - int(values.min()) < 2 * len(values)
-        and len(pd.unique(values)) == len(values)
-    )
-    remark = (
-        "only seems to count the rows, but is used like any other number. If it is an "
-        "identifier, make it the index or drop it."
-    )
-    return ScaleEncoder.fit(cells, kind_of(values)), remark if counts_rows else None
 
 
 def _fit_labelled_numbers(cells: Cells, levels: Array) -> ScaleEncoder | None:
@@ -123,28 +139,36 @@ def _fit_typed_encoder(cells: Cells) -> ScaleEncoder | None:
 
     numbers, mark = read_numbers(values)
     if is_mostly(~np.isnan(numbers)):
-        return ScaleEncoder.fit(cells, "number", was_text=True, decimal_mark=mark)
-    if is_mostly(~np.isnat(read_dates(values))):
-        return ScaleEncoder.fit(cells, "date", was_text=True)
+        is_percent = any("%" in str(value) for value in values[~np.isnan(numbers)])
+        return ScaleEncoder.fit(
+            cells, "number", was_text=True, decimal_mark=mark, is_percent=is_percent
+        )
+    first = date_order(values)
+    if is_mostly(~np.isnat(read_dates(values, first))):
+        return ScaleEncoder.fit(cells, "date", was_text=True, date_order=first)
     return None
 
 
 def _fit_text(cells: Cells, texts: Array, doubt: str | None) -> Finding:
-    """Take text as prose, as levels or as an identifier."""
+    """Take text as levels if it recurs whole, else as prose or as an identifier."""
     texts = texts[~means_no_value(texts)]
     remark = doubt or _remark_on_quantities(texts, cells.categories is not None)
-    if _is_prose(cells, texts) and (encoder := ProseEncoder.fit(cells)):
-        return encoder, remark
-    if _names_rows(cells):
-        example = _quoted(cells.values[pd.notna(cells.values)][0])
-        ignored = f"differs on nearly every row, as with {example}, and is ignored."
-        return None, f"{remark} As it is, it {ignored}" if remark else ignored
+    counts = pd.Series(cells.values).value_counts()[texts]
+    recurs = 2 * (counts == 1).sum() < counts.sum()
+    is_prose = not recurs and len(texts) > MOST_LEVELS and reads_as_prose(texts)
+    if is_prose and (encoder := ProseEncoder.fit(cells)):
+        return Finding(encoder, remark)
+    if is_distinct(cells.values):
+        remark = (
+            f"{remark} As it is, it {_IGNORED}" if remark else f"{_IGNORED} {_TO_KEEP}"
+        )
+        return Finding(None, remark, is_identifier=True)
     pair = find_respelling(text for text in cells.texts() if text.strip())
     if pair and cells.categories is None and not remark:
         remark = (
             f"holds both {pair[0]!r} and {pair[1]!r}, which are taken as one level."
         )
-    return LevelEncoder.fit(cells), remark
+    return Finding(LevelEncoder.fit(cells), remark)
 
 
 def _remark_on_quantities(texts: Array, is_declared: bool) -> str | None:
@@ -155,7 +179,7 @@ def _remark_on_quantities(texts: Array, is_declared: bool) -> str | None:
             "either way round. It is not used as dates; parse it with "
             "pandas.to_datetime."
         )
-    amounts = [t for t in texts if _NUMERAL.search(t) and len(_WORD.findall(t)) <= 3]
+    amounts = [t for t in texts if _AMOUNT.match(t) and len(_WORD.findall(t)) <= 3]
     if len(amounts) <= max(MOST_LEVELS if is_declared else _FEW_VALUES, len(texts) / 2):
         return None
     return (
@@ -164,20 +188,6 @@ def _remark_on_quantities(texts: Array, is_declared: bool) -> str | None:
         "str.replace for a unit), to_datetime or to_timedelta, or make it an ordered "
         "Categorical."
     )
-
-
-def _is_prose(cells: Cells, texts: Array) -> bool:
-    n_present = np.count_nonzero(pd.notna(cells.values))
-    if len(texts) <= max(MOST_LEVELS, min(_PROSE_SHARE * n_present, 200)):
-        return False
-    return sum(len(_WORD.findall(text[:200])) for text in texts) >= _PROSE_WORDS * len(
-        texts
-    )
-
-
-def _names_rows(cells: Cells) -> bool:
-    present = cells.values[pd.notna(cells.values)]
-    return len(pd.unique(present)) > max(_IDENTIFIER_SHARE * len(present), 2)
 
 
 def _quoted(cell: object) -> str:

@@ -16,7 +16,14 @@ from .column import MISSING, READ, UNREAD, ColumnEncoder, Reading
 from .levels import LevelFinder
 from .table import Cells
 from .target import Target
-from .typed import has_zone, means_no_value, read_dates, read_numbers
+from .times import has_zones, hour_and_weekday, in_seconds
+from .typed import (
+    CSV_MISSING,
+    bare_numbers,
+    means_no_value,
+    read_dates,
+    read_numbers,
+)
 
 # More knots trace a skewed column more finely, and enlarge the model.
 _N_KNOTS = 200
@@ -57,6 +64,16 @@ class ScaleEncoder(ColumnEncoder):
         The range beyond which a value is unusual; by default that of the knots.
     labels, label_values : ndarray or None
         The texts that stand for some of the numbers, and the numbers that they sit at.
+    date_order : {"day", "month"} or None
+        Which comes first in dates such as 31/01/2024.
+    is_percent : bool
+        Whether all its numbers were percentages.
+    clock_zone : str or None
+        For timestamps, the zone in which their hour and weekday count too.
+    unread_texts : ndarray or None
+        Texts of the fit that could not be read, which are no news in a new row.
+    format : int
+        The format that it was fitted in, which settles how text is read.
     """
 
     kind: str
@@ -72,19 +89,25 @@ class ScaleEncoder(ColumnEncoder):
     familiar: Array | None = None
     labels: Array | None = None
     label_values: Array | None = None
+    date_order: str | None = None
+    is_percent: bool = False
+    clock_zone: str | None = None
+    unread_texts: Array | None = None
+    format: int = 3
 
     is_ordered = True
 
     @classmethod
     def fit(cls, cells: Cells, kind: str, **settings: Any) -> "ScaleEncoder":
         """Learn the scale of these cells."""
-        encoder = cls(kind, np.zeros(1), np.zeros(1), **settings)
+        encoder = cls(kind, np.zeros(1), np.zeros(1), format=4, **settings)
         reading = encoder.read(cells)
         encoder = replace(
             encoder,
             missing_share=float((reading.states < READ).mean()),
             unread_share=float((reading.states == UNREAD).mean()),
-            is_zoned=_is_zoned(cells) if kind == "date" else None,
+            is_zoned=has_zones(cells) if kind == "date" else None,
+            unread_texts=_recurring(cells.values[reading.states == UNREAD]),
         )
         values = np.sort(reading.values[np.isfinite(reading.values)])
         if not len(values):
@@ -111,6 +134,11 @@ class ScaleEncoder(ColumnEncoder):
                 ]
             ),
         )
+
+    def fit_alike(self, cells: Cells) -> "ScaleEncoder":
+        names = "levels was_text decimal_mark labels label_values date_order is_percent"
+        settings = {name: getattr(self, name) for name in names.split()}
+        return self.fit(cells, self.kind, clock_zone=self.clock_zone, **settings)
 
     def learn(self, cells: Cells, target: Target) -> tuple[ColumnEncoder, list[Array]]:
         """Let each row count in the quantiles by its weight."""
@@ -153,7 +181,7 @@ class ScaleEncoder(ColumnEncoder):
     def _find(self) -> LevelFinder:
         names = self.labels if self.levels is None else self.levels
         assert names is not None
-        return LevelFinder(names)
+        return LevelFinder(names, self.format)
 
     def _read_levels(self, values: Array) -> Reading:
         """Give each level its place. Among numbered levels, any number has one."""
@@ -177,7 +205,12 @@ class ScaleEncoder(ColumnEncoder):
         codes, texts = pd.factorize(values)
         numbers, states = self._parse(texts), np.zeros(len(texts), dtype=int)
         failed = np.isnan(numbers)
-        states[failed] = np.where(means_no_value(texts[failed]), MISSING, UNREAD)
+        is_missing = means_no_value(texts[failed])
+        if self.format >= 4:
+            is_missing |= np.array(
+                [text in CSV_MISSING for text in texts[failed]], bool
+            )
+        states[failed] = np.where(is_missing, MISSING, UNREAD)
         if self.label_values is not None:
             is_label = (places := self._find(texts)) >= 0
             numbers[is_label] = self.label_values[places[is_label]]
@@ -188,9 +221,9 @@ class ScaleEncoder(ColumnEncoder):
 
     def _parse(self, texts: Array) -> Array:
         if self.kind == "number":
-            return read_numbers(texts, self.decimal_mark)[0]
+            return read_numbers(texts, self.decimal_mark, self.format >= 4)[0]
         if self.kind == "date":
-            return in_seconds(read_dates(texts))
+            return in_seconds(read_dates(texts, self.date_order))
         return in_seconds(pd.to_timedelta(texts, errors="coerce").to_numpy())
 
     def outputs(self, reading: Reading) -> list[Array]:
@@ -199,6 +232,8 @@ class ScaleEncoder(ColumnEncoder):
             outputs.append(np.interp(reading.values, self.knots, self.heights))
             if reading.states.any():
                 outputs[0][np.isnan(reading.values)] = self.median
+        if self.clock_zone is not None:
+            outputs += hour_and_weekday(reading.values, self.clock_zone)
         if self.labels is not None:
             outputs += [reading.states == j + 1 for j in range(len(self.labels))]
         return (
@@ -207,12 +242,13 @@ class ScaleEncoder(ColumnEncoder):
 
     def suffixes(self) -> list[str]:
         labels = [] if self.labels is None else [f"={each}" for each in self.labels]
-        gaps = ["=(missing)"] * (0 < self.missing_share < 1)
-        return [""] * (len(self.knots) > 1) + labels + gaps
+        missing = ["=(missing)"] * (0 < self.missing_share < 1)
+        clock = ["=(hour)", "=(weekday)"] * (self.clock_zone is not None)
+        return [""] * (len(self.knots) > 1) + clock + labels + missing
 
     def plain_curve(self) -> tuple[Array, Array] | None:
         is_plain = self.kind == "number" and self.suffixes() == [""]
-        return (self.knots, self.heights) if is_plain else None
+        return (self.knots, self.heights) if is_plain and not self.is_percent else None
 
     def places(self, reading: Reading) -> Array:
         return reading.values.clip(self.knots[0], self.knots[-1])
@@ -246,8 +282,42 @@ class ScaleEncoder(ColumnEncoder):
         beyond = np.fmax(np.maximum(low - reading.values, reading.values - high), 0.0)
         return (beyond / (high - low) if high > low else beyond > 0).clip(max=1e6)
 
+    def own_excess(self, reading: Reading) -> Array:
+        excess, rows = self.excess(reading), np.flatnonzero(np.isfinite(reading.values))
+        if self.format >= 4 and len(rows) > 3:
+            ends = rows[
+                np.argpartition(reading.values[rows], [0, 1, -2, -1])[[0, 1, -2, -1]]
+            ]
+            first, second, last_but_one, last = reading.values[ends]
+            if second < last_but_one:
+                gaps = [
+                    (second - first) / (last - second),
+                    (last - last_but_one) / (last_but_one - first),
+                ]
+                excess[ends[[0, -1]]] = np.maximum(excess[ends[[0, -1]]], gaps)
+        return excess
+
+    def unexpected(self, cells: Cells, reading: Reading) -> Array:
+        rows = np.flatnonzero(reading.states == UNREAD)
+        if self.unread_texts is None:
+            return rows
+        return rows[
+            ~pd.Series(cells.values[rows], dtype=object).isin(self.unread_texts)
+        ]
+
+    def is_beyond(self, reading: Reading) -> Array:
+        if self.levels is not None or len(self.knots) == 1:
+            return super().is_beyond(reading)
+        return (reading.values < self.knots[0]) | (reading.values > self.knots[-1])
+
     def remark_on(self, cells: Cells, reading: Reading) -> str | None:
-        if self.is_zoned is not None and _is_zoned(cells) not in (None, self.is_zoned):
+        if self.is_percent and len(bare := bare_numbers(_distinct(cells))):
+            raise ValueError(
+                f"Column {cells.name!r} held percentages in fit, but now holds "
+                f"{bare[0]!r}, which could be a percentage or a fraction. Write it "
+                'with its sign, as in "45%".'
+            )
+        if self.is_zoned is not None and has_zones(cells) not in (None, self.is_zoned):
             now, then = ("without", "with") if self.is_zoned else ("with", "without")
             return (
                 f"holds times {now} a zone, but held times {then} one in fit. Those "
@@ -271,10 +341,10 @@ class ScaleEncoder(ColumnEncoder):
         if len(read := np.flatnonzero(reading.states == READ)):
             shown = max(read, key=lambda i: "," in texts[i])  # what could be misread
             value = f"{reading.values[shown]:.12g}"
-            readings.append(
-                f"{texts[shown]!r} is read as "
-                f"{value if self.kind == 'number' else f'a {self.kind}'}"
-            )
+            if self.kind != "number":
+                value = f"a {self.kind}"
+                value += f", with the {self.date_order} first" * bool(self.date_order)
+            readings.append(f"{texts[shown]!r} is read as {value}")
         if (reading.states < READ).any():
             readings.append(f"{texts[reading.states.argmin()]!r} is read as missing")
         if not readings:
@@ -294,20 +364,17 @@ def are_numbers(levels: Array) -> Array:
     )
 
 
-def in_seconds(values: Array) -> Array:
-    """Return dates or durations as floats."""
-    if values.dtype.kind == "M":
-        values = values - np.datetime64(0, "s")
-    return values / np.timedelta64(1, "s")
+def _distinct(cells: Cells) -> Array:
+    return pd.unique(cells.as_objects()[pd.notna(cells.values)])
 
 
-def _is_zoned(cells: Cells) -> bool | None:
-    """Tell whether times have a zone; None if there are none to tell by."""
-    if cells.values.dtype != object:
-        return None if pd.isna(cells.values).all() else cells.zone is not None
-    texts = cells.texts()
-    texts = texts[~means_no_value(texts)]
-    return any(map(has_zone, texts)) if len(texts) else None
+def _recurring(texts: Array) -> Array | None:
+    counts = pd.Series(texts, dtype=object).value_counts()
+    return (
+        np.array(sorted(counts.index[counts > 1], key=str), object)
+        if len(texts)
+        else None
+    )
 
 
 def _spread(values: Array, count: int) -> Array:

@@ -8,15 +8,11 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
-from sklearn.utils import check_array
 
-from .._data.frames import as_pandas
 from .._display.wording import shortened
-from .._storage.packing import stored_as, zone_name
+from .._storage.packing import stored_as
 from .._utils.typing import Array, Data
-
-_NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+from .values import plain_values
 
 
 @stored_as("cells")
@@ -38,6 +34,8 @@ class Cells:
         The name of its type in the container that it came in.
     zone : str or None
         The zone of its times, which ``values`` holds in UTC.
+    is_clock : bool
+        Whether its durations are times of day.
     """
 
     name: Any
@@ -46,22 +44,24 @@ class Cells:
     ordered: bool = False
     dtype: str | None = None
     zone: str | None = None
+    is_clock: bool = False
 
     def with_values(self, values: Array) -> "Cells":
         """Return a column like this one, of other cells."""
-        return Cells(
-            self.name, values, self.categories, self.ordered, self.dtype, self.zone
-        )
+        settings = self.categories, self.ordered, self.dtype, self.zone, self.is_clock
+        return Cells(self.name, values, *settings)
 
     def joined(self, other: "Cells") -> "Cells":
         """Return these cells followed by another's, which may be of another type."""
         ours, theirs = self.values, other.values
         kinds = {ours.dtype.kind, theirs.dtype.kind}
+        if kinds in ({"M"}, {"m"}):  # a finer unit may not reach as far
+            ours, theirs = _in_one_unit(ours, theirs)
         if len(kinds) == 1 or kinds <= set("iuf"):
             return self.with_values(np.concatenate([ours, theirs]))
         objects = np.concatenate([self.as_objects(), other.as_objects()])
         return self.with_values(
-            _plain_values(self.name, pd.Series(objects, dtype=object))
+            plain_values(self.name, pd.Series(objects, dtype=object))
         )
 
     def texts(self) -> Array:
@@ -72,7 +72,12 @@ class Cells:
     def as_objects(self) -> Array:
         """Return the cells as Python's own values, with None where missing."""
         is_time = self.values.dtype.kind in "mM"
-        cells = np.array((self._times() if is_time else self.values).astype(object))
+        if self.is_clock and self.values.dtype.kind == "m":
+            cells = pd.DatetimeIndex(
+                np.datetime64(0, "s") + self.values, tz=self.zone
+            ).timetz
+        else:
+            cells = np.array((self._times() if is_time else self.values).astype(object))
         cells[pd.isna(self.values)] = None
         return cells
 
@@ -83,6 +88,8 @@ class Cells:
             codes = levels.get_indexer(self.values)
             if ((codes >= 0) | pd.isna(self.values)).all():
                 return pd.Series(pd.Categorical.from_codes(codes, levels, self.ordered))
+        if self.is_clock:
+            return pd.Series(self.as_objects(), dtype=object)
         series = pd.Series(self._times() if self.zone else self.values)
         # A sample's cell may not fit the type, as NaN does not fit NumPy's integers.
         with suppress(TypeError, ValueError):
@@ -137,6 +144,13 @@ class Table:
         columns[position] = columns[position].with_values(values)
         return Table(columns, self.container)
 
+    def without_cells(self, positions: list[int]) -> "Table":
+        """Return the table with these columns emptied."""
+        columns = self.columns.copy()
+        for j in positions:
+            columns[j] = Cells(columns[j].name, np.full(len(self), np.nan))
+        return Table(columns, self.container)
+
     def mixed(self, rows: Array, sample: "Table", taken: Array) -> "Table":
         """Return these rows, with a sample's cells wherever ``taken`` is set."""
         columns = []
@@ -173,6 +187,16 @@ class Table:
         return frame.with_columns(casts).to_native()
 
 
+def _in_one_unit(*times: Array) -> list[Array]:
+    finest = np.result_type(*times)
+    for each in times:
+        if not np.array_equal(
+            each.astype(finest).astype(each.dtype), each, equal_nan=True
+        ):
+            finest = each.dtype
+    return [each.astype(finest) for each in times]
+
+
 def _narwhals_type(cells: Cells, backend: str, inferred: Any) -> Any:
     if cells.dtype in ("Datetime", "Duration") and cells.values.dtype.kind in "mM":
         unit: Any = np.datetime_data(cells.values.dtype)[0]
@@ -185,133 +209,3 @@ def _narwhals_type(cells: Cells, backend: str, inferred: Any) -> Any:
         r"(U?Int|Float)\d+|String|Boolean|Categorical|Date", str(cells.dtype)
     )
     return getattr(nw, str(cells.dtype))() if is_simple else None
-
-
-def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:
-    """Return any table as a DataFrame, and the name of its container."""
-    if issparse(X):
-        raise TypeError(
-            "Sparse data is not a table of columns. Pass the raw rows, with the "
-            "transformer that made it as OrdinalCaseClassifier's encoder."
-        )
-    frame = as_pandas(X)
-    if isinstance(frame, pd.DataFrame):
-        container = "pandas" if frame is X else type(X).__module__.split(".")[0]
-        container = "records" if isinstance(X, list | tuple) else container
-        if frame.columns.has_duplicates:
-            repeated = frame.columns[frame.columns.duplicated()].unique().tolist()
-            raise ValueError(f"X has several columns named {repeated}.")
-        if not frame.size:
-            check_array(np.empty(frame.shape), input_name="X")
-        return frame, container
-    # As objects, or numpy would turn the numbers beside any text into text.
-    values = np.asarray(
-        frame, dtype=object if isinstance(frame, list | tuple) else None
-    )
-    if values.dtype.kind == "T":  # NumPy's new strings, which pandas does not take
-        values = values.astype(object)
-    if allow_column and values.ndim == 1 and len(values):
-        return pd.DataFrame(
-            values,
-            getattr(frame, "index", None) if isinstance(frame, pd.Series) else None,
-        ), "column"
-    if values.ndim != 2 or not values.size:
-        check_array(np.zeros(values.shape), input_name="X")
-    return pd.DataFrame(values, copy=False), "array"
-
-
-def columns_of(X: Data) -> list[Array]:
-    """Return the columns of whatever a classifier may take; none if it is no table."""
-    try:
-        table = table_of(X, *as_frame(X, allow_column=True))
-    except (TypeError, ValueError):
-        return []
-    return [cells.values for cells in table.columns]
-
-
-def table_of(X: Data, frame: pd.DataFrame, container: str) -> Table:
-    """Copy the cells of X, which ``as_frame`` has converted, into plain arrays."""
-    dtypes = frame.dtypes
-    if container in ("polars", "pyarrow"):
-        schema = nw.from_native(X, eager_only=True).schema
-        dtypes = [schema.get(name) for name in frame]
-    pairs = zip(frame.items(), dtypes, strict=True)
-    return Table(
-        [
-            _cells(name, column, str(dtype).split("(")[0])
-            for (name, column), dtype in pairs
-        ],
-        container,
-    )
-
-
-def table_of_numbers(X: Array) -> Table:
-    """Copy a matrix of numbers, for which a DataFrame would only cost time."""
-    columns = np.array(X.T, order="C")
-    return Table([Cells(*each) for each in enumerate(columns)], "array")
-
-
-def _cells(name: Any, column: pd.Series, dtype: str) -> Cells:
-    if hasattr(getattr(column.dtype, "pyarrow_dtype", None), "ordered"):
-        column = pd.array(column).__arrow_array__().to_pandas()
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = _plain_values(name, column.cat.categories.to_series())
-        if levels.dtype.kind not in "mM":
-            levels = levels.astype(object)
-            values = np.append(levels, [None])[column.cat.codes]  # type: ignore[arg-type]
-            return Cells(name, values, levels, bool(column.cat.ordered), dtype)
-        column = column.astype(column.cat.categories.dtype)
-    values, zone = _plain_values(name, column), None
-    if values.dtype.kind == "M" and not np.isnat(values).all():
-        zone = getattr(column.iloc[np.isnat(values).argmin()], "tzinfo", None)
-    return Cells(name, values, dtype=dtype, zone=zone_name(zone))
-
-
-def _plain_values(name: Any, column: pd.Series) -> Array:
-    if column.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported, as in column {name!r}.")
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufmM":
-        return column.to_numpy(copy=True)
-    if isinstance(column.dtype, pd.PeriodDtype):
-        return column.dt.start_time.to_numpy()
-    if isinstance(column.dtype, pd.DatetimeTZDtype):
-        return column.dt.tz_convert(None).to_numpy(copy=True)
-    present = column.notna().to_numpy()
-    values = column.to_numpy(dtype=object, copy=True)
-    values[~present] = None
-    kind = pd.api.types.infer_dtype(values)
-    if kind in _NUMBER_KINDS:
-        return (
-            np.array(values.tolist())
-            if kind == "integer" and present.all() and np.abs(values).max() < 2**63
-            else values.astype(float)
-        )
-    if kind in ("date", "datetime", "datetime64"):
-        # Not by pandas.to_datetime, whose range ends in 2262 before pandas 3.
-        return np.array(list(map(_in_utc, values)), dtype="datetime64[us]")
-    if kind in ("timedelta", "timedelta64"):
-        return pd.to_timedelta(values).to_numpy()
-    if kind == "time":
-        return pd.to_timedelta([value and str(value) for value in values]).to_numpy()
-    if kind not in ("string", "boolean"):
-        values[present] = [_plain_cell(name, value) for value in values[present]]
-    return values
-
-
-def _in_utc(time: Any) -> Any:
-    if getattr(time, "tzinfo", None) is None:
-        return time
-    return time.replace(tzinfo=None) - time.utcoffset()
-
-
-def _plain_cell(name: Any, value: Any) -> Any:
-    if isinstance(value, dict | list | set | np.ndarray):
-        raise TypeError(
-            f"Column {name!r} holds a {type(value).__name__}, but each cell of the X "
-            "argument must be a string, a number or a date."
-        )
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, np.number | np.bool_):
-        return value.item()
-    return value if type(value) in (bool, int, float, str) else str(value)

@@ -2,15 +2,48 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from .._storage.packing import zone_name
 from .._utils.typing import Array
 
 # What people type for "no value" in a column of numbers.
 _NO_VALUE = re.compile(r"|n/?a|n\.a\.|#n/a|nan|null|none|missing|unknown|[-.?]+", re.I)
+# What pandas.read_csv takes for a missing value, as its documentation lists it.
+CSV_MISSING = frozenset(
+    [
+        "#N/A",
+        "#N/A N/A",
+        "#NA",
+        "-1.#IND",
+        "-1.#QNAN",
+        "-NaN",
+        "-nan",
+        "1.#IND",
+        "1.#QNAN",
+        "<NA>",
+        "N/A",
+        "NA",
+        "NULL",
+        "NaN",
+        "None",
+        "n/a",
+        "nan",
+        "null",
+    ]
+)
+# A loss in brackets or with its minus behind, or a value at or beyond a limit.
+_QUALIFIED = re.compile(
+    r"\((?P<bracketed>.*)\)|(?P<minus>.*\S)\s*-|(?:[<>]=|[\u2264\u2265])(?P<at>.*)"
+    r"|(?P<plus>.*\d)\+|<(?P<below>.*)|>(?P<above>.*)",
+    re.S,
+)
+# Relative to the limit: enough to keep a value apart from it, and too little to show.
+_JUST_BEYOND = 1e-6
 _CURRENCY = re.compile(r"[$\u20ac\u00a3\u00a5]")
 _DECORATED = re.compile(
     rf"([+-]?)\s*{_CURRENCY.pattern}?\s*(.*?)\s*(?:{_CURRENCY.pattern}|%)?", re.S
@@ -31,7 +64,7 @@ _WORDED_DATE = re.compile(
 _ZONE = re.compile(r":\d\d(\.\d+)?\s*([ap]m\s*)?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$", re.I)
 # An abbreviation such as EST or IST names several zones, and pandas would drop it.
 _NAMED_ZONE = re.compile(r":\d\d.*\b(?!UTC$|GMT$)[A-Z]{3,5}\b")
-_LOCAL_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d{2,4}(?!\d)")
+_LOCAL_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\d./-]\d|\d)")
 
 
 def means_no_value(texts: Array) -> Array:
@@ -66,14 +99,28 @@ def _readings(cell: object) -> tuple[float, float]:
     return _number(text, "."), _number(text, ",")
 
 
+def _qualified_readings(cell: object) -> tuple[float, ...]:
+    """Also read "(900)", "900-", "<5", ">84" and "84+"."""
+    match = isinstance(cell, str) and _QUALIFIED.fullmatch(cell.strip())
+    if not match:
+        return _readings(cell)
+    form = str(match.lastgroup)
+    numbers = np.array(_readings(match[form]))
+    if form in ("bracketed", "minus"):
+        return tuple(np.where(numbers >= 0, -numbers, np.nan))
+    side = {"below": -1, "above": 1}.get(form, 0)
+    return tuple(numbers + side * _JUST_BEYOND * np.where(numbers, np.abs(numbers), 1))
+
+
 def read_numbers(
-    texts: Array | Sequence[object], mark: str | None = None
+    texts: Array | Sequence[object], mark: str | None = None, qualified: bool = True
 ) -> tuple[Array, str | None]:
     """Return each text's number or NaN, and the decimal mark if the texts show it.
 
     A text that only the other mark can read is read by that.
     """
-    by_point, by_comma = np.array(list(map(_readings, texts))).reshape(-1, 2).T
+    read = _qualified_readings if qualified else _readings
+    by_point, by_comma = np.array(list(map(read, texts))).reshape(-1, 2).T
     lead = np.isnan(by_comma).sum() - np.isnan(by_point).sum()
     if mark is None and lead:
         mark = "." if lead > 0 else ","
@@ -96,13 +143,29 @@ def doubt_about_numbers(texts: Array) -> str | None:
             f"holds amounts in both {signs[0]} and {signs[1]}, and is not used as "
             "numbers. Convert them to one currency."
         )
+    if any("%" in text for text in texts) and len(bare := bare_numbers(texts)):
+        return (
+            f"holds both percentages and bare numbers, such as {bare[0]!r}, and is not "
+            "used as numbers. Write them all in one way."
+        )
     return None
 
 
-def read_dates(texts: Array) -> Array:
-    """Return the dates that have the year first or name their month; NaT for others."""
+def bare_numbers(cells: Array) -> Array:
+    """Return the cells that are numbers without a percent sign; 0 needs none."""
+    cells = cells[["%" not in str(cell) for cell in cells]] if len(cells) else cells
+    return cells[np.abs(read_numbers(cells)[0]) > 0]
+
+
+def read_dates(texts: Array, first: str | None = None) -> Array:
+    """Return the dates that can be read for certain; NaT for others.
+
+    ``first`` is "day" or "month", where the column has shown which comes first.
+    """
     dates = np.full(len(texts), np.datetime64("NaT", "us"))
     stripped = pd.Series([str(text).strip() for text in texts], dtype=object)
+    if first is not None:
+        stripped = stripped.map(lambda text: _year_first(text, first))
     is_certain = np.array(list(map(_is_certain_date, stripped)), dtype=bool)
     for form in ("ISO8601", "mixed"):  # the second is slow
         if (rows := is_certain & np.isnat(dates)).any():
@@ -111,6 +174,43 @@ def read_dates(texts: Array) -> Array:
             )
             dates[rows] = found.dt.tz_localize(None)
     return dates
+
+
+def _year_first(text: str, first: str) -> str:
+    if not (match := _LOCAL_DATE.match(text)):
+        return text
+    day, month = match.group(1, 3) if first == "day" else match.group(3, 1)
+    century = "" if len(match[4]) == 4 else "19" if match[4] >= "69" else "20"
+    return f"{century}{match[4]}-{month:0>2}-{day:0>2}{text[match.end() :]}"
+
+
+def date_order(texts: Array) -> str | None:
+    """Tell whether the "day" or the "month" is first, if only one reads them all."""
+    found = [m for text in texts if (m := _LOCAL_DATE.match(str(text).strip()))]
+    dates = np.array(list({match[0] for match in found}), dtype=object)
+    orders = [
+        first
+        for first in ("day", "month")
+        if not np.isnat(read_dates(dates, first)).any()
+    ]
+    if len(orders) != 1:
+        return None
+    # In 21/03/17 the year may come first. It would then have the fewest values.
+    days = {match[1 if orders == ["day"] else 3] for match in found}
+    years = {match[4] for match in found}
+    is_year_first = len(days) < len(years) and all(
+        len(y) == 2 and y <= "31" for y in years
+    )
+    return None if is_year_first else orders[0]
+
+
+def zone_of_texts(texts: Array) -> str | None:
+    """Return the offset that most times end in, if any has one."""
+    ends = sorted(m[3].upper() for text in texts if (m := _ZONE.search(text.strip())))
+    if not ends:
+        return None
+    ((commonest, _),) = Counter(ends).most_common(1)
+    return zone_name(pd.Timestamp(f"2000-01-01 00:00 {commonest}").tz)
 
 
 def _is_certain_date(text: str) -> bool:

@@ -188,14 +188,9 @@ def test_two_classes(cls, pair):
 
 
 @each(ESTIMATORS)
-def test_words_without_an_order_warn_once(cls):
-    with pytest.warns(
-        od.LabelOrderWarning, match="high < low < medium.*label_order"
-    ) as caught:
-        model = quick(cls).fit(X, pd.Categorical(WORDS[y], WORDS, ordered=False))
-    assert len(caught) == 1
-    assert caught[0].filename == __file__
-    assert_array_equal(output(model, X), output(quick(cls).fit(X, (y + 1) % 3), X))
+def test_words_without_an_order_are_refused(cls):
+    with pytest.raises(ValueError, match=r"'high', 'low', 'medium'.*label_order"):
+        quick(cls).fit(X, pd.Categorical(WORDS[y], WORDS, ordered=False))
 
 
 @each(ESTIMATORS)
@@ -244,8 +239,14 @@ def test_other_columns_are_refused(cls):
     with pytest.raises(ValueError, match=r"2 features.*3 features"):
         output(plain_fit(cls), X[:, :2])
     frame = as_frame(X, y)[0]
+    model = quick(cls).fit(frame, y)
+    with pytest.raises(ValueError, match="f0"):
+        output(model, frame.iloc[:, 1:])
+    if cls is od.OrdinalCaseClassifier:  # which takes them by name
+        assert_array_equal(output(model, frame.iloc[:, ::-1]), output(model, frame))
+        return
     with pytest.raises(ValueError, match="same order"):
-        output(quick(cls).fit(frame, y), frame.iloc[:, ::-1])
+        output(model, frame.iloc[:, ::-1])
 
 
 @each(ESTIMATORS)

@@ -143,7 +143,7 @@ LOSERS = {
 @pytest.mark.parametrize("tool", ["rfe", "adaboost", "multioutput"])
 def test_tools_that_strip_a_categorical_need_label_order(tool):
     ordered = pd.Categorical.from_codes(y, WORDS, ordered=True)
-    with pytest.warns(od.LabelOrderWarning):
+    with pytest.raises(ValueError, match="label_order"):
         LOSERS[tool](od.MCVSVOR(), ordered)
     LOSERS[tool](od.MCVSVOR(label_order=WORDS), ordered)
 

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import (
     check_set_output_transform_pandas,
     check_transformer_get_feature_names_out_pandas,
 )
-from support import CLASSIFIERS, ESTIMATORS, LEARNERS, as_frame, each, quick
+from support import CLASSIFIERS, ESTIMATORS, LEARNERS, ON_NUMBERS, as_frame, each, quick
 
 import ordinal_dml as od
 
@@ -24,8 +24,9 @@ def expected_failed_checks(cls):
     if cls in LEARNERS:
         excused["check_mixin_order"] = "pydml's base lists its parents the other way"
     if is_classifier(cls()):
-        # The test below makes its other demands.
+        # The tests below make their other demands.
         excused["check_classifiers_train"] = "predict is not the most probable class"
+        excused["check_classifiers_classes"] = "three words do not show their order"
     if cls is od.KMCVSVOR:
         excused[WEIGHTS_ARE_REPEATS] = "it holds at a tighter tol, as tested below"
     elif cls is not od.MCVSVOR:
@@ -64,9 +65,45 @@ def test_the_rest_of_check_classifiers_train(cls, n_classes):
             method(X.T)
 
 
-@each(ESTIMATORS)
+@each([*CLASSIFIERS, od.ConformalOrdinalClassifier])
+@pytest.mark.parametrize(
+    "order", [["one", "two", "three"], ["one", "two"], [-1, 1]], ids=str
+)
+@pytest.mark.filterwarnings("ignore::ordinal_dml.LabelOrderWarning")
+def test_the_rest_of_check_classifiers_classes(cls, order):
+    X, y = make_blobs(
+        30,
+        centers=[[0, 0], [3, 3], [6, 7]][: len(order)],
+        cluster_std=0.1,
+        random_state=0,
+    )
+    labels = np.array(order)[y]
+    model = quick(cls, label_order=order if len(order) > 2 else None).fit(X, labels)
+    assert_array_equal(model.classes_, sorted(order))
+    assert_array_equal(model.predict(X), labels)
+    if hasattr(model, "decision_function"):
+        depths = model.decision_function(X)
+        places = depths.argmax(axis=1) if depths.ndim == 2 else 1 * (depths > 0)
+        assert_array_equal(model.classes_[places], labels)
+
+
+@each(ON_NUMBERS)
 def test_column_names_are_checked(cls):
     check_dataframe_column_names_consistency(cls.__name__, quick(cls))
+
+
+@each([od.OrdinalCaseClassifier, od.TableEncoder])
+def test_the_rest_of_that_check_where_columns_go_by_name(cls, data):
+    X, y = as_frame(*data)
+    model = quick(cls).fit(X, y)
+    assert model.feature_names_in_.dtype == object
+    assert list(model.feature_names_in_) == list(X)
+    call = getattr(model, "predict_proba", None) or model.transform
+    assert_array_equal(call(X.assign(note="a").iloc[:, ::-1]), call(X))
+    with pytest.raises(ValueError, match="unseen at fit time:\n- new_f0"):
+        call(X.add_prefix("new_"))
+    with pytest.raises(ValueError, match="now missing:\n- f3"):
+        call(X.iloc[:, :3])
 
 
 @each(LEARNERS)

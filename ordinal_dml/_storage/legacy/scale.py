@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..._tables.scale import ScaleEncoder, in_seconds
+from ..._tables.scale import ScaleEncoder
+from ..._tables.times import in_seconds
 from ..._tables.typed import read_dates, read_numbers
 from ..._utils.typing import Array
 from ..packing import stored_as
@@ -26,7 +27,7 @@ class Format2ScaleEncoder(ScaleEncoder):
 
     def _parse(self, texts: Array) -> Array:
         if self.kind == "number":
-            return read_numbers(list(map(_bare, texts)), self.decimal_mark)[0]
+            return read_numbers(list(map(_bare, texts)), self.decimal_mark, False)[0]
         if self.kind != "date":
             return super()._parse(texts)
         dates = read_dates(np.full(len(texts), ""))

@@ -35,7 +35,9 @@ class CorrectedScore:
     residuals: Array
     correction_share: float
     curves = None
-    is_additive = False
+
+    def joint_features(self, n_features: int) -> Array:
+        return np.ones(n_features, dtype=bool)
 
     def scores(self, queries: Queries, base: CaseBase) -> Array:
         if queries.own_rows is None:
