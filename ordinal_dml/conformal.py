@@ -3,16 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import check_consistent_length, get_tags, indexable
+from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._base.classifier import OrdinalClassifier
+from ._data.frequencies import expanded
 from ._data.groups import check_groups
 from ._data.labels import (
     Labels,
@@ -20,7 +23,7 @@ from ._data.labels import (
     label_values,
     widened_labels,
 )
-from ._data.pairing import check_training_pairs
+from ._data.pairing import check_training_pairs, target_name
 from ._data.training import Supervision
 from ._data.weights import check_weights
 from ._nested.classifier import RankedClassifier, fit_classifier, splits_of
@@ -28,20 +31,27 @@ from ._nested.fitted_labels import fitted_scale, order_for_model
 from ._nested.fitting import (
     declared_order,
     nested_order,
-    takes_weights,
 )
+from ._nested.metadata import warn_of_lost_weights
 from ._nested.parameters import NestedLearnerMixin
 from ._stats.conformal import (
     class_thresholds,
     interval_places,
 )
 from ._storage.estimator import fitting
-from ._tables.table import columns_of
+from ._tables.encoders import telling_columns
 from ._utils.params import BOOL, N_JOBS, NONE, Rule, having, integer, real
 from ._utils.typing import Array, Data
-from ._utils.warn import warn_caller
 from .cases import OrdinalCaseClassifier
 from .explain import Counterfactual, Explanation
+
+# A stacking classifier shows its predict_proba only once it is fitted.
+_CLASSIFIER = Rule(
+    "a classifier with predict_proba",
+    lambda v: (
+        having("", "fit", "predict_proba").allows(v) or hasattr(v, "final_estimator")
+    ),
+)
 
 
 def _estimator_has(method: str) -> Callable[["ConformalOrdinalClassifier"], bool]:
@@ -54,12 +64,6 @@ def _estimator_has(method: str) -> Callable[["ConformalOrdinalClassifier"], bool
 
 def _passed_to(template: Any, known: Supervision, has_own_groups: bool) -> Supervision:
     """Return the weights and the groups that an estimator is to be fitted with."""
-    if known.weights is not None and not takes_weights(template):
-        warn_caller(
-            f"{type(template).__name__} takes no sample_weight, so the weights "
-            "only enter the calibration.",
-            UserWarning,
-        )
     if has_own_groups and known.groups is None:
         return replace(known, groups=np.arange(len(known)))
     if has_own_groups or has_fit_parameter(template, "groups"):
@@ -123,8 +127,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     _rules: ClassVar[dict[str, Rule]] = {
-        "estimator": having("a classifier with predict_proba", "fit", "predict_proba")
-        | NONE,
+        "estimator": _CLASSIFIER | NONE,
         "coverage": real(0, 1),
         "cv": integer(2)
         | having("a splitter", "split", "get_n_splits")
@@ -187,25 +190,43 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             if groups is not None:
                 known = replace(known, groups=check_groups(groups, len(known), None))
         else:
-            seeks_copies = groups is None and not get_tags(self).input_tags.pairwise
-            known = known.grouped(groups, columns_of(X) if seeks_copies else [])
-            template = self._template()
-            given = _passed_to(template, known, has_own_groups=groups is not None)
-            ranked, refits = fit_classifier(template, X, given)
-            splits = splits_of(self.cv, X, known, groups)
-            rows, held_out = refits.held_out(splits, self.n_jobs)
+            ranked, known, (rows, held_out) = self._cross_fit(X, known, groups)
 
         self._store_labels(labels)
         self.estimator_, self._on_codes = ranked.model, ranked.on_codes
+        self._coverage, self._outcome = self.coverage, target_name(y)
+        # A row that several splits hold out still counts once.
+        shares = known.relative_weights[rows] / np.bincount(rows)[rows]
         self.thresholds_ = class_thresholds(
             held_out,
-            labels.codes[rows],
-            np.ones(len(rows)) if weights is None else weights[rows],
-            None if known.groups is None else known.groups[rows],
+            known.labels.codes[rows],
+            shares,
+            rows if known.groups is None else known.groups[rows],
             coverage=self.coverage,
             per_class=self.per_class,
         )
         return self
+
+    def _cross_fit(
+        self, X: Data, known: Supervision, groups: Data
+    ) -> tuple[RankedClassifier, Supervision, tuple[Array, Array]]:
+        """Return the whole fit, the rows that calibrate, and their held-out answers."""
+        template, has_groups = self._template(), groups is not None
+        is_table = not has_groups and not get_tags(self).input_tags.pairwise
+        columns = telling_columns(X) if is_table else []
+        expansion = expanded(known, columns) if isinstance(self.cv, Integral) else None
+        known = known.grouped(groups, [] if expansion else columns)
+        if known.weights is not None:
+            warn_of_lost_weights(template, "the weights only enter the calibration")
+        given = _passed_to(template, known, has_groups)
+        ranked, refits = fit_classifier(template, X, given)
+        if expansion:  # its folds hold out rows, and not whole lines
+            rows = expansion.positions
+            known = expansion.known.grouped(None, [each[rows] for each in columns])
+            X, given = _safe_indexing(X, rows), _passed_to(template, known, False)
+            refits = replace(refits, X=X, y=refits.y[rows], known=given)
+        splits = splits_of(self.cv, X, known, groups)
+        return ranked, known, refits.held_out(ranked.model, splits, self.n_jobs)
 
     def _template(self) -> Any:
         if self.estimator is None:
@@ -302,7 +323,12 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         intervals = self._intervals(self._ranked.in_order(shares, classes))
         return Explanation(
             [
-                replace(each, interval=tuple(ends), coverage=self.coverage)
+                replace(
+                    each,
+                    interval=tuple(ends),
+                    coverage=self._coverage,
+                    _outcome=self._outcome or each._outcome,
+                )
                 for each, ends in zip(found, intervals.tolist(), strict=True)
             ]
         )
@@ -334,6 +360,41 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         return self.estimator_.counterfactuals(
             X, vary, direction=direction, to=to, bounds=bounds, max_changes=max_changes
         )
+
+    @available_if(_estimator_has("novelty"))
+    def novelty(self, X: Data = None) -> Array:
+        """Tell how unlike the training rows each sample is, as the estimator does.
+
+        Parameters
+        ----------
+        X : table of shape (n_queries, n_features), default=None
+            The samples; by default the estimator's training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+            As in :meth:`OrdinalCaseClassifier.novelty`.
+        """
+        check_is_fitted(self)
+        return self.estimator_.novelty(X)
+
+    @available_if(_estimator_has("effects"))
+    def effects(self) -> pd.DataFrame:
+        """Give each column's effect on the score, as the estimator does.
+
+        Returns
+        -------
+        DataFrame
+            As in :meth:`OrdinalCaseClassifier.effects`.
+        """
+        check_is_fitted(self)
+        return self.estimator_.effects()
+
+    @property
+    def feature_importances_(self) -> Array:
+        """The estimator's importances, if it has any."""
+        check_is_fitted(self)
+        return self.estimator_.feature_importances_
 
     @cached_property
     def n_features_in_(self) -> int:

@@ -198,6 +198,7 @@ def test_scikit_learns_checks():
         "check_sample_weight_equivalence_on_dense_data": "repeats change the folds"
     }
     excused["check_sample_weight_equivalence_on_sparse_data"] = "likewise"
+    excused["check_classifiers_classes"] = "three words do not show their order"
     model = ConformalOrdinalClassifier(LogisticRegression(tol=1e-2), cv=2)
     assert (
         len(check_estimator(model, expected_failed_checks=excused, on_skip=None)) > 40

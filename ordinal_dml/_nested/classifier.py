@@ -1,6 +1,7 @@
 """Fit anyone's classifier, whole and on folds, and read it in the labels' order."""
 
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -13,14 +14,11 @@ from .._data.labels import positions_in
 from .._data.training import Supervision
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data
+from .._utils.warn import muted
 from .copies import fresh_copy
-from .fitting import (
-    ends_in_ours,
-    fit_with,
-    keeps_order,
-    reads_label_order,
-    recode_class_weights,
-)
+from .fitting import ends_in_ours, keeps_order, reads_label_order, recode_class_weights
+from .metadata import fit_with
+from .parts import walk
 
 Split = tuple[Array, Array]
 
@@ -65,20 +63,28 @@ class Refits:
         fit_with(model, self.X, self.y, self.known.weights, self.known.groups)
         return RankedClassifier(model, self.known.labels.order, self.on_codes)
 
-    def held_out(self, splits: list[Split], n_jobs: int | None) -> tuple[Array, Array]:
+    def held_out(
+        self, whole: Any, splits: list[Split], n_jobs: int | None
+    ) -> tuple[Array, Array]:
         """Return the rows that the splits hold out, and their distributions."""
         with ThreadTeam(n_jobs) as team:
-            distributions = np.vstack(team.map(self._predict_fold, splits))
+            distributions = np.vstack(
+                team.map(partial(self._predict_fold, whole), splits)
+            )
         return np.concatenate([test for _, test in splits]), distributions
 
-    def _predict_fold(self, split: Split) -> Array:
+    def _predict_fold(self, whole: Any, split: Split) -> Array:
         (train, test), model, known = split, fresh_copy(self.template), self.known
         metadata = (
             None if v is None else v[train] for v in (known.weights, known.groups)
         )
-        fit_with(model, self._cut(train, train), self.y[train], *metadata)
+        for part, fitted in zip(walk(model), walk(whole), strict=False):
+            if hasattr(type(part), "_inherit") and hasattr(fitted, "format_version_"):
+                part._inherit(fitted)
         ranked = RankedClassifier(model, known.labels.order, self.on_codes)
-        return ranked.distribution(self._cut(test, train))
+        with muted():  # the whole fit has said what the data deserves
+            fit_with(model, self._cut(train, train), self.y[train], *metadata)
+            return ranked.distribution(self._cut(test, train))
 
     def _cut(self, rows: Array, train: Array) -> Data:
         part = _safe_indexing(self.X, rows)

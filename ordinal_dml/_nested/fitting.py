@@ -3,13 +3,8 @@
 from typing import Any
 
 import numpy as np
-from sklearn import config_context, get_config
-from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
-from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
 from .._data.features import with_names
 from .._data.labels import Labels, carried_order, check_label_order, positions_in
@@ -17,7 +12,8 @@ from .._data.training import TrainingSet
 from .._stats.sampling import subsample_rows
 from .._utils.typing import Array, Data
 from .copies import hides_parameters, is_pydmls, takes_kernel_matrix
-from .parts import final_estimator, first_attribute, is_search
+from .metadata import fit_with
+from .parts import final_estimator, first_attribute
 
 
 def declared_order(estimator: Any) -> Data:
@@ -49,71 +45,6 @@ def nested_order(y: Data, own: Data, nested: Data) -> Data:
             f"{list(nested)}."
         )
     return own
-
-
-def _arguments(estimator: Any, name: str) -> list[str]:
-    """Return the arguments of ``fit`` by which metadata reaches all that take it."""
-    if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "fit"):
-        return []
-    if isinstance(estimator, Pipeline):
-        return [
-            f"{step_name}__{argument}"
-            for step_name, step in estimator.steps
-            for argument in _arguments(step, name)
-        ]
-    if is_search(estimator):
-        # A search keeps groups for its splitter, and passes all else on.
-        inner = _arguments(estimator.estimator, name)
-        return list(dict.fromkeys(inner + [name] * (name == "groups")))
-    takes = has_fit_parameter(estimator, name) and not _declines(estimator, name)
-    return [name] * takes
-
-
-def _declines(estimator: Any, name: str) -> bool:
-    if not get_config()["enable_metadata_routing"]:
-        return False
-    # One that also routes, if only to callbacks, hides its own request in its router.
-    requests = (
-        BaseEstimator.get_metadata_routing(estimator)
-        if isinstance(estimator, BaseEstimator)
-        else get_routing_for_object(estimator)
-    )
-    request = getattr(requests, "fit", None)
-    return request is not None and request.requests.get(name) is False
-
-
-def takes_weights(estimator: Any) -> bool:
-    """Tell whether ``fit_with`` can give it any."""
-    return bool(_arguments(estimator, "sample_weight"))
-
-
-def fit_with(
-    estimator: Any,
-    X: Data,
-    y: Data,
-    weights: Array | None,
-    groups: Array | None = None,
-    *,
-    method: str = "fit",
-) -> Any:
-    """Fit, with weights and groups for each step that takes them and is willing."""
-    fit = getattr(estimator, method)
-    if weights is None and get_config()["enable_metadata_routing"]:
-        # Only routing can take groups past a search's splitter, to its estimator.
-        is_routed = groups is not None and is_search(estimator)
-        if is_routed and get_routing_for_object(estimator).consumes("fit", ["groups"]):
-            return fit(X, y, groups=groups)
-    arguments = {
-        argument: values
-        for name, values in (("sample_weight", weights), ("groups", groups))
-        if values is not None
-        for argument in _arguments(estimator, name)
-    }
-    if not arguments:
-        return fit(X, y)
-    # The user routed them to us. Routing would now refuse steps that said nothing.
-    with config_context(enable_metadata_routing=False):
-        return fit(X, y, **arguments)
 
 
 def keeps_order(labels: Labels) -> bool:

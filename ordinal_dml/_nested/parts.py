@@ -33,6 +33,18 @@ def children(estimator: Any, *, fitted: bool = False) -> list[Any]:
     return [each for each in held if each is not None][:1]
 
 
+def held_estimators(estimator: Any) -> list[Any]:
+    """List every estimator among its parameters, a search's candidates included."""
+
+    def within(value: Any) -> list[Any]:
+        if isinstance(value, dict | list | tuple):
+            items = value.values() if isinstance(value, dict) else value
+            return [each for item in items for each in within(item)]
+        return [value] if hasattr(value, "fit") and not isinstance(value, type) else []
+
+    return within([v for k, v in vars(estimator).items() if "_" not in (k[0], k[-1])])
+
+
 def walk(estimator: Any, *, fitted: bool = False) -> Iterator[Any]:
     """Yield an estimator and then all within it, a pipeline's last step first."""
     yield estimator

@@ -7,7 +7,10 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold, RepeatedKFold
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from support import WORDS, quick
@@ -135,3 +138,62 @@ def test_a_subclass_of_our_encoder_is_called_and_does_not_leak():
         for each in ("auto", Mirrored())
     )
     assert_allclose(mirrored.X_, -own.X_)
+
+
+PEOPLE = np.arange(len(y)) // 5
+HEAVY = 1 + 9.0 * (y == 2)
+
+
+def test_groups_reach_a_model_inside_a_search():
+    search = GridSearchCV(od.OrdinalKNN(), {"n_neighbors": [3]}, cv=GroupKFold(2))
+    model = ConformalOrdinalClassifier(search, cv=2).fit(
+        X[PEOPLE], y[PEOPLE], groups=PEOPLE
+    )
+    found = model.estimator_.best_estimator_.kneighbors()[1]
+    assert (PEOPLE[found] != PEOPLE[:, None]).all()
+
+
+@pytest.mark.parametrize("routes", [False, True])
+def test_groups_reach_a_splitter_at_any_depth(routes):
+    inner = CalibratedClassifierCV(LogisticRegression(), cv=GroupKFold(2))
+    with sklearn.config_context(enable_metadata_routing=routes):
+        model = ConformalOrdinalClassifier(make_pipeline(StandardScaler(), inner), cv=2)
+        model.fit(X, y, groups=PEOPLE)
+    scaled, folds = StandardScaler().fit_transform(X), GroupKFold(2).split(X, y, PEOPLE)
+    inner.set_params(cv=list(folds)).fit(scaled, y)
+    assert_allclose(model.predict_proba(X), inner.predict_proba(scaled))
+
+
+@pytest.mark.parametrize("cls", [VotingClassifier, StackingClassifier])
+def test_weights_reach_the_members_of_a_committee(cls):
+    options = {"voting": "soft"} if cls is VotingClassifier else {"cv": 2}
+    inner = cls([("a", LogisticRegression())], **options)
+    model = ConformalOrdinalClassifier(inner, cv=2).fit(X, y, HEAVY)
+    assert_allclose(
+        model.predict_proba(X), inner.fit(X, y, sample_weight=HEAVY).predict_proba(X)
+    )
+
+
+def test_a_member_that_takes_no_weights_is_named():
+    members = [("a", LogisticRegression()), ("b", KNeighborsClassifier())]
+    model = ConformalOrdinalClassifier(VotingClassifier(members, voting="soft"), cv=2)
+    with pytest.warns(UserWarning, match="KNeighborsClassifier takes no sample_weight"):
+        model.fit(X, y, HEAVY)
+
+
+def test_repeated_folds_count_each_row_once():
+    folds = RepeatedKFold(n_splits=2, n_repeats=10, random_state=0)
+    model = ConformalOrdinalClassifier(LogisticRegression(), 0.98, cv=folds)
+    assert np.isinf(model.fit(X[:30], y[:30]).thresholds_).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_inner_folds_do_not_warn_of_the_levels_that_they_hold_out():
+    table = pd.DataFrame(
+        {"x": X[:, 0], "who": [f"who {chr(97 + p % 20)}" for p in PEOPLE]}
+    )
+    model = ConformalOrdinalClassifier(cv=2).fit(table, y, groups=PEOPLE % 20)
+    assert model.effects().equals(model.estimator_.effects())
+    assert (model.novelty(table) == model.estimator_.novelty(table)).all()
+    assert len(od.plotting.plot_effects(model)) == 2
+    assert len(od.plotting.plot_importances(model).patches) == 2
