@@ -16,6 +16,7 @@ _MAKERS = {
     "likeness": tables_comparison.likeness_tables,
     "groups": tables_comparison.group_tables,
     "counterfactuals": tables_comparison.counterfactual_tables,
+    "plausibility": tables_comparison.plausibility_tables,
     "thresholds": tables_papers.threshold_tables,
     "speed_query": tables_speed.query_tables,
     "speed_count": tables_speed.count_tables,

@@ -13,6 +13,7 @@ import counterfactuals
 import groups
 import intervals
 import likeness
+import plausibility
 import report
 import scale
 import speed
@@ -62,6 +63,7 @@ def main() -> None:
     if "cases" in parts:
         likeness.run(sets, work, options.workers)
         groups.run(work, options.workers)
+        plausibility.run(work, options.workers)
         counterfactuals.run(sets, work)
     if "thresholds" in parts:
         thresholds.run(sets, work, options.workers)

@@ -152,6 +152,18 @@ def counterfactual_tables(rows: pd.DataFrame) -> Tables:
     yield "counterfactuals", pd.DataFrame(table, columns).T.rename_axis("Search")
 
 
+def plausibility_tables(rows: pd.DataFrame) -> Tables:
+    """Yield how many answers are impossible, and how many possible ones are found."""
+    sums = rows.groupby("dataset").sum(numeric_only=True)
+    table = {
+        "Answers": sums.answers,
+        "Impossible": sums.impossible,
+        "Rows that a real row's cells would move": sums.exist,
+        "Of those, answered": shown(sums.reached / sums.exist, "{:.0%}"),
+    }
+    yield "plausibility", pd.DataFrame(table).rename_axis("Table")
+
+
 def comparison_tables(results: Path) -> Tables:
     """Yield the headline, a table for each group of sets, and the losses."""
     by_set = set_means(results)

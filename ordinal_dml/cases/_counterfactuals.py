@@ -1,207 +1,201 @@
 """Search for the fewest, and then the smallest, changes that reach another class.
 
-A *trial* is a line of picks: an option for each column that may vary, or KEEP.
+Only changes that could be real are tried, and only steady ones are kept.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations, product
-from math import comb
 
 import numpy as np
 
-from .._tables.table import Table
 from .._utils.typing import Array
 from .._voting.votes import Queries
 from ..explain import Counterfactual
-from ._model import CaseModel
-from ._options import Options
+from ._options import KEEP
+from ._trials import Trials
 
-KEEP = -1
 # Each trial costs a prediction. A vote is bumpy, so a thin sweep can step over the only
-# values that do it; the most promising columns then get a dense one.
-_THIN_SWEEP, _DENSE_SWEEP, _N_DENSE_COLUMNS = 32, 300, 3
-_JOINT_TRIALS, _SPARE_COLUMNS = 600, 3
-_SHRINKING_ROUNDS = 3
+# values that do it; the most promising moves then get a dense one.
+_THIN_SWEEP, _DENSE_SWEEP, _N_DENSE_MOVES = 32, 300, 4
+_JOINT_TRIALS, _JOINED_MOVES = 600, 8
+_SHRINKING_ROUNDS = 2
+# A change must hold at this many next values, so that no wiggle is sold as advice.
+# Values that lie more percentiles away than this would show a real turn of the curve.
+_STEADY_STEPS, _STEADY_REACH = 3, 0.25
+_STEADY_BATCH, _MOST_BATCHES = 12, 8
 
 # From queries to their distributions, and the places of their predicted classes.
 Predict = Callable[[Queries], tuple[Array, Array]]
 
 
-def _thinned(values: Array, count: int) -> Array:
-    return values[
-        np.unique(
-            np.linspace(0, len(values) - 1, min(count, len(values))).round().astype(int)
-        )
-    ]
+@dataclass(frozen=True)
+class _Sweep:
+    """The plausible trials of some columns, cheapest first, and what a few gained."""
+
+    trials: Array
+    tried: Array
+    gains: Array
+    succeeded: Array
+
+    @property
+    def front(self) -> Array:
+        """The trials that gain more than all cheaper ones, the best first."""
+        records = np.maximum.accumulate(np.r_[0, self.gains])
+        return self.tried[np.diff(records) > 0][::-1]
 
 
 @dataclass(frozen=True)
 class Search:
     """One sample's search for any of the classes that ``wanted`` marks."""
 
-    model: CaseModel
+    trials: Trials
     predict: Predict
-    options: list[Options]
-    sample: Table
-    query: Queries
     wanted: Array
 
-    def run(self, max_changes: int, names: list[str]) -> Counterfactual | None:
+    def run(self, names: list[str]) -> Counterfactual | None:
         """Return the best changes found, once ``predict`` has confirmed them."""
-        picks: Array | None = np.full(len(self.options), KEEP)
-        if not self.wanted[self.predict(self.query)[1][0]]:
-            picks = (
-                self._fewest(max_changes)
-                if self.options and self.wanted.any()
-                else None
-            )
+        model, options = self.trials.freedom.model, self.trials.freedom.options
+        picks: Array | None = self._unchanged
+        if not self.wanted[self.predict(self.trials.query)[1][0]]:
+            picks = self._fewest() if options and self.wanted.any() else None
         if picks is None:
             return None
-        changed = self._tables(picks[np.newaxis])
-        X, unread = self.model.input.read(changed)
+        changed = self.trials.tables(picks[np.newaxis])
+        X, unread = model.input.read(changed)
         (distribution,), (place,) = self.predict(Queries(X, None, unread))
         if not self.wanted[place]:
             return None
-        old, new = self.sample.as_objects()[0], changed.as_objects()[0]
-        columns = [
-            each.column
-            for each, p in zip(self.options, picks, strict=True)
-            if p != KEEP
-        ]
-        classes = self.model.base.cases.classes.tolist()
+        old, new = self.trials.sample.as_objects()[0], changed.as_objects()[0]
+        columns = [options[j].column for j in np.flatnonzero(picks != KEEP)]
+        classes = model.base.cases.classes.tolist()
         return Counterfactual(
             changes={names[j]: (old[j], new[j]) for j in columns},
             prediction=classes[place],
             distribution=dict(zip(classes, distribution.tolist(), strict=True)),
         )
 
-    def _fewest(self, max_changes: int) -> Array | None:
-        unchanged = np.full(len(self.options), KEEP)
-        every = [np.flatnonzero(np.isfinite(costs[:-1])) for costs in self._costs]
-        # Levels have no order to be thinned along.
-        swept = [
-            _thinned(picks, _THIN_SWEEP if each.encoder.is_ordered else _DENSE_SWEEP)
-            for each, picks in zip(self.options, every, strict=True)
-        ]
-        trials = np.vstack(
-            [unchanged, *(_varied(unchanged, *pair) for pair in enumerate(swept))]
-        )
-        chances, succeeded = self._try(trials)
-        gains = np.split(
-            chances[1:] - chances[0], np.cumsum(list(map(len, swept)))[:-1]
-        )
-        promising = np.argsort([-each.max(initial=0) for each in gains], kind="stable")
-        if not succeeded.any():
-            dense = [
-                _varied(unchanged, j, _thinned(every[j], _DENSE_SWEEP))
-                for j in promising[:_N_DENSE_COLUMNS]
-                if len(every[j]) > len(swept[j])
+    @property
+    def _unchanged(self) -> Array:
+        return np.full(len(self.trials.freedom.options), KEEP)
+
+    def _fewest(self) -> Array | None:
+        sweeps: list[_Sweep] = []
+        for n_changes in range(1, self.trials.freedom.max_changes + 1):
+            new = self._sweeps(n_changes)
+            joint = self.trials.plausible(self._joined(sweeps, n_changes))
+            found = [self._successes(joint), *(s.tried[s.succeeded] for s in new)]
+            picks = self._best(np.vstack(found))
+            if picks is None and new:
+                dense = [_thinned(s.trials, _DENSE_SWEEP) for s in new[:_N_DENSE_MOVES]]
+                picks = self._best(self._successes(np.vstack(dense)))
+            if picks is not None:
+                return self._shrunk(picks)
+            sweeps = _promising(sweeps + new)
+        return None
+
+    def _sweeps(self, n_changes: int) -> list[_Sweep]:
+        """Try the moves that change this many columns, the most promising first."""
+        lists = []
+        for group in self.trials.freedom.moves:
+            if len(group) >= n_changes and (len(group) == 1 or n_changes > 1):
+                trials = self.trials.moved(self._unchanged, group)
+                trials = trials[(trials != KEEP).sum(axis=1) == n_changes]
+                if len(trials := self._by_cost(self.trials.plausible(trials))):
+                    lists.append(trials)
+        tried = [_thinned(each, self._sweep_size(each)) for each in lists]
+        chances, succeeded = self._try(np.vstack([self._unchanged, *tried]))
+        ends = np.cumsum([1, *map(len, tried)])
+        return _promising(
+            [
+                _Sweep(trials, few, chances[a:b] - chances[0], succeeded[a:b])
+                for trials, few, a, b in zip(lists, tried, ends, ends[1:], strict=False)
             ]
-            trials = np.vstack([unchanged, *dense])
-            succeeded = self._try(trials)[1]
-        fronts = {
-            j: self._front(j, swept[j], gains[j])
-            for j in promising
-            if gains[j].any() and gains[j].max() > 0
-        }
-        for n_changes in range(2, min(max_changes, len(fronts)) + 1):
-            if succeeded.any():
-                break
-            trials = _joint_trials(unchanged, fronts, n_changes)
-            succeeded = self._try(trials)[1]
-        return (
-            self._shrunk(self._cheapest(trials[succeeded])) if succeeded.any() else None
         )
 
-    def _front(self, j: int, picks: Array, gains: Array) -> Array:
-        """Return the picks that gain more than all cheaper ones."""
-        order = np.lexsort((-gains, self._costs[j][picks]))
-        records = np.maximum.accumulate(np.r_[0, gains[order]])
-        return picks[order[np.diff(records) > 0]]
+    def _sweep_size(self, trials: Array) -> int:
+        """Levels have no order to be thinned along."""
+        options = self.trials.freedom.options
+        changed = np.flatnonzero(trials[0] != KEEP)
+        is_level = len(changed) == 1 and not options[changed[0]].encoder.is_ordered
+        return _DENSE_SWEEP if is_level else _THIN_SWEEP
 
-    def _cheapest(self, trials: Array) -> Array:
-        costs = sum(
-            costs[picks] for costs, picks in zip(self._costs, trials.T, strict=True)
-        )
-        return trials[np.lexsort((costs, (trials != KEEP).sum(axis=1)))[0]]
+    def _joined(self, sweeps: list[_Sweep], n_changes: int) -> Array:
+        """Combine a few trials from each of the best moves that share no column."""
+        fronts = [front for each in sweeps if len(front := each.front)]
+        fronts = fronts[: max(_JOINED_MOVES, n_changes + 2)]
+        sets = [
+            chosen
+            for count in range(2, n_changes + 1)
+            for chosen in combinations(fronts, count)
+            if (uses := np.sum([f[0] != KEEP for f in chosen], axis=0)).max() == 1
+            and uses.sum() == n_changes
+        ]
+        blocks = [self._unchanged[np.newaxis][:0]]
+        for chosen in sets:
+            count = max(int((_JOINT_TRIALS / len(sets)) ** (1 / len(chosen))), 1)
+            few = (_thinned(front, count) for front in chosen)
+            blocks.append(np.max(list(product(*few)), axis=1))
+        trials = np.vstack(blocks)
+        return trials[(trials != KEEP).sum(axis=1) <= n_changes]
 
     def _shrunk(self, picks: Array) -> Array:
         """Take back as much of each change as the others allow."""
         for _ in range(_SHRINKING_ROUNDS):
             before = picks
-            for j in np.flatnonzero(picks != KEEP).tolist():
-                costs = self._costs[j][:-1]
-                cheaper = np.flatnonzero(costs < costs[picks[j]])
-                by_cost = cheaper[np.argsort(costs[cheaper])]
-                # The costliest are next to the present pick, so they all get a try.
-                tried = np.r_[
-                    KEEP, _thinned(by_cost, _THIN_SWEEP), by_cost[-_THIN_SWEEP:]
-                ]
-                trials = _varied(picks, j, np.unique(tried))
-                picks = self._cheapest(np.vstack([picks, trials[self._try(trials)[1]]]))
+            for group in self.trials.freedom.moves:
+                if (picks[list(group)] == KEEP).any():
+                    continue
+                trials = self.trials.moved(picks, group)
+                cost = self.trials.costs(picks[np.newaxis])
+                trials = self.trials.plausible(trials[self.trials.costs(trials) < cost])
+                trials = self._by_cost(trials)
+                # The costliest are next to the present picks, so they all get a try.
+                trials = np.r_[_thinned(trials, _THIN_SWEEP), trials[-_THIN_SWEEP:]]
+                better = self._best(self._successes(trials))
+                picks = picks if better is None else better
             if np.array_equal(picks, before):
                 break
         return picks
 
-    @cached_property
-    def _costs(self) -> list[Array]:
-        """Each option's cost, followed by that of KEEP."""
-        return [
-            np.append(each.costs(self.sample.columns[each.column]), 0.0)
-            for each in self.options
+    def _best(self, successes: Array) -> Array | None:
+        """Return the steady trial of the fewest and the smallest changes."""
+        ranked = self._by_cost(np.unique(successes, axis=0))
+        ranked = ranked[np.argsort((ranked != KEEP).sum(axis=1), kind="stable")]
+        ranked = np.r_[
+            ranked[:_STEADY_BATCH],
+            _thinned(ranked[_STEADY_BATCH:], _STEADY_BATCH * _MOST_BATCHES),
         ]
+        for first in range(0, len(ranked), _STEADY_BATCH):
+            batch = ranked[first : first + _STEADY_BATCH]
+            onward = [
+                self.trials.onward(p, _STEADY_STEPS, _STEADY_REACH) for p in batch
+            ]
+            firsts = np.cumsum([0, *map(len, onward)])[:-1]
+            holds = np.logical_and.reduceat(self._try(np.vstack(onward))[1], firsts)
+            if holds.any():
+                return batch[holds.argmax()]
+        return None
+
+    def _by_cost(self, trials: Array) -> Array:
+        return trials[np.argsort(self.trials.costs(trials), kind="stable")]
+
+    def _successes(self, trials: Array) -> Array:
+        return trials[self._try(trials)[1]] if len(trials) else trials
 
     def _try(self, trials: Array) -> tuple[Array, Array]:
         """Return each trial's chance of a wanted class, and whether it predicts one."""
-        distribution, places = self.predict(self._queries(trials))
+        distribution, places = self.predict(self.trials.queries(trials))
         return distribution @ self.wanted, self.wanted[places]
 
-    def _queries(self, trials: Array) -> Queries:
-        sources = self.model.input.sources
-        if sources is None:
-            return Queries(self.model.input.read(self._tables(trials))[0])
-        X, unread = self.query.X.repeat(len(trials), axis=0), self.query.unread
-        unread = None if unread is None else unread.repeat(len(trials), axis=0)
-        for each, picks in zip(self.options, trials.T, strict=True):
-            rows, numbers = (
-                np.flatnonzero(picks != KEEP),
-                np.flatnonzero(sources == each.column),
-            )
-            X[np.ix_(rows, numbers)] = each.rows.X[np.ix_(picks[rows], numbers)]
-            if unread is not None:
-                unread[rows, each.column] = False
-        return Queries(X, None, unread, self.query.n_threads)
 
-    def _tables(self, trials: Array) -> Table:
-        table = self.sample.take(np.zeros(len(trials), dtype=int))
-        for each, picks in zip(self.options, trials.T, strict=True):
-            if (picks != KEEP).any():
-                cells = each.rows.table.columns[each.column].joined(
-                    self.sample.columns[each.column]
-                )
-                table.columns[each.column] = cells.with_values(cells.values[picks])
-        return table
+def _promising(sweeps: list[_Sweep]) -> list[_Sweep]:
+    return sorted(sweeps, key=lambda each: -each.gains.max())
 
 
-def _varied(picks: Array, j: int, options: Array) -> Array:
-    trials = np.tile(picks, (len(options), 1))
-    trials[:, j] = options
-    return trials
-
-
-def _joint_trials(unchanged: Array, fronts: dict[int, Array], n_changes: int) -> Array:
-    """Combine a few picks from each of the most promising columns, which come first."""
-    columns = list(fronts)[: n_changes + _SPARE_COLUMNS]
-    per_column = int((_JOINT_TRIALS / comb(len(columns), n_changes)) ** (1 / n_changes))
-    few = {j: _thinned(fronts[j][::-1], max(per_column, 1)) for j in columns}
-    blocks = []
-    for chosen in combinations(columns, n_changes):
-        picks = list(product(*(few[j] for j in chosen)))
-        blocks.append(np.tile(unchanged, (len(picks), 1)))
-        blocks[-1][:, chosen] = picks
-    return np.vstack(blocks)
+def _thinned(values: Array, count: int) -> Array:
+    places = np.linspace(0, len(values) - 1, min(count, len(values)))
+    return values[places.round().astype(int)]
 
 
 def wanted_classes(ranks: Array, now: int, direction: str, to: int | None) -> Array:

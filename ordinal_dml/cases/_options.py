@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._tables.column import READ, ColumnEncoder
-from .._tables.table import Cells
+from .._tables.table import Cells, Table
 from .._utils.typing import Array, Data
 from ._input import Rows
 from ._model import CaseModel
@@ -16,6 +16,7 @@ from ._model import CaseModel
 _MOST_VALUES = 2000
 # In percentiles: how far it is to another level, or from missing to any value.
 _JUMP = 0.5
+KEEP = -1
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Options:
     """Training rows whose cells in one column are allowed, in the column's order.
 
     ``places`` are those cells' own, NaN for a labelled value, and ``ranks`` those of
-    all training rows, ascending.
+    all training rows, ascending. ``of_donors`` has the option that each of the cases'
+    subsample holds, or KEEP.
     """
 
     column: int
@@ -31,6 +33,7 @@ class Options:
     rows: Rows
     places: Array
     ranks: Array
+    of_donors: Array
 
     def costs(self, cell: Cells) -> Array:
         """Return each option's distance from a cell in percentiles; inf if equal."""
@@ -73,26 +76,37 @@ def options_for(model: CaseModel, vary: Data, bounds: Data) -> list[Options]:
                 f"vary names {cells.name!r}, which is free text. Its only other values "
                 "are what other people wrote."
             )
-        reading = encoder.read(cells)
-        rows = np.flatnonzero(reading.states >= READ)
-        if column in bound_of:
-            rows = rows[
-                _within(
-                    bound_of[column], encoder, cells.with_values(cells.values[rows])
-                )
-            ]
-        allowed = encoder.read(cells.with_values(cells.values[rows]))
-        chosen = encoder.grid(allowed, 2 * _MOST_VALUES)[0]
-        places = np.where(allowed.states == READ, encoder.places(allowed), np.nan)[
-            chosen
-        ]
-        ranks = np.sort(encoder.places(reading)[reading.states == READ])
-        found.append(
-            Options(
-                column, encoder, model.rows(table.take(rows[chosen])), places, ranks
-            )
-        )
+        found.append(_options(model, table, column, encoder, bound_of))
     return found
+
+
+def _options(
+    model: CaseModel, table: Table, column: int, encoder: ColumnEncoder, bounds: Data
+) -> Options:
+    cells, cases = table.columns[column], model.base.cases
+
+    def of(rows: Array) -> Cells:
+        return cells.with_values(cells.values[rows])
+
+    reading = encoder.read(cells)
+    rows = np.flatnonzero(reading.states >= READ)
+    if column in bounds:
+        rows = rows[_within(bounds[column], encoder, of(rows))]
+    donors = np.searchsorted(cases.weighted_rows, cases.subsample)
+    spanning = rows[encoder.grid(encoder.read(of(rows)), _MOST_VALUES)[0]]
+    rows = np.union1d(spanning, np.intersect1d(rows, donors))
+    allowed = encoder.read(of(rows))
+    chosen, nearest = encoder.grid(allowed, len(rows))
+    of_rows = np.full(len(table), KEEP)
+    of_rows[rows] = nearest
+    return Options(
+        column,
+        encoder,
+        model.rows(table.take(rows[chosen])),
+        np.where(allowed.states == READ, encoder.places(allowed), np.nan)[chosen],
+        np.sort(encoder.places(reading)[reading.states == READ]),
+        of_rows[donors],
+    )
 
 
 def _within(bound: Any, encoder: ColumnEncoder, cells: Cells) -> Array:

@@ -1,0 +1,161 @@
+"""Trials of a counterfactual, and the rows that they stand for.
+
+A *trial* is a line of picks: an option for each column that may vary, or KEEP.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from .._tables.table import Table
+from .._utils.typing import Array
+from .._voting.votes import Queries
+from ._model import CaseModel
+from ._options import KEEP, Options
+from ._plausibility import Layout, Population, Rule
+
+# A column also moves with any few of this many columns that are bound to it most.
+_PARTNERS = 4
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """What may change in any sample, and within which rules."""
+
+    model: CaseModel
+    options: list[Options]
+    max_changes: int
+
+    @cached_property
+    def population(self) -> Population:
+        """The rows that a changed one has to resemble."""
+        table = self.model.table.take(self.model.base.cases.subsample)
+        return Population(self.model.input.encoders.by_column, table)
+
+    @cached_property
+    def rules(self) -> list[list[Rule]]:
+        """Those for each column that may vary."""
+        return [self.population.rules_for(each.column) for each in self.options]
+
+    @cached_property
+    def layouts(self) -> list[tuple[Array, Array]]:
+        """The numbers and the places of each column's options."""
+        return [
+            self.population.of_column(o.column, o.rows.table.columns[o.column])
+            for o in self.options
+        ]
+
+    @cached_property
+    def moves(self) -> dict[tuple[int, ...], Array]:
+        """The picks of single columns, and those of bound ones in one real row."""
+        place_of = {each.column: j for j, each in enumerate(self.options)}
+        moves: dict[tuple[int, ...], Array] = {
+            (j,): np.arange(len(each.places))[:, np.newaxis]
+            for j, each in enumerate(self.options)
+        }
+        for j, rules in enumerate(self.rules):
+            columns = dict.fromkeys(c for rule in rules for c in rule.columns.tolist())
+            bound = [place_of[c] for c in columns if place_of.get(c, j) != j]
+            few = (combinations(bound[:_PARTNERS], n) for n in range(self.max_changes))
+            for others in (bound, *(each for sets in few for each in sets)):
+                if (group := tuple(sorted([j, *others]))) not in moves:
+                    picks = np.column_stack([self.options[k].of_donors for k in group])
+                    moves[group] = np.unique(picks, axis=0)
+        return moves
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Turns one sample's trials into costs, verdicts, numbers and cells."""
+
+    freedom: Freedom
+    sample: Table
+    query: Queries
+
+    @cached_property
+    def _costs(self) -> list[Array]:
+        """Each option's cost, followed by that of KEEP."""
+        return [
+            np.append(each.costs(self.sample.columns[each.column]), 0.0)
+            for each in self.freedom.options
+        ]
+
+    @cached_property
+    def _own(self) -> Layout:
+        return self.freedom.population.laid_out(self.sample)
+
+    def costs(self, trials: Array) -> Array:
+        """Return the sizes of the changes, in percentiles."""
+        return np.sum([c[p] for c, p in zip(self._costs, trials.T, strict=True)], 0)
+
+    def moved(self, picks: Array, group: tuple[int, ...]) -> Array:
+        """Return a trial with each move of a group, if the changes stay few enough."""
+        trials = np.tile(picks, (len(self.freedom.moves[group]), 1))
+        for j, column in zip(group, self.freedom.moves[group].T, strict=True):
+            trials[:, j] = np.where(np.isinf(self._costs[j][column]), KEEP, column)
+        return trials[(trials != KEEP).sum(axis=1) <= self.freedom.max_changes]
+
+    def plausible(self, trials: Array) -> Array:
+        """Keep the trials that break no rule by more than the sample itself does."""
+        freedom, own = self.freedom, self._own
+        changed = np.flatnonzero((trials != KEEP).any(axis=0))
+        for j, rule in [(k, each) for k in changed for each in freedom.rules[k]]:
+            rows = np.flatnonzero(trials[:, j] != KEEP)
+            excess = rule.excess(self._layout(trials[rows], rule.columns))
+            allowed = rule.excess(
+                Layout(own.numbers[:, rule.columns], own.places[:, rule.columns])
+            )
+            trials = np.delete(trials, rows[excess > allowed * (1 + 1e-9)], axis=0)
+        return trials
+
+    def _layout(self, trials: Array, columns: Array) -> Layout:
+        own, freedom = self._own, self.freedom
+        numbers = own.numbers[:, columns].repeat(len(trials), axis=0)
+        places = own.places[:, columns].repeat(len(trials), axis=0)
+        for j, each in enumerate(freedom.options):
+            if each.column in columns:
+                rows = np.flatnonzero(trials[:, j] != KEEP)
+                place = columns.tolist().index(each.column)
+                numbers[rows, place] = freedom.layouts[j][0][trials[rows, j]]
+                places[rows, place] = freedom.layouts[j][1][trials[rows, j]]
+        return Layout(numbers, places)
+
+    def onward(self, picks: Array, n_steps: int, reach: float) -> Array:
+        """Return a trial with each ordered change taken on to its next few values."""
+        found = [picks]
+        for j in np.flatnonzero(picks != KEEP):
+            numbers, places = self.freedom.layouts[j]
+            each, pick = self.freedom.options[j], picks[j]
+            way = np.sign(numbers[pick] - self._own.numbers[0, each.column])
+            is_next = way * (numbers - numbers[pick]) > 0  # never for levels and gaps
+            nexts = np.flatnonzero(is_next & (np.abs(places - places[pick]) <= reach))
+            for option in nexts[np.argsort(way * numbers[nexts])[:n_steps]]:
+                found.append(np.where(np.arange(len(picks)) == j, option, picks))
+        return np.array(found)
+
+    def queries(self, trials: Array) -> Queries:
+        """Return the trials as the model reads them."""
+        source = self.freedom.model.input
+        if (sources := source.sources) is None:
+            return Queries(source.read(self.tables(trials))[0])
+        X, unread = self.query.X.repeat(len(trials), axis=0), self.query.unread
+        unread = None if unread is None else unread.repeat(len(trials), axis=0)
+        for each, picks in zip(self.freedom.options, trials.T, strict=True):
+            rows = np.flatnonzero(picks != KEEP)
+            numbers = np.flatnonzero(sources == each.column)
+            X[np.ix_(rows, numbers)] = each.rows.X[np.ix_(picks[rows], numbers)]
+            if unread is not None:
+                unread[rows, each.column] = False
+        return Queries(X, None, unread, self.query.n_threads)
+
+    def tables(self, trials: Array) -> Table:
+        """Return the trials as cells."""
+        table = self.sample.take(np.zeros(len(trials), dtype=int))
+        for each, picks in zip(self.freedom.options, trials.T, strict=True):
+            if (picks != KEEP).any():
+                cells = each.rows.table.columns[each.column]
+                cells = cells.joined(self.sample.columns[each.column])
+                table.columns[each.column] = cells.with_values(cells.values[picks])
+        return table
