@@ -35,13 +35,17 @@ class Link:
             return np.where(self.cuts >= 0, np.inf, -np.inf)
         return self.level + self.cuts / self.slope
 
+    def logits(self, scores: Array) -> Array:
+        """Put scores on the scale of the cuts."""
+        return self.slope * (scores - self.level)
+
     def distribution(self, scores: Array) -> Array:
         """Return the classes' probabilities."""
-        return class_probabilities(self.cuts, self.slope * (scores - self.level))
+        return class_probabilities(self.cuts, self.logits(scores))
 
     def derivatives(self, scores: Array, codes: Array) -> tuple[Array, Array]:
         """Return the log loss's first two derivatives in the logit of each score."""
         edges = np.r_[-np.inf, self.cuts, np.inf]
-        logits = self.slope * (scores - self.level)
+        logits = self.logits(scores)
         upper, lower = expit(logits - edges[codes + 1]), expit(edges[codes] - logits)
         return upper - lower, upper * (1 - upper) + lower * (1 - lower)

@@ -1,6 +1,6 @@
-"""Sampled Shapley values: split the gap between two rows' scores over their columns.
+"""Shapley values: split the gap between two rows' scores over their columns.
 
-From a start row, a sample's cells are taken over one by one, in a random order. A
+From a start row, a sample's cells are taken over one by one, in some order. A
 column's value is the mean change of the score at its own step. Each permutation's
 changes add up to the whole gap, and so do their means.
 """
@@ -8,6 +8,7 @@ changes add up to the whole gap, and so do their means.
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import binom
 
 from .._utils.typing import Array
 
@@ -58,3 +59,18 @@ def marginal_changes(score: MixedScore, starts: Array, turns: Array) -> Array:
     changes = np.diff(score(starts.repeat(n_steps), taken), append=0.0)
     changes = changes[firsts[:, np.newaxis] + turns.clip(0)]
     return np.where((turns >= 0) & (np.abs(changes) > _ROUNDING), changes, 0.0)
+
+
+def exact_values(score: MixedScore, starts: Array, used: Array) -> Array:
+    """Return each start's mean changes over all orders of the ``used`` columns."""
+    count = int(used.sum())
+    members = np.arange(2**count)[:, np.newaxis] >> np.arange(count) & 1
+    taken = np.ones((len(members), len(used)), dtype=bool)
+    taken[:, used] = members
+    scores = score(starts.repeat(len(taken)), np.tile(taken, (len(starts), 1)))
+    # A set of columns is what some of its members complete, and the others follow.
+    others = members.sum(axis=1, keepdims=True) - members
+    shares = (2 * members - 1) / (count * binom(count - 1, others))
+    values = np.zeros((len(starts), len(used)))
+    values[:, used] = scores.reshape(len(starts), -1) @ shares
+    return np.where(np.abs(values) > _ROUNDING, values, 0.0)

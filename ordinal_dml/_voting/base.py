@@ -83,7 +83,9 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
 
     def _store_training_set(self, training: TrainingSet, index: Array | None) -> None:
         super()._store_training_set(training, index)
-        cases = cases_of(training)
+        self._store_cases(cases_of(training))
+
+    def _store_cases(self, cases: Cases) -> None:
         self._codes, self._groups = cases.codes, cases.groups
         self._row_weights = cases.weights
         self._costs()  # a bad penalty is refused here, and not first by predict
@@ -108,7 +110,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         self._check_parameters(*self._voting_parameters)
         n_threads = thread_count(self.n_jobs)
         if X is None:
-            return Queries(self.X_, np.arange(len(self.X_)), n_threads=n_threads)
+            return self._cases.own_queries(n_threads)
         return self._new_queries(X, n_threads)
 
     def _new_queries(self, X: Data, n_threads: int) -> Queries:
@@ -184,7 +186,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         Returns
         -------
         ordinal_dml.explain.Explanation
-            Its weights, summed by class, and its background give ``predict_proba``.
+            Its weighted indications and its background give ``predict_proba``.
         """
         check_value("n_comparables", n_comparables, integer(0))
         queries, plain, answers = self._queries(X), None, None
@@ -195,7 +197,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                         "A precomputed kernel has no Euclidean neighbours."
                     )
                 k, scheme = self._euclidean_rule()
-                base = CaseBase(self._cases, np.asarray, self.X_, k)
+                base = CaseBase(self._cases, np.asarray, self._cases.met_by(queries), k)
                 plain = base.votes(queries, scheme)
                 answers = self._decide(self._tally(plain))
             votes = self._votes(queries)
@@ -211,6 +213,8 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                 rule=self.penalty if isinstance(self.penalty, str) else "costs",
                 labels=self._row_labels if X is None else row_labels(X),
                 names=feature_names(self, self.n_features_in_),
+                column_labels=self._column_labels,
+                outcome=self._outcome,
                 n_comparables=n_comparables,
             )
             return Explanation(self._explain(X, poll))
@@ -279,4 +283,5 @@ class NeighborsMixin:
         check_value("n_neighbors", n_neighbors, integer(1) | NONE)
         queries = self._queries(X)  # type: ignore[attr-defined]
         distances, rows = self._case_base.nearest(queries, n_neighbors)
+        rows = self._case_base.cases.positions_of(rows)
         return (distances, rows) if return_distance else rows

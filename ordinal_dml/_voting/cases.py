@@ -9,6 +9,7 @@ import numpy as np
 from .._data.training import TrainingSet
 from .._neighbors.index import NeighborIndex
 from .._stats.sampling import subsample_rows
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .votes import Queries, Votes, tally, vote_weights
 
@@ -30,6 +31,10 @@ class Cases:
         The labels, lowest first.
     weights, groups, row_labels : ndarray of shape (n_samples,) or None
         None stands for equal weights, a group for each row, and positions.
+    as_new : ndarray of shape (n_samples, n_features) or None
+        The numbers that new rows with their cells get, where ``X`` is out of fold.
+    positions : ndarray of shape (n_samples,) or None
+        Where a frequency table was expanded, the line of it that each comes from.
     """
 
     X: Array
@@ -38,6 +43,8 @@ class Cases:
     weights: Array | None
     groups: Array | None
     row_labels: Array | None
+    as_new: Array | None = None
+    positions: Array | None = None
 
     @cached_property
     def weighted_rows(self) -> Array:
@@ -73,6 +80,33 @@ class Cases:
             ~np.isin(groups[self.weighted_rows], groups[own_rows])
         ]
 
+    def met_by(self, queries: Queries) -> Array:
+        """Return the numbers that are encoded as those of these samples are."""
+        is_new = queries.own_rows is None and self.as_new is not None
+        return self.as_new if is_new else self.X  # type: ignore[return-value]
+
+    def own_queries(self, n_threads: int) -> Queries:
+        """Return the rows that the user gave, each to be held out."""
+        if self.positions is None:
+            return Queries(self.X, np.arange(len(self.X)), n_threads=n_threads)
+        firsts = np.unique(self.positions, return_index=True)[1]
+        return Queries(self.X[firsts], firsts, n_threads=n_threads)
+
+    def positions_of(self, rows: Array) -> Array:
+        """Return where these rows stand in the user's table."""
+        return rows if self.positions is None else self.positions[rows]
+
+    def labels_of(self, rows: Array) -> Array:
+        """Return their labels in its index, or else their positions."""
+        positions = self.positions_of(rows)
+        return positions if self.row_labels is None else self.row_labels[positions]
+
+    def ballots_of(self, votes: Votes, i: int, rows: Array) -> Array:
+        """Return the probabilities that each of these rows indicates for a sample."""
+        if votes.ballots is None:
+            return np.eye(len(self.classes))[self.codes[rows]]
+        return votes.ballots.of_sample(i, rows)
+
     def weights_of(self, rows: Array) -> Array:
         """Return these rows' weights."""
         return np.ones(rows.shape) if self.weights is None else self.weights[rows]
@@ -88,6 +122,8 @@ class Cases:
 
     def tally(self, votes: Votes) -> Array:
         """Return each class's share of the votes, without their background."""
+        if votes.ballots is not None:
+            return votes.ballots.tally(votes.rows, votes.weights)
         return tally(self.codes[votes.rows], votes.weights, len(self.classes))
 
 
@@ -98,23 +134,53 @@ def cases_of(training: TrainingSet) -> Cases:
     return Cases(training.X, labels.codes, labels.order, unequal, training.groups, None)
 
 
+@stored_as("held-out neighbours")
+@dataclass(frozen=True)
+class HeldOutNeighbors:
+    """Each training row's nearest cases, under a metric that never saw its label."""
+
+    distances: Array
+    rows: Array
+
+
 @dataclass(frozen=True)
 class CaseBase:
-    """Cases under one metric: ``embed`` took them to ``points``, and ``k`` vote."""
+    """Cases under one metric: ``embed`` took them to ``points``, and ``k`` vote.
+
+    ``new_points`` are those of ``cases.as_new``.
+    """
 
     cases: Cases
     embed: Callable[[Array], Array]
     points: Array
     k: int
+    new_points: Array | None = None
+    held_out: HeldOutNeighbors | None = None
 
     @cached_property
     def index(self) -> NeighborIndex:
         """Built on first use, and never stored."""
         return self.cases.index_of(self.points)
 
+    @cached_property
+    def _new_index(self) -> NeighborIndex:
+        if self.new_points is None:
+            return self.index
+        return self.cases.index_of(self.new_points)
+
+    def met_by(self, queries: Queries) -> Array:
+        """Return the points of ``cases.met_by``."""
+        is_new = queries.own_rows is None and self.new_points is not None
+        return self.new_points if is_new else self.points  # type: ignore[return-value]
+
     def nearest(self, queries: Queries, k: int | None = None) -> tuple[Array, Array]:
         """Return distances and rows; a training row finds none of its own group."""
-        return queries.nearest(self.index, self.embed, k or self.k)
+        k, own, listed = k or self.k, queries.own_rows, self.held_out
+        if own is None:
+            return queries.nearest(self._new_index, self.embed, k)
+        if listed is not None and k <= max(self.k, listed.rows.shape[1]):
+            return listed.distances[own, :k], listed.rows[own, :k]
+        return queries.nearest(self.index, self.embed, k)
 
     def votes(self, queries: Queries, scheme: str = "kernel") -> Votes:
         """Return the nearest cases' votes."""

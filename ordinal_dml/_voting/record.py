@@ -22,7 +22,8 @@ class Poll:
     """The votes on a batch of samples, and what was decided from them.
 
     ``predictions`` are places in ``cases.classes``, ``rule`` names the penalty that
-    chose them, ``labels`` are the samples' own, and ``names`` the columns'.
+    chose them, ``labels`` are the samples' own, ``names`` the columns', and
+    ``outcome`` is y's.
     """
 
     cases: Cases
@@ -35,6 +36,8 @@ class Poll:
     rule: str
     labels: Array | None
     names: list[str]
+    column_labels: list[Any] | None
+    outcome: Any
     n_comparables: int
 
 
@@ -107,7 +110,8 @@ def vote_fields(
     """Return those fields of a sample's explanation that follow from the votes."""
     cases, votes = poll.cases, poll.votes.of_sample(i)
     classes, codes = cases.classes.tolist(), cases.codes[votes.rows]
-    given = np.bincount(codes, votes.weights, len(classes))
+    indications = cases.ballots_of(poll.votes, i, votes.rows)
+    given, X = votes.weights @ indications, cases.met_by(poll.queries)
 
     def by_class(values: Array) -> dict[Any, Any]:
         return dict(zip(classes, values.tolist(), strict=True))
@@ -115,20 +119,21 @@ def vote_fields(
     def listed(votes: Votes, euclidean: bool) -> Neighbors:
         rows, answers = votes.rows, poll.euclidean_predictions if euclidean else None
         return Neighbors(
-            indices=rows,
-            row_labels=rows if cases.row_labels is None else cases.row_labels[rows],
+            indices=cases.positions_of(rows),
+            row_labels=cases.labels_of(rows),
             has_labels=cases.row_labels is not None,
             classes=cases.classes[cases.codes[rows]],
             weights=votes.weights,
+            indications=cases.ballots_of(votes, i, rows) if euclidean else indications,
             _plain_weights=votes.untilted,
             distances=votes.distances,
             values=view.of_cases(rows),
-            shares=view.shares(cases.X[rows] - poll.queries.X[i], euclidean),
+            shares=view.shares(X[rows] - poll.queries.X[i], euclidean),
             differences=view.differences(rows, poll, i),
             _answer=None if answers is None else classes[answers[i]],
         )
 
-    rows, distances = _comparable_rows(poll, base, votes, i)
+    rows, distances = comparable_rows(poll, base, votes, i)
     return {
         "label": i if poll.labels is None else poll.labels[i],
         "has_label": poll.labels is not None,
@@ -145,23 +150,37 @@ def vote_fields(
         "case_counts": by_class(np.bincount(codes, minlength=len(classes))),
         "neighbors": listed(votes, False),
         "euclidean": poll.euclidean and listed(poll.euclidean.of_sample(i), True),
+        "_column_labels": poll.column_labels,
+        "_outcome": poll.outcome,
+        "_is_adjusted": poll.votes.ballots is not None,
         "comparables": [
             Comparable(
-                index=row,
-                row_label=row if cases.row_labels is None else cases.row_labels[row],
+                index=int(position),
+                row_label=int(position)
+                if cases.row_labels is None
+                else cases.row_labels[position],
                 label=classes[cases.codes[row]],
                 distance=distance,
                 values=values,
                 voted=bool(given.any() and row in votes.rows),
+                weight=float(
+                    votes.weights[cases.positions_of(votes.rows) == position].sum()
+                ),
+                indication=by_class(ballot),
             )
-            for row, distance, values in zip(
-                rows.tolist(), distances, view.of_cases(rows), strict=True
+            for row, position, distance, values, ballot in zip(
+                rows.tolist(),
+                cases.positions_of(rows),
+                distances,
+                view.of_cases(rows),
+                cases.ballots_of(poll.votes, i, rows),
+                strict=True,
             )
         ],
     }
 
 
-def _comparable_rows(
+def comparable_rows(
     poll: Poll, base: CaseBase | None, votes: Votes, i: int
 ) -> tuple[Array, list[Any]]:
     """Return the nearest rows, one from a group at most, and their distances.
@@ -174,7 +193,11 @@ def _comparable_rows(
         order = np.arange(len(rows))
         if distances is not None:
             order = np.argsort(distances, kind="stable")
-        units = rows[order] if groups is None else groups[rows[order]]
+        units = (
+            poll.cases.positions_of(rows[order])
+            if groups is None
+            else groups[rows[order]]
+        )
         firsts = np.sort(np.unique(units, return_index=True)[1])
         places = order[firsts[: poll.n_comparables]]
         if base is None or len(places) == poll.n_comparables or len(rows) < n_listed:

@@ -8,9 +8,12 @@ import numpy as np
 from .._neighbors.index import NeighborIndex
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
+from .ballots import Ballots
 
 # The kernel reaches a little past the last neighbour, which so keeps a small vote.
 _KERNEL_REACH = 1.05
+# As a share of the last neighbour's, a distance that is only rounding.
+_TWIN_DISTANCE = 1e-5
 _COST_TOLERANCE = 1e-10
 # More voters average out noisy labels, and blur sharp boundaries.
 CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
@@ -69,7 +72,8 @@ class Votes:
 
     Votes pooled from several metrics have no distances, and may repeat a row. The case
     classifier's also have a ``background``: each class's share that no case gave.
-    ``untilted`` are the weights before a stored model of format 2 shifted them.
+    Without ``ballots``, each row votes for its own class. ``untilted`` are the weights
+    before a stored model of format 2 shifted them.
     """
 
     rows: Array
@@ -78,6 +82,7 @@ class Votes:
     untilted: Array | None = None
     background: Array | float = 0.0
     doubt: Array | float = 0.0
+    ballots: Ballots | None = None
 
     def doubted(self, doubt: Array, frequencies: Array) -> "Votes":
         """Hand this share of each sample's vote to the class frequencies."""
@@ -85,6 +90,13 @@ class Votes:
         background = self.background * trust + (1 - trust) * frequencies
         weights = self.weights * trust
         return replace(self, weights=weights, background=background, doubt=doubt)
+
+    def of_twins(self) -> "Votes":
+        """Leave the vote to the rows at no distance, for the samples that have any."""
+        assert self.distances is not None
+        is_twin = self.distances <= _TWIN_DISTANCE * self.distances[:, -1:]
+        weights = self.weights * (is_twin | ~is_twin[:, :1])
+        return replace(self, weights=weights / weights.sum(axis=1, keepdims=True))
 
     @classmethod
     def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":

@@ -1,14 +1,21 @@
 """Split a score over the columns of a table, by Shapley values.
 
-The additive part of a score splits exactly. Only the rest is sampled.
+The additive part of a score splits exactly. The rest is enumerated where it reads few
+columns, and otherwise sampled.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from .._stats.shapley import draw_permutations, marginal_changes, representative_rows
+from .._stats.shapley import (
+    MixedScore,
+    draw_permutations,
+    exact_values,
+    marginal_changes,
+    representative_rows,
+)
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from .._voting.votes import Queries
@@ -19,6 +26,11 @@ from ._model import CaseModel
 # fewer: the least and the most, and the scores that they may cost in between.
 _SAMPLE_PERMUTATIONS, _SAMPLE_SCORES = (8, 48), 1400
 _CASE_PERMUTATIONS, _CASE_SCORES = (2, 8), 120
+# Each further column doubles the sets to score, and so halves the rows to start from.
+_ENUMERATED_COLUMNS, _ENUMERATED_SCORES, _MOST_STARTS = 6, 6400, 400
+# Rounds of permutations are added until every standard error is within this share of
+# the largest value. Then only columns of much the same worth can trade places.
+_STEADY_ERROR, _MOST_ROUNDS = 0.04, 6
 # An importance is a mean over many rows, each of which needs fewer permutations.
 _IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES = (2, 12), 200
 _IMPORTANCE_ROWS, _IMPORTANCE_VALUES = (12, 96), 3e6
@@ -44,12 +56,20 @@ class Attribution:
     """The same draws serve every sample, so no value depends on its batch."""
 
     model: CaseModel
+    _rounds: dict[int, _Background] = field(default_factory=dict)
+
+    @cached_property
+    def _joint(self) -> Array:
+        """Marks the columns that ``rest`` reads."""
+        model, sources = self.model, self.model.input.sources
+        if sources is None:
+            return model.used
+        read = sources[model.score_model.joint_features(len(sources))]
+        return np.isin(np.arange(len(model.used)), read)
 
     @property
     def _is_exact(self) -> bool:
-        return (
-            self.model.score_model.is_additive and self.model.input.sources is not None
-        )
+        return not self._joint.any()
 
     def additive(self, X: Array) -> Array:
         """Return what each column adds by its curves, centred on the training rows."""
@@ -64,7 +84,14 @@ class Attribution:
 
     def contributions(self, sample: Rows) -> tuple[Array, Array]:
         """Return a sample's Shapley values, and the mean sizes of their changes."""
-        changes = self._changes(sample, self._background)
+        if self._is_exact:
+            changes = self.additive(sample.X)
+        elif self._joint.sum() <= _ENUMERATED_COLUMNS:
+            starts = np.arange(len(self._starts.X))
+            score = self._mixed_rest(self._starts, sample)
+            changes = self.additive(sample.X) + exact_values(score, starts, self._joint)
+        else:
+            changes = self._steady_changes(sample)
         return changes.mean(axis=0), np.abs(changes).mean(axis=0)
 
     def adjustments(self, cases: Rows, sample: Rows, differ: Array) -> Array:
@@ -72,11 +99,15 @@ class Attribution:
         values = (self.additive(sample.X) - self.additive(cases.X)) * differ
         if self._is_exact:
             return values
-        count = _even_count(_CASE_PERMUTATIONS, _CASE_SCORES, differ.sum(axis=1).max())
-        turns = [draw_permutations(count, d, np.random.default_rng(0)) for d in differ]
-        starts = np.arange(len(differ)).repeat(count)
-        changes = self._changes_of_rest(cases, starts, sample, np.vstack(turns))
-        return values + changes.reshape(len(differ), count, -1).mean(axis=1)
+        score, differ = self._mixed_rest(cases, sample), differ & self._joint
+        for i, columns in enumerate(differ):
+            if columns.sum() > _ENUMERATED_COLUMNS:
+                count = _even_count(_CASE_PERMUTATIONS, _CASE_SCORES, columns.sum())
+                turns = draw_permutations(count, columns, np.random.default_rng(0))
+                values[i] += marginal_changes(score, np.full(count, i), turns).mean(0)
+            elif columns.any():
+                values[i] += exact_values(score, np.array([i]), columns)[0]
+        return values
 
     def importances(self) -> Array:
         """Return each column's mean absolute Shapley value, as a share of all."""
@@ -85,7 +116,9 @@ class Attribution:
         sizes = np.average(np.abs(additive), 0, cases.weights_of(cases.subsample))
         if not self._is_exact:
             # A few rows then only have to tell what the rest adds to those sizes.
-            background = self._draw(_IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES)
+            background = self._draw(
+                _IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES, model.used, 0
+            )
             cost = background.turns.size * cases.X.shape[1]
             count = int(np.clip(_IMPORTANCE_VALUES / cost, *_IMPORTANCE_ROWS))
             rows = self._representatives(count, np.random.default_rng(1))
@@ -115,17 +148,23 @@ class Attribution:
         rest = np.mean(list(map(self.rest, mixed)), axis=0)
         return effects + rest - np.average(rest, weights=weights)
 
-    def _changes(self, sample: Rows, background: _Background) -> Array:
-        changes, starts = self.additive(sample.X), np.arange(len(background.turns))
-        if self._is_exact:
-            return changes
-        return changes + self._changes_of_rest(
-            background.rows, starts, sample, background.turns
-        )
+    def _steady_changes(self, sample: Rows) -> Array:
+        rounds = []
+        for number in range(_MOST_ROUNDS):
+            rounds.append(self._changes(sample, self._round(number)))
+            changes = np.vstack(rounds)
+            pairs = (changes[::2] + changes[1::2]) / 2  # each an order and its reverse
+            error = pairs.std(axis=0, ddof=1).max() / np.sqrt(len(pairs))
+            if error <= _STEADY_ERROR * np.abs(pairs.mean(axis=0)).max():
+                break
+        return changes
 
-    def _changes_of_rest(
-        self, rows: Rows, starts: Array, sample: Rows, turns: Array
-    ) -> Array:
+    def _changes(self, sample: Rows, background: _Background) -> Array:
+        score, turns = self._mixed_rest(background.rows, sample), background.turns
+        rest = marginal_changes(score, np.arange(len(turns)), turns)
+        return self.additive(sample.X) + rest
+
+    def _mixed_rest(self, rows: Rows, sample: Rows) -> MixedScore:
         def score(starts: Array, taken: Array) -> Array:
             blocks = row_blocks(len(starts), _MIXED_VALUES / sample.X.size)
             mixed = (
@@ -134,17 +173,27 @@ class Attribution:
             )
             return np.concatenate(list(map(self.rest, mixed)))
 
-        return marginal_changes(score, starts, turns)
+        return score
 
     @cached_property
-    def _background(self) -> _Background:
-        return self._draw(_SAMPLE_PERMUTATIONS, _SAMPLE_SCORES)
+    def _starts(self) -> Rows:
+        count = min(_ENUMERATED_SCORES >> int(self._joint.sum()), _MOST_STARTS)
+        return self._representatives(count, np.random.default_rng(0))
 
-    def _draw(self, bounds: tuple[int, int], n_scores: int) -> _Background:
-        rng, used = np.random.default_rng(0), self.model.used
-        count = _even_count(bounds, n_scores, used.sum())
+    def _round(self, number: int) -> _Background:
+        if number not in self._rounds:
+            self._rounds[number] = self._draw(
+                _SAMPLE_PERMUTATIONS, _SAMPLE_SCORES, self._joint, number
+            )
+        return self._rounds[number]
+
+    def _draw(
+        self, bounds: tuple[int, int], n_scores: int, columns: Array, seed: int
+    ) -> _Background:
+        rng = np.random.default_rng(seed)
+        count = _even_count(bounds, n_scores, columns.sum())
         rows = self._representatives(count, rng)
-        return _Background(rows, draw_permutations(count, used, rng))
+        return _Background(rows, draw_permutations(count, columns, rng))
 
     def _representatives(self, count: int, rng: np.random.Generator) -> Rows:
         cases, X = self.model.base.cases, self._subsample.X

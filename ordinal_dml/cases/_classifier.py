@@ -1,5 +1,6 @@
 """The estimator, which holds the parts that the rest of this package builds."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
@@ -8,15 +9,15 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import feature_names, row_labels
-from .._data.pairing import check_training_pairs
-from .._data.training import TrainingSet, check_supervision
+from .._data.pairing import check_training_pairs, target_name
+from .._data.training import check_supervision
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitted_labels import rank_of
 from .._nested.fitting import embed_with, linear_map_of
 from .._stats.linalg import seeded_generator
-from .._stats.link import Link
 from .._storage.estimator import fitting
-from .._tables.reading import read_table
+from .._tables.encoders import ColumnEncoders
+from .._tables.reading import fitted_columns, read_table
 from .._tables.table import Table
 from .._utils.bar import progress_bar
 from .._utils.blas import single_threaded_blas
@@ -36,37 +37,38 @@ from .._utils.params import (
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
 from .._voting.base import PENALTY, CaseBasedClassifier, NeighborsMixin
-from .._voting.cases import CaseBase, cases_of
+from .._voting.cases import CaseBase, Cases, cases_of
 from .._voting.record import Poll
 from .._voting.votes import Queries, Votes
 from ..explain import Counterfactual, SampleExplanation
 from ._attribution import Attribution
-from ._constraints import Constraints, column_signs, constraints_on, refuse_clashes
+from ._constraints import column_signs, constraints_on, refuse_clashes
 from ._counterfactuals import Search, wanted_classes
 from ._effects import effects_of
-from ._input import fit_input, is_foreign
-from ._metric import fit_metric
+from ._input import encoded_as_new, fit_input, is_foreign, reads_tables
 from ._mixture import Mixture, fit_mixture
 from ._model import CaseModel
 from ._novelty import NoveltyScorer
 from ._options import options_for
+from ._parts import Recipe
 from ._record import explain_cases
-from ._scores.additive import AdditiveFit
-from ._scores.joint import JointScore, ScoreModel, fit_curves, fit_score_model
+from ._rows import training_rows
+from ._scores.joint import ScoreModel
+from ._trials import Freedom, Trials
 
 
 class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     """Ordinal classification of a raw table by similar training cases.
 
-    The cases nearest to a sample vote, each by its distance, and a score model gives
-    probabilities through a proportional-odds link. The prediction is the median of a
-    stated mixture of the two, and :meth:`explain` shows that very computation in the
-    table's own terms.
+    The cases nearest to a sample are each adjusted for their differences from it, as an
+    appraiser would, and then vote by their distance. The score that makes the
+    adjustments has the rest of the say. The prediction is the median, and
+    :meth:`explain` shows that very computation in the table's own terms.
 
     Parameters
     ----------
     n_neighbors : int or "auto", default="auto"
-        How many cases vote. "auto" picks from 5 to 100 by held-out error; without a
+        How many cases vote. "auto" picks 10, 20 or 50 by held-out error; without a
         guide it is twice the square root of the rows, up to 100.
     dml_algorithm : learner, default=None
         The metric learner, ours or pydml's, of which a copy is fitted on the encoded
@@ -82,7 +84,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         regressor of ``class_scores_`` takes the place of both, and is fitted six times
         to score the training rows out of fold. None is plain votes.
     case_share : float in [0, 1] or "auto", default="auto"
-        The cases' share of the probabilities. "auto" picks from 0.2 to 0.8 by held-out
+        The cases' share of the probabilities. "auto" picks from 0.5 to 0.9 by held-out
         error; it is 1 without a guide, and 0 under a monotone constraint.
     monotonic_cst : dict or array-like of shape (n_features,), default=None
         1 for a column that may only raise every P(y > c), -1 for one that may only
@@ -141,6 +143,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     _score_model: ScoreModel
     _mixture: Mixture
+    # Only in a fold's copy: the encoders whose verdicts it keeps.
+    _like: ColumnEncoders | None = None
     _rules: ClassVar[dict[str, Rule]] = {
         "n_neighbors": integer(1) | one_of("auto"),
         "dml_algorithm": LEARNER | NONE,
@@ -197,7 +201,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             Their ordered labels.
         sample_weight : array-like of shape (n_samples,), default=None
             Multiplies a row's vote and its part in every fitted loss. Only the ratios
-            matter, and a row of weight 0 is absent.
+            matter, and a row of weight 0 is absent. The counts of a frequency table
+            give what its rows would give.
         groups : array-like of shape (n_samples,), default=None
             The person, firm or other unit of each row. Whatever is held out is held out
             by whole groups. By default, copies of a row are a group, with a warning.
@@ -217,60 +222,55 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         signs = column_signs(self.monotonic_cst, table)
         refuse_clashes(signs, table, self.guide, self.encoder, self.case_share)
         known = check_supervision(y, self._declared_order(y), sample_weight, len(table))
-        known = known.grouped(groups, [cells.values for cells in table.columns])
+        is_ours = reads_tables(self.encoder)
+        plain = np.flatnonzero(signs).tolist() if is_ours else range(len(signs))
+        rows = training_rows(X, table, known, groups, plain=plain, like=self._like)
 
         with (
-            progress_bar(self.verbose, 4, "step") as advance,
+            progress_bar(self.verbose, 3, "step") as advance,
             ThreadTeam(self.n_jobs) as team,
         ):
-            source, encoded = fit_input(self.encoder, X, table, known, rng)
-            training = known.with_columns(encoded, source.names(super()._names()))
+            source, encoded = fit_input(self.encoder, rows, rng)
+            training = rows.known.with_columns(encoded, source.names(super()._names()))
+            as_new = encoded_as_new(source, rows.table, encoded)
+            cases = replace(cases_of(training), as_new=as_new)
             advance()
-            allowed = constraints_on(signs, table, source, training)
-            additive = fit_curves(training, allowed, team, rng)
-            advance()
-            linked, learner = self._fit_score_and_metric(
-                training, additive, allowed, team, rng
+            allowed = constraints_on(signs, rows.table, source, training)
+            n_voters = 0 if isinstance(self.n_neighbors, str) else self.n_neighbors
+            recipe = Recipe(
+                self.guide, self.dml_algorithm, allowed, n_voters, self.n_jobs
             )
-            points = embed_with(learner, training.names, encoded)
+            parts = recipe.fit(training, team, rng)
             advance()
-            score_model, mixture, n_neighbors = fit_mixture(
-                cases_of(training),
-                points,
-                linked,
-                size=self.n_neighbors,
-                share=0.0 if signs.any() else self.case_share,
-                is_own_metric=self.dml_algorithm is None,
-                n_threads=team.n_threads,
+            embed = partial(embed_with, parts.learner, training.names)
+            base = CaseBase(cases, embed, parts.points, 1, held_out=parts.held_out)
+            share = 0.0 if signs.any() else self.case_share
+            has_copies = groups is None and cases.groups is not None
+            self._score_model, self._mixture, self.n_neighbors_ = fit_mixture(
+                base, parts.linked, self.n_neighbors, share, team, has_copies
             )
             advance()
 
-        self._table, self._input = table, source
-        self._score_model, self._mixture = score_model, mixture
-        self.dml_algorithm_, self._embedding = learner, points
-        self._store_training_set(training, row_labels(X))
-        self.n_neighbors_, self.class_scores_ = n_neighbors, self._cases.class_scores
+        self._table = rows.table.without_cells(
+            rows.encoders.identifiers if is_ours else []
+        )
+        self._input, self._outcome = source, target_name(y)
+        self.dml_algorithm_, self._embedding = parts.learner, parts.points
+        self._as_new, self._held_out = as_new, parts.held_out
+        self._positions, self._row_labels = rows.positions, row_labels(X)
+        self.X_ = replace(cases, positions=rows.positions).own_queries(1).X
+        self.y_, self.class_scores_ = (
+            known.labels.order[known.labels.codes],
+            cases.class_scores,
+        )
+        self._store_labels(known.labels)
+        self._store_cases(cases)
         self._derive("_case_base")
         return self
 
-    def _fit_score_and_metric(
-        self,
-        training: TrainingSet,
-        additive: AdditiveFit,
-        allowed: Constraints,
-        team: ThreadTeam,
-        rng: np.random.Generator,
-    ) -> tuple[tuple[JointScore, Link] | None, Any]:
-        """Fit the two side by side, since neither needs the other."""
-        learner, own_rng = self.dml_algorithm, rng.spawn(1)[0]
-        # A user's learner may have threads of its own, or draw on a global seed.
-        pair = team if learner is None else ThreadTeam()
-        return pair.both(
-            lambda: fit_score_model(self.guide, training, additive, allowed, team, rng),
-            lambda: fit_metric(
-                learner, training, additive, allowed.blocks, self.n_jobs, own_rng
-            ),
-        )
+    def _inherit(self, whole: "OrdinalCaseClassifier") -> None:
+        """Read the rows of a fold as this fit on all rows read them."""
+        self._like = whole._input.encoders
 
     def predict_latent(self, X: Data = None) -> Array:
         """Compute the guide's score; without a guide, the cases' mean class score.
@@ -347,7 +347,9 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         """Find the fewest, and then the smallest, changes that alter each prediction.
 
         A change is measured in percentiles, and goes to a value that a training row
-        has. The result is a fact about the model, and no claim about causes.
+        has. The changed row must be like real ones in the columns that are bound to
+        each other, and the prediction must hold at the next few values too. The result
+        is a fact about the model, and no claim about causes.
 
         Parameters
         ----------
@@ -384,16 +386,14 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             distribution = self._distribution_of(queries)
             return distribution, self._decide(distribution)
 
+        freedom = Freedom(self._model, options, max_changes)
         with single_threaded_blas():
             return [
                 Search(
-                    self._model,
+                    Trials(freedom, table.take([i]), queries[i : i + 1]),
                     predict,
-                    options,
-                    table.take([i]),
-                    queries[i : i + 1],
                     wanted_classes(self._label_ranks, now, direction, rank),
-                ).run(max_changes, names)
+                ).run(names)
                 for i, now in enumerate(predict(queries)[1])
             ]
 
@@ -425,9 +425,31 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         return getattr(self.encoder_, "ignored_columns_", [])
 
     @cached_property
+    def _cases(self) -> Cases:
+        positions = self._positions
+        return Cases(
+            self.X_ if positions is None else self.X_[positions],
+            self._codes,
+            self.label_order_,
+            self._row_weights,
+            self._groups,
+            self._row_labels,
+            self._as_new,
+            positions,
+        )
+
+    @cached_property
     def _case_base(self) -> CaseBase:
         embed = partial(embed_with, self.dml_algorithm_, self._names())
-        return CaseBase(self._cases, embed, self._embedding, self.n_neighbors_)
+        new_points = None if self._as_new is None else embed(self._as_new)
+        return CaseBase(
+            self._cases,
+            embed,
+            self._embedding,
+            self.n_neighbors_,
+            new_points,
+            self._held_out,
+        )
 
     @cached_property
     def _model(self) -> CaseModel:
@@ -450,12 +472,15 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         return read_table(self, X, reset=reset, allow_column=is_foreign(self.encoder))
 
     def _cells_of(self, X: Data) -> Table:
-        return self._table if X is None else self._read_table(X)
+        if X is None:
+            return self._table.take(np.asarray(self._cases.own_queries(1).own_rows))
+        return self._read_table(X)
 
     def _read_samples(self, X: Data) -> Array:
         return self._queries(X).X
 
     def _new_queries(self, X: Data, n_threads: int) -> Queries:
+        X = fitted_columns(self, X)
         encoded, unread = self._input.read(self._read_table(X), X)
         return Queries(encoded, None, unread, n_threads)
 
@@ -473,7 +498,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         return self.n_neighbors_, "kernel"
 
     def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
-        L = linear_map_of(self.dml_algorithm_, self.X_, self._embedding)
+        base, new = self._case_base, Queries(self.X_)
+        L = linear_map_of(self.dml_algorithm_, base.cases.met_by(new), base.met_by(new))
         cells = self._cells_of(X)
         return explain_cases(poll, cells, self._attribution, self._novelty_scorer, L)
 

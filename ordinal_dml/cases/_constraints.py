@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._data.training import TrainingSet
 from .._stats.sampling import subsample_rows
@@ -35,6 +36,9 @@ def column_signs(monotonic_cst: Data, table: Table) -> Array:
     signs = np.zeros(len(table.columns), dtype=int)
     if monotonic_cst is None:
         return signs
+    if isinstance(monotonic_cst, pd.Series):
+        is_unnamed = monotonic_cst.index.equals(pd.RangeIndex(len(signs)))
+        monotonic_cst = list(monotonic_cst) if is_unnamed else monotonic_cst.to_dict()
     if isinstance(monotonic_cst, Mapping):
         positions = [table.position_of(name, "monotonic_cst") for name in monotonic_cst]
         given = list(monotonic_cst.values())

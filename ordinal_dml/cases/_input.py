@@ -10,7 +10,8 @@ from sklearn.utils import _safe_indexing
 from .._data.features import check_features
 from .._data.training import Supervision
 from .._nested.copies import fresh_copy, seed_nested
-from .._nested.fitting import fit_with, target_for
+from .._nested.fitting import target_for
+from .._nested.metadata import fit_with
 from .._stats.scaling import standardise
 from .._storage.packing import stored_as
 from .._tables.encoders import ColumnEncoders
@@ -18,7 +19,9 @@ from .._tables.reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
 from .._tables.table import Table
 from .._tables.target import Target
 from .._utils.typing import Array, Data
+from .._utils.warn import muted
 from ..encoding import TableEncoder
+from ._rows import TrainingRows
 
 
 @dataclass(frozen=True)
@@ -163,28 +166,38 @@ def is_foreign(encoder: Any) -> bool:
     return not (encoder is None or type(encoder) in (str, TableEncoder))
 
 
+def reads_tables(encoder: Any) -> bool:
+    """Tell whether the table is read by a :class:`TableEncoder`."""
+    return encoder is not None and not is_foreign(encoder)
+
+
 def fit_input(
-    encoder: Any,
-    X: Data,
-    table: Table,
-    known: Supervision,
-    rng: np.random.Generator,
+    encoder: Any, rows: TrainingRows, rng: np.random.Generator
 ) -> tuple[Input, Array]:
     """Return the input, and the training rows' numbers, which are out of fold."""
-    seed, target = int(rng.integers(2**31)), Target.of(known)
-    if encoder is not None and not is_foreign(encoder):
+    seed, target = int(rng.integers(2**31)), Target.of(rows.known)
+    if reads_tables(encoder):
         encoder = TableEncoder() if isinstance(encoder, str) else fresh_copy(encoder)
-        return TableInput(encoder), encoder._fit_table(table, target)
-
-    encoders = ColumnEncoders.fit(table.of_weight(target.weights))[0]
+        encoded = encoder._fit_table(rows.table, rows.encoders, rows.remarks, target)
+        return TableInput(encoder), encoded
     if encoder is None:
-        return NumericInput(encoders), check_features(X, copy=True)
+        return NumericInput(rows.encoders), check_features(rows.X, copy=True)
     encoder, reduction = fresh_copy(encoder), None
     seed_nested(encoder, seed, overwrite=False)
-    encoded = _fit_foreign(encoder, X, known)
+    encoded = _fit_foreign(encoder, rows.X, rows.known)
     if issparse(encoded) and encoded.shape[1] > MOST_DENSE_COLUMNS:
         reduction, encoded = fit_reduction(_checked_sparse(encoded), target, rng)
-    return ForeignInput(encoder, encoders, reduction), _dense(encoded, len(table))
+    source = ForeignInput(encoder, rows.encoders, reduction)
+    return source, _dense(encoded, len(rows.table))
+
+
+def encoded_as_new(source: Input, table: Table, encoded: Array) -> Array | None:
+    """Return the numbers that new rows with these cells get, if those differ."""
+    if source.sources is not None and not (source.encoder and source.encoders.learns):
+        return None
+    with muted():
+        as_new = source.read(table)[0]
+    return None if np.array_equal(as_new, encoded) else as_new
 
 
 def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:

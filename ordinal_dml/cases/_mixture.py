@@ -9,24 +9,22 @@ import numpy as np
 from .._stats.link import Link
 from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
+from .._utils.blocks import row_blocks
+from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
-from .._voting.cases import CaseBase, Cases
+from .._voting.ballots import Ballots, ScoredCases
+from .._voting.cases import CaseBase
 from .._voting.votes import Queries, Votes
 from ._scores.joint import JointScore, ScoreModel, VoteScore
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.
 _BACKGROUND_CASES = 0.5
 # More cases steady the vote on noisy labels, and lengthen its explanation.
-_CANDIDATE_SIZES = (5, 10, 20, 40, 100)
-# Each component keeps a real say.
-_SHARE_RANGE = (0.2, 0.8)
-# The metric has seen the labels by which the share is chosen, which flatters the cases.
-# So with this many rows a feature, they can earn only half the range.
-_HALFWAY_ROWS_PER_FEATURE = 12
-# Unlike ours, a user's learner sees all features however few the rows, and can learn a
-# row's very nearest by heart. More cases dilute those, and blur sharp boundaries.
-_FEWEST_IF_FLATTERED = 20
-_JUDGED_ROWS = 3000
+_CANDIDATE_SIZES = (10, 20, 50)
+_MOST_UNGUIDED = 100
+# The cases decide, and the score keeps every class possible.
+_SHARE_RANGE = (0.5, 0.9)
+_JUDGED_ROWS, _SCORED_ROWS = 3000, 2000
 # Fewer cases are nearer and found sooner, so they win within this share of the error.
 _SIZE_TOLERANCE = 0.002
 
@@ -80,10 +78,17 @@ class CaseVote:
 @stored_as("linked mix")
 @dataclass(frozen=True)
 class LinkedMixture:
-    """``case_share`` of the cases' plain vote, and the rest from the score's link."""
+    """``case_share`` of the cases' vote, and the rest from the score's link.
+
+    Each of the ``adjusted`` cases is moved from its own score to the sample's. Without
+    them, as in format 3, a case votes for its own class. If ``twins_decide``, as where
+    the training rows have copies, a sample's exact twins have the cases' whole say.
+    """
 
     case_share: float
     link: Link
+    adjusted: ScoredCases | None = None
+    twins_decide: bool = False
     doubts_unread_cells = True
 
     @property
@@ -91,103 +96,89 @@ class LinkedMixture:
         return self.link.thresholds
 
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
-        votes = base.votes(queries)
-        weights = self.case_share * votes.weights
-        rest = (1 - self.case_share) * self.score_vote(
-            score_model.scores(queries, base)
+        votes, scores = base.votes(queries), score_model.scores(queries, base)
+        if self.twins_decide and queries.own_rows is None:
+            votes = votes.of_twins()
+        return replace(
+            votes,
+            weights=self.case_share * votes.weights,
+            background=(1 - self.case_share) * self.score_vote(scores),
+            ballots=self.ballots(queries, scores),
         )
-        return replace(votes, weights=weights, background=rest)
+
+    def ballots(self, queries: Queries, scores: Array) -> Ballots | None:
+        """Return what adjusts the cases to these samples, if they are adjusted."""
+        if self.adjusted is None:
+            return None
+        own = queries.own_rows
+        return Ballots(
+            self.adjusted, scores, scores if own is None else self.adjusted.scores[own]
+        )
 
     def score_vote(self, scores: Array) -> Array:
         return self.link.distribution(scores)
 
 
 def fit_mixture(
-    cases: Cases,
-    points: Array,
+    base: CaseBase,
     linked: tuple[JointScore, Link] | None,
-    *,
     size: int | str,
     share: float | str,
-    is_own_metric: bool,
-    n_threads: int,
+    team: ThreadTeam,
+    has_copies: bool,
 ) -> tuple[ScoreModel, Mixture, int]:
     """Return the score model, the mixture and the number of voters."""
-    n_rows = len(cases.weighted_rows)
-    fixed = None if isinstance(size, str) else min(int(size), n_rows)
+    cases, n_rows = base.cases, len(base.cases.weighted_rows)
+    sizes = _CANDIDATE_SIZES if isinstance(size, str) else (min(int(size), n_rows),)
     if linked is None:  # no score steadies the vote, so it needs many cases
-        many = int(min(2 * math.sqrt(n_rows), max(_CANDIDATE_SIZES), n_rows))
-        return VoteScore(), CaseVote(), fixed or many
+        many = int(min(2 * math.sqrt(n_rows), _MOST_UNGUIDED, n_rows))
+        return VoteScore(), CaseVote(), many if isinstance(size, str) else sizes[0]
     score_model, link = linked
-    n_neighbors, mixture = _choose_mixture(
-        cases,
-        points,
-        score_model.left_out,
-        link,
-        size=fixed,
-        share=None if isinstance(share, str) else float(share),
-        is_own_metric=is_own_metric,
-        n_threads=n_threads,
+    X = cases.X if cases.as_new is None else cases.as_new
+    blocks = row_blocks(len(X), _SCORED_ROWS)
+    case_scores = np.concatenate(
+        team.map(lambda rows: score_model.predict(X[rows]), blocks)
     )
-    return score_model, mixture, n_neighbors
+    mixture = LinkedMixture(1.0, link, ScoredCases(link, cases.codes, case_scores))
+    rows = cases.weighted_rows[subsample_rows(n_rows, _JUDGED_ROWS)]
+    queries = Queries(cases.X[rows], rows, n_threads=team.n_threads)
+    shares = _SHARE_RANGE if isinstance(share, str) else (float(share),) * 2
+    k, share = _best_vote(
+        mixture, replace(base, k=max(sizes)), queries, score_model, sizes, shares
+    )
+    return (
+        score_model,
+        replace(mixture, case_share=share, twins_decide=has_copies),
+        k if len(sizes) > 1 else sizes[0],
+    )
 
 
-def _choose_mixture(
-    cases: Cases,
-    points: Array,
-    left_out: Array,
-    link: Link,
-    *,
-    size: int | None,
-    share: float | None,
-    is_own_metric: bool,
-    n_threads: int,
-) -> tuple[int, LinkedMixture]:
-    """Settle whichever of the vote's size and share is None.
+def _best_vote(
+    mixture: LinkedMixture,
+    base: CaseBase,
+    queries: Queries,
+    score_model: JointScore,
+    sizes: tuple[int, ...],
+    shares: tuple[float, float],
+) -> tuple[int, float]:
+    """Choose a size and a share by the ranked probability score of held-out rows."""
+    cases, rows = base.cases, queries.own_rows
+    assert rows is not None
+    distances, found = base.nearest(queries)
+    scores, weights = score_model.left_out[rows], cases.weights_of(rows)
+    ballots = mixture.ballots(queries, scores)
+    of_score = mixture.score_vote(scores).cumsum(axis=1)
+    errors = of_score - (cases.codes[rows, np.newaxis] <= np.arange(len(cases.classes)))
 
-    The measure is the ranked probability score of rows that are held out.
-    """
-    if size is None or share is None:
-        rows = cases.weighted_rows[
-            subsample_rows(len(cases.weighted_rows), _JUDGED_ROWS)
-        ]
-        distances, found = cases.index_of(points).query_others(
-            rows, size or max(_CANDIDATE_SIZES), n_threads
-        )
-        truth = cases.codes[rows, np.newaxis] <= np.arange(len(cases.classes))
-        weights = cases.weights_of(rows)
-        of_score = link.distribution(left_out[rows]).cumsum(axis=1)
+    def judged(k: int) -> tuple[float, int, float]:
+        votes = replace(cases.weighed(distances[:, :k], found[:, :k]), ballots=ballots)
+        pulls = cases.tally(votes).cumsum(axis=1) - of_score
+        gain, size = (weights @ (each * pulls).sum(axis=1) for each in (-errors, pulls))
+        share = float(np.clip(round(gain / (size or 1.0), 2), *shares))
+        # Cases without a vote are still shown, as many as would vote best alone.
+        error = weights @ ((errors + (share or 1.0) * pulls) ** 2).sum(axis=1)
+        return round(error / weights.sum(), 12), k, share
 
-        plenty = len(cases.weighted_rows) / (
-            len(cases.weighted_rows) + _HALFWAY_ROWS_PER_FEATURE * cases.X.shape[1]
-        )
-        highest = np.interp(plenty, [0, 1], _SHARE_RANGE)
-
-        def judged(k: int) -> tuple[float, int, float]:
-            of_cases = cases.tally(
-                cases.weighed(distances[:, :k], found[:, :k])
-            ).cumsum(axis=1)
-            errors, pulls = of_score - truth, of_cases - of_score
-            best = (
-                -weights
-                @ (errors * pulls).sum(axis=1)
-                / (weights @ (pulls**2).sum(axis=1) or 1.0)
-            )
-            chosen = (
-                round(float(np.clip(best, _SHARE_RANGE[0], highest)), 2)
-                if share is None
-                else share
-            )
-            # Cases without a vote are still shown, as many as would vote best alone.
-            error = weights @ ((errors + (chosen or 1.0) * pulls) ** 2).sum(axis=1)
-            return round(error / weights.sum(), 12), k, chosen
-
-        fewest = 0 if is_own_metric or plenty > 2 / 3 else _FEWEST_IF_FLATTERED
-        candidates = (max(k, fewest) for k in _CANDIDATE_SIZES)
-        sizes = [size] if size else {min(k, found.shape[1]) for k in candidates}
-        trials = sorted(map(judged, sizes), key=lambda trial: trial[1])
-        least = min(trials)[0]
-        _, size, share = next(
-            t for t in trials if t[0] <= least * (1 + _SIZE_TOLERANCE)
-        )
-    return size, LinkedMixture(share, link)
+    trials = [judged(k) for k in sorted({min(k, found.shape[1]) for k in sizes})]
+    enough = min(trials)[0] * (1 + _SIZE_TOLERANCE)
+    return next((k, share) for error, k, share in trials if error <= enough)

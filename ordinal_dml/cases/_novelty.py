@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._tables.encoders import UNREAD_SURPRISE
+from .._tables.column import UNREAD_SURPRISE
 from .._tables.table import Table
 from .._utils.typing import Array
 from .._voting.votes import Queries
@@ -29,21 +29,31 @@ class NoveltyScorer:
         excess, surprise = self.model.input.encoders.unusualness(table)
         usual, shares = self._usual_remoteness
         # Rounding must not decide between equally remote rows.
-        places = np.searchsorted(usual, self._remoteness(queries, excess) * (1 - 1e-9))
+        remoteness = self._remoteness(queries, excess.max(axis=1))
+        places = np.searchsorted(usual, remoteness * (1 - 1e-9) - 1e-9 * self._spread)
         return (
             np.maximum(shares[places], surprise.max(axis=1)),
             excess > _NAMED_EXCESS,
             surprise > UNREAD_SURPRISE,
         )
 
-    def _remoteness(self, queries: Queries, excess: Array) -> Array:
+    def _remoteness(self, queries: Queries, excess: Array | float) -> Array:
         base = self.model.base
         distances = [
             base.nearest(queries[rows])[0].mean(axis=1)
             for rows in queries.blocks(base.k)
         ]
-        beyond = _SPREADS_PER_RANGE * self._spread * excess.max(axis=1)
-        return np.concatenate(distances) + beyond
+        if queries.own_rows is not None:
+            excess = np.maximum(excess, self._own_excess[queries.own_rows])
+        return np.concatenate(distances) + _SPREADS_PER_RANGE * self._spread * excess
+
+    @cached_property
+    def _own_excess(self) -> Array:
+        """Among many columns, most new rows lie a little beyond the range of some."""
+        model, rows = self.model, self.model.base.cases.weighted_rows
+        excess = np.zeros(len(model.table))
+        excess[rows] = model.input.encoders.own_excess(model.table.take(rows))
+        return excess
 
     @cached_property
     def _spread(self) -> float:
@@ -56,8 +66,7 @@ class NoveltyScorer:
     def _usual_remoteness(self) -> tuple[Array, Array]:
         """That of training rows, ascending, and the share of the weight before each."""
         cases, rows = self.model.base.cases, self.model.base.cases.subsample
-        excess = self.model.input.encoders.unusualness(self.model.table.take(rows))[0]
-        remoteness = self._remoteness(Queries(cases.X[rows], rows), excess)
+        remoteness = self._remoteness(Queries(cases.X[rows], rows), 0.0)
         order = np.argsort(remoteness)
         totals = np.r_[0, np.cumsum(cases.weights_of(rows)[order])]
         return remoteness[order], totals / totals[-1]

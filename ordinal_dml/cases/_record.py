@@ -1,15 +1,15 @@
 """Build a prediction's record in the raw table's terms, from the model's parts."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from .._tables.prose import ProseEncoder
 from .._tables.table import Table
 from .._utils.typing import Array
-from .._voting.record import Poll, vote_fields
+from .._voting.record import Poll, comparable_rows, vote_fields
 from .._voting.votes import Queries, distance_shares
 from ..explain import Comparable, Contrast, SampleExplanation
 from ._attribution import Attribution
@@ -18,8 +18,9 @@ from ._model import CaseModel
 from ._novelty import NoveltyScorer
 
 _CONTRASTED_COLUMNS = 3
-# Each word that is tried costs a score. Longer texts are told by their first words.
-_TRIED_WORDS = 150
+# Each word that is tried costs a reading of the text, so in a long one only those of
+# most weight are.
+_TRIED_WORDS, _READ_WORDS = 150, 30_000
 _LISTED_WORDS = 8
 # A change of score below this is rounding.
 _ROUNDING = 1e-12
@@ -75,12 +76,9 @@ def explain_cases(
     def explained(i: int) -> SampleExplanation:
         fields, sample = vote_fields(poll, view, model.base, i), rows.take([i])
         contributions, relevance = attribution.contributions(sample)
+        compared = comparable_rows(poll, model.base, poll.votes.of_sample(i), i)[0]
         fields["comparables"] = _adjusted(
-            fields["comparables"],
-            sample,
-            scores[i] - full_scores[i],
-            attribution,
-            names,
+            fields["comparables"], compared, sample, scores[i], attribution, names
         )
         score_vote = model.mixture.score_vote(scores[i : i + 1])
         if score_vote is not None:
@@ -117,26 +115,34 @@ def _differing(model: CaseModel, cases: Rows, sample: Rows) -> Array:
 
 def _adjusted(
     comparables: list[Comparable],
+    rows: Array,
     sample: Rows,
-    shift: float,
+    score: float,
     attribution: Attribution,
     names: Array,
 ) -> list[Comparable]:
-    """Add scores and adjustments. ``shift`` is what holding the sample out changed."""
+    """Add each case's score, and the adjustments that lead from it to this one."""
     if not comparables:
         return []
     model = attribution.model
-    cases = model.rows(model.table.take(np.array([each.index for each in comparables])))
+    cases = model.rows(model.table.take(rows))
     differ = _differing(model, cases, sample)
     adjustments = attribution.adjustments(cases, sample, differ)
+    # Holding a training row out moves its score, which the adjustments then share.
+    shift, scores = score - model.scores(sample.X)[0], model.scores(cases.X)
+    sizes = np.abs(adjustments).sum(axis=1)
+    is_twin = np.abs(adjustments.sum(axis=1)) <= _ROUNDING
+    adjustments += (
+        shift * np.abs(adjustments) / np.where(is_twin, np.inf, sizes)[:, np.newaxis]
+    )
     return [
         replace(
             case,
-            score=float(score + shift),
+            score=float(own),
             adjustments=dict(zip(names[marks], values[marks].tolist(), strict=True)),
         )
-        for case, score, values, marks in zip(
-            comparables, model.scores(cases.X), adjustments, differ, strict=True
+        for case, own, values, marks in zip(
+            comparables, scores + shift * is_twin, adjustments, differ, strict=True
         )
     ]
 
@@ -150,10 +156,15 @@ def _words(
         text = sample.table.columns[column].values[0]
         if not isinstance(text, str):
             continue
-        words = list(dict.fromkeys(re.findall(r"\w\w+", text.lower())))[:_TRIED_WORDS]
-        if not words:
+        encoder = model.input.encoders.by_column[column]
+        assert isinstance(encoder, ProseEncoder)
+        every = encoder.words(text)
+        count = int(
+            np.clip(_READ_WORDS // max(len(every), 1), _LISTED_WORDS, _TRIED_WORDS)
+        )
+        if not (words := encoder.strongest_words(text, count)):
             continue
-        texts = [re.sub(rf"(?i)\b{word}\b", "", text) for word in words]
+        texts = [" ".join(each for each in every if each != word) for word in words]
         trials = sample.table.take([0] * len(words)).with_values(
             column, np.array(texts, dtype=object)
         )
@@ -174,15 +185,18 @@ def _contrasts(
     point = (
         base.embed(query.X) if query.own_rows is None else base.points[query.own_rows]
     )
-    distances = cdist(point, base.points)[0]
+    distances = cdist(point, base.met_by(query))[0]
     sides, found = np.sign(cases.codes[rows] - predicted), {}
     for name, side in (("higher", 1), ("lower", -1)):
         if len(candidates := rows[sides == side]):
             row = int(candidates[distances[candidates].argmin()])
             case = model.rows(model.table.take([row]))
+            position = int(cases.positions_of(np.array(row)))
             found[name] = Contrast(
-                index=row,
-                row_label=row if cases.row_labels is None else cases.row_labels[row],
+                index=position,
+                row_label=position
+                if cases.row_labels is None
+                else cases.row_labels[position],
                 label=cases.classes.tolist()[cases.codes[row]],
                 distance=float(distances[row]),
                 values=case.table.as_objects()[0],

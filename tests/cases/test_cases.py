@@ -44,22 +44,26 @@ def test_the_guide_improves_on_plain_votes_and_on_a_forest(model):
 
 
 @pytest.mark.parametrize("share", ["auto", 0, 0.25, 1])
-def test_the_probabilities_are_a_plain_vote_mixed_with_a_logistic_link(share):
+def test_the_probabilities_are_adjusted_cases_mixed_with_a_logistic_link(share):
     model = cases(case_share=share).fit(X, y)
+    assert model.case_share_ == share or 0.5 <= model.case_share_ <= 0.9
+    case = model.explain(X_test[:1])[0]
+    passed = 1 - next(iter(case.score_vote.values()))
+    slope = logit(passed) / (case.score - model.thresholds_[0])
+
+    def quantiles(rows):
+        margins = model.thresholds_ - model.predict_latent(rows)[:, None]
+        return np.pad(expit(slope * margins), [(0, 0), (1, 1)], constant_values=(0, 1))
+
+    codes, own = y.cat.codes.to_numpy()[:, None], quantiles(X)
+    low, high = (np.take_along_axis(own, codes + side, 1) for side in (0, 1))
     distances, rows = model.kneighbors(X_test)
     weights = 1 - (distances / (1.05 * distances[:, -1:])) ** 2
-    is_above = y.cat.codes.to_numpy()[rows, None] > np.arange(3)
-    vote = (weights[..., None] * is_above).sum(axis=1) / weights.sum(1, keepdims=True)
-    rest = model.predict_cumulative_proba(X_test) - model.case_share_ * vote
-    assert model.case_share_ == share or (
-        share == "auto" and 0.2 <= model.case_share_ <= 0.8
-    )
-    margins = model.predict_latent(X_test)[:, None] - model.thresholds_
-    middle = np.unravel_index(np.abs(margins - 0.05).argmin(), margins.shape)
-    slope = (
-        share == 1 or logit(rest[middle] / (1 - model.case_share_)) / margins[middle]
-    )
-    assert_allclose(rest, (1 - model.case_share_) * expit(slope * margins), atol=1e-9)
+    linked = quantiles(X_test)[:, 1:-1]
+    ballots = ((linked[:, None] - low[rows]) / (high - low)[rows]).clip(0, 1)
+    vote = (weights[..., None] * ballots).sum(axis=1) / weights.sum(1, keepdims=True)
+    below = model.case_share_ * vote + (1 - model.case_share_) * linked
+    assert_allclose(model.predict_cumulative_proba(X_test), 1 - below, atol=1e-7)
 
 
 def test_cases_look_more_alike_than_under_cmoml_alone(model):

@@ -48,11 +48,11 @@ def assert_adds_up(model, rows):
         total = case.baseline + sum(case.contributions.values())
         assert total == pytest.approx(case.score, abs=1e-12)
         voters = case.neighbors
-        votes = [
-            voters.weights[voters.classes == c].sum() + case.background[c]
-            for c in model.classes_
-        ]
-        assert_allclose(votes, shares, atol=1e-12)
+        votes = voters.weights @ voters.indications + list(case.background.values())
+        assert_allclose(votes, list(case.distribution.values()), atol=1e-12)
+        assert_allclose(
+            [case.distribution[c] for c in model.classes_], shares, atol=1e-12
+        )
         assert (np.diff(voters.distances) >= 0).all()
         assert [each.index for each in case.comparables] == list(
             model.kneighbors(rows, 5)[1][i]
@@ -185,7 +185,13 @@ def test_ordinary_rows_have_even_novelty(model, explanation):
     novelty = model.novelty(NEW)
     assert_allclose(np.quantile(novelty, [0.1, 0.5, 0.9]), [0.1, 0.5, 0.9], atol=0.08)
     assert_array_equal(novelty[:60], [case.novelty for case in explanation])
-    assert sum("Take care" in str(case) for case in explanation) <= 3
+    assert (
+        sum(
+            "past cases had" in str(case) or "Few past" in str(case)
+            for case in explanation
+        )
+        <= 3
+    )
 
 
 @pytest.mark.parametrize(

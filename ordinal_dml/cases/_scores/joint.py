@@ -17,8 +17,8 @@ from ..._voting.cases import CaseBase
 from ..._voting.votes import Queries
 from .._constraints import Constraints
 from .additive import AdditiveFit, fit_additive
-from .interaction import fit_interaction
-from .kernel import fit_mean_kernel_score
+from .interaction import Interaction, fit_interaction
+from .kernel import MeanKernelScore, fit_mean_kernel_score
 from .link import fit_link
 from .products import fit_products
 from .regressor import fit_regressor, scores_of
@@ -43,9 +43,8 @@ class ScoreModel(Protocol):
     def curves(self) -> Curves | None:
         """The part of the score that is a sum of one curve a number, if it has one."""
 
-    @property
-    def is_additive(self) -> bool:
-        """Whether those curves are all of it, but for a constant."""
+    def joint_features(self, n_features: int) -> Array:
+        """Mark the numbers that the score reads beside those curves."""
 
     def scores(self, queries: Queries, base: CaseBase) -> Array:
         """Return the scores; a training row's comes from a fit without its group."""
@@ -57,7 +56,9 @@ class VoteScore:
     """Stands in where ``guide`` is None: the mean class score of the cases."""
 
     curves = None
-    is_additive = False
+
+    def joint_features(self, n_features: int) -> Array:
+        return np.ones(n_features, dtype=bool)
 
     def scores(self, queries: Queries, base: CaseBase) -> Array:
         return base.cases.tally(base.votes(queries)) @ base.cases.class_scores
@@ -77,18 +78,25 @@ class JointScore:
     intercept: float
     left_out: Array
 
-    @property
-    def is_additive(self) -> bool:
-        return not self.regressors
+    def joint_features(self, n_features: int) -> Array:
+        marks = np.zeros(n_features, dtype=bool)
+        for part in self.regressors:
+            is_known = isinstance(part, MeanKernelScore | Interaction)
+            marks[part.features if is_known else slice(None)] = True
+        return marks
 
     def scores(self, queries: Queries, base: CaseBase) -> Array:
         if queries.own_rows is not None:
             return self.left_out[queries.own_rows]
-        scores = np.full(len(queries.X), self.intercept)
+        return self.predict(queries.X)
+
+    def predict(self, X: Array) -> Array:
+        """Return the full fit's scores."""
+        scores = np.full(len(X), self.intercept)
         if self.curves is not None:
-            scores += self.curves.predict(queries.X)
+            scores += self.curves.predict(X)
         for regressor, share in zip(self.regressors, self.shares, strict=True):
-            scores += share * scores_of(regressor, queries.X)
+            scores += share * scores_of(regressor, X)
         return scores
 
 
@@ -154,6 +162,21 @@ def fit_score_model(
             parts += _interaction(training, rows, _link(parts, training, rows), paired)
     linked = _link(parts, training, rows)
     return _as_one_model(linked), linked.link
+
+
+def recalibrated(
+    model: JointScore, held_out: Array, training: TrainingSet
+) -> tuple[JointScore, Link]:
+    """Link a score anew by those of refits, which shrinks it as far as it misled."""
+    linked = _link([(model, held_out)], training, training.weighted_rows)
+    (factor,) = linked.shares
+    return JointScore(
+        curves=model.curves and model.curves.times(factor),
+        regressors=model.regressors,
+        shares=factor * model.shares,
+        intercept=factor * model.intercept + linked.intercept,
+        left_out=linked.left_out,
+    ), linked.link
 
 
 def _class_scores(training: TrainingSet) -> Array:

@@ -34,6 +34,12 @@ class MeanKernelScore:
     parts: list[KernelScore]
     shares: Array
 
+    @property
+    def features(self) -> Array:
+        """Marks the features that it reads."""
+        maps = [part.kernel.projection for part in self.parts]
+        return np.abs(np.column_stack(maps)).sum(axis=1) > 0
+
     def predict(self, X: Array) -> Array:
         """Return the score."""
         return self.shares @ np.array([part.predict(X) for part in self.parts])

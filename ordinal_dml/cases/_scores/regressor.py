@@ -8,7 +8,7 @@ from sklearn.utils.validation import assert_all_finite
 
 from ..._data.training import TrainingSet
 from ..._nested.copies import fresh_copy, seed_nested
-from ..._nested.fitting import fit_with
+from ..._nested.metadata import fit_with, warn_of_lost_weights
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
 
@@ -37,6 +37,9 @@ def fit_regressor(
     weights = (
         None if (training.relative_weights == 1).all() else training.relative_weights
     )
+
+    if weights is not None:
+        warn_of_lost_weights(regressor, "the weights do not enter the guide's own fit")
 
     def fitted(rows: Array) -> Any:
         model = fresh_copy(regressor)

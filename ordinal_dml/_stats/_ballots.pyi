@@ -1,0 +1,11 @@
+from .._utils.typing import Array
+
+def tally_ballots(
+    quantiles: Array,
+    scores: Array,
+    rows: Array,
+    weights: Array,
+    spans: Array,
+    case_scores: Array,
+    codes: Array,
+) -> Array: ...

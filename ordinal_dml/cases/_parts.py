@@ -1,0 +1,116 @@
+"""Fit the score and the metric: on all rows and, where rows are few, on folds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._data.training import TrainingSet
+from .._nested.fitting import embed_with
+from .._stats.link import Link
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
+from .._utils.warn import muted
+from .._voting.cases import HeldOutNeighbors, cases_of
+from ._constraints import Constraints
+from ._metric import fit_metric
+from ._scores.joint import JointScore, fit_curves, fit_score_model, recalibrated
+
+# With fewer rows for each feature, the metric and the choice of columns learn labels by
+# heart, so only refits tell how new rows fare. With many rows, they cost too much.
+_ROWS_PER_FEATURE, _MOST_REFITTED_ROWS = 10, 2000
+# More folds come closer to leaving one row out, and each costs a fit.
+_N_FOLDS = 5
+_LISTED_NEIGHBORS = 100
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Any score with its link, and the metric with the rows' points."""
+
+    linked: tuple[JointScore, Link] | None
+    learner: Any
+    points: Array
+    held_out: HeldOutNeighbors | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What the parameters ask for."""
+
+    guide: Any
+    learner: Any
+    allowed: Constraints
+    n_voters: int
+    n_jobs: int | None
+
+    def fit(
+        self, training: TrainingSet, team: ThreadTeam, rng: np.random.Generator
+    ) -> Parts:
+        """Return the parts, with estimates that are truly held out."""
+        parts = self._fit_once(training, team, rng)
+        if not (folds := _folds_to_refit(training, rng)):
+            return parts
+        # A user's learner may have threads of its own, or draw on a global seed.
+        pool = team if self.learner is None else ThreadTeam()
+        jobs = zip(folds, rng.spawn(len(folds)), strict=True)
+        found = pool.map(lambda job: self._refit(training, *job[0], job[1]), jobs)
+        scores, distances, rows = zip(*found, strict=True)
+        order = np.argsort(np.concatenate([test for _, test in folds]))
+        width = min(each.shape[1] for each in rows)
+        held_out = HeldOutNeighbors(
+            *(
+                np.vstack([each[:, :width] for each in lists])[order]
+                for lists in (distances, rows)
+            )
+        )
+        linked = parts.linked and recalibrated(
+            parts.linked[0], np.concatenate(scores)[order], training
+        )
+        return replace(parts, linked=linked, held_out=held_out)
+
+    def _fit_once(
+        self, training: TrainingSet, team: ThreadTeam, rng: np.random.Generator
+    ) -> Parts:
+        allowed = self.allowed
+        additive = fit_curves(training, allowed, team, rng)
+        own_rng = rng.spawn(1)[0]
+        linked, learner = (team if self.learner is None else ThreadTeam()).both(
+            lambda: fit_score_model(self.guide, training, additive, allowed, team, rng),
+            lambda: fit_metric(
+                self.learner, training, additive, allowed.blocks, self.n_jobs, own_rng
+            ),
+        )
+        return Parts(linked, learner, embed_with(learner, training.names, training.X))
+
+    def _refit(
+        self, training: TrainingSet, train: Array, test: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array, Array]:
+        """Return the held-out rows' scores, and their distances to which cases."""
+        weights = np.zeros(len(training))
+        weights[train] = training.relative_weights[train]
+        fold = replace(training, weights=weights)
+        with muted():  # the whole fit has said what the data deserves
+            parts = self._fit_once(fold, ThreadTeam(), rng)
+        scores = (
+            parts.linked[0].predict(training.X[test]) if parts.linked else test * 0.0
+        )
+        index = cases_of(fold).index_of(parts.points)
+        return scores, *index.query(
+            parts.points[test], max(self.n_voters, _LISTED_NEIGHBORS)
+        )
+
+
+def _folds_to_refit(
+    training: TrainingSet, rng: np.random.Generator
+) -> list[tuple[Array, Array]]:
+    """Return folds that hold out every row; none if they are needless or too small."""
+    n_rows, codes = len(training.weighted_rows), training.labels.codes
+    if n_rows >= min(_ROWS_PER_FEATURE * training.X.shape[1], _MOST_REFITTED_ROWS):
+        return []
+    folds, groups = training.folds(_N_FOLDS, rng), training.groups
+    for train, _ in folds:
+        if not np.ptp(codes[train]) or not (groups is None or np.ptp(groups[train])):
+            return []
+    absent = np.delete(np.arange(len(training)), training.weighted_rows)
+    return [(folds[0][0], np.r_[folds[0][1], absent]), *folds[1:]]
