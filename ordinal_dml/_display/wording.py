@@ -1,7 +1,10 @@
 """Write cells, labels and shares as a person would."""
 
 import datetime
+import re
+from collections.abc import Iterable
 from numbers import Integral, Real
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,10 @@ MISSING = "(missing)"
 # A number that needs more digits than these was computed, and not written down.
 _TYPED_DIGITS = 7
 _ROUNDED_DIGITS = 4
+# These would steer a terminal, or turn the text that follows around.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MOST_NAME_WORDS = 10
+_LEAST_WIDTH = 12
 
 
 def is_missing(cell: Any) -> bool:
@@ -54,7 +60,8 @@ def label_text(label: Any) -> str:
         return str(pd.Timestamp(label)).removesuffix(" 00:00:00")
     if isinstance(label, datetime.timedelta):
         return str(label).removesuffix(" 00:00:00").removeprefix("0 days ")
-    return " ".join(str(label).split())
+    text = " ".join(str(label).split())
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def percent(share: float) -> str:
@@ -68,9 +75,30 @@ def percent(share: float) -> str:
 
 def shortened(text: str, width: int) -> str:
     """Cut prose at its end, and names in the middle, as their ends often differ."""
+    if len(text) > width and text.count(" ") > _MOST_NAME_WORDS:
+        return f"{text[: width - 1].rstrip()}…"
+    return _without_middle(text, width)
+
+
+def told_apart(names: Iterable[Any], width: int) -> list[str]:
+    """Shorten names, and keep the parts in which they differ."""
+    texts = list(map(label_text, names))
+    alike: dict[str, list[str]] = {}
+    for text in dict.fromkeys(texts):
+        alike.setdefault(_without_middle(text, width), []).append(text)
+    shown = {group[0]: short for short, group in alike.items()}
+    for group in (each for each in alike.values() if len(each) > 1):
+        shared, head = commonprefix(group), width // 4  # noqa: RUF071
+        start = max(shared.rfind(" ") + 1, len(shared) - width // 5)
+        rests = [text[start:] for text in group]
+        ends = told_apart(rests, max(width - head - 1, _LEAST_WIDTH))
+        for text, end in zip(group, ends, strict=True):
+            shown[text] = f"{text[:head].rstrip()}…{end}"
+    return [shown[text] for text in texts]
+
+
+def _without_middle(text: str, width: int) -> str:
     if len(text) <= width:
         return text
-    if text.count(" ") > _MOST_NAME_WORDS:
-        return f"{text[: width - 1].rstrip()}…"
-    tail = width // 3
+    tail = width // 2
     return f"{text[: width - tail - 1].rstrip()}…{text[-tail:].lstrip()}"

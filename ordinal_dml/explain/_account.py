@@ -1,11 +1,12 @@
 """Choose what an explanation shows, and work out the sums that this needs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .._utils.typing import Array
-from ._records import SampleRecord
+from ._records import Comparable, SampleRecord
 
 # More lines tell more, and no longer fit on a sheet or two.
 _SHOWN_CONTRIBUTIONS = 8
@@ -23,6 +24,9 @@ class Totals:
     other_contributions: float
     n_other_columns: int
     other_adjustments: list[float]
+    n_other_cases: int
+    other_cases_share: float | None
+    other_cases_vote: dict[Any, float] | None
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,9 @@ class Account:
     totals: Totals
 
 
-def account_of(sample: SampleRecord) -> Account:
+def account_of(sample: SampleRecord, n_cases: int | None = None) -> Account:
     """Show the columns that weigh most, and never one that is ignored or hidden."""
-    names, cases = sample.feature_names, sample.comparables or []
+    names, cases = sample.feature_names, (sample.comparables or [])[:n_cases]
     is_read = np.array([name not in (sample.ignored or []) for name in names])
     is_visible = is_read & [name not in (sample.hidden or []) for name in names]
     contributions = np.array(
@@ -55,6 +59,7 @@ def account_of(sample: SampleRecord) -> Account:
         np.abs(contributions), is_read & has_score, _SHOWN_CONTRIBUTIONS
     )
     compared, others = _largest(weights, is_visible, _SHOWN_COLUMNS)
+    n_others, share, vote = _other_voters(sample, cases)
     totals = Totals(
         n_cases=sum((sample.case_counts or {}).values()),
         n_comparables=len(cases),
@@ -65,8 +70,35 @@ def account_of(sample: SampleRecord) -> Account:
         other_contributions=float(contributions[rest].sum()),
         n_other_columns=len(others),
         other_adjustments=adjustments[:, others].sum(axis=1).tolist(),
+        n_other_cases=n_others,
+        other_cases_share=share,
+        other_cases_vote=vote,
     )
     return Account(contributing.tolist(), compared.tolist(), totals)
+
+
+def _other_voters(
+    sample: SampleRecord, shown: list[Comparable]
+) -> tuple[int, float | None, dict[Any, float] | None]:
+    """Count the voters that are not shown; give their say and their joint ballot."""
+    if sample.case_vote is None:
+        return 0, None, None
+    count = sum((sample.case_counts or {}).values()) - sum(c.voted for c in shown)
+    if len(sample.neighbors):  # a line of a frequency table is several voters
+        rows = {case.index for case in shown}
+        count = sum(row not in rows for row in sample.neighbors.indices.tolist())
+    given = (sample.case_share or 0) * np.array(list(sample.case_vote.values()))
+    for case in shown:
+        if case.weight is None or case.indication is None:
+            return count, None, None
+        given = (given - case.weight * np.array(list(case.indication.values()))).clip(0)
+    if (share := float(given.sum())) < 1e-9:
+        return 0, None, None
+    return (
+        count,
+        share,
+        dict(zip(sample.case_vote, (given / share).tolist(), strict=True)),
+    )
 
 
 def _largest(sizes: Array, is_allowed: Array, count: int) -> tuple[Array, Array]:

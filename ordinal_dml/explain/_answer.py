@@ -49,7 +49,7 @@ def answer(words: Wording) -> list[str]:
     sample, shares = words.sample, words.sample.distribution
     own = shares[sample.prediction]
     sentences = [
-        f"The model gives class {words.label(sample.prediction)} a probability of "
+        f"The model gives {words.named_class(sample.prediction)} a probability of "
         f"{percent(own)}."
     ]
     if sample.rule in _RULES:
@@ -81,15 +81,16 @@ def components(words: Wording, totals: Totals) -> Components:
         )
     else:
         votes["Similar cases"] = sample.case_vote
+        cases += ", adjusted for how they differ," * sample._is_adjusted
         sentences.append(
-            f"{cases} voted for class {words.label(median_class(sample.case_vote))} on "
+            f"{cases} voted for {words.named_class(median_class(sample.case_vote))} on "
             f"balance, with {percent(sample.case_share or 0)} of the say."
         )
     if sample.score_vote is not None and sample.score_share:
         votes["Score"] = sample.score_vote
         sentences.append(
-            "A score, worked out from the sample's own values, points to class "
-            f"{words.label(median_class(sample.score_vote))}, with "
+            "A score, worked out from the sample's own values, points to "
+            f"{words.named_class(median_class(sample.score_vote))}, with "
             f"{percent(sample.score_share)} of the say."
         )
     if len(set(map(median_class, votes.values()))) > 1:
@@ -126,7 +127,8 @@ def components(words: Wording, totals: Totals) -> Components:
         for rank, c in enumerate(classes)
         if c in likeliest
     ]
-    first = "Class, lowest first" if len(lines) == len(classes) else "Likeliest classes"
+    first = f"{words.outcome if sample._outcome else 'Class'}, lowest first"
+    first = first if len(lines) == len(classes) else "Likeliest classes"
     return Components(sentences, [first, *votes], lines)
 
 

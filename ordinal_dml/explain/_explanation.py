@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._utils.typing import Data
@@ -93,9 +94,10 @@ class SampleExplanation(SampleRecord):
 
         Parameters
         ----------
-        columns : list of str, default=()
-            Columns to take from the comparables. Their scores and distances then go
-            too, since those would give the hidden cells away.
+        columns : list, default=()
+            Columns to take from the comparables. If the model reads one, the cases'
+            scores, distances, adjustments, weights and indications go too, since those
+            would give the hidden cells away.
 
         Returns
         -------
@@ -125,21 +127,26 @@ class SampleExplanation(SampleRecord):
         """
         return as_json(self) | {"totals": as_json(account_of(self).totals)}
 
-    def to_html(self) -> str:
+    def to_html(self, *, row_labels: bool = False) -> str:
         """Return a page that any browser shows, with no script or outside resource.
+
+        Parameters
+        ----------
+        row_labels : bool, default=False
+            Whether to name the training rows, by their index or their position.
 
         Returns
         -------
         str
             A whole document. It holds cells of the training rows that it shows.
         """
-        return as_page([self])
+        return as_page([self], row_labels)
 
     def __repr__(self) -> str:
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        return self.to_html()
+        return self.to_html(row_labels=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -198,7 +205,7 @@ class Explanation:
 
         Parameters
         ----------
-        columns : list of str, default=()
+        columns : list, default=()
             Columns to take from the comparables.
 
         Returns
@@ -206,18 +213,23 @@ class Explanation:
         Explanation
             The copy, which still holds every sample's own cells.
         """
-        columns = [columns] if isinstance(columns, str) else list(columns)
+        columns = [columns] if np.isscalar(columns) else list(columns)
         return Explanation([each.redacted(columns) for each in self])
 
-    def to_html(self) -> str:
+    def to_html(self, *, row_labels: bool = False) -> str:
         """Return one page of all samples, with no script or outside resource.
+
+        Parameters
+        ----------
+        row_labels : bool, default=False
+            Whether to name the training rows, by their index or their position.
 
         Returns
         -------
         str
             A whole document. It holds cells of the training rows that it shows.
         """
-        return as_page(self.samples)
+        return as_page(self.samples, row_labels)
 
     def _remainder(self) -> str:
         hidden = len(self) - _SHOWN_SAMPLES
@@ -228,4 +240,4 @@ class Explanation:
         return "\n\n".join(filter(None, texts))
 
     def _repr_html_(self) -> str:
-        return as_page(self.samples[:_SHOWN_SAMPLES], self._remainder())
+        return as_page(self.samples[:_SHOWN_SAMPLES], True, self._remainder())

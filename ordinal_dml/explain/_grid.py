@@ -1,16 +1,21 @@
 """The appraiser's grid: the nearest cases beside the sample."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from .._display.wording import is_missing
-from ._account import Account
+import numpy as np
+
+from .._display.wording import is_missing, percent
+from ._account import Account, Totals
+from ._answer import median_class
 from ._records import Comparable
-from ._score import zone_of
-from ._wording import Wording, listed, signed
+from ._wording import Wording, listed, points, signed, steps_in_points
 
 _CASES_ABREAST = 5
-# For cases whose names are withheld. Letters or numbers could be read as classes.
-_PLACES = "First case", "Second case", "Third case", "Fourth case", "Fifth case"
+# A case is not said to indicate a class that gets less of its ballot than this.
+_MINOR_SHARE = 0.25
+# A line of the grid is a column of the table, or one of these.
+_RECORDED, _SCORE, _OTHERS, _NET, _INDICATES, _WEIGHT = range(-6, 0)
 
 
 @dataclass(frozen=True)
@@ -41,121 +46,133 @@ class Band:
 
 @dataclass(frozen=True)
 class Grid:
-    """The tally of all voters, the nearest few in full, and those of other classes."""
+    """How to read it, the nearest few cases in full, and the other voters in sum."""
 
     sentences: list[str]
     bands: list[Band]
-    contrasts: list[str]
+    others: list[str]
 
 
-def grid(words: Wording, account: Account, n_cases: int | None) -> Grid:
-    """Lay out at most ``n_cases`` of the comparables."""
-    sample = words.sample
-    cases = (sample.comparables or [])[:n_cases]
+def grid(words: Wording, account: Account) -> Grid:
+    """Lay out the comparables that the account has."""
+    sample, totals = words.sample, account.totals
+    cases = (sample.comparables or [])[: totals.n_comparables]
     counts = [
-        f"{n} of class {words.label(c)}"
+        f"{n} of {words.named_class(c)}"
         for c, n in (sample.case_counts or {}).items()
         if n
     ]
     which = "are most similar" if sample.case_vote is None else "voted"
     sentences = [
-        f"The past cases that {which}, {account.totals.n_cases} in all, were "
-        f"{listed(counts)}."
+        f"The past cases that {which}, {totals.n_cases} in all, were {listed(counts)}."
     ]
     if cases:
         order = "nearest" if sample.neighbors.distances is not None else "weightiest"
         sentences.append(f"The {order} stand beside the sample here.")
     if any(case.adjustments for case in cases):
         sentences.append(
-            "Where a case differs, the signed number is what the sample's value is "
-            "worth in place of the case's: plus means that the sample scores higher "
-            "for it."
+            "Where a case differs, the signed number is the points that the sample's "
+            "value is worth in place of the case's."
         )
+        if sample._is_adjusted:
+            sentences.append(
+                f"Their sum moves the case's recorded {words.outcome} to the one that "
+                "it indicates for the sample."
+            )
     if set(sample.hidden or []) - set(sample.ignored or []):
         sentences.append("Some of these cases' values are withheld.")
+    columns = [_of_case(words, account, case, i) for i, case in enumerate(cases)]
     bands = [
-        _band(words, account, cases[first : first + _CASES_ABREAST], first)
+        _band(words, account, cases, columns, first)
         for first in range(0, len(cases), _CASES_ABREAST)
     ]
-    return Grid(sentences, bands, _contrasts(words))
+    return Grid(sentences, bands, _other_voters(words, totals) if cases else [])
 
 
 def _band(
-    words: Wording, account: Account, cases: list[Comparable], first: int
+    words: Wording,
+    account: Account,
+    cases: list[Comparable],
+    columns: list[dict[int, Entry]],
+    first: int,
 ) -> Band:
-    sample, totals = words.sample, account.totals
-
-    def scored(score: float) -> Entry:
-        zone = zone_of(words, score)
-        return Entry(f"{score:.3f}" + (f" ({zone})" if zone else ""))
-
-    # Where no case votes, the page has said so once.
-    mark = "" if sample.case_vote is None else " (no vote)"
-    classes = [
-        Entry(words.label(case.label) + ("" if case.voted else mark)) for case in cases
-    ]
+    sample, places = words.sample, range(first, len(cases))[:_CASES_ABREAST]
+    names = {
+        _RECORDED: f"Recorded {words.outcome}",
+        _SCORE: "Score",
+        _OTHERS: f"{account.totals.n_other_columns} other columns",
+        _NET: "Sum of adjustments",
+        _INDICATES: "Indicates",
+        _WEIGHT: "Weight",
+    } | dict(enumerate(words.names))
+    answer = _INDICATES if _INDICATES in columns[0] else _RECORDED
+    own = {j: words.cell(sample.values[j]) for j in account.compared}
+    own[answer] = f"{words.label(sample.prediction)} (predicted)"
+    own[_SCORE] = str(points(sample.score or 0))
     lines = [
         GridLine(
-            "Class",
-            [Entry(f"{words.label(sample.prediction)} (predicted)"), *classes],
-            True,
+            names[key],
+            [Entry(own.get(key, "")), *(columns[i][key] for i in places)],
+            is_total=key in (_RECORDED, _INDICATES, _WEIGHT),
         )
+        for key in columns[0]
     ]
-    scores = [case.score for case in cases if case.score is not None]
-    if scores:
-        lines.append(
-            GridLine("Score as it is", [Entry(""), *map(scored, scores)], True)
-        )
+    headings = [words.row(cases[i].row_label, i) for i in places]
+    return Band(["This sample", *headings], lines)
+
+
+def _of_case(
+    words: Wording, account: Account, case: Comparable, place: int
+) -> dict[int, Entry]:
+    """Return a case's entries, from its recorded class down to its weight."""
+    sample, totals = words.sample, account.totals
+    entries, worths = {_RECORDED: Entry(words.label(case.label))}, {}
+    if case.adjustments is not None:
+        changes = {
+            j: case.adjustments.get(sample.feature_names[j], 0.0)
+            for j in account.compared
+        }
+        if totals.n_other_columns:
+            changes[_OTHERS] = totals.other_adjustments[place]
+        net = points(sum(changes.values()))
+        if case.score is not None and sample.score is not None:
+            entries[_SCORE] = Entry(str(points(case.score)))
+            net = points(sample.score) - points(case.score)
+        steps = steps_in_points(list(changes.values()), net)
+        worths = dict(zip(changes, steps, strict=True)) | {_NET: signed(net)}
     for j in account.compared:
-        entries = [
-            Entry(words.cell(sample.values[j])),
-            *(_entry(words, case, j) for case in cases),
-        ]
-        lines.append(GridLine(words.label(sample.feature_names[j]), entries))
-    if totals.n_other_columns and cases[0].adjustments is not None:
-        sums = totals.other_adjustments[first : first + len(cases)]
-        entries = [Entry(""), *(Entry("", signed(each)) for each in sums)]
-        lines.append(GridLine(f"{totals.n_other_columns} other columns", entries))
-    if scores and sample.score is not None:
-        lines.append(
-            GridLine(
-                "Score after adjusting", [scored(sample.score)] * (len(cases) + 1), True
-            )
-        )
-    names = [
-        (*_PLACES, "Next")[min(i, len(_PLACES))]
-        if case.index is None
-        else words.row(case.row_label)
-        for i, case in enumerate(cases, first)
+        ours, theirs = sample.values[j], case.values[j]
+        if (is_missing(ours) and is_missing(theirs)) or bool(ours == theirs):
+            entries[j] = Entry("same", is_same=True)
+        else:
+            entries[j] = Entry(words.cell(theirs), worths.get(j, ""))
+    entries |= {key: Entry("", worths[key]) for key in (_OTHERS, _NET) if key in worths}
+    if sample._is_adjusted and case.indication is not None:
+        entries[_INDICATES] = Entry(_indicated(words, case.indication))
+    if sample.case_vote is not None and case.weight is not None:
+        entries[_WEIGHT] = Entry(percent(case.weight) if case.voted else "no vote")
+    return entries
+
+
+def _indicated(words: Wording, ballot: dict[Any, float]) -> str:
+    """Name the classes that hold all but the ends of a ballot."""
+    below = np.cumsum(list(ballot.values()))
+    low, high = (
+        words.label(list(ballot)[place])
+        for place in np.searchsorted(below, [_MINOR_SHARE, 1 - _MINOR_SHARE])
+    )
+    return low if low == high else f"{low} to {high}"
+
+
+def _other_voters(words: Wording, totals: Totals) -> list[str]:
+    if not (count := totals.n_other_cases):
+        return []
+    opening = f"{count} more case{'s' * (count > 1)} voted"
+    if (vote := totals.other_cases_vote) is None:
+        return [f"{opening}."]
+    middle = median_class(vote)
+    return [
+        f"{opening}, with {percent(totals.other_cases_share or 0)} of the say. "
+        f"Together they indicated {words.named_class(middle)}, with "
+        f"{percent(vote[middle])} of their vote."
     ]
-    return Band(["This sample", *names], lines)
-
-
-def _entry(words: Wording, case: Comparable, column: int) -> Entry:
-    ours, theirs = words.sample.values[column], case.values[column]
-    if (is_missing(ours) and is_missing(theirs)) or bool(ours == theirs):
-        return Entry("same", is_same=True)
-    worth = (case.adjustments or {}).get(words.sample.feature_names[column])
-    return Entry(words.cell(theirs), "" if worth is None else signed(worth))
-
-
-def _contrasts(words: Wording) -> list[str]:
-    sentences = []
-    for side, case in (words.sample.contrasts or {}).items():
-        differences = [
-            f"{words.label(name)} = {words.cell(theirs)} (sample: {words.cell(ours)})"
-            for name, (ours, theirs) in case.differences.items()
-        ]
-        sentence = (
-            f"The nearest case of a {side} class is {words.row(case.row_label)}, of "
-            f"class {words.label(case.label)}."
-        )
-        # Records of format 2 list differences whichever way they point.
-        if differences and words.sample.rule is None:
-            sentence += f" It has {listed(differences)}."
-        elif differences:
-            sentence += f" It scores {side} for {listed(differences)}."
-        elif words.sample.rule is not None:
-            sentence += f" None of its values makes it score {side}."
-        sentences.append(sentence)
-    return sentences

@@ -21,10 +21,12 @@ def _template() -> Template:
     ).get_template("page.html")
 
 
-def as_page(samples: Sequence[SampleRecord], footnote: str = "") -> str:
+def as_page(
+    samples: Sequence[SampleRecord], names_rows: bool, footnote: str = ""
+) -> str:
     """Return a whole document in ASCII, which survives any file encoding."""
     page = _template().render(
-        stories=[story_of(sample, width=120) for sample in samples],
+        stories=[story_of(sample, 120, names_rows=names_rows) for sample in samples],
         footnote=footnote,
         titles=TITLES,
         marks=MARK_MEANINGS,

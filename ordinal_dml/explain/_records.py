@@ -36,6 +36,10 @@ class Neighbors:
         How far each cell is from the sample's: 0 if alike, up to 1 across the column.
     has_labels : bool
         Whether ``row_labels`` are labels, and not just positions.
+    indications : ndarray of shape (k, n_classes)
+        Their ballots, lowest class first. In the case classifier each is the row's
+        class adjusted to the sample; elsewhere it is its own class. ``weights @
+        indications`` plus the sample's ``background`` is its distribution.
     """
 
     indices: Array
@@ -48,6 +52,7 @@ class Neighbors:
     # Explanations stored in format 1 lack these, and so read the defaults.
     differences: Array | None = None
     has_labels: bool = True
+    indications: Array | None = None
     # What these rows alone would predict, where they are only for comparison.
     _answer: Any = field(default=None, repr=False)
     # The votes before a model of format 2 shifted them by its score.
@@ -84,6 +89,10 @@ class Comparable:
         sample's cell adds to the score. ``score`` plus these is the sample's score.
     voted : bool
         Whether it had a vote. One that lies beyond the voters is only for comparison.
+    weight : float or None
+        Its part of the whole say.
+    indication : dict or None
+        The probability that it gives each class, once it is adjusted.
     """
 
     index: int | None
@@ -94,6 +103,8 @@ class Comparable:
     score: float | None = None
     adjustments: dict[str, float] | None = None
     voted: bool = True
+    weight: float | None = None
+    indication: dict[Any, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,11 +173,32 @@ class SampleRecord:
     unread: list[str] | None = None
     ignored: list[str] | None = None
     hidden: list[str] | None = None
+    # Labels that are not text, the name of y, and whether the cases were adjusted.
+    _column_labels: list[Any] | None = None
+    _outcome: Any = None
+    _is_adjusted: bool = False
 
     def __post_init__(self) -> None:
         """Derive from the neighbours what records of earlier formats lack."""
-        if self.comparables is not None:
-            return
+        if self.comparables is None:
+            self._add_comparables()
+        if self.neighbors.indications is None:
+            self._add_plain_ballots()
+
+    def _add_plain_ballots(self) -> None:
+        classes = list(self.distribution)
+        for _, cases in self._groups():
+            places = [classes.index(label) for label in cases.classes.tolist()]
+            vars(cases)["indications"] = np.eye(len(classes))[places]
+        cases = self.neighbors
+        for case in self.comparables or []:
+            if case.index is not None:
+                vars(case)["weight"] = float(
+                    cases.weights @ (cases.indices == case.index)
+                )
+            vars(case)["indication"] = {c: float(c == case.label) for c in classes}
+
+    def _add_comparables(self) -> None:
         cases, classes = self.neighbors, self.neighbors.classes.tolist()
         distances = (
             [None] * len(cases) if cases.distances is None else cases.distances.tolist()

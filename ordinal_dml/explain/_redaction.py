@@ -9,30 +9,25 @@ import numpy as np
 from .._utils.typing import Data
 from ._records import SampleRecord
 
+_NAMING = ("index", "row_label")
+# Where columns interact, even the other columns' adjustments depend on a hidden cell.
+_TELLING = ("distance", "score", "adjustments", "weight", "indication")
+
 
 def redacted_fields(sample: SampleRecord, columns: Data) -> dict[str, Any]:
     """Return the fields that change. None is a view of an array that holds more."""
     names = sample.feature_names
-    asked = [columns] if isinstance(columns, str | int) else list(columns)
-    # The columns of an array are called x0, x1, ...
     asked = [
-        f"x{each}" if f"x{each}" in names and not isinstance(each, str) else each
-        for each in asked
+        _name_of(sample, c) for c in ([columns] if np.isscalar(columns) else columns)
     ]
-    if unknown := [each for each in asked if each not in names]:
-        raise ValueError(f"columns names {unknown}, which X lacks. It has {names}.")
     gone = {*asked, *(sample.ignored or []), *(sample.hidden or [])}
     is_hidden = np.array([name in gone for name in names])
+    dropped = _NAMING + _TELLING * bool(gone - set(sample.ignored or []))
     comparables = [
         replace(
             case,
-            index=None,
-            row_label=None,
-            distance=None if asked else case.distance,
-            score=None if asked else case.score,
             values=np.where(is_hidden, None, case.values),  # type: ignore[call-overload]
-            adjustments=case.adjustments
-            and {k: v for k, v in case.adjustments.items() if k not in gone},
+            **dict.fromkeys(dropped),  # type: ignore[arg-type]
         )
         for case in sample.comparables or []
     ]
@@ -48,3 +43,14 @@ def redacted_fields(sample: SampleRecord, columns: Data) -> dict[str, Any]:
         "contrasts": sample.contrasts and {},
         "hidden": [name for name in names if name in gone],
     }
+
+
+def _name_of(sample: SampleRecord, column: Any) -> str:
+    """Find a column by its label, or an unnamed one as 0, 1, ... or x0, x1, ..."""
+    names, labels = sample.feature_names, sample._column_labels
+    if labels is None:
+        labels = [j if name == f"x{j}" else name for j, name in enumerate(names)]
+    for known in (labels, names):
+        if column in known:
+            return names[known.index(column)]
+    raise ValueError(f"columns names {column!r}, which X lacks. It has {labels}.")

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._display.wording import label_text
 from .._utils.typing import Array
 from ._account import Account
-from ._wording import Wording, listed, signed
+from ._wording import Wording, listed, points, steps_in_points
 
 _SHOWN_WORDS = 4
 # Words below this share of the strongest one's effect would only distract from it.
@@ -34,14 +35,6 @@ class Scale:
     steps: list[Stretch]
     total: Stretch
     words: list[str]
-
-
-def zone_of(words: Wording, score: float) -> str | None:
-    """Name the class whose zone holds a score, if the classes have zones."""
-    if words.sample.thresholds is None:
-        return None
-    place = np.searchsorted(words.sample.thresholds, score)
-    return words.label(list(words.sample.distribution)[place])
 
 
 def scale(words: Wording, account: Account) -> Scale | None:
@@ -74,9 +67,9 @@ def scale(words: Wording, account: Account) -> Scale | None:
         for rank, label in enumerate(classes)
     ]
     sentences = [
-        f"A higher score means a higher class, towards {classes[-1]}; a lower one "
-        f"means towards {classes[0]}. Each of the sample's values moves it from the "
-        "average."
+        f"The score runs from about 0 points, towards {words.outcome} {classes[0]}, to "
+        f"about 100, towards {classes[-1]}. Each of the sample's values moves it from "
+        "the average."
     ]
     if (
         sample.score_vote is None
@@ -85,22 +78,23 @@ def scale(words: Wording, account: Account) -> Scale | None:
     ):
         sentences.insert(0, "The score sums up the vote of the similar cases.")
     zones = [zone for zone in zones if zone.end > zone.start]
+    first, last = points(sample.baseline), points(sample.score)
+    figures = steps_in_points(changes, last - first)
+    key = "; ".join(f"{z.figure} means {words.outcome} {z.text}" for z in zones)
     return Scale(
         sentences=sentences,
         zones=zones,
-        key=f"{'; '.join(f'{z.figure} means class {z.text}' for z in zones)}.".replace(
-            "a score", "A score", 1
-        ),
-        average=stretch("Average score", f"{sample.baseline:.3f}", path[0], path[0]),
+        key=f"A{key[1:]}.",
+        average=stretch("Average score", str(first), path[0], path[0]),
         steps=[
-            stretch(text, signed(change), *path[i : i + 2])
-            for i, (text, change) in enumerate(zip(texts, changes, strict=True))
+            stretch(text, figure, *path[i : i + 2])
+            for i, (text, figure) in enumerate(zip(texts, figures, strict=True))
         ],
-        total=stretch("This sample's score", f"{sample.score:.3f}", path[-1], path[-1]),
+        total=stretch("This sample's score", str(last), path[-1], path[-1]),
         words=[
             text
             for name, found in (sample.words or {}).items()
-            if (text := _of_words(words.label(name), found))
+            if (text := _of_words(words.names[sample.feature_names.index(name)], found))
         ],
     )
 
@@ -124,13 +118,15 @@ def _extent(path: Array, cuts: Array, score: float) -> tuple[float, float]:
 def _zone_text(words: Wording, rank: int, start: float, end: float) -> str:
     if words.sample.thresholds is None:
         centres = list((words.sample.class_scores or {}).values())
-        return f"a score around {centres[rank]:.3f}"
+        return f"a score around {points(centres[rank])}"
     if np.isinf(start):
-        return "a score of any size" if np.isinf(end) else f"a score below {end:.3f}"
+        return (
+            "a score of any size" if np.isinf(end) else f"a score below {points(end)}"
+        )
     return (
-        f"a score above {start:.3f}"
+        f"a score above {points(start)}"
         if np.isinf(end)
-        else f"a score from {start:.3f} to {end:.3f}"
+        else f"a score from {points(start)} to {points(end)}"
     )
 
 
@@ -138,7 +134,9 @@ def _of_words(column: str, changes: dict[str, float]) -> str | None:
     parts, least = [], _MINOR_WORD * max(map(abs, changes.values()), default=0)
     for verb, sign in (("raised", 1), ("lowered", -1)):
         if found := [
-            f'"{word}"' for word, change in changes.items() if sign * change > least
+            f'"{label_text(word)}"'
+            for word, change in changes.items()
+            if sign * change > least
         ]:
             parts.append(f"{listed(found[:_SHOWN_WORDS])} {verb} the score")
     return f"In {column}, {'; '.join(parts)}." if parts else None

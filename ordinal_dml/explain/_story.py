@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from .._display.wording import percent
 from ._account import account_of
 from ._answer import Components, answer, components
 from ._grid import Grid, grid
@@ -14,11 +15,12 @@ TITLES = {
     "components": "How the answer was reached",
     "scale": "What raised and lowered the score",
     "grid": "Similar past cases",
-    "cautions": "Take care",
 }
 # One ordinary sample in a hundred passes this novelty too.
 _WARNED_NOVELTY = 0.99
 _NAMED_CELLS = 3
+# Cases disagree if the answer has less of their vote. More would warn on most rows.
+_AGREED = 0.6
 
 
 @dataclass(frozen=True)
@@ -26,24 +28,29 @@ class Story:
     """The parts of the account, in their order."""
 
     headline: str
+    cautions: list[str]
     answer: list[str]
     components: Components
     scale: Scale | None
     grid: Grid
     voters: list[CaseTable]
-    cautions: list[str]
     n_classes: int
 
 
-def story_of(sample: SampleRecord, width: int, n_cases: int | None = None) -> Story:
+def story_of(
+    sample: SampleRecord,
+    width: int,
+    n_cases: int | None = None,
+    names_rows: bool = True,
+) -> Story:
     """Put a record in words, with names and cells cut to ``width`` letters."""
-    words, account = Wording(sample, width), account_of(sample)
+    words, account = Wording(sample, width, names_rows), account_of(sample, n_cases)
     return Story(
         headline=words.headline(),
         answer=answer(words),
         components=components(words, account.totals),
         scale=scale(words, account),
-        grid=grid(words, account, n_cases),
+        grid=grid(words, account),
         voters=[] if sample.euclidean is None else voter_tables(words, 10, 6),
         cautions=_cautions(words),
         n_classes=len(sample.distribution),
@@ -72,4 +79,9 @@ def _cautions(words: Wording) -> list[str]:
             "Few past cases resemble this sample, so the answer is less certain than "
             "it looks."
         )
-    return sentences
+    if sample.case_vote and (own := sample.case_vote[sample.prediction]) < _AGREED:
+        sentences.append(
+            f"The similar cases disagree: {words.named_class(sample.prediction)} has "
+            f"only {percent(own)} of their vote."
+        )
+    return sentences and ["Take care.", *sentences]

@@ -14,7 +14,7 @@ def as_text(sample: SampleRecord) -> str:
     said = story.components
     rows = [[line.label + " *" * line.is_answer, *line.shares] for line in said.lines]
     parts = [
-        [story.headline, _paragraph(story.answer)],
+        [story.headline, _paragraph(story.cautions), _paragraph(story.answer)],
         [
             TITLES["components"],
             _paragraph(said.sentences),
@@ -35,15 +35,13 @@ def as_text(sample: SampleRecord) -> str:
             for line in band.lines
         ]
         parts[-1].append(_table([["", *band.headings], *rows]))
-    parts[-1].append(_paragraph(story.grid.contrasts))
+    parts[-1].append(_paragraph(story.grid.others))
     for table in story.voters:
         header = ["", "class", *table.figure_names, *table.column_names]
         rows = [
             [line.name, line.label, *line.figures, *line.cells] for line in table.lines
         ]
         parts.append([table.title, table.caption, _table([header, *rows])])
-    if story.cautions:
-        parts.append([TITLES["cautions"], _paragraph(story.cautions)])
     return "\n\n".join("\n".join(filter(None, part)) for part in parts)
 
 

@@ -77,7 +77,7 @@ def _table(
     )
     cases = [
         Line(
-            words.row(neighbors.row_labels[i]),
+            words.row(neighbors.row_labels[i], i),
             words.label(label),
             classes.index(label),
             [texts[i] for texts in figures.values()],
@@ -94,7 +94,7 @@ def _table(
         f"{metric.capitalize()} neighbours",
         f"These are {which} of them{shown}.",
         list(figures),
-        [words.label(sample.feature_names[j]) for j in columns],
+        [words.names[j] for j in columns],
         [top, *cases],
     )
 

@@ -1,22 +1,49 @@
 """Name a sample's classes, columns and cells, cut to a width."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from .._display.wording import cell_text, label_text, shortened
+import numpy as np
+
+from .._display.wording import cell_text, label_text, shortened, told_apart
 from ._records import SampleRecord
+
+_POINTS = 100
 
 
 @dataclass(frozen=True)
 class Wording:
-    """What the parts of a story share."""
+    """What the parts of a story share. Other rows are named only if ``names_rows``."""
 
     sample: SampleRecord
     width: int
+    names_rows: bool = True
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The columns' names."""
+        return told_apart(self.sample.feature_names, self.width)
+
+    @cached_property
+    def _labels(self) -> dict[Any, str]:
+        classes = self.sample.distribution
+        return dict(zip(classes, told_apart(classes, self.width), strict=True))
+
+    @property
+    def outcome(self) -> str:
+        """The name of what is predicted."""
+        name = self.sample._outcome
+        return "class" if name is None else shortened(label_text(name), self.width)
 
     def label(self, label: Any) -> str:
-        """Write a class or a name."""
-        return shortened(label_text(label), self.width)
+        """Write a class."""
+        return self._labels.get(label) or shortened(label_text(label), self.width)
+
+    def named_class(self, label: Any) -> str:
+        """Write a class with the outcome's name."""
+        return f"{self.outcome} {self.label(label)}"
 
     def cell(self, cell: Any) -> str:
         """Write a cell."""
@@ -24,21 +51,29 @@ class Wording:
 
     def named_cell(self, column: int) -> str:
         """Write one of the sample's cells with its column."""
-        name, cell = self.sample.feature_names[column], self.sample.values[column]
-        return f"{self.label(name)} = {self.cell(cell)}"
+        return f"{self.names[column]} = {self.cell(self.sample.values[column])}"
 
-    def row(self, label: Any) -> str:
-        """Name a training row."""
+    def row(self, label: Any, place: int) -> str:
+        """Name a training row, or else give its place in a list."""
+        if label is None or not self.names_rows:
+            return _ordinal(place + 1) + " case"
         kind = "row" if self.sample.neighbors.has_labels else "position"
-        return f"{kind} {self.label(label)}"
+        return f"{kind} {shortened(label_text(label), self.width)}"
 
     def headline(self) -> str:
         """Name the sample and its prediction."""
-        where = "" if self.sample.has_label else "at position "
-        return (
-            f"Sample {where}{label_text(self.sample.label)}: "
-            f"predicted {label_text(self.sample.prediction)}"
-        )
+        sample = self.sample
+        where = "" if sample.has_label else "at position "
+        who, answer = label_text(sample.label), label_text(sample.prediction)
+        if sample._outcome is None:
+            return f"Sample {where}{who}: predicted {answer}"
+        return f"Sample {where}{who}, predicted {label_text(sample._outcome)}: {answer}"
+
+
+def _ordinal(number: int) -> str:
+    """Write a place, which unlike a bare number cannot be read as a class."""
+    last = 0 if number % 100 in (11, 12, 13) else number % 10
+    return f"{number}{('th', 'st', 'nd', 'rd', 'th')[min(last, 4)]}"
 
 
 def listed(texts: list[str], word: str = "and") -> str:
@@ -46,6 +81,20 @@ def listed(texts: list[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
-def signed(change: float) -> str:
-    """Write a change of score; one that rounds to nothing has no sign."""
-    return f"{change:+.3f}" if round(change, 3) else "0.000"
+def points(score: float) -> int:
+    """Put a score on the scale that is shown."""
+    return round(_POINTS * score)
+
+
+def steps_in_points(changes: Sequence[float], total: int) -> list[str]:
+    """Write changes of score in whole points that add up to ``total``."""
+    exact = _POINTS * np.array(changes, dtype=float)
+    whole = exact.round()
+    while (lack := np.sign(total - whole.sum())) and exact.any():
+        whole[np.where(exact != 0, lack * (exact - whole), -np.inf).argmax()] += lack
+    return [signed(int(each)) for each in whole]
+
+
+def signed(change: int) -> str:
+    """Write a change in points; none has no sign."""
+    return f"{change:+d}" if change else "0"

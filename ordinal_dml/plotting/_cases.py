@@ -70,6 +70,8 @@ def plot_explanation(
     bands = [_band_texts(band) for band in story.grid.bands]
     sheet = Sheet(max([_WIDTH_RANGE[0], *(_edges(rows)[-1] for rows in bands)]))
     sheet.heading(story.headline)
+    if story.cautions:
+        sheet.paragraph(" ".join(story.cautions), color=_ALARM)
     sheet.paragraph(" ".join(story.answer))
     _add_components(sheet, story.components, story.n_classes)
     if story.scale:
@@ -78,11 +80,8 @@ def plot_explanation(
     sheet.paragraph(" ".join(story.grid.sentences))
     for band, rows in zip(story.grid.bands, bands, strict=True):
         _add_rows(sheet, rows, [True, *(line.is_total for line in band.lines)])
-    for contrast in story.grid.contrasts:
-        sheet.paragraph(contrast, color=_FAINT)
-    if story.cautions:
-        sheet.heading(TITLES["cautions"])
-        sheet.paragraph(" ".join(story.cautions), color=_ALARM)
+    if story.grid.others:
+        sheet.paragraph(" ".join(story.grid.others))
     return sheet.draw(ax)[0]
 
 

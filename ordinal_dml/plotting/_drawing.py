@@ -1,5 +1,6 @@
 """The palette, legend and marks that all plots share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from .._display.palette import rank_colors
-from .._display.wording import label_text, shortened
+from .._display.wording import told_apart
 from .._utils.typing import Array, Data
 
 _LETTERS_PER_INCH = 12.5
@@ -15,9 +16,9 @@ _LABEL_DISTANCES = (17, 32, 47)  # in points
 _LABEL_ANGLES = np.radians([45, 135, 315, 225, 90, 0, 180, 270])
 
 
-def plain(text: object, width: int = 40) -> str:
-    """Shorten a user's text, and keep matplotlib from reading it as mathematics."""
-    return shortened(label_text(text), width).replace("$", r"\$")
+def plain(names: Iterable[object], width: int = 40) -> list[str]:
+    """Shorten a user's names, and keep matplotlib from reading them as mathematics."""
+    return [text.replace("$", r"\$") for text in told_apart(names, width)]
 
 
 def new_axes(
@@ -54,7 +55,7 @@ def add_rank_legend(ax: Any, scale: Array, ranks: Data) -> None:
         Line2D([], [], ls="", marker="o", mfc=colors[r], mec="0.15", mew=0.5)
         for r in ranks
     ]
-    side_legend(ax, marks, [plain(label) for label in scale[ranks]], "Class")
+    side_legend(ax, marks, plain(scale[ranks]), "Class")
 
 
 def side_legend(ax: Any, marks: list[Any], texts: list[str], title: str) -> None:
@@ -108,7 +109,7 @@ def number_points(ax: Any, points: Array) -> None:
 
 def label_features(ax: Axes, names: list[str]) -> None:
     """Name the columns of a grid along the x axis, slanted if they would collide."""
-    names = [plain(name, 24) for name in names]
+    names = plain(names, 24)
     room = _LETTERS_PER_INCH * ax.bbox.width / ax.figure.dpi
     crowded = len(names) * max(map(len, names)) > room
     slant: dict[str, Any] = (

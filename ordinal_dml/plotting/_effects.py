@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._data.features import feature_names
@@ -24,6 +24,7 @@ _MOST_LEVELS = 12
 _SPREAD_HEIGHT = 0.14
 # An axis turns logarithmic once nine rows in ten lie in this share of its range.
 _CROWDED = 0.1
+_CALENDAR = date2num(np.array(["0001-01-02", "9999-12-31"], "M8[s]"))
 _INK, _FAINT = rank_colors(4)[1], "0.75"
 
 
@@ -47,7 +48,7 @@ def plot_effects(model: Any, columns: Data = None) -> Array:
     """
     import matplotlib.pyplot as plt  # only now, because it picks a backend
 
-    classifier, _ = find_part(model, "effects", "a fitted OrdinalCaseClassifier")
+    classifier, _ = find_part(model, "class_scores_", "a fitted OrdinalCaseClassifier")
     effects = dict(list(classifier.effects().groupby("column", sort=False)))
     names = feature_names(classifier, classifier.n_features_in_)
     ranked = [
@@ -75,10 +76,11 @@ def plot_effects(model: Any, columns: Data = None) -> Array:
     axes = [
         figure.add_subplot(n_rows, abreast, place + 1) for place in range(len(shown))
     ]
+    titles = plain(shown, 34)
     for place, (ax, name) in enumerate(zip(axes, shown, strict=True)):
         encoder = classifier._input.encoders.by_column[names.index(name)]
         ax.set(
-            title=plain(name, 34),
+            title=titles[place],
             ylim=(low - 1.3 * _SPREAD_HEIGHT * (high - low), high),
         )
         ax.spines[["top", "right"]].set_visible(False)
@@ -98,10 +100,9 @@ def _cuts(classifier: Any) -> dict[str, float]:
     """Return each cut's distance from the mean score, by the class above it."""
     scores, cuts = classifier.class_scores_, classifier.thresholds_
     cuts = (scores[1:] + scores[:-1]) / 2 if cuts is None else cuts
-    pairs = zip(
-        classifier.label_order_[1:], cuts - 0.5, strict=True
-    )  # mid-quantiles' mean
-    return {plain(label, 16): cut for label, cut in pairs if np.isfinite(cut)}
+    labels = plain(classifier.label_order_[1:], 16)
+    pairs = zip(labels, cuts - 0.5, strict=True)  # mid-quantiles' mean
+    return {label: cut for label, cut in pairs if np.isfinite(cut)}
 
 
 def _limits(effects: Array, cuts: dict[str, float]) -> tuple[float, float]:
@@ -135,7 +136,7 @@ def _draw_column(ax: Axes, lines: pd.DataFrame, kind: str) -> None:
     else:
         _draw_scale(ax, lines[is_value], kind)
         for _, line in lines[~is_value][-3:].iterrows():
-            text = plain(cell_text(line.value), 16)
+            (text,) = plain([cell_text(line.value)], 16)
             ax.plot(
                 [1],
                 [line.effect],
@@ -164,7 +165,10 @@ def _is_on_axis(value: Any) -> bool:
 
 def _draw_scale(ax: Axes, lines: pd.DataFrame, kind: str) -> None:
     if kind == "date":
-        _draw_curve(ax, np.array(lines.value.tolist()), lines)
+        days = date2num([np.datetime64(pd.Timestamp(v).asm8, "s") for v in lines.value])
+        _draw_curve(ax, days, lines)
+        # matplotlib's calendar has only the years 1 to 9999, also for ticks.
+        ax.set_xlim(np.clip(ax.get_xlim(), *_CALENDAR))
         ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
         return
@@ -218,7 +222,7 @@ def _draw_levels(ax: Axes, lines: pd.DataFrame, is_unordered: bool) -> None:
     lines = lines.sort_values("effect") if is_unordered else lines
     places, texts = (
         np.arange(len(lines)),
-        [plain(cell_text(v), 16) for v in lines.value],
+        plain(map(cell_text, lines.value), 16),
     )
     ax.plot(places, lines.effect.to_numpy(), "o", color=_INK, ms=5)
     if not is_unordered:

@@ -150,7 +150,7 @@ def plot_thresholds(
     ]
     for low, high, color in zip(edges[:-1], edges[1:], colors, strict=True):
         ax.axvspan(low, high, color=color, alpha=0.18, linewidth=0, zorder=0)
-    ax.set_yticks(range(len(labels.order)), [plain(label) for label in labels.order])
+    ax.set_yticks(range(len(labels.order)), plain(labels.order))
     ax.set(
         xlim=(left, right), xlabel="Score, cut at the thresholds", ylabel="True class"
     )
@@ -187,7 +187,7 @@ def plot_importances(
     ax = new_axes(ax, (6.4, 1.0 + 0.28 * len(shown)))
     bars = ax.barh(range(len(shown)), shares[shown], color=rank_colors(4)[1])
     ax.bar_label(bars, fmt="{:.1%}", padding=3, fontsize=9)
-    ax.set_yticks(range(len(shown)), [plain(names[column], 40) for column in shown])
+    ax.set_yticks(range(len(shown)), plain(names[column] for column in shown))
     title = "Share of all contributions to the score"
     if len(rest := order[len(shown) :]):
         left = shares[rest].sum()
@@ -249,7 +249,7 @@ def plot_calibration(
             n_bins=n_bins,
             strategy="quantile",
         )
-        name = f"above {plain(scale[cut])}"
+        name = f"above {plain(scale)[cut]}"
         lines += ax.plot(
             predicted, observed, marker="o", ms=4, color=colors[cut], label=name
         )

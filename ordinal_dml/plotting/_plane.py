@@ -10,8 +10,9 @@ from sklearn.pipeline import Pipeline
 from .._data.features import check_features
 from .._data.labels import positions_in
 from .._tables.column import READ, ColumnEncoder
+from .._tables.containers import as_frame, table_of, table_of_numbers
 from .._tables.recognition import recognise
-from .._tables.table import Cells, Table, as_frame, table_of, table_of_numbers
+from .._tables.table import Cells, Table
 from .._utils.typing import Array, Data
 from ..neighbors import OrdinalKNN
 
@@ -91,7 +92,7 @@ def choose_plane(classifier: Any, X: Data, attrs: Data, scale: Array) -> Plane:
             for cells in table.columns
         ]
     else:
-        codes = [recognise(cells)[0] for cells in table.columns]
+        codes = [recognise(cells, is_plain=True).encoder for cells in table.columns]
         found = map(_axis, titles, range(len(names)), table.columns, codes)
         ranking = getattr(classifier, "feature_importances_", np.zeros(len(names)))
         axes = sorted(

@@ -79,12 +79,11 @@ def plot_classifier(
     scatter_classes(ax, points[drawn], labels.ranks[drawn], labels.scale)
     known = positions_in(labels.scale, np.asarray(getattr(clf, "classes_", [])))
     add_rank_legend(ax, labels.scale, np.r_[labels.order_ranks, known[known >= 0]])
-    ax.set(xlabel=plain(plane.axes[0].name), ylabel=plain(plane.axes[1].name))
+    across, up = plain(axis.name for axis in plane.axes)
+    ax.set(xlabel=across, ylabel=up)
     for axis, ruler in zip(plane.axes, (ax.xaxis, ax.yaxis), strict=True):
         if axis.levels is not None:
-            ruler.set_ticks(
-                range(len(axis.levels)), [plain(each, 20) for each in axis.levels]
-            )
+            ruler.set_ticks(range(len(axis.levels)), plain(axis.levels, 20))
     if plane.axes[0].levels is not None:
         label_features(ax, plane.axes[0].levels.tolist())
     return ax

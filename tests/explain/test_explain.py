@@ -151,7 +151,7 @@ def test_positions_do_not_pass_for_labels(data):
     X, y = as_frame(*data)
     pipeline = make_pipeline(StandardScaler(), od.OrdinalKNN(3)).fit(X, y)
     case = pipeline[-1].explain(pipeline[0].transform(X[:1]))[0]
-    for text in (str(case), case.to_html()):
+    for text in (str(case), case.to_html(row_labels=True)):
         assert f"position {case.neighbors.indices[1]}" in text
         assert "Sample at position 0" in text and "row " not in text
     text = str(od.OrdinalKNN(3).fit(X, y).explain(X[:1]))

@@ -192,7 +192,7 @@ def test_the_wrong_model_is_refused(data):
 
 def test_each_kind_of_neighbour_stands_under_its_own_answer():
     X, y = od.datasets.load_balance(return_X_y=True)
-    model = od.OrdinalKNN(4, od.MCVSVOR()).fit(X[::2], y[::2])
+    model = od.OrdinalKNN(4, od.CMOML(random_state=0)).fit(X[::2], y[::2])
     learned, plain = (
         each.predict(X[1::2]) for each in (model, od.OrdinalKNN(4).fit(X[::2], y[::2]))
     )

@@ -47,16 +47,20 @@ def test_an_explanations_figure_says_what_its_text_says(model):
     ax = plotting.plot_explanation(model, X[:1].assign(age=350).iloc[0])
     lines = written_lines(ax)
     assert lines == written_lines(plotting.plot_explanation(case))
-    assert lines[0] == [f"Sample P0001: predicted {case.prediction}"]
-    assert "nothing like age = 350" in lines[-1][0]
-    assert ["age = 350", f"{case.contributions['age']:+.3f}"] in lines
+    assert lines[0] == [f"Sample P0001, predicted stage: {case.prediction}"]
+    assert "nothing like age = 350" in lines[1][0]
+    points = next(line[1] for line in lines if line[0] == "age = 350")
+    assert abs(int(points) - 100 * case.contributions["age"]) < 1
     assert [
         "",
         "This sample",
         *(f"row {c.row_label}" for c in case.comparables),
     ] in lines
     every = written_lines(plotting.plot_explanation(model, X[:1], n_neighbors=None))
-    assert sum(text.startswith("row ") for line in every for text in line[1:]) == 10
+    assert (
+        sum(text.startswith("row ") for line in every for text in line[1:])
+        == model.n_neighbors_
+    )
 
 
 def test_effects_are_drawn_in_the_tables_own_terms(model):
@@ -232,3 +236,14 @@ def test_pydml_draws_two_columns_either_way_round(dml):
         **GRID,
     )
     assert np.mean(region_at(figure.axes[0], points[:, ::-1]) == labels) > 0.9
+
+
+@pytest.mark.parametrize("end", ["9999-12-31", "0001-01-01"])
+def test_a_date_at_the_end_of_the_calendar_can_be_drawn(end):
+    days = np.datetime64("2020-01-01", "s") + np.arange(90) * np.timedelta64(1, "D")
+    days[::3] = np.datetime64(end)
+    table = pd.DataFrame({"until": days})
+    model = od.OrdinalCaseClassifier().fit(table, np.arange(90) % 3)
+    (ax,) = plotting.plot_effects(model)
+    ax.figure.canvas.draw()
+    assert len(ax.get_xticklabels()) > 1 and end in str(model.explain(table[:1]))

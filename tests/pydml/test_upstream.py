@@ -49,7 +49,7 @@ def patched(tmp_path_factory, dml):
 
 def test_every_patch_has_a_test_and_a_text(patched):
     patches = list(patched.parent.glob("series/*.patch"))
-    assert len(patches) == len(list(patched.parent.glob("series/*request.md"))) == 19
+    assert len(patches) == len(list(patched.parent.glob("series/*request.md"))) == 20
     assert all("+++ b/test/test_" in patch.read_text("utf-8") for patch in patches)
 
 
