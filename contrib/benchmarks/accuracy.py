@@ -8,12 +8,20 @@ from typing import Any
 import numpy as np
 from data import Collection
 from journal import Task, run_tasks
-from methods import METHODS, contender
+from methods import METHODS, ON_SCALED, contender
 from protocols import N_FOLDS, n_splits, split
 
 from ordinal_dml.metrics import c_index, macro_rank_mae
 
-COMPARED = ["cases", "ensemble", "cmoml", "catboost", "random_forest", "logistic"]
+COMPARED = [
+    "cases",
+    "ensemble",
+    "cmoml",
+    "catboost_linked",
+    "catboost",
+    "random_forest",
+    "logistic",
+]
 MONOTONE = ["cases_monotone", "catboost_monotone", "lightgbm_monotone"]
 PARTS = [
     "vote_euclidean",
@@ -27,7 +35,7 @@ PARTS = [
 ENTRANTS = {
     "ordinal": [method for method in METHODS if method not in ("ridge", "ebm")],
     "raw": [*COMPARED, *PARTS, *MONOTONE, "ebm"],
-    "rich": ["cases", "catboost"],
+    "rich": ["cases", "catboost_linked", "catboost"],
     "tocuco": COMPARED,
     "text": ["cases", "cases_unguided", "ridge"],
 }
@@ -70,7 +78,7 @@ def evaluate(
     sets: Collection, method: str, suite: str, dataset: str, seed: int, fold: int
 ) -> dict[str, float]:
     """Score one method on one split. The times are the processor's."""
-    X, y, X_test, y_test = split(sets, suite, dataset, seed, fold)
+    X, y, X_test, y_test = split(sets, suite, dataset, seed, fold, method in ON_SCALED)
     model = contender(method, suite, seed)
     start = time.process_time()
     model.fit(X, y)
@@ -83,7 +91,14 @@ def evaluate(
         "mae": np.abs(y_test - predicted).mean(),
         "amae": macro_rank_mae(y_test, predicted, label_order=range(y.max() + 1)),
     }
-    if method in ("cases", "ensemble", "logistic", *PARTS):
+    if method in (
+        "cases",
+        "ensemble",
+        "logistic",
+        "catboost_linked",
+        "ogboost",
+        *PARTS,
+    ):
         scores["log_loss"] = _log_loss(model, X_test, y_test)
     if suite == "tocuco" and hasattr(model, "penalty"):
         balanced = model.set_params(penalty="balanced").predict(X_test)

@@ -10,6 +10,7 @@ from kelmor import KELMOR
 from peers import (
     CatBoost,
     LightGBM,
+    LinkedCatBoost,
     Monotone,
     OrdinalLogistic,
     Rounded,
@@ -69,6 +70,7 @@ METHODS: dict[str, Callable[[int], Any]] = {
         RandomForestRegressor(min_samples_leaf=2, max_features=0.5, random_state=seed)
     ),
     "catboost": lambda seed: Rounded(CatBoost(seed)),
+    "catboost_linked": LinkedCatBoost,
     "catboost_monotone": _monotone(CatBoost),
     "lightgbm_monotone": _monotone(LightGBM),
     "ebm": lambda seed: Rounded(
@@ -99,6 +101,13 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "lodml": lambda seed: od.OrdinalKNN(7, od.LODML()),
     "kodml": _knn(od.KODML),
     "kodml_poly2": _knn(od.KODML, **_SQUARE),
+}
+# These get columns scaled to 0 to 1, as in the CMOML paper. Ours at their defaults get
+# the columns as they come.
+ON_SCALED = {
+    *("euclidean", "nca", "svorex", "redsvm", "kelmor", "ebnc", "logistic"),
+    *("catboost", "catboost_monotone", "lightgbm_monotone", "random_forest"),
+    *("boosting_regressor", "boosting_classifier", "cmoml_de"),
 }
 
 

@@ -1,5 +1,6 @@
 """Other libraries' models, as classifiers of ranks."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +10,15 @@ from lightgbm import LGBMRegressor
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils import _safe_indexing
 from skordinal.classifiers import POM
 
 NCA_ROWS = 3000
+PATIENCE = 50
 
 
 class Rounded(BaseEstimator):
@@ -34,6 +38,44 @@ class Rounded(BaseEstimator):
         return self.regressor_.predict(X).round().clip(*self.range_).astype(int)
 
 
+class LinkedCatBoost(BaseEstimator):
+    """CatBoost with the help that our classifier has: a link, and the median.
+
+    Five models stop early, each on its own fold. The link is fitted to their scores out
+    of fold, and a new row gets the mean of their scores.
+    """
+
+    def __init__(self, seed: int = 0):
+        self.seed = seed
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        """Fit the five models and the link."""
+        scores, self.models_ = np.empty((len(y), 1)), []
+        folds = StratifiedKFold(5, shuffle=True, random_state=self.seed)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The least populated class")
+            splits = list(folds.split(X, y))
+        for train, test in splits:
+            seen, held_out = _safe_indexing(X, train), _safe_indexing(X, test)
+            model = CatBoost(self.seed).fit(seen, y[train], (held_out, y[test]))
+            scores[test, 0] = model.predict(held_out)
+            self.models_.append(model)
+        self.link_ = OrdinalLogistic(alpha=0.1).fit(scores, y)
+        self.classes_ = self.link_.classes_
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each class's probability."""
+        return self.link_.predict_proba(self._scores(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the median class."""
+        return self.link_.predict(self._scores(X))
+
+    def _scores(self, X: Any) -> np.ndarray:
+        return np.mean([model.predict(X) for model in self.models_], axis=0)[:, None]
+
+
 class CatBoost(BaseEstimator):
     """CatBoost's regressor at its defaults, given text columns as categories."""
 
@@ -44,9 +86,13 @@ class CatBoost(BaseEstimator):
         self.n_trees = n_trees
         self.monotonic_cst = monotonic_cst
 
-    def fit(self, X: Any, y: np.ndarray) -> Self:
-        """Fit on one thread."""
+    def fit(self, X: Any, y: np.ndarray, held_out: Any = None) -> Self:
+        """Fit on one thread, and stop early if given rows and labels to judge by."""
         self.text_ = list(pd.DataFrame(X).select_dtypes(exclude="number"))
+        stopping = {}
+        if held_out is not None:
+            judged = self._filled(held_out[0]), held_out[1]
+            stopping = {"eval_set": judged, "early_stopping_rounds": PATIENCE}
         self.model_ = CatBoostRegressor(
             iterations=self.n_trees,
             monotone_constraints=self.monotonic_cst,
@@ -54,7 +100,7 @@ class CatBoost(BaseEstimator):
             thread_count=1,
             silent=True,
             allow_writing_files=False,
-        ).fit(self._filled(X), y, cat_features=self.text_)
+        ).fit(self._filled(X), y, cat_features=self.text_, **stopping)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -126,9 +172,12 @@ class Monotone(BaseEstimator):
 class OrdinalLogistic(BaseEstimator):
     """skordinal's proportional odds model on standardised features, at its median."""
 
+    def __init__(self, alpha: float = 1.0):
+        self.alpha = alpha
+
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        """Fit with a unit Gaussian prior, as scikit-learn's logistic regression has."""
-        self.model_ = make_pipeline(StandardScaler(), POM(alpha=1.0)).fit(X, y)
+        """Fit with a Gaussian prior, by default that of scikit-learn's regression."""
+        self.model_ = make_pipeline(StandardScaler(), POM(alpha=self.alpha)).fit(X, y)
         self.classes_ = self.model_.classes_
         return self
 

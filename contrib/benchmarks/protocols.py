@@ -11,11 +11,17 @@ N_FOLDS = {"ordinal": 5, "raw": 3, "rich": 3, "text": 3, "tocuco": 1}
 
 
 def split(
-    sets: Collection, suite: str, dataset: str, seed: int, fold: int
+    sets: Collection,
+    suite: str,
+    dataset: str,
+    seed: int,
+    fold: int,
+    scaled: bool = False,
 ) -> tuple[Any, ...]:
     """Return the training X and y, and the test X and y.
 
-    Sets of numbers are scaled by their training rows, as in the CMOML paper.
+    If ``scaled``, numbers are put between 0 and 1 by the training rows, as in the CMOML
+    paper.
     """
     X, y = sets.arrays(suite, dataset)
     if suite == "tocuco":
@@ -29,6 +35,8 @@ def split(
             train, test = list(folds.split(X, y))[fold]
     if suite in FRAMES:
         return X.iloc[train], y[train], X.iloc[test], y[test]
+    if not scaled:
+        return X[train], y[train], X[test], y[test]
     scaler = MinMaxScaler().fit(X[train])
     return scaler.transform(X[train]), y[train], scaler.transform(X[test]), y[test]
 
