@@ -1,11 +1,15 @@
 """Distance metric learning for ordered labels, for pydml and scikit-learn."""
 
+import importlib
 from types import ModuleType
+from typing import TYPE_CHECKING
 
-from . import datasets, explain, metrics, plotting
+from . import datasets, explain, metrics
 from ._chains.progress import SearchRecord
 from ._data.labels import LabelOrderWarning, to_ranks
 from ._pydml.registry import add_to_host
+from ._report.building import report
+from ._report.record import Report
 from ._storage import legacy as _legacy  # noqa: F401 (stored models name its parts)
 from ._storage.packing import stored_under as _stored_under
 from .cases import OrdinalCaseClassifier
@@ -17,6 +21,9 @@ from .ensemble import OrdinalMetricEnsemble
 from .mcvsvor import KMCVSVOR, MCVSVOR
 from .neighbors import OrdinalKNN
 from .odml import KODML, LODML
+
+if TYPE_CHECKING:
+    from . import plotting
 
 __version__ = "0.3.0"
 __all__ = [
@@ -31,6 +38,7 @@ __all__ = [
     "OrdinalCaseClassifier",
     "OrdinalKNN",
     "OrdinalMetricEnsemble",
+    "Report",
     "SearchRecord",
     "TableEncoder",
     "count_chains",
@@ -39,10 +47,18 @@ __all__ = [
     "metrics",
     "plotting",
     "register",
+    "report",
     "to_ranks",
 ]
 
-_stored_under(__name__, LabelOrderWarning, SearchRecord, to_ranks)
+_stored_under(__name__, LabelOrderWarning, Report, SearchRecord, report, to_ranks)
+
+
+def __getattr__(name: str) -> ModuleType:
+    # matplotlib is slow to load, and a prediction never needs it.
+    if name == "plotting":
+        return importlib.import_module(".plotting", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def register(*, replace: bool = False) -> ModuleType:

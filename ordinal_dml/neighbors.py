@@ -155,6 +155,9 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     def _votes(self, queries: Queries) -> Votes:
         return self._case_base.votes(queries, self.weights)
 
+    def _flaw_of_left_out(self) -> str | None:
+        return None if self.dml_algorithm is None else super()._flaw_of_left_out()
+
     def _n_votes(self) -> int:
         return self.n_neighbors_
 

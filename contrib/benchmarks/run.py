@@ -17,6 +17,7 @@ import plausibility
 import report
 import scale
 import speed
+import speed_report
 import speed_search
 import speed_thresholds
 import thresholds
@@ -69,6 +70,7 @@ def main() -> None:
         thresholds.run(sets, work, options.workers)
     if "speed" in parts:
         speed.run(sets, work)
+        speed_report.run(work)
         speed_search.run(work)
         speed_thresholds.run(sets, work)
     if "scale" in parts:

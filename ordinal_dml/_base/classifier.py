@@ -18,6 +18,10 @@ class OrdinalClassifier(OrdinalEstimator, ClassifierMixin):
     def _distribution(self, X: Data) -> Array:
         raise NotImplementedError
 
+    def _flaw_of_left_out(self) -> str | None:
+        """Say why ``predict()`` is no true estimate for new rows, unless it is one."""
+        return "this model cannot leave a row out"
+
     def _in_class_order(self, by_rank: Array) -> Array:
         return by_rank[:, sorted_positions(self.label_order_)]
 

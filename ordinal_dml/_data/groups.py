@@ -94,11 +94,11 @@ def _agreeing_copies(twins: Array, codes: Array) -> float:
 
 def _by_frequency(column: Array) -> Array:
     """Recode the cells by how common they are, which forgets the order of the rows."""
-    counts = np.sort(np.bincount(_distinct_cells(column)))
+    counts = np.sort(np.bincount(distinct_cells(column)))
     return np.repeat(np.arange(len(counts)), counts)
 
 
-def _distinct_cells(column: Array) -> Array:
+def distinct_cells(column: Array) -> Array:
     """Give the cells that are equal, to rounding, one number."""
     if column.dtype.kind != "f":
         return pd.factorize(column, use_na_sentinel=False)[0]
@@ -125,7 +125,7 @@ def first_twins(columns: Iterable[Array], n_rows: int, least: float) -> Array:
     """Return the first row that equals each; itself, if under ``least`` repeat."""
     kinds = np.zeros(n_rows, dtype=np.int64)
     for column in columns:
-        cells = _distinct_cells(column)
+        cells = distinct_cells(column)
         kinds, seen = pd.factorize(kinds * (cells.max() + 1) + cells)
         if n_rows - len(seen) < least:
             return np.arange(n_rows)

@@ -52,6 +52,9 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
         raise NotImplementedError
 
+    def _flaw_of_left_out(self) -> str | None:
+        return "its metric was learned from their labels"
+
     def _costs(self) -> Array | None:
         """Return ``costs[true, predicted]``; None stands for the distance in ranks."""
         n_classes, n_declared = len(self.classes_), len(self._label_scale)

@@ -1,5 +1,6 @@
 """The estimator, which holds the parts that the rest of this package builds."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
@@ -143,6 +144,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     _score_model: ScoreModel
     _mixture: Mixture
+    # Fits of formats 1 to 3 never refitted on folds.
+    _holds_out = False
     # Only in a fold's copy: the encoders whose verdicts it keeps.
     _like: ColumnEncoders | None = None
     _rules: ClassVar[dict[str, Rule]] = {
@@ -256,7 +259,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         )
         self._input, self._outcome = source, target_name(y)
         self.dml_algorithm_, self._embedding = parts.learner, parts.points
-        self._as_new, self._held_out = as_new, parts.held_out
+        self._as_new, self._held_out, self._holds_out = as_new, parts.held_out, True
         self._positions, self._row_labels = rows.positions, row_labels(X)
         self.X_ = replace(cases, positions=rows.positions).own_queries(1).X
         self.y_, self.class_scores_ = (
@@ -328,11 +331,13 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             values are cells of training rows.
         """
         check_is_fitted(self)
+        return self._effects(range(self.n_features_in_))
+
+    def _effects(self, columns: Iterable[int]) -> pd.DataFrame:
         self._warn_if_order_matters()
+        names = feature_names(self, self.n_features_in_)
         with single_threaded_blas():
-            return effects_of(
-                self._attribution, feature_names(self, self.n_features_in_)
-            )
+            return effects_of(self._attribution, names, columns)
 
     def counterfactuals(
         self,
@@ -490,6 +495,13 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             return votes
         doubt = np.minimum(queries.unread @ self.feature_importances_, 1.0)
         return votes.doubted(doubt, self._cases.frequencies)
+
+    def _flaw_of_left_out(self) -> str | None:
+        if not self._holds_out:
+            return "a model of an earlier release chose its parts on all labels"
+        if self.dml_algorithm is None or self._held_out is not None:
+            return None
+        return super()._flaw_of_left_out()
 
     def _n_votes(self) -> int:
         return self.n_neighbors_

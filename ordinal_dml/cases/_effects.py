@@ -1,5 +1,7 @@
 """Each column's partial dependence, in the table's own terms."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -9,13 +11,15 @@ from ._attribution import Attribution
 _N_VALUES = 60
 
 
-def effects_of(attribution: Attribution, names: list[str]) -> pd.DataFrame:
-    """Return a line for each value of each column that the model reads."""
+def effects_of(
+    attribution: Attribution, names: list[str], columns: Iterable[int]
+) -> pd.DataFrame:
+    """Return a line for each value of those columns that the model reads."""
     model, parts = attribution.model, []
     rows = model.base.cases.weighted_rows
     table, weights = model.table.take(rows), model.base.cases.weights_of(rows)
-    for column, encoder in enumerate(model.input.encoders.by_column):
-        if encoder is None:
+    for column in dict.fromkeys(columns):
+        if (encoder := model.input.encoders.by_column[column]) is None:
             continue
         reading = encoder.read(table.columns[column])
         chosen, nearest = encoder.grid(reading, _N_VALUES)

@@ -133,7 +133,7 @@ class Population:
     def _orders(self, column: int, is_related: Array) -> list[Rule]:
         """Keep a part within its whole, or as nearly so as real rows do."""
         found: list[Rule] = []
-        for other, sign in product(np.flatnonzero(is_related), (1.0, -1.0)):
+        for other, sign in product(np.flatnonzero(is_related).tolist(), (1.0, -1.0)):
             pair = sign * self._rows.numbers[:, [column, other]]
             ours, theirs = pair[~np.isnan(pair).any(axis=1)].T
             if not len(ours):

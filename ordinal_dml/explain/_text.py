@@ -1,11 +1,8 @@
 """Explanations as plain text."""
 
-import textwrap
-
+from .._display import layout
 from ._records import SampleRecord
 from ._story import TITLES, story_of
-
-_LINE_WIDTH = 88
 
 
 def as_text(sample: SampleRecord) -> str:
@@ -14,11 +11,15 @@ def as_text(sample: SampleRecord) -> str:
     said = story.components
     rows = [[line.label + " *" * line.is_answer, *line.shares] for line in said.lines]
     parts = [
-        [story.headline, _paragraph(story.cautions), _paragraph(story.answer)],
+        [
+            story.headline,
+            layout.paragraph(story.cautions),
+            layout.paragraph(story.answer),
+        ],
         [
             TITLES["components"],
-            _paragraph(said.sentences),
-            _table([said.headings, *rows]),
+            layout.paragraph(said.sentences),
+            layout.table([said.headings, *rows]),
         ],
     ]
     if scale := story.scale:
@@ -26,31 +27,22 @@ def as_text(sample: SampleRecord) -> str:
             [s.figure.rjust(6), s.text]
             for s in (scale.average, *scale.steps, scale.total)
         ]
-        intro = _paragraph([*scale.sentences, scale.key])
-        parts.append([TITLES["scale"], intro, _table(steps), _paragraph(scale.words)])
-    parts.append([TITLES["grid"], _paragraph(story.grid.sentences)])
+        intro = layout.paragraph([*scale.sentences, scale.key])
+        parts.append(
+            [TITLES["scale"], intro, layout.table(steps), layout.paragraph(scale.words)]
+        )
+    parts.append([TITLES["grid"], layout.paragraph(story.grid.sentences)])
     for band in story.grid.bands:
         rows = [
             [line.name, *(f"{e.text} {e.worth}".strip() for e in line.entries)]
             for line in band.lines
         ]
-        parts[-1].append(_table([["", *band.headings], *rows]))
-    parts[-1].append(_paragraph(story.grid.others))
+        parts[-1].append(layout.table([["", *band.headings], *rows]))
+    parts[-1].append(layout.paragraph(story.grid.others))
     for table in story.voters:
         header = ["", "class", *table.figure_names, *table.column_names]
         rows = [
             [line.name, line.label, *line.figures, *line.cells] for line in table.lines
         ]
-        parts.append([table.title, table.caption, _table([header, *rows])])
+        parts.append([table.title, table.caption, layout.table([header, *rows])])
     return "\n\n".join("\n".join(filter(None, part)) for part in parts)
-
-
-def _paragraph(sentences: list[str]) -> str:
-    return textwrap.fill(" ".join(sentences), _LINE_WIDTH)
-
-
-def _table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows
-    )

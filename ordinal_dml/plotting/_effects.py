@@ -1,6 +1,8 @@
 """Plots of what each column does to the score."""
 
 import datetime
+from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._data.features import feature_names
@@ -49,51 +52,69 @@ def plot_effects(model: Any, columns: Data = None) -> Array:
     import matplotlib.pyplot as plt  # only now, because it picks a backend
 
     classifier, _ = find_part(model, "class_scores_", "a fitted OrdinalCaseClassifier")
-    effects = dict(list(classifier.effects().groupby("column", sort=False)))
+    return draw_panels(panels_of(classifier, columns), plt.figure)
+
+
+@dataclass(frozen=True)
+class Panels:
+    """The effects to draw, each column's kind, the cuts, and a caption."""
+
+    lines: dict[str, pd.DataFrame]
+    kinds: list[str]
+    cuts: dict[str, float]
+    caption: str
+
+
+def panels_of(classifier: Any, columns: Data, most: int = _MOST_PANELS) -> Panels:
+    """Work out the effects of these columns, or else of the most important ones."""
     names = feature_names(classifier, classifier.n_features_in_)
-    ranked = [
-        names[j] for j in np.argsort(-classifier.feature_importances_, kind="stable")
-    ]
-    ranked = [name for name in ranked if name in effects]
-    shown = ranked[:_MOST_PANELS]
+    encoders = classifier._input.encoders.by_column
+    order = np.argsort(-classifier.feature_importances_, kind="stable").tolist()
+    ranked = [j for j in order if encoders[j] is not None]
+    shown, caption = ranked[:most], ""
     if columns is not None:
         asked = [columns] if isinstance(columns, str) else list(columns)
-        shown = [
-            names[classifier._table.position_of(name, "columns")] for name in asked
-        ]
-        if not shown or set(shown) - set(effects):
+        shown = [classifier._table.position_of(name, "columns") for name in asked]
+        if not shown or set(shown) - set(ranked):
             raise ValueError(
-                f"columns must name some that the model reads, {ranked}; got {asked}."
+                f"columns must name some that the model reads, "
+                f"{[names[j] for j in ranked]}; got {asked}."
             )
+    elif len(ranked) > len(shown):
+        caption = f"The {len(shown)} most important of {len(ranked)} columns"
+    effects, lines = classifier._effects(shown), {}
+    for j in shown:
+        own = lines[names[j]] = effects[effects.column == names[j]]
+        if encoders[j].kind == "prose":  # which is drawn without anyone's words
+            lines[names[j]] = own[own.value.notna()].assign(value="")
+    kinds = [encoders[j].kind for j in dict.fromkeys(shown)]
+    return Panels(lines, kinds, _cuts(classifier), caption)
 
-    abreast = min(len(shown), _PANELS_ABREAST)
-    n_rows = -(-len(shown) // abreast)
-    figure = plt.figure(
+
+def draw_panels(panels: Panels, new_figure: Callable[..., Figure]) -> Array:
+    """Draw them in a new figure, and return its axes."""
+    count, cuts = len(panels.lines), panels.cuts
+    abreast = min(count, _PANELS_ABREAST)
+    n_rows = -(-count // abreast)
+    figure = new_figure(
         figsize=(3.4 * abreast + 1, 2.6 * n_rows + 0.3), layout="constrained"
     )
-    cuts = _cuts(classifier)
-    low, high = _limits(np.concatenate([effects[name].effect for name in shown]), cuts)
-    axes = [
-        figure.add_subplot(n_rows, abreast, place + 1) for place in range(len(shown))
-    ]
-    titles = plain(shown, 34)
-    for place, (ax, name) in enumerate(zip(axes, shown, strict=True)):
-        encoder = classifier._input.encoders.by_column[names.index(name)]
-        ax.set(
-            title=titles[place],
-            ylim=(low - 1.3 * _SPREAD_HEIGHT * (high - low), high),
-        )
+    low, high = _limits(np.concatenate([e.effect for e in panels.lines.values()]), cuts)
+    parts = zip(
+        plain(panels.lines, 34), panels.lines.values(), panels.kinds, strict=True
+    )
+    for place, (title, lines, kind) in enumerate(parts):
+        ax = figure.add_subplot(n_rows, abreast, place + 1)
+        ax.set(title=title, ylim=(low - 1.3 * _SPREAD_HEIGHT * (high - low), high))
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8, labelleft=place % abreast == 0)
-        _draw_column(ax, effects[name], encoder.kind)
-        is_last = place % abreast == abreast - 1 or place == len(shown) - 1
+        _draw_column(ax, lines, kind)
+        is_last = place % abreast == abreast - 1 or place == count - 1
         _draw_cuts(ax, {k: v for k, v in cuts.items() if low <= v <= high}, is_last)
     figure.supylabel("Effect on the score", fontsize=10)
-    if columns is None and len(ranked) > len(shown):
-        figure.supxlabel(
-            f"The {len(shown)} most important of {len(ranked)} columns", fontsize=10
-        )
-    return np.fromiter(axes, object)
+    if panels.caption:
+        figure.supxlabel(panels.caption, fontsize=10)
+    return np.fromiter(figure.axes, object)
 
 
 def _cuts(classifier: Any) -> dict[str, float]:
@@ -127,7 +148,6 @@ def _draw_cuts(ax: Axes, cuts: dict[str, float], are_named: bool) -> None:
 def _draw_column(ax: Axes, lines: pd.DataFrame, kind: str) -> None:
     is_value = np.array([_is_on_axis(value) for value in lines.value])
     if kind == "prose":
-        lines = lines[lines.value.notna()]
         places = 100 * (lines.rows.cumsum() - lines.rows / 2) / lines.rows.sum()
         _draw_curve(ax, places.to_numpy(), lines)
         ax.set_xlabel("Texts, from the lowest to the highest wording (%)", fontsize=8)

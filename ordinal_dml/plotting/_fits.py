@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
-from sklearn.calibration import calibration_curve
 
 from .._data.features import feature_names
 from .._data.labels import positions_in
@@ -13,8 +12,9 @@ from .._data.pairing import check_same_order
 from .._data.probabilities import exceedance_of
 from .._display.palette import rank_colors
 from .._nested.fitted_labels import order_for_model
+from .._stats.calibration import calibration_curves
 from .._utils.params import NONE, check_value, integer
-from .._utils.typing import Data
+from .._utils.typing import Array, Data
 from ._drawing import (
     label_features,
     new_axes,
@@ -238,22 +238,20 @@ def plot_calibration(
     order = order_for_model(model, y) if label_order is None else label_order
     scale, above = exceedance_of(model, X, y, order)
     ranks = ranked(model, y, scale, len(above)).ranks
-    ax = new_axes(ax, (6.4, 4.6))
-    lines = []
-    colors, n_cuts = rank_colors(len(scale)), len(scale) - 1
-    for cut in np.linspace(0, n_cuts - 1, min(n_cuts, _MAX_CUTS)).round().astype(int):
-        observed, predicted = calibration_curve(
-            ranks > cut,
-            above[:, cut],
-            pos_label=True,
-            n_bins=n_bins,
-            strategy="quantile",
-        )
-        name = f"above {plain(scale)[cut]}"
+    curves = calibration_curves(ranks, above, np.ones(len(ranks)), n_bins)
+    return draw_calibration(new_axes(ax, (6.4, 4.6)), curves, scale)
+
+
+def draw_calibration(ax: Axes, curves: list[Array], scale: Array) -> Axes:
+    """Draw each cut's predicted and observed shares, for at most twelve cuts."""
+    lines, colors, labels = [], rank_colors(len(scale)), plain(scale)
+    cuts = np.linspace(0, len(curves) - 1, min(len(curves), _MAX_CUTS))
+    for cut in cuts.round().astype(int):
+        name = f"above {labels[cut]}"
         lines += ax.plot(
-            predicted, observed, marker="o", ms=4, color=colors[cut], label=name
+            *curves[cut][:2], marker="o", ms=4, color=colors[cut], label=name
         )
     ax.plot([0, 1], [0, 1], color="0.5", linestyle=":", zorder=0)
     ax.set(xlabel="Predicted probability", ylabel="Observed share")
-    side_legend(ax, lines, [line.get_label() for line in lines], "Class")
+    side_legend(ax, lines, [str(line.get_label()) for line in lines], "Class")
     return ax

@@ -1,4 +1,4 @@
-"""The explanation's page in a real Chromium; `make test-browser` runs this."""
+"""The pages in a real Chromium; `make test-browser` runs this."""
 
 import os
 import re
@@ -39,7 +39,7 @@ def lightness(color):
 @pytest.mark.parametrize("width", [360, 1280])
 def test_the_page_is_whole_readable_and_inert(browser, case, scheme, width, tmp_path):
     path = tmp_path / "page.html"
-    path.write_text(case.to_html(), encoding="ascii")
+    path.write_text(case.to_html(row_labels=True), encoding="ascii")
     page = browser.new_page(
         color_scheme=scheme, viewport={"width": width, "height": 700}
     )
@@ -50,7 +50,10 @@ def test_the_page_is_whole_readable_and_inert(browser, case, scheme, width, tmp_
 
     assert requests == [path.as_uri()]
     assert page.locator("script, img, link, iframe").count() == 0
-    assert page.inner_text("h2") == f"Sample {case.label}: predicted {case.prediction}"
+    assert (
+        page.inner_text("h2")
+        == f"Sample {case.label}, predicted stage: {case.prediction}"
+    )
     assert "glucose = 2000" in page.inner_text(".warning")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
@@ -69,7 +72,7 @@ def test_the_page_is_whole_readable_and_inert(browser, case, scheme, width, tmp_
     )
     assert bars[1] / bars[0] == pytest.approx(sizes[1] / sizes[0], abs=0.02)
     # Words and signs say what the colours say.
-    assert re.search(r"raises \+0\.\d{3}", page.inner_text(".steps"))
+    assert re.search(r"raises \+\d+", page.inner_text(".steps"))
     shown = page.locator(".grid:visible, .card:visible")
     assert shown.count() == (5 if width < 700 else 1)
     for comparable in case.comparables:
@@ -116,3 +119,25 @@ def test_a_notebooks_own_page_is_left_alone(browser, case):
     before = page.evaluate(read)
     page.locator("div").evaluate("(e, html) => e.innerHTML = html", case._repr_html_())
     assert page.evaluate(read) == before and page.locator(".votes").is_visible()
+
+
+def test_a_report_is_inert_and_fits_a_phone_and_a_sheet(browser):
+    X, y = od.datasets.make_clinic(900, random_state=0)
+    X = X.rename(columns={"age": MARKUP})
+    model = od.ConformalOrdinalClassifier(cv=2).fit(X[:400], y[:400])
+    found = od.report(model, X[400:].assign(bmi=40.0), y[400:], by=[MARKUP, "smoking"])
+    page, requests = browser.new_page(viewport={"width": 360, "height": 700}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.set_content(found.to_html())
+    assert not requests and page.locator("script, link, iframe").count() == 0
+    assert (
+        MARKUP.split()[0] in page.inner_text("body")
+        and page.locator(".warning").count()
+    )
+    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    assert len(widths) == 2 and min(widths) > 400
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.set_viewport_size({"width": 680, "height": 700})
+    page.emulate_media(media="print")
+    cut_off = "[...document.querySelectorAll('.scroll')].some(e => e.scrollWidth > e.clientWidth)"  # noqa: E501
+    assert not page.evaluate(cut_off)

@@ -209,7 +209,7 @@ def test_without_hidden_columns_the_grid_still_adds_up(model):
 
 
 def test_the_points_on_the_page_add_up(model):
-    for case in [*model.explain(NEW), *model.explain()[:5]]:
+    for case in [*model.explain(NEW), *cases().fit(X[:30], y[:30]).explain()]:
         story = story_of(case, 30)
         scale, lines = story.scale, story.grid.bands[0].lines
         steps = sum(int(step.figure) for step in scale.steps)

@@ -1,0 +1,184 @@
+"""Find what a fitted model offers, and take its answers in ranks."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._base.classifier import OrdinalClassifier
+from .._data.labels import (
+    carried_order,
+    check_label_order,
+    label_values,
+    positions_in,
+    positions_of,
+)
+from .._data.order import infer_order, listed_labels
+from .._nested.fitted_labels import fitted_scale
+from .._nested.parts import children, held_estimators, is_search
+from .._utils.typing import Array, Data
+from .._utils.warn import muted
+from .._voting.votes import Queries
+from ..conformal import ConformalOrdinalClassifier
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Predicted ranks and, if the model has them, P(y > c), intervals and novelty."""
+
+    predicted: Array
+    above: Array | None
+    intervals: Array | None
+    novelty: Array | None
+
+    def with_rows(self, rows: Array, other: "Answers", theirs: Array) -> "Answers":
+        """Return these answers, some replaced by some of the others."""
+        changed = {}
+        for name in (field.name for field in fields(self)):
+            if getattr(self, name) is not None:
+                changed[name] = getattr(self, name).copy()
+                changed[name][rows] = getattr(other, name)[theirs]
+        return replace(self, **changed)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A model, the transformers before its last step, and that step.
+
+    ``conformal`` is any wrapper that gives intervals.
+    """
+
+    model: Any
+    steps: list[Any]
+    last: Any
+    conformal: ConformalOrdinalClassifier | None
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether the last step keeps its training rows and labels."""
+        is_ours = isinstance(self.last, OrdinalClassifier)
+        return is_ours and not get_tags(self.last).input_tags.pairwise
+
+    def prepared(self, X: Data) -> Data:
+        """Return the last step's input."""
+        for step in self.steps:
+            X = step.transform(X)
+        return X
+
+    def scale(self, y: Data) -> Array:
+        """Return the labels, lowest first: the model's, or y's own if that has all."""
+        own = fitted_scale(self.conformal or self.last)
+        classes = np.asarray(self.model.classes_) if own is None else own
+        if y is None:
+            return classes
+        if (carried := carried_order(y)) is None:
+            return infer_order(classes) if own is None else own
+        carried = check_label_order(carried)
+        places = positions_in(carried, classes)
+        if own is not None and ((places < 0).any() or (np.diff(places) < 0).any()):
+            return own
+        ranks_of(carried, classes, "The model")
+        return carried
+
+    def answers(self, X: Data, scale: Array) -> Answers:
+        """Ask the model about these rows."""
+        predicted = positions_of(scale, label_values(self.model.predict(X)))
+        with muted():  # the model has said what it has to say of them
+            shares = intervals = novelty = None
+            if hasattr(self.model, "predict_proba"):
+                shares = _in_order(
+                    self.model.predict_proba(X), self.model.classes_, scale
+                )
+            if self.conformal is not None:
+                intervals = self._intervals(shares, scale)
+            if hasattr(self.last, "novelty") and self.holds_rows:
+                novelty = self.last.novelty(self.prepared(X))
+        return Answers(predicted, _above(shares), intervals, novelty)
+
+    def left_out(self, scale: Array) -> Answers:
+        """Ask the last step about its own rows."""
+        last = self.last
+        with muted():
+            shares = _in_order(last.predict_proba(), last.classes_, scale)
+            return Answers(
+                positions_of(scale, last.predict()),
+                _above(shares),
+                None if self.conformal is None else self._intervals(shares, scale),
+                last.novelty() if hasattr(last, "novelty") else None,
+            )
+
+    def typical_predictions(self, scale: Array) -> tuple[Array, Array]:
+        """Return some places among the rows with weight, and their left-out ranks."""
+        last, rows = self.last, self.last._cases.subsample
+        distribution = last._distribution_of(Queries(last._cases.X[rows], rows))
+        ranks = positions_in(scale, last.label_order_)[last._decide(distribution)]
+        return np.searchsorted(last._cases.weighted_rows, rows), ranks
+
+    def flaw_of_left_out(self) -> str | None:
+        """Say why those answers would flatter the model, unless they would not."""
+        if any(map(_sees_labels, self.steps)):
+            return "an earlier step of the pipeline has seen their labels"
+        return self.last._flaw_of_left_out()
+
+    def _intervals(self, shares: Any, scale: Array) -> Array:
+        assert self.conformal is not None
+        places = positions_in(scale, self.conformal.label_order_)
+        ends = self.conformal._intervals(shares[:, places])
+        return positions_of(scale, ends.ravel()).reshape(-1, 2)
+
+
+def subject_of(model: Any) -> Subject:
+    """Unwrap pipelines, searches and conformal or frozen models."""
+    check_is_fitted(model)
+    if not hasattr(model, "classes_") or not hasattr(model, "predict"):
+        raise ValueError(
+            f"report needs a fitted classifier; got {type(model).__name__}."
+        )
+    last, steps, conformal = model, [], None
+    while True:
+        if isinstance(last, Pipeline):
+            steps += [step for _, step in last.steps[:-1] if hasattr(step, "transform")]
+        elif isinstance(last, ConformalOrdinalClassifier):
+            conformal = conformal or last
+        elif not (isinstance(last, FrozenEstimator) or is_search(last)):
+            return Subject(model, steps, last, conformal)
+        last = children(last, fitted=True)[-1]
+
+
+def ranks_of(scale: Array, labels: Array, owner: str) -> Array:
+    """Return the labels' places on the scale, which must have them all."""
+    ranks = positions_of(scale, labels)
+    if (ranks < 0).any():
+        raise ValueError(
+            f"{owner} has the label {labels[ranks < 0].tolist()[0]!r}, which is "
+            f"outside the order {listed_labels(scale)}. If it is a class that the fit "
+            "lacked, make y an ordered pandas Categorical of all classes."
+        )
+    return ranks
+
+
+def _sees_labels(step: Any) -> bool:
+    if not isinstance(step, BaseEstimator) or type(step).__module__.startswith(
+        "ordinal_dml"
+    ):
+        return True
+    return get_tags(step).target_tags.required or any(
+        map(_sees_labels, held_estimators(step))
+    )
+
+
+def _in_order(probabilities: Data, classes: Data, scale: Array) -> Array:
+    shares = np.zeros((len(probabilities), len(scale)))
+    shares[:, positions_in(scale, np.asarray(classes))] = probabilities
+    return shares
+
+
+def _above(shares: Array | None) -> Array | None:
+    return (
+        None if shares is None else shares[:, :0:-1].cumsum(axis=1)[:, ::-1].clip(0, 1)
+    )
