@@ -26,8 +26,11 @@ from ._stats.sampling import subsample_rows
 from ._utils.params import Rule
 from ._utils.typing import Array, Data, Seed
 
-# More landmarks follow the kernel more closely, and cost their cube.
-_AUTO_LANDMARKS = 1000
+# More landmarks follow the kernel more closely, and cost their cube. The learned one
+# spends them only on the directions that tell, and so needs fewer.
+_AUTO_LANDMARKS, _LEARNED_LANDMARKS = 1000, 500
+# That kernel has seen the labels, so on few rows a longer climb only leans on it more.
+_SHORT_CLIMB, _FEW_ROWS = 16, 2000
 _KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")
 
 
@@ -199,7 +202,8 @@ class KCMOML(ChainLearner, KernelLearner):
         added to the landmarks. Both names mean the identity on the kernel's columns.
         A fitted learner lends its kernel, where that is left "auto".
     popsize, max_iter : int, default=None
-        As in :class:`CMOML`.
+        As in :class:`CMOML`; but with the learned kernel, up to 2,000 rows get 16
+        generations.
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"
@@ -224,7 +228,8 @@ class KCMOML(ChainLearner, KernelLearner):
         Keyword arguments for a callable kernel.
     n_landmarks : int, "auto" or None, default="auto"
         None is exact, and a number is the Nystrom approximation on that many random
-        rows. "auto" is 1,000, and so exact up to that many rows.
+        rows. "auto" is 500 with the learned kernel and else 1,000, and so exact up to
+        that many rows.
     n_jobs : int, default=None
         As in :class:`CMOML`.
     random_state : int or RandomState, default=None
@@ -314,12 +319,13 @@ class KCMOML(ChainLearner, KernelLearner):
     def _fit_map(
         self, training: TrainingSet, initial: Array | None, solver: Solver
     ) -> None:
+        count = _LEARNED_LANDMARKS if self._scales_columns else _AUTO_LANDMARKS
         landmarks = choose_landmarks(
             training.weighted_rows,
             self.n_landmarks,
             solver.rng,
-            exact_up_to=_AUTO_LANDMARKS,
-            n_auto=_AUTO_LANDMARKS,
+            exact_up_to=count,
+            n_auto=count,
         )
         if initial is not None:
             landmarks = np.union1d(landmarks, np.flatnonzero(initial.any(axis=0)))
@@ -332,6 +338,10 @@ class KCMOML(ChainLearner, KernelLearner):
     def _has_papers_settings(self) -> bool:
         start = self.initial_transform
         return self.solver == "de" or not (start is None or isinstance(start, str))
+
+    def _n_generations(self) -> int | None:
+        is_open = self.max_iter is None and self._scales_columns
+        return _SHORT_CLIMB if is_open and len(self.X_) <= _FEW_ROWS else self.max_iter
 
     def _kernel_for(
         self, training: TrainingSet, n_landmarks: int, solver: Solver

@@ -3,14 +3,16 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.linalg import orth
 
 from ._base.learner import KernelLearner, Learner
 from ._data.features import warn_of_outliers
 from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import choose_landmarks
-from ._stats.axes import with_rows
-from ._stats.linalg import importance_rotation, seeded_generator
+from ._stats.axes import row_span, with_rows
+from ._stats.linalg import importance_rotation, require_map, seeded_generator
+from ._stats.ridge import class_quantiles, fit_ridge
 from ._stats.sampling import subsample_rows
 from ._stats.scaling import standardise
 from ._storage.estimator import fitting
@@ -22,6 +24,8 @@ from ._utils.typing import Array, Data, Seed
 # Every step decomposes a matrix of this size, so more landmarks cost their cube.
 _EXACT_UP_TO = 300
 _AUTO_LANDMARKS = 200
+# With alpha="auto", it has at most this size. More gain little for that cost.
+_AUTO_AXES = 64
 
 
 def _fixed_order(points: Array, training: TrainingSet) -> Array:
@@ -29,6 +33,17 @@ def _fixed_order(points: Array, training: TrainingSet) -> Array:
     rows = training.weighted_rows
     keys = training.relative_weights[rows], training.labels.ranks[rows], *points.T
     return np.lexsort(keys)
+
+
+def _telling_span(features: Array, ranks: Array, weights: Array) -> Array | None:
+    """Return a regression's direction and the widest axes; None for few features."""
+    if features.shape[1] <= _AUTO_AXES:
+        return None
+    fit = fit_ridge(features.copy(), class_quantiles(ranks, weights)[ranks], weights)
+    axes = np.c_[fit.coefficients, fit.axes[:, : _AUTO_AXES - 1]]
+    return (
+        orth(axes / np.linalg.norm(axes, axis=0).clip(1e-300)).T if axes.any() else None
+    )
 
 
 class _TripletLearner(Learner):
@@ -46,10 +61,17 @@ class _TripletLearner(Learner):
         self, points: Array, features: Array, training: TrainingSet, rows: Array
     ) -> Array:
         """Find these rows' neighbours among the points, and map their features."""
+        require_map(self._output_dims(), features.shape[1])
         ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
         neighbors = find_neighbors(points, ranks, self.k, self.v)
         triplets = Triplets(neighbors, ranks, weights)
         alpha = None if self.alpha == "auto" else self.alpha
+        if alpha is None:
+            span = _telling_span(features, ranks, weights)
+        else:
+            span = row_span(features - features.mean(axis=0))
+        if span is not None:
+            features = features @ span.T
         result = descend(features, triplets, alpha, self.eta0, self.tol, self.max_iter)
         self.n_iter_ = result.n_iter
         self._metadata = {
@@ -61,7 +83,8 @@ class _TripletLearner(Learner):
         rotation = importance_rotation(
             features[subsample] @ result.L.T, ranks[subsample]
         )
-        return with_rows(rotation @ result.L, self._output_dims())
+        L = rotation @ (result.L if span is None else result.L @ span)
+        return with_rows(L, self._output_dims())
 
 
 class LODML(_TripletLearner):
@@ -79,8 +102,9 @@ class LODML(_TripletLearner):
         Nearest samples of other classes (impostors).
     alpha : float or "auto", default="auto"
         Weight of the trace. "auto" standardises the columns, so that their units do
-        not matter, and falls as the rows grow. A number works on the columns as they
-        are given, and its effect grows as their scale shrinks.
+        not matter, and falls as the rows grow. Among over 64 columns it keeps to a
+        regression's direction and the widest axes. A number works on all the columns
+        as they are given, and its effect grows as their scale shrinks.
     num_dims : int, float or None, default=None
         How many of the map's widest directions to keep, as in :class:`CMOML`.
     max_iter : int, default=1000

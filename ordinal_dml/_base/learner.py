@@ -198,8 +198,13 @@ class KernelLearner(Learner, KernelDML_Algorithm):
             return min(int(self.num_dims), max(n_rows, n_columns))
         return super()._output_dims()
 
+    @property
+    def _pairwise(self) -> bool:
+        """Pydml's own reads the fitted kernel, and so fails before a fit."""
+        return isinstance(self.kernel, str) and self.kernel == "precomputed"
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.pairwise = self._pairwise
         tags.input_tags.positive_only = self.kernel in ("chi2", "additive_chi2")
         return tags

@@ -11,11 +11,10 @@ from .._base.learner import Learner
 from .._data.training import TrainingSet
 from .._nested.parameters import NestedLearnerMixin
 from .._stats.axes import with_rows
-from .._stats.linalg import seeded_generator
+from .._stats.linalg import require_map, seeded_generator
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._storage.estimator import fitting
-from .._utils.memory import require_memory
 from .._utils.params import (
     CALLABLE,
     MATRIX,
@@ -108,7 +107,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
             solver = _SOLVERS[self.solver](
                 n_rows=len(training.weighted_rows),
                 popsize=self.popsize,
-                n_generations=self.max_iter,
+                n_generations=self._n_generations(),
                 n_jobs=self.n_jobs,
                 team=team,
                 progress=progress,
@@ -118,6 +117,10 @@ class ChainLearner(NestedLearnerMixin, Learner):
         self.history_ = np.array(progress.history)
         self.n_iter_ = len(self.history_)
         return self
+
+    def _n_generations(self) -> int | None:
+        """Return how many generations to run; None leaves that to the solver."""
+        return self.max_iter
 
     def _search(self, training: TrainingSet, sizes: Data, solver: Solver) -> None:
         n_dims, n_searched = self._dims(solver)
@@ -220,9 +223,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
     def _dims(self, solver: Solver) -> tuple[int, int]:
         """Return the number of the map's rows, and how many of them are searched."""
         n_dims, width = self._output_dims(), self._n_map_columns()
-        require_memory(
-            3.0 * n_dims * width, f"A map of {n_dims:,} x {width:,}", "Lower num_dims."
-        )
+        require_map(n_dims, width)
         if self.num_dims is None and solver.default_dims is not None:
             return n_dims, min(n_dims, solver.default_dims)
         return n_dims, n_dims

@@ -31,21 +31,16 @@ def select_map(
     subsample = subsample_rows(len(problem.X), _ORIENTING_ROWS)
 
     def oriented(L: Array) -> Array:
-        return (
-            importance_rotation(
-                apply(problem.X[subsample], L), problem.ranks[subsample]
-            )
-            @ L
-        )
+        points = apply(problem.X[subsample], L)
+        return importance_rotation(points, problem.ranks[subsample]) @ L
 
-    unmoved = np.array_equal(start, result)
     L = oriented(result)
     initial = final = problem.count(apply(problem.X, L), team)
-    if not unmoved:
-        start = oriented(start)
+    if not np.array_equal(start, result):
         initial = problem.count(apply(problem.X, start), team)
-        if initial > final:
-            L, final = start, initial
+        if initial > final:  # counted again, since a turn can round a tie another way
+            L = oriented(start)
+            initial = final = problem.count(apply(problem.X, L), team)
     euclidean = problem.count(euclidean_points, team)
     if euclidean > final and identity is not None:
         L, final = oriented(identity), euclidean

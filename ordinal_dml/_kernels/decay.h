@@ -6,75 +6,88 @@
 
 #include <exponential.h>
 
-#define PANEL 16 /* landmarks whose running sums stay in registers */
+#define PANEL 32 /* landmarks whose running sums stay in registers */
 
 /* Left to itself, a compiler vectorises the gaps along the axes, and then must shuffle. */
 #if defined(__GNUC__)
 #define LANES 4
-typedef double Doubles __attribute__((vector_size(8 * LANES)));
-typedef int64_t Bits __attribute__((vector_size(8 * LANES)));
+#define WIDE_LANES 8
+#define VECTOR(type, lanes) type __attribute__((vector_size(8 * (lanes))))
 #define MAGNITUDE(x) ((Doubles)((Bits)(x) & INT64_MAX))
 #else
 #define LANES 1
-typedef double Doubles;
+#define WIDE_LANES 1
+#define VECTOR(type, lanes) type
 #define MAGNITUDE fabs
 #endif
 
-/* Sum a point's absolute or squared gaps to landmarks stored as [panel][axis][landmark]. */
-BODY sum_gaps_body(const double *point, const double *panels, ptrdiff_t n_dims,
-                   ptrdiff_t n_landmarks, int squared, double *out) {
-    for (ptrdiff_t first = 0; first < n_landmarks; first += PANEL) {
-        Doubles sums[PANEL / LANES], gaps, zeros = {0};
-        for (int i = 0; i < PANEL / LANES; i++) sums[i] = zeros;
-        const double *row = panels + first * n_dims;
-        for (ptrdiff_t axis = 0; axis < n_dims; axis++, row += PANEL)
-            for (int i = 0; i < PANEL / LANES; i++) {
-                memcpy(&gaps, row + i * LANES, sizeof gaps);
-                gaps -= point[axis];
-                sums[i] += squared ? gaps * gaps : MAGNITUDE(gaps);
-            }
-        if (first + PANEL <= n_landmarks)
-            for (int i = 0; i < PANEL / LANES; i++) {
-                gaps = sums[i];
-                memcpy(out + first + i * LANES, &gaps, sizeof gaps);
-            }
-        else {
-            Doubles rest[PANEL / LANES];
-            for (int i = 0; i < PANEL / LANES; i++) rest[i] = sums[i];
-            memcpy(out + first, rest, (size_t)(n_landmarks - first) * sizeof(double));
-        }
+#define SUM_PANEL(lanes)                                                 \
+    {                                                                    \
+        typedef VECTOR(double, lanes) Doubles;                           \
+        typedef VECTOR(int64_t, lanes) Bits;                             \
+        Doubles sums[PANEL / lanes], gaps, zeros = {0};                  \
+        for (int i = 0; i < PANEL / lanes; i++) sums[i] = zeros;         \
+        for (ptrdiff_t axis = 0; axis < n_dims; axis++, panels += PANEL) \
+            for (int i = 0; i < PANEL / lanes; i++) {                    \
+                memcpy(&gaps, panels + i * lanes, sizeof gaps);          \
+                gaps -= point[axis];                                     \
+                sums[i] += squared ? gaps * gaps : MAGNITUDE(gaps);      \
+            }                                                            \
+        for (int i = 0; i < PANEL / lanes; i++) {                        \
+            gaps = sums[i];                                              \
+            memcpy(out + first + i * lanes, &gaps, sizeof gaps);         \
+        }                                                                \
+    }
+
+/* Sum a point's absolute or squared gaps to whole panels of landmarks, which are stored
+ * as [panel][axis][landmark]. */
+BODY sum_gaps_body(int is_wide, const double *point, const double *panels, ptrdiff_t n_dims,
+                   ptrdiff_t n_padded, int squared, double *out) {
+    for (ptrdiff_t first = 0; first < n_padded; first += PANEL) {
+        if (is_wide)
+            SUM_PANEL(WIDE_LANES)
+        else
+            SUM_PANEL(LANES)
     }
 }
-FOR_EACH_PROCESSOR(sum_gaps,
-                   (const double *point, const double *panels, ptrdiff_t n_dims,
-                    ptrdiff_t n_landmarks, int squared, double *out),
-                   (point, panels, n_dims, n_landmarks, squared, out))
 
-/* Return the sum of coefficient * exp(factor * distance) over whole panels of landmarks.
- * `work` has room for them all, and stays in the fastest cache. */
-BODY kernel_sum_body(const double *point, const double *panels, ptrdiff_t n_dims,
-                     ptrdiff_t n_padded, int euclidean, double factor,
-                     const double *coefficients, double *work, double *out) {
+/* Leave in `work`, which stays in the fastest cache, the distances to those landmarks. */
+BODY measure_body(int is_wide, const double *point, const double *panels, ptrdiff_t n_dims,
+                  ptrdiff_t n_padded, int euclidean, double *work) {
     if (euclidean) {
-        sum_gaps_body(point, panels, n_dims, n_padded, 1, work);
+        sum_gaps_body(is_wide, point, panels, n_dims, n_padded, 1, work);
         for (ptrdiff_t i = 0; i < n_padded; i++) work[i] = sqrt(work[i]);
     } else
-        sum_gaps_body(point, panels, n_dims, n_padded, 0, work);
-    exponentiate_body(work, n_padded, factor);
-    Doubles sums = {0}, values, weights;
-    for (ptrdiff_t i = 0; i < n_padded; i += LANES) {
-        memcpy(&values, work + i, sizeof values);
-        memcpy(&weights, coefficients + i, sizeof weights);
-        sums += values * weights;
-    }
-    memcpy(work, &sums, sizeof sums);
-    *out = 0;
-    for (int i = 0; i < LANES; i++) *out += work[i];
+        sum_gaps_body(is_wide, point, panels, n_dims, n_padded, 0, work);
 }
-FOR_EACH_PROCESSOR(kernel_sum,
+FOR_EACH_PROCESSOR(measure,
                    (const double *point, const double *panels, ptrdiff_t n_dims,
-                    ptrdiff_t n_padded, int euclidean, double factor,
-                    const double *coefficients, double *work, double *out),
-                   (point, panels, n_dims, n_padded, euclidean, factor, coefficients, work, out))
+                    ptrdiff_t n_padded, int euclidean, double *work),
+                   point, panels, n_dims, n_padded, euclidean, work)
+
+/* Add share * exp(factor * distance) to `out`, for the distances in `work`. */
+BODY add_decayed_body(int is_wide, double *work, ptrdiff_t size, double factor, double share,
+                      double *out) {
+    exponentiate_body(is_wide, work, size, factor);
+    for (ptrdiff_t i = 0; i < size; i++) out[i] += share * work[i];
+}
+FOR_EACH_PROCESSOR(add_decayed,
+                   (double *work, ptrdiff_t size, double factor, double share, double *out),
+                   work, size, factor, share, out)
+
+/* Sum coefficient * exp(factor * distance) over the whole panels of distances in `work`. */
+BODY sum_decayed_body(int is_wide, double *work, ptrdiff_t n_padded, double factor,
+                      const double *coefficients, double *out) {
+    double sums[PANEL] = {0};
+    exponentiate_body(is_wide, work, n_padded, factor);
+    for (ptrdiff_t first = 0; first < n_padded; first += PANEL)
+        for (int i = 0; i < PANEL; i++) sums[i] += work[first + i] * coefficients[first + i];
+    *out = 0;
+    for (int i = 0; i < PANEL; i++) *out += sums[i];
+}
+FOR_EACH_PROCESSOR(sum_decayed,
+                   (double *work, ptrdiff_t n_padded, double factor,
+                    const double *coefficients, double *out),
+                   work, n_padded, factor, coefficients, out)
 
 #endif

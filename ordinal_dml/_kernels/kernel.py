@@ -62,8 +62,8 @@ class Kernel:
         if self.name == "rbf":
             return _rbf_against(basis, gamma)
         if self.name == "laplacian":
-            landmarks = Landmarks(basis)
-            return lambda X: decayed(landmarks.gaps(X, False), -gamma)
+            landmarks = Landmarks(basis, euclidean=False)
+            return lambda X: decayed(landmarks.distances(X), -gamma)
         if callable(self.name):
             options = dict(self.params or {})
         else:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from .._stats.curves import Curves
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from ._decay import Landmarks, decayed
+from ._decay import Landmarks
 
 # The width in median distances between landmarks. Wider is smoother.
 _WIDTH_FACTORS = {"euclidean": 3.0, "manhattan": 2.0}
@@ -37,23 +38,28 @@ class LaplaceKernel:
         """Return the points between which the distance is taken."""
         return X @ self.projection if self.projection.ndim == 2 else X * self.projection
 
-    def distances(self, points: Array, landmarks: Landmarks) -> Array:
-        """Return the distances from projected rows to projected landmarks."""
-        is_euclidean = self.distance == "euclidean"
-        sums = landmarks.gaps(points, is_euclidean)
-        return np.sqrt(sums, out=sums) if is_euclidean else sums
+    def spanned(self, X: Array) -> Array:
+        """Return those points without the work on columns that do not count."""
+        if self._used is None:
+            return self.project(X)
+        X, projection = X[:, self._used], self.projection[self._used]
+        return X @ projection if projection.ndim == 2 else X * projection
 
-    def against(self, basis: Array) -> Callable[[Array], Array]:
-        """Return the function from samples to their kernel values on these rows."""
-        landmarks = Landmarks(self.project(basis))
-        return lambda X: decayed(
-            self.distances(self.project(X), landmarks), -1 / self.width
+    @cached_property
+    def _used(self) -> Array | None:
+        used = np.flatnonzero(
+            self.projection.reshape(len(self.projection), -1).any(axis=1)
         )
+        return used if 0 < len(used) < len(self.projection) else None
+
+    def laid_out(self, points: Array) -> Landmarks:
+        """Prepare projected rows for having others measured against them."""
+        return Landmarks(points, self.distance == "euclidean")
 
     def with_width_for(self, X: Array) -> "LaplaceKernel":
         """Return the kernel with the width that suits these rows."""
         points = self.project(X)
-        between = self.distances(points, Landmarks(points))
+        between = self.laid_out(points).distances(points)
         apart = between[between > 1e-9 * between.max()]
         if not len(apart):
             return replace(self, width=1.0)
@@ -77,22 +83,20 @@ class LearnedKernel:
     def against(self, basis: Array) -> Callable[[Array], Array]:
         """Return the function from samples to their kernel values on these rows."""
         basis = self._scaled(basis)
-        first, *others = (term.against(basis) for term in self.terms)
+        laid_out = [term.laid_out(term.spanned(basis)) for term in self.terms]
 
         def evaluate(X: Array) -> Array:
-            X = self._scaled(X)
-            values = first(X)
-            if others:
-                values *= self.shares[0]
-            for other, share in zip(others, self.shares[1:], strict=True):
-                values += share * other(X)
+            X, values = self._scaled(X), np.zeros((len(X), len(basis)))
+            parts = zip(self.terms, self.shares, laid_out, strict=True)
+            for term, share, landmarks in parts:
+                landmarks.add_kernel(term.spanned(X), -1 / term.width, share, values)
             return values
 
         return evaluate
 
     def directions(self, X: Array) -> Array:
         """Return the rows in all terms' spaces, each with a total variance of 1."""
-        points = [term.project(self._scaled(X)) for term in self.terms]
+        points = [term.spanned(self._scaled(X)) for term in self.terms]
         points = [each - each.mean(axis=0) for each in points]
         return np.hstack([p / (np.sqrt(p.var(axis=0).sum()) or 1.0) for p in points])
 

@@ -25,6 +25,8 @@ _SCALED_ROWS = 20_000
 # With fewer rows for each, columns are screened first. That would miss those which
 # matter only together, as more rows can show.
 _FEW_ROWS_PER_COLUMN = 10
+# With more columns than this for each row, a trial of them all only costs time.
+_MOST_COLUMNS_PER_ROW = 10
 
 
 def learn_kernel(X: Array, ranks: Array, weights: Array) -> LearnedKernel:
@@ -42,7 +44,9 @@ def learn_kernel(X: Array, ranks: Array, weights: Array) -> LearnedKernel:
     if len(X) < _FEW_ROWS_PER_COLUMN * units.sum():
         # Among so many columns, the gradients would mostly follow chance.
         telling = units * significant_columns(X, target, weights)
-        choices = [telling, units] if telling.sum() < units.sum() else choices
+        if telling.sum() < units.sum():
+            is_hopeless = units.sum() > _MOST_COLUMNS_PER_ROW * len(X)
+            choices = [telling] if is_hopeless else [telling, units]
     if choices[0].any():
         trials = (learn_terms(each, landmarks, X, target, weights) for each in choices)
         terms = min(trials, key=lambda trial: round(trial[1].error, 12))[0]

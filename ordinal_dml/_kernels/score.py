@@ -31,12 +31,12 @@ class KernelScore:
 
     @cached_property
     def _panels(self) -> Landmarks:
-        return Landmarks(self.landmarks)
+        return self.kernel.laid_out(self.landmarks)
 
     def predict(self, X: Array) -> Array:
         """Return the score."""
         scores, kernel = np.empty(len(X)), self.kernel
-        settings = kernel.distance == "euclidean", -1 / kernel.width, self.coefficients
+        settings = -1 / kernel.width, self.coefficients
         for rows in row_blocks(len(X), _CALL_BUDGET / (self.landmarks.size + 1)):
             scores[rows] = self._panels.kernel_sums(kernel.project(X[rows]), *settings)
         return scores + self.intercept
@@ -47,7 +47,7 @@ class KernelScore:
         A landmark's own cusp counts as flat.
         """
         points, width = self.kernel.project(X), self.kernel.width
-        distances = self.kernel.distances(points, self._panels)
+        distances = self._panels.distances(points)
         pulls = decayed(distances.copy(), -1 / width) * (self.coefficients / width)
         pulls /= np.where(distances > 1e-9 * width, distances, np.inf)
         return pulls @ self.landmarks - pulls.sum(axis=1, keepdims=True) * points

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from .._base.host import require_host
 from .._utils.warn import warn_caller
-from . import classifiers, learners, legends, parameters, plots, tuning
+from . import classifiers, learners, parameters, tuning
 from .wrapping import Function
 
 
@@ -58,6 +58,8 @@ def _repair(host: ModuleType) -> None:
     )
     mend(tune, "tune", functools.partial(tuning.finish_tune, module=tune))
     mend(tune, "tune_knn", functools.partial(tuning.finish_tune_knn, module=tune))
+
+    from . import legends, plots  # only now, because they load matplotlib
 
     # The first repair named is the innermost. All other plots end in these three.
     in_order = legends.draw_in_rank_order

@@ -128,9 +128,7 @@ def _calibration(facts: Facts) -> Iterator[Section]:
     ]
     yield Section(
         "Calibration",
-        [
-            "If the probabilities are true, rows lie above a class as often as predicted."
-        ],
+        ["With true probabilities, rows lie above a class as often as predicted."],
         [["Above", "Predicted", "Observed"], *rows[:: len(rows) // _MOST_CLASSES + 1]],
         draw=draw,
     )

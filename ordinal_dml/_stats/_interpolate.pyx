@@ -2,6 +2,9 @@
 
 import numpy as np
 
+cdef enum:
+    TILE = 64  # columns whose knots stay in the cache while all rows pass
+
 
 def interpolate(const double[:, :] X, const double[::1] knots, const double[::1] heights,
                 const Py_ssize_t[::1] starts):
@@ -13,11 +16,12 @@ def interpolate(const double[:, :] X, const double[::1] knots, const double[::1]
         raise ValueError("There must be one function for each column.")
     result = np.empty((X.shape[0], X.shape[1]))
     cdef double[:, ::1] out = result
-    cdef Py_ssize_t row, column, low, last, size, half
+    cdef Py_ssize_t task, first, row, column, low, last, size, half
     cdef double x, share
     with nogil:
-        for row in range(X.shape[0]):
-            for column in range(X.shape[1]):
+        for task in range(X.shape[0] * ((X.shape[1] + TILE - 1) // TILE)):
+            row, first = task % X.shape[0], task // X.shape[0] * TILE
+            for column in range(first, min(first + TILE, X.shape[1])):
                 x, low, last = X[row, column], starts[column], starts[column + 1] - 1
                 if x >= knots[last] or low == last:
                     out[row, column] = heights[last]

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+# Matrices over this many columns cost less than finding the span of the rows.
+_FEW_COLUMNS = 200
+
 
 def descending_eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return eigenvalues, largest first, and their vectors in columns."""
@@ -11,12 +14,18 @@ def descending_eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[::-1], vectors[:, ::-1]
 
 
-def covariance(X: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Return the (weighted) population covariance of the columns."""
+def scaled_deviations(X: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return the centred rows, each times the root of its share of the weight."""
     shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
     centred = X - X[0]  # makes a constant column exactly zero
     centred -= shares @ centred
     centred *= np.sqrt(shares)[:, np.newaxis]
+    return centred
+
+
+def covariance(X: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return the (weighted) population covariance of the columns."""
+    centred = scaled_deviations(X, weights)
     return centred.T @ centred
 
 
@@ -40,3 +49,17 @@ def with_rows(L: np.ndarray, n_rows: int) -> np.ndarray:
     resized = np.zeros((n_rows, L.shape[1]))
     resized[: len(L)] = L[:n_rows]
     return resized
+
+
+def row_span(X: np.ndarray) -> np.ndarray | None:
+    """Return orthonormal rows that span centred ones; None unless X is wide and short.
+
+    A score gains nothing outside that span, and matrices over it are small.
+    """
+    if X.shape[1] <= max(len(X), _FEW_COLUMNS):
+        return None
+    values, vectors = descending_eigh(X @ X.T)
+    kept = values > 1e-12 * values[0]
+    axes = vectors[:, kept].T @ X / np.sqrt(values[kept, np.newaxis])
+    signs = np.where(axes @ np.sin(np.arange(X.shape[1]) ** 2.0) < 0, -1.0, 1.0)
+    return axes * signs[:, np.newaxis] if kept.any() else None

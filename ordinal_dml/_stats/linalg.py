@@ -54,3 +54,10 @@ def require_square_matrices(width: int, how_many: int) -> None:
         f"A metric on {width:,} features",
         "Reduce the features first, for instance with PCA.",
     )
+
+
+def require_map(n_dims: int, width: int) -> None:
+    """Refuse a map that cannot fit, with the copies that a fit makes of it."""
+    require_memory(
+        3.0 * n_dims * width, f"A map of {n_dims:,} x {width:,}", "Lower num_dims."
+    )

@@ -13,7 +13,7 @@ from .sampling import subsample_rows
 # Relative to the widest component. A finer grid measured no better.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
 # More rows choose the penalty more surely, and each costs the square of the features.
-_JUDGED_ROWS = 4000
+_JUDGED_ROWS = 2000
 _BLOCK_ROWS = 1024
 
 
@@ -132,23 +132,28 @@ class RidgePath:
     def best_for_rows(self) -> tuple[int, np.ndarray]:
         """Return the penalty of least leave-one-out error, and its residuals."""
         judged = subsample_rows(len(self.X), _JUDGED_ROWS)
-        scores = self.X[judged] @ self.axes
-        fitted = scores @ self.on_axes
-        leverage = np.square(scores, out=scores) @ self.inverse
-        leverage += self.intercept[judged, np.newaxis] ** 2
-        residuals = (self.target[judged, np.newaxis] - fitted) / (1 - leverage).clip(
-            1e-12
-        )
+        X, errors = self.X[judged], self.target[judged, np.newaxis]
+        errors = errors - X @ (self.axes @ self.on_axes)
+        residuals = errors / self._own_shares(judged, self.inverse)
         best = int((residuals**2).sum(axis=0).argmin())
         if len(residuals) == len(self.X):
             return best, residuals[:, best]
-        # Among this many rows a leverage is a small correction, so few digits will do.
-        whitening = (self.axes * np.sqrt(self.inverse[:, best])).astype(np.float32)
-        leverage = self.intercept**2
-        for rows in gen_batches(len(self.X), _BLOCK_ROWS):
-            whitened = self.X[rows].astype(np.float32) @ whitening
-            leverage[rows] += np.einsum("ij,ij->i", whitened, whitened)
-        return best, self.residuals(best) / (1 - leverage).clip(1e-6)
+        blocks = gen_batches(len(self.X), _BLOCK_ROWS)
+        inverse = self.inverse[:, [best]]
+        shares = [self._own_shares(rows, inverse) for rows in blocks]
+        return best, self.residuals(best) / np.vstack(shares)[:, 0]
+
+    def _own_shares(self, rows: np.ndarray | slice, inverse: np.ndarray) -> np.ndarray:
+        """Return one less the leverage of these rows, under each penalty."""
+        # Among many rows a leverage is a small correction, so few digits will do.
+        dtype = np.float32 if len(self.X) > _JUDGED_ROWS else np.float64
+        scores = self.X[rows].astype(dtype, copy=False) @ self.axes.astype(
+            dtype, copy=False
+        )
+        leverage = np.square(scores, out=scores) @ inverse.astype(dtype, copy=False)
+        return (1 - self.intercept[rows, np.newaxis] ** 2 - leverage).clip(
+            1e3 * np.finfo(dtype).eps
+        )
 
     def residuals(self, place: int) -> np.ndarray:
         """Return the residuals under one penalty."""

@@ -8,7 +8,7 @@ from .._kernels.kernel import Kernel
 from .._kernels.laplace import LearnedKernel
 from .._kernels.learning import distinct_rows
 from .._kernels.mapping import KernelMap
-from .._stats.linalg import require_square_matrices
+from .._stats.linalg import require_map, require_square_matrices
 from .._stats.sampling import subsample_rows
 from .._utils.memory import require_memory, usable_memory
 from .._utils.threads import check_cancelled
@@ -39,7 +39,8 @@ def fit_on_features(
     X: Array, classes: Classes, settings: Settings, *, standardised: bool = False
 ) -> Model:
     """Fit the linear model on features, which may be overwritten."""
-    require_square_matrices(X.shape[1], 10)
+    require_square_matrices(min(X.shape) if standardised else X.shape[1], 10)
+    require_map(settings.n_dims, X.shape[1])
     limits = _OurLimits(
         "Use fewer rows, features or landmarks, or constraints='explicit'."
     )

@@ -369,12 +369,10 @@ def _distinct(cells: Cells) -> Array:
 
 
 def _recurring(texts: Array) -> Array | None:
+    if not len(texts):
+        return None
     counts = pd.Series(texts, dtype=object).value_counts()
-    return (
-        np.array(sorted(counts.index[counts > 1], key=str), object)
-        if len(texts)
-        else None
-    )
+    return np.array(sorted(counts.index[counts > 1], key=str), object)
 
 
 def _spread(values: Array, count: int) -> Array:

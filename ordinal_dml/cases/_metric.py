@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from .._chains.search.evolution import DEFAULT_DIMS
 from .._data.groups import sample_groups
 from .._data.training import TrainingSet
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_apart, fit_nested
-from .._stats.axes import covariance, principal_axes
+from .._stats.axes import principal_axes, scaled_deviations
 from .._stats.outliers import clip_outliers
+from .._stats.ridge import principal_components
 from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
 from ..cmoml import CMOML
@@ -27,6 +29,8 @@ _EFFECT_ERROR = 1.0
 # CMOML sees only the features of most effect. With fewer rows for each, it would learn
 # their labels by heart.
 _ROWS_PER_FEATURE = 25
+# A map on all features costs their cube. With more, it keeps to the span of the rows.
+_MOST_WHOLE_FEATURES = 200
 
 
 def fit_metric(
@@ -47,15 +51,19 @@ def fit_metric(
     rows = sample_groups(None, training.apart(rng), _LEARNER_ROWS, rng)
     rows = training.with_every_class(rows)
     # Beside the columns' half, the search was measured to add nothing to its start.
-    learner = CMOML(max_iter=0, n_jobs=n_jobs, random_state=seed)
+    is_wide = training.X.shape[1] > max(len(rows), _MOST_WHOLE_FEATURES)
+    n_dims = DEFAULT_DIMS if is_wide else None
+    learner = CMOML(n_dims, max_iter=0, n_jobs=n_jobs, random_state=seed)
     seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
     fit_nested(learner, training.part(rows, seen, training.names))
     rows = training.weighted_rows[subsample_rows(len(training.weighted_rows))]
-    spread = covariance(
+    centred = scaled_deviations(
         clip_outliers(training.X[rows]), training.relative_weights[rows]
     )
     wanted = _column_variances(additive, sources, len(training.weighted_rows))
-    learner._replace_map(_joined(learner.L_, spread, sources, wanted), training)
+    learner._replace_map(
+        _joined(learner.L_, centred, sources, wanted, is_wide), training
+    )
     return learner
 
 
@@ -69,19 +77,25 @@ def _column_variances(additive: AdditiveFit, sources: Array, n_rows: int) -> Arr
     return total * weights / (weights.sum() or 1.0)
 
 
-def _joined(L: Array, spread: Array, sources: Array, wanted: Array) -> Array:
+def _joined(
+    L: Array, centred: Array, sources: Array, wanted: Array, is_wide: bool
+) -> Array:
     """Stack the two maps, and return one with the same distances on principal axes.
 
     CMOML alone lets a high income offset a high debt, so that its cases score alike
     without looking alike.
     """
     L = L[L.any(axis=1)]
-    L = L / (np.sqrt(((L @ spread) * L).sum()) or 1.0)
-    variances = np.bincount(sources, spread.diagonal())
+    L = L / (np.linalg.norm(centred @ L.T) or 1.0)
+    variances = np.bincount(sources, np.einsum("ij,ij->j", centred, centred))
     factors = np.sqrt(wanted / np.where(variances > 0, variances, np.inf))[sources]
+    if not (L.any() or factors.any()):
+        return np.eye(1, len(sources))
+    if is_wide:
+        # What a sample has outside the rows' span lies equally far from them all.
+        axes = principal_components(np.hstack([centred @ L.T, centred * factors]))[1].T
+        return axes[:, : len(L)] @ L + axes[:, len(L) :] * factors
     # Both halves are linear in the same numbers, so their stack has no higher rank.
     stack = np.vstack([L, np.diag(factors)[factors > 0]])
-    if not stack.any():
-        return np.eye(1, len(sources))
     R = np.asarray(np.linalg.qr(stack, mode="r"))
-    return principal_axes(R @ spread @ R.T) @ R
+    return principal_axes(R @ (centred.T @ centred) @ R.T) @ R

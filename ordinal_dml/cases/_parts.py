@@ -89,7 +89,8 @@ class Recipe:
         """Return the held-out rows' scores, and their distances to which cases."""
         weights = np.zeros(len(training))
         weights[train] = training.relative_weights[train]
-        fold = replace(training, weights=weights)
+        names = None if self.learner is None else training.names  # slow to check
+        fold = replace(training, weights=weights, names=names)
         with muted():  # the whole fit has said what the data deserves
             parts = self._fit_once(fold, ThreadTeam(), rng)
         scores = (

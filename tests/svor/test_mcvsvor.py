@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import svor_objective, svor_optimum, svor_penalty
+from scipy.spatial.distance import pdist
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
@@ -275,3 +276,13 @@ def test_many_imbalanced_rows_take_few_steps_under_implicit_constraints():
     y = np.digitize(np.log(X[:, :4]).sum(axis=1), [0, 1.1, 2, 2.6])
     model = MCVSVOR(constraints="implicit").fit(X, y)
     assert model.n_iter_ < 100 and model.metadata()["duality_gap"] < 1e-8
+
+
+def test_a_wide_table_gets_the_optimum_of_all_its_columns():
+    X, y = make_ordinal(80, 260, 3, random_state=0)
+    X = (X - X[:40].mean(axis=0)) / X[:40].std(axis=0)
+    short = MCVSVOR(0.01).fit(X[:40], y[:40])
+    # As repeats, the rows outnumber the columns.
+    long = MCVSVOR(0.01 / 7).fit(X[:40].repeat(7, axis=0), y[:40].repeat(7))
+    assert_allclose(short.predict_latent(X), long.predict_latent(X), atol=1e-5)
+    assert_allclose(*(pdist(m.transform(X[:40])) for m in (short, long)), atol=1e-4)

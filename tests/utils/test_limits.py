@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from support import run_python
+from support import WITHOUT_PYDML, run_python
 
 import ordinal_dml as od
 from ordinal_dml._utils.memory import cgroup_limit
@@ -82,3 +82,14 @@ def test_a_limit_on_a_parent_control_group(line, mount, name, unlimited, tmp_pat
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{text}\n")
     assert cgroup_limit(tmp_path) == 4 * 10**9
+
+
+def test_a_prediction_without_pydml_never_loads_matplotlib():
+    code = """
+    import ordinal_dml as od
+    X, y = od.datasets.make_clinic(60, random_state=0)
+    str(od.OrdinalCaseClassifier().fit(X, y).explain(X[:1]))
+    assert "matplotlib" not in sys.modules
+    assert od.plotting.plot_effects and "matplotlib" in sys.modules
+    """
+    run_python(WITHOUT_PYDML, code)

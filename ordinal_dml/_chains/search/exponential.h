@@ -1,7 +1,7 @@
 /* The exponential of many values. Valid C99 and C++.
  *
- * It is plain C that compilers vectorise, built once for any processor and once for AVX2,
- * on which numpy's own float64 exp is not vectorised.
+ * It is plain C that compilers vectorise, built for any processor, for AVX2, on which
+ * numpy's own float64 exp is not vectorised, and for AVX-512.
  */
 #ifndef ORDINAL_DML_EXPONENTIAL_H
 #define ORDINAL_DML_EXPONENTIAL_H
@@ -10,27 +10,31 @@
 #include <stdint.h>
 #include <string.h>
 
+/* A body's first argument tells whether its vectors hold eight doubles. */
 #if defined(__x86_64__) && defined(__GNUC__)
 #define BODY static inline __attribute__((always_inline)) void
-#define FOR_EACH_PROCESSOR(name, parameters, arguments)                                   \
-    __attribute__((target("avx2,fma"))) static inline void name##_avx2 parameters {       \
-        name##_body arguments;                                                            \
-    }                                                                                     \
+#define FOR_EACH_PROCESSOR(name, parameters, ...)                                         \
+    __attribute__((target("avx512f,avx2,fma"))) static inline void name##_wide parameters \
+        { name##_body(1, __VA_ARGS__); }                                                  \
+    __attribute__((target("avx2,fma"))) static inline void name##_avx2 parameters         \
+        { name##_body(0, __VA_ARGS__); }                                                  \
     static inline void name parameters {                                                  \
-        if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))              \
-            name##_avx2 arguments;                                                        \
+        if (__builtin_cpu_supports("avx512f"))                                            \
+            name##_wide(__VA_ARGS__);                                                     \
+        else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))         \
+            name##_avx2(__VA_ARGS__);                                                     \
         else                                                                              \
-            name##_body arguments;                                                        \
+            name##_body(0, __VA_ARGS__);                                                  \
     }
 #else
 #define BODY static inline void
-#define FOR_EACH_PROCESSOR(name, parameters, arguments) \
-    static inline void name parameters { name##_body arguments; }
+#define FOR_EACH_PROCESSOR(name, parameters, ...) \
+    static inline void name parameters { name##_body(0, __VA_ARGS__); }
 #endif
 
 /* Replace each value by exp(factor * value), to within two units in the last place.
  * Exponents are held in [-300, 0], which spares later sums their denormals. */
-BODY exponentiate_body(double *values, ptrdiff_t size, double factor) {
+BODY exponentiate_body(int is_wide, double *values, ptrdiff_t size, double factor) {
     const double rounder = 6755399441055744.0; /* adding it leaves an integer in the low bits */
     for (ptrdiff_t i = 0; i < size; i++) {
         double x = factor * values[i];
@@ -52,6 +56,6 @@ BODY exponentiate_body(double *values, ptrdiff_t size, double factor) {
     }
 }
 FOR_EACH_PROCESSOR(exponentiate, (double *values, ptrdiff_t size, double factor),
-                   (values, size, factor))
+                   values, size, factor)
 
 #endif

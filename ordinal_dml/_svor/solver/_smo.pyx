@@ -129,3 +129,14 @@ def add_stored_rows(const double[:, ::1] store, const Py_ssize_t[::1] slots,
             row, weight = &store[slots[i], 0], weights[i]
             for column in range(out.shape[0]):
                 total[column] += weight * row[column]
+
+
+def stored_square(const double[:, ::1] store, const Py_ssize_t[::1] rows, double[:, ::1] out):
+    """Copy the entries among these rows, several times as fast as NumPy indexes them."""
+    cdef Py_ssize_t i, j
+    cdef const double* line
+    with nogil:
+        for i in range(rows.shape[0]):
+            line = &store[rows[i], 0]
+            for j in range(rows.shape[0]):
+                out[i, j] = line[rows[j]]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.linalg.blas import dsymv
 
-from ._smo import add_stored_rows
+from ._smo import add_stored_rows, stored_square
 from .limits import blocks
 
 # A block stays in the cache between its evaluation and its use.
@@ -59,7 +59,9 @@ class Gram:
     def square(self, rows: np.ndarray) -> np.ndarray:
         """Return the kernel among these rows."""
         if self.complete and self._prefer_store:
-            return self._store[rows[:, np.newaxis], rows]
+            square = np.empty((len(rows), len(rows)))
+            stored_square(self._store, rows, square)
+            return square
         return np.ascontiguousarray(self._among(rows))
 
     def combine(self, weights: np.ndarray, remember: bool = True) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..._stats.axes import row_span, with_rows
 from ..._stats.scaling import standardise
 from .limits import Limits
 from .linear import MAX_ITER, solve_linear
@@ -62,7 +63,13 @@ def fit_linear(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
 def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
     """Fit on standardised columns, and return the model on the given ones."""
     values, origin, factors = standardise(X, classes.weights)
-    model = fit_linear(values, classes, settings)
+    if (span := row_span(values)) is None:
+        model = fit_linear(values, classes, settings)
+    else:
+        n_dims = min(settings.n_dims, len(span))
+        model = fit_linear(values @ span.T, classes, replace(settings, n_dims=n_dims))
+        L = with_rows(model.L @ span, settings.n_dims)
+        model = replace(model, coefficients=model.coefficients @ span, L=L)
     coefficients = model.coefficients * factors
     return replace(
         model,
