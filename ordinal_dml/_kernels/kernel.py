@@ -16,6 +16,7 @@ from .._stats.sampling import subsample_rows
 from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory
 from .._utils.params import CALLABLE, MAPPING, NONE, integer, one_of, real
+from .._utils.threads import spread
 from .._utils.typing import Array
 from ._decay import Landmarks, decayed
 from .laplace import LearnedKernel
@@ -99,9 +100,14 @@ class Kernel:
             return X @ (self.training[columns].T @ coefficients)
         result = np.empty((len(X), width))
         evaluate = self.against(columns)
-        for rows in row_blocks(len(X), max(_BLOCK_VALUES // len(columns), 32)):
+
+        def fill(rows: slice) -> None:
             block = evaluate(X[rows])
             result[rows] = block if coefficients is None else block @ coefficients
+
+        blocks = row_blocks(len(X), max(_BLOCK_VALUES // len(columns), 32))
+        # A user's own function may not be safe in threads.
+        list((spread if isinstance(self.name, LearnedKernel) else map)(fill, blocks))
         return result
 
     def nystrom_basis(self, landmarks: Array) -> Array:
@@ -167,7 +173,7 @@ def default_gamma(name: KernelName, X: Array, weights: Array) -> float:
         return 1.0
     X = clip_outliers(X)
     if name in ("poly", "polynomial", "sigmoid"):
-        spread = np.average((X**2).sum(axis=1), weights=weights)
+        size = np.average((X**2).sum(axis=1), weights=weights)
     else:
         mean = np.average(X, axis=0, weights=weights)
         variances = np.average((X - mean) ** 2, axis=0, weights=weights)
@@ -175,8 +181,8 @@ def default_gamma(name: KernelName, X: Array, weights: Array) -> float:
             variances = np.sqrt(variances)
         elif name == "chi2":
             variances = variances[mean > 0] / mean[mean > 0]
-        spread = variances.sum()
-    return float(1 / spread) if spread > 1e-300 else 1.0
+        size = variances.sum()
+    return float(1 / size) if size > 1e-300 else 1.0
 
 
 def require_exact_kernel(n_rows: int, n_copies: float) -> None:

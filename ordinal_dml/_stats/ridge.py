@@ -77,6 +77,7 @@ def fit_ridge(
     weights: np.ndarray,
     basis: np.ndarray | None = None,
     choose: Callable[[RidgePath], tuple[int, np.ndarray]] | None = None,
+    map_tasks: Callable = map,
 ) -> RidgeFit:
     """Fit with a free intercept and positive weights, overwriting X.
 
@@ -96,12 +97,16 @@ def fit_ridge(
     if basis is None:
         values, axes = principal_components(X)
     else:
-        values, axes = _nonzero_eigenpairs(basis.T @ (X.T @ X) @ basis)
+        blocks = (X[rows] for rows in gen_batches(len(X), _BLOCK_ROWS))
+        gram = sum(map_tasks(lambda block: block.T @ block, blocks))
+        values, axes = _nonzero_eigenpairs(basis.T @ gram @ basis)
         axes = basis @ axes
     penalties = _RELATIVE_PENALTIES * values.max(initial=0.0)
     inverse = 1 / (values[:, np.newaxis] + penalties)
     on_axes = (centred_target @ X @ axes)[:, np.newaxis] * inverse
-    paths = RidgePath(X, centred_target, roots / np.sqrt(total), axes, inverse, on_axes)
+    paths = RidgePath(
+        X, centred_target, roots / np.sqrt(total), axes, inverse, on_axes, map_tasks
+    )
 
     best, residuals = choose(paths) if choose else paths.best_for_rows()
     coefficients = axes @ on_axes[:, best]
@@ -128,32 +133,33 @@ class RidgePath:
     axes: np.ndarray
     inverse: np.ndarray
     on_axes: np.ndarray
+    map_tasks: Callable
 
     def best_for_rows(self) -> tuple[int, np.ndarray]:
         """Return the penalty of least leave-one-out error, and its residuals."""
         judged = subsample_rows(len(self.X), _JUDGED_ROWS)
         X, errors = self.X[judged], self.target[judged, np.newaxis]
         errors = errors - X @ (self.axes @ self.on_axes)
-        residuals = errors / self._own_shares(judged, self.inverse)
+        residuals = errors / self._own_shares(X, self.intercept[judged], self.inverse)
         best = int((residuals**2).sum(axis=0).argmin())
         if len(residuals) == len(self.X):
             return best, residuals[:, best]
-        blocks = gen_batches(len(self.X), _BLOCK_ROWS)
-        inverse = self.inverse[:, [best]]
-        shares = [self._own_shares(rows, inverse) for rows in blocks]
-        return best, self.residuals(best) / np.vstack(shares)[:, 0]
+        shares = self._own_shares(self.X, self.intercept, self.inverse[:, [best]])
+        return best, self.residuals(best) / shares[:, 0]
 
-    def _own_shares(self, rows: np.ndarray | slice, inverse: np.ndarray) -> np.ndarray:
+    def _own_shares(
+        self, X: np.ndarray, intercept: np.ndarray, inverse: np.ndarray
+    ) -> np.ndarray:
         """Return one less the leverage of these rows, under each penalty."""
         # Among many rows a leverage is a small correction, so few digits will do.
         dtype = np.float32 if len(self.X) > _JUDGED_ROWS else np.float64
-        scores = self.X[rows].astype(dtype, copy=False) @ self.axes.astype(
-            dtype, copy=False
+        axes, inverse = self.axes.astype(dtype), inverse.astype(dtype)
+        leverages = self.map_tasks(
+            lambda rows: (X[rows].astype(dtype) @ axes) ** 2 @ inverse,
+            gen_batches(len(X), _BLOCK_ROWS),
         )
-        leverage = np.square(scores, out=scores) @ inverse.astype(dtype, copy=False)
-        return (1 - self.intercept[rows, np.newaxis] ** 2 - leverage).clip(
-            1e3 * np.finfo(dtype).eps
-        )
+        shares = 1 - intercept[:, np.newaxis] ** 2 - np.vstack(list(leverages))
+        return shares.clip(1e3 * np.finfo(dtype).eps)
 
     def residuals(self, place: int) -> np.ndarray:
         """Return the residuals under one penalty."""

@@ -52,13 +52,17 @@ class Pilot:
     def held_out(self, scores: Array) -> tuple[Array, Classes]:
         """Estimate another model's scores of those rows, had each been left out.
 
-        They are the left-out ones, on the line that leads from the fitted ones to its.
+        They are the left-out ones, on the line that leads from the fitted ones to its,
+        plus the noise that neither they nor the classes explain.
         """
         scores, weights = scores[self.rows], self.classes.weights / self.classes.total
         centre, level = weights @ self.fitted, weights @ scores
         spread = weights @ (self.fitted - centre) ** 2
         slope = weights @ ((self.fitted - centre) * scores) / (spread or 1.0)
-        return level + max(slope, 0.0) * (self.left_out - centre), self.classes
+        slope = max(slope, 0.0)
+        rest, within = map(self.classes.deviations, (scores, self.left_out))
+        rest -= within * (weights @ (rest * within)) / (weights @ within**2 or 1.0)
+        return level + slope * (self.left_out - centre) + rest, self.classes
 
 
 def _as_repeats(

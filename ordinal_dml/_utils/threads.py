@@ -44,6 +44,14 @@ def check_cancelled() -> None:
         raise KeyboardInterrupt
 
 
+def spread(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Map over the team that this thread has opened, unless that is at work already."""
+    team = getattr(_member, "opened", None)
+    if team is None or getattr(_member, "team", None):
+        return list(map(function, items))
+    return team.map(function, items)
+
+
 def _prepare_thread(settings: dict[str, Any]) -> None:
     """Carry over what is per thread: scikit-learn's settings, and maybe the BLAS's."""
     set_config(**settings)
@@ -70,6 +78,8 @@ class ThreadTeam:
                 self.n_threads - 1, "ordinal_dml", _prepare_thread, (get_config(),)
             )
             self._resources.callback(self._pool.shutdown, cancel_futures=True)
+            outer, _member.opened = getattr(_member, "opened", None), self
+            self._resources.callback(setattr, _member, "opened", outer)
         return self
 
     def __exit__(self, *exception: object) -> None:

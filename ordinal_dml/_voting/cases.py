@@ -11,7 +11,7 @@ from .._neighbors.index import NeighborIndex
 from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from .votes import Queries, Votes, tally, vote_weights
+from .votes import Queries, Votes, tally, twins_among, vote_weights
 
 # More rows steady what is said of a typical row, and each costs a query.
 _SUBSAMPLE_ROWS = 2000
@@ -147,7 +147,8 @@ class HeldOutNeighbors:
 class CaseBase:
     """Cases under one metric: ``embed`` took them to ``points``, and ``k`` vote.
 
-    ``new_points`` are those of ``cases.as_new``.
+    ``new_points`` are those of ``cases.as_new``. With ``for_twins_only``, a case stands
+    there only for its twins, since those points would betray its label to the others.
     """
 
     cases: Cases
@@ -156,6 +157,7 @@ class CaseBase:
     k: int
     new_points: Array | None = None
     held_out: HeldOutNeighbors | None = None
+    for_twins_only: bool = False
 
     @cached_property
     def index(self) -> NeighborIndex:
@@ -177,7 +179,10 @@ class CaseBase:
         """Return distances and rows; a training row finds none of its own group."""
         k, own, listed = k or self.k, queries.own_rows, self.held_out
         if own is None:
-            return queries.nearest(self._new_index, self.embed, k)
+            found = queries.nearest(self._new_index, self.embed, k)
+            if self.for_twins_only:
+                return _twins_first(found, queries.nearest(self.index, self.embed, k))
+            return found
         if listed is not None and k <= max(self.k, listed.rows.shape[1]):
             return listed.distances[own, :k], listed.rows[own, :k]
         return queries.nearest(self.index, self.embed, k)
@@ -185,3 +190,16 @@ class CaseBase:
     def votes(self, queries: Queries, scheme: str = "kernel") -> Votes:
         """Return the nearest cases' votes."""
         return self.cases.weighed(*self.nearest(queries), scheme)
+
+
+def _twins_first(
+    as_new: tuple[Array, Array], out_of_fold: tuple[Array, Array]
+) -> tuple[Array, Array]:
+    """Put the cases that one search found at no distance before the other's."""
+    (distances, rows), is_twin = out_of_fold, twins_among(as_new[0])
+    for i in np.flatnonzero(is_twin[:, 0]):
+        twins = as_new[1][i, is_twin[i]]
+        is_other = ~np.isin(rows[i], twins)
+        distances[i] = np.r_[0.0 * twins, distances[i, is_other]][: rows.shape[1]]
+        rows[i] = np.r_[twins, rows[i, is_other]][: rows.shape[1]]
+    return distances, rows

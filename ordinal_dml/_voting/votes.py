@@ -12,8 +12,8 @@ from .ballots import Ballots
 
 # The kernel reaches a little past the last neighbour, which so keeps a small vote.
 _KERNEL_REACH = 1.05
-# As a share of the last neighbour's, a distance that is only rounding.
-_TWIN_DISTANCE = 1e-5
+# A distance that is only rounding: as a share of the last neighbour's, and outright.
+_TWIN_DISTANCE, _NO_DISTANCE = 1e-5, 1e-12
 _COST_TOLERANCE = 1e-10
 # More voters average out noisy labels, and blur sharp boundaries.
 CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
@@ -94,7 +94,7 @@ class Votes:
     def of_twins(self) -> "Votes":
         """Leave the vote to the rows at no distance, for the samples that have any."""
         assert self.distances is not None
-        is_twin = self.distances <= _TWIN_DISTANCE * self.distances[:, -1:]
+        is_twin = twins_among(self.distances)
         weights = self.weights * (is_twin | ~is_twin[:, :1])
         return replace(self, weights=weights / weights.sum(axis=1, keepdims=True))
 
@@ -118,6 +118,11 @@ class Votes:
         order = np.argsort(-self.weights[i], kind="stable")
         parts = self.rows, self.weights, self.distances, self.untilted
         return Votes(*(part[i, order] for part in parts))
+
+
+def twins_among(distances: Array) -> Array:
+    """Mark the neighbours, given nearest first, that are at no distance."""
+    return distances <= np.maximum(_TWIN_DISTANCE * distances[:, -1:], _NO_DISTANCE)
 
 
 def distance_shares(gaps: Array, L: Array | float) -> Array:

@@ -454,6 +454,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             self.n_neighbors_,
             new_points,
             self._held_out,
+            # A user's encoder, or the score of its words, may know each case by heart.
+            for_twins_only=new_points is not None and self._input.sources is None,
         )
 
     @cached_property

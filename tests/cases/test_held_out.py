@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support import quick
+from sklearn.feature_extraction.text import TfidfVectorizer
+from support import make_reviews, quick
 
 import ordinal_dml as od
 from ordinal_dml.datasets import equal_frequency_labels
@@ -94,3 +95,11 @@ def test_a_catalogue_is_looked_up(n_goods):
     goods, grades = rng.normal(size=(n_goods, 3)), rng.integers(0, 4, n_goods)
     sold = np.arange(900) % n_goods
     assert cases().fit(goods[sold], grades[sold]).score(goods, grades) == 1
+
+
+def test_so_is_a_twin_behind_a_users_vectorizer():
+    table, stars = make_reviews(300)
+    model = cases().set_params(encoder=TfidfVectorizer()).fit(table.review, stars)
+    distances, rows = model.kneighbors(table.review[:20], 6)
+    assert rows[:, 0].tolist() == list(range(20)) and not distances[:, 0].any()
+    assert all(len(set(each)) == 6 for each in rows) and (np.diff(distances) > 0).all()

@@ -17,8 +17,8 @@ TOO_LARGE = [
     ("CMOML(solver='de')", (50, 2000), "solver='es'"),
     ("CMOML(popsize=10**7)", (50, 10), "popsize"),
     ("CMOML()", (20, 50_000), "num_dims"),
-    ("MCVSVOR()", (20, 50_000), "PCA"),
-    ("LODML()", (20, 50_000), "PCA"),
+    ("MCVSVOR()", (20, 50_000), "num_dims"),
+    ("LODML()", (20, 50_000), "num_dims"),
     ("LODML(v=10**5)", (50_000, 2), "k or v"),
     ("OrdinalMetricEnsemble(5000)", (100_000, 10), "n_estimators"),
 ]
