@@ -2,26 +2,20 @@
 
 import functools
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from data import Collection
 from journal import Task, run_tasks
-from methods import METHODS, ON_SCALED, contender
+from methods import LEARNERS, METHODS, ON_SCALED, contender
 from protocols import N_FOLDS, n_splits, split
 
 from ordinal_dml.metrics import c_index, macro_rank_mae
 
-COMPARED = [
-    "cases",
-    "ensemble",
-    "cmoml",
-    "catboost_linked",
-    "catboost",
-    "random_forest",
-    "logistic",
-]
+PEERS = ["catboost_linked", "catboost", "random_forest", "logistic"]
+COMPARED = [*LEARNERS, "cases", "ensemble", *PEERS]
 MONOTONE = ["cases_monotone", "catboost_monotone", "lightgbm_monotone"]
 PARTS = [
     "vote_euclidean",
@@ -44,17 +38,20 @@ FOLD_BUDGETS = {
     **dict.fromkeys(MONOTONE, (5, 3)),
     **dict.fromkeys(PARTS, (5, 1)),
     "cmoml_de": (5, 1),
+    "ogboost": (5, 1),
+    "realmlp": (2, 0),
     "nca": (15, 1),
     "redsvm": (15, 1),
     "svorex": (15, 1),
     "kelmor": (15, 1),
     "ebnc": (15, 1),
     "kodml": (5, 1),
+    "kcmoml_poly2": (5, 1),
+    **dict.fromkeys(["kcmoml_rbf", "kodml_rbf"], (2, 0)),
+    **dict.fromkeys(["cmoml_de_3d", "cmoml_de_2d"], (5, 0)),
     "kodml_poly2": (5, 1),
-    "ensemble_linear": (5, 0),
-    "ensemble_linear_climbed": (5, 0),
 }
-REDUCED_METHODS = ("cmoml_3d", "cmoml_2d")
+REDUCED_METHODS = ("cmoml_3d", "cmoml_2d", "cmoml_de_3d", "cmoml_de_2d")
 REDUCED_SETS = ("balance", "newthyroid")
 MEASURES = [
     "c_index",
@@ -79,6 +76,7 @@ def evaluate(
 ) -> dict[str, float]:
     """Score one method on one split. The times are the processor's."""
     X, y, X_test, y_test = split(sets, suite, dataset, seed, fold, method in ON_SCALED)
+    warnings.simplefilter("ignore")
     model = contender(method, suite, seed)
     start = time.process_time()
     model.fit(X, y)
@@ -94,6 +92,8 @@ def evaluate(
     if method in (
         "cases",
         "ensemble",
+        "mcvsvor",
+        "kmcvsvor",
         "logistic",
         "catboost_linked",
         "ogboost",

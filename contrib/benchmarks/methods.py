@@ -7,7 +7,9 @@ import numpy as np
 from ebnc import EBNC
 from interpret.glassbox import ExplainableBoostingRegressor
 from kelmor import KELMOR
+from ogboost import GradientBoostingOrdinal
 from peers import (
+    AtMedian,
     CatBoost,
     LightGBM,
     LinkedCatBoost,
@@ -15,6 +17,7 @@ from peers import (
     OrdinalLogistic,
     Rounded,
     SampledNCA,
+    TunedWidth,
     usual_encoder,
 )
 from sklearn.compose import make_column_transformer
@@ -40,17 +43,20 @@ def _knn(learner: type, **settings: Any) -> Callable[[int], Any]:
     return lambda seed: od.OrdinalKNN(7, learner(random_state=seed, **settings))
 
 
-def _ensemble_of(learner: Any) -> Callable[[int], Any]:
-    return lambda seed: od.OrdinalMetricEnsemble(6, learner, random_state=seed)
-
-
 def _monotone(booster: type) -> Callable[[int], Any]:
     return lambda seed: Monotone(
         Rounded(booster(seed, n_trees=300)), "regressor__monotonic_cst"
     )
 
 
+def _realmlp(seed: int) -> Any:
+    from pytabkit import RealMLP_TD_Regressor  # only now, because it loads PyTorch
+
+    return Rounded(RealMLP_TD_Regressor(device="cpu", n_threads=1, random_state=seed))
+
+
 _SQUARE = {"kernel": "poly", "degree": 2, "coef0": 0}
+LEARNERS = ["cmoml", "kcmoml", "mcvsvor", "kmcvsvor"]
 _SVM = {"C": 10, "kernel": "rbf", "gamma": "scale"}
 
 METHODS: dict[str, Callable[[int], Any]] = {
@@ -71,6 +77,8 @@ METHODS: dict[str, Callable[[int], Any]] = {
     ),
     "catboost": lambda seed: Rounded(CatBoost(seed)),
     "catboost_linked": LinkedCatBoost,
+    "ogboost": lambda seed: AtMedian(GradientBoostingOrdinal(random_state=seed)),
+    "realmlp": _realmlp,
     "catboost_monotone": _monotone(CatBoost),
     "lightgbm_monotone": _monotone(LightGBM),
     "ebm": lambda seed: Rounded(
@@ -92,22 +100,29 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "cmoml_de": _knn(od.CMOML, solver="de"),
     "cmoml_3d": _knn(od.CMOML, num_dims=3),
     "cmoml_2d": _knn(od.CMOML, num_dims=2),
+    "cmoml_de_3d": _knn(od.CMOML, num_dims=3, solver="de"),
+    "cmoml_de_2d": _knn(od.CMOML, num_dims=2, solver="de"),
     "kcmoml": _knn(od.KCMOML),
+    "kcmoml_rbf": lambda seed: TunedWidth(_knn(od.KCMOML, kernel="rbf")(seed)),
+    "kodml_rbf": lambda seed: TunedWidth(
+        _knn(od.KODML, kernel="rbf", alpha=0.01)(seed)
+    ),
+    "lodml_paper": lambda seed: od.OrdinalKNN(7, od.LODML(alpha=0.01)),
     "kcmoml_poly2": _knn(od.KCMOML, **_SQUARE),
-    "ensemble_linear": _ensemble_of(od.CMOML(max_iter=0)),
-    "ensemble_linear_climbed": _ensemble_of(od.CMOML()),
     "mcvsvor": lambda seed: od.MCVSVOR(),
     "kmcvsvor": lambda seed: od.KMCVSVOR(random_state=seed),
     "lodml": lambda seed: od.OrdinalKNN(7, od.LODML()),
     "kodml": _knn(od.KODML),
-    "kodml_poly2": _knn(od.KODML, **_SQUARE),
+    "kodml_poly2": _knn(od.KODML, alpha=0.01, **_SQUARE),
 }
 # These get columns scaled to 0 to 1, as in the CMOML paper. Ours at their defaults get
 # the columns as they come.
 ON_SCALED = {
     *("euclidean", "nca", "svorex", "redsvm", "kelmor", "ebnc", "logistic"),
     *("catboost", "catboost_monotone", "lightgbm_monotone", "random_forest"),
-    *("boosting_regressor", "boosting_classifier", "cmoml_de"),
+    *("boosting_regressor", "boosting_classifier"),
+    *("cmoml_de", "cmoml_de_3d", "cmoml_de_2d", "lodml_paper"),
+    *("kcmoml_rbf", "kcmoml_poly2", "kodml_rbf", "kodml_poly2"),
 }
 
 
@@ -123,6 +138,6 @@ def contender(method: str, suite: str, seed: int) -> Any:
         return model.set_params(encoder=words)
     if suite == "raw" and method in ("random_forest", "logistic"):
         return make_pipeline(usual_encoder(), model)
-    if suite == "raw" and method in ("ensemble", "cmoml"):
+    if suite == "raw" and method in ("ensemble", *LEARNERS):
         return make_pipeline(od.TableEncoder(), model)
     return model

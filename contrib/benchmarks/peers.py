@@ -10,12 +10,14 @@ from lightgbm import LGBMRegressor
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils import _safe_indexing
 from skordinal.classifiers import POM
+
+from ordinal_dml.metrics import get_scorer
 
 NCA_ROWS = 3000
 PATIENCE = 50
@@ -189,6 +191,46 @@ class OrdinalLogistic(BaseEstimator):
         """Return the median class."""
         below = self.predict_proba(X).cumsum(axis=1)
         return self.classes_[(below < 0.5).sum(axis=1)]
+
+
+class AtMedian(BaseEstimator):
+    """Another library's classifier, which is made to predict its median."""
+
+    def __init__(self, classifier: Any):
+        self.classifier = classifier
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fit a copy on the codes 0, 1, ..."""
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.model_ = clone(self.classifier).fit(X, codes)
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        """Return each class's probability."""
+        return self.model_.predict_proba(X)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Return the median class."""
+        return self.classes_[(self.predict_proba(X).cumsum(axis=1) < 0.5).sum(axis=1)]
+
+
+class TunedWidth(BaseEstimator):
+    """Neighbours under a kernel learner, whose ``gamma`` is chosen on two folds."""
+
+    def __init__(self, knn: Any):
+        self.knn = knn
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Try three widths by the C-index, and refit."""
+        grid = {"dml_algorithm__gamma": np.array([0.03, 0.2, 1]) / X.var(axis=0).sum()}
+        folds = KFold(2, shuffle=True, random_state=0)
+        search = GridSearchCV(self.knn, grid, scoring=get_scorer("c_index"), cv=folds)
+        self.model_ = search.fit(X, y)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Return the neighbours' median."""
+        return self.model_.predict(X)
 
 
 class SampledNCA(NeighborhoodComponentsAnalysis):

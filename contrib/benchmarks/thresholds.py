@@ -38,7 +38,8 @@ def contender(method: str, kernel: str, n_features: int) -> GridSearchCV:
         model, grid = SVOR(kernel=kernel, constraints="explicit"), grid | {"C": COSTS}
     else:
         constraints = "implicit" if method.endswith("implicit") else "explicit"
-        model = (KMCVSVOR if kernel == "rbf" else MCVSVOR)(constraints=constraints)
+        model = KMCVSVOR(kernel="rbf") if kernel == "rbf" else MCVSVOR()
+        model.set_params(constraints=constraints)
         # Its penalty is in units of the scatter, so its useful costs lie lower.
         grid |= {"C": np.divide(COSTS, 10)}
     return GridSearchCV(
