@@ -19,6 +19,8 @@ from ._utils.params import RANDOM_STATE, Rule, one_of, real
 from ._utils.typing import Array, Data, Seed
 
 _EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
+# The learned kernel leaves most rows on a margin, where each slows the exact solver.
+_LEARNED_EXACT_UP_TO = 7000
 # More landmarks follow the kernel more closely, and cost their square per row.
 _AUTO_LANDMARKS = 500
 
@@ -183,7 +185,8 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
         Keyword arguments for a callable kernel.
     n_landmarks : int, "auto" or None, default="auto"
         None is exact, and a number is the Nystrom approximation on that many random
-        rows. "auto" is exact up to 16,384 rows and takes 500 landmarks beyond.
+        rows. "auto" is exact up to 7,000 rows with the learned kernel, and else 16,384.
+        Beyond, it takes 500 landmarks.
     cache_size : float, default=2048
         Most memory for kernel rows in an exact fit, in MiB.
     random_state : int or RandomState, default=None
@@ -284,7 +287,7 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
             np.sort(rows),
             self.n_landmarks,
             seeded_generator(self.random_state),
-            exact_up_to=_EXACT_UP_TO,
+            exact_up_to=_EXACT_UP_TO if pilot is None else _LEARNED_EXACT_UP_TO,
             n_auto=_AUTO_LANDMARKS,
         )
         self._store_map(kernel, landmarks)
