@@ -30,10 +30,12 @@ class Standardised(NamedTuple):
     factors: np.ndarray
 
 
-def standardise(X: np.ndarray, weights: np.ndarray | None = None) -> Standardised:
+def standardise(
+    X: np.ndarray, weights: np.ndarray | None = None, clip: bool = True
+) -> Standardised:
     """Give each column mean 0 and variance 1, in which its outliers have no say."""
     shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
-    X = clip_outliers(X)
+    X = clip_outliers(X) if clip else X
     values = X - X[0]  # makes a constant column exactly zero
     centre = shares @ values
     values -= centre

@@ -19,7 +19,7 @@ from .._utils.params import MAPPING, NONE, NUM_DIMS, Rule, integer, one_of, real
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .link import fit_link
-from .pilot import Pilot
+from .pilot import Pilot, linear_scores
 from .solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
 from .solver.linear import SMALLEST_GAP
 from .solver.model import Model, Settings
@@ -91,7 +91,10 @@ class ThresholdLearner(OrdinalClassifier, Learner):
                     replace(informative, solution=solution), balanced, softer
                 )
         scores = informative.solution.scores
-        link = fit_link(*(pilot.held_out(scores) if pilot else (scores, classes)))
+        ridge = pilot.scores if pilot else None
+        if ridge is None and self._scales_columns:
+            ridge = linear_scores(self.X_, rows, classes)
+        link = fit_link(*(ridge.held_out(scores) if ridge else (scores, classes)))
         self._link = replace(link, level=link.level + informative.shift)
         self._link_coef, self.L_ = informative.coefficients, informative.L
         return self
@@ -103,7 +106,7 @@ class ThresholdLearner(OrdinalClassifier, Learner):
         """Tell a score from noise, for which one class is the right answer."""
         if pilot is None:
             return beats_chance(scores, classes, self.n_features_in_)
-        return beats_chance(*pilot.held_out(scores), 1)
+        return beats_chance(*pilot.scores.held_out(scores), 1)
 
     def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""What a ridge regression tells KMCVSVOR of the noise, in place of folds."""
+"""What a ridge regression tells a threshold model of the noise, in place of folds."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,9 @@ from .._kernels.laplace import LearnedKernel
 from .._kernels.learning import canonical_rows, distinct_rows, learn_kernel
 from .._kernels.mapping import KernelMap
 from .._kernels.ridge import fit_kernel_ridge
-from .._stats.ridge import RidgeFit, class_quantiles
+from .._stats.ridge import RidgeFit, class_quantiles, fit_ridge
 from .._stats.sampling import subsample_rows
+from .._stats.scaling import standardise
 from .._utils.typing import Array
 from .solver.scatter import Classes, scatter_scale
 
@@ -24,26 +25,22 @@ _SCATTER_ROWS, _SCATTER_COMPONENTS = 500, 50
 # With fewer rows for each column, the kernel has learned enough of the labels to
 # flatter left-out scores. Refits on folds mend that, and cost too much on many rows.
 _ROWS_PER_COLUMN, _MOST_REFITTED_ROWS, _N_FOLDS = 20, 1000, 4
+# With more, a linear score is as good on new rows as on its own.
+_LINEAR_ROWS_PER_COLUMN = 20
 
 
 @dataclass(frozen=True)
-class Pilot:
-    """A kernel ridge regression on the classes' mid-quantiles.
+class RidgeScores:
+    """The scores of a ridge regression on the classes' mid-quantiles.
 
     Attributes
     ----------
-    kernel : LearnedKernel
-        The kernel, learned from the same rows.
-    cost : float
-        The cost of a hinge that suits the noise in the labels, for ``shrinkage=1``.
     rows, classes : ndarray, Classes
         The rows that it saw, some perhaps several times, and their classes.
     fitted, left_out : ndarray
         Their scores: by the whole fit, and each by a fit to other rows.
     """
 
-    kernel: LearnedKernel
-    cost: float
     rows: Array
     classes: Classes
     fitted: Array
@@ -63,6 +60,15 @@ class Pilot:
         rest, within = map(self.classes.deviations, (scores, self.left_out))
         rest -= within * (weights @ (rest * within)) / (weights @ within**2 or 1.0)
         return level + slope * (self.left_out - centre) + rest, self.classes
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """The learned kernel, its ridge scores, and the hinge's cost for shrinkage 1."""
+
+    kernel: LearnedKernel
+    cost: float
+    scores: RidgeScores
 
 
 def _as_repeats(
@@ -106,11 +112,23 @@ def fit_pilot(X: Array, classes: Classes) -> Pilot:
     return Pilot(
         mapping.kernel.name,  # type: ignore[arg-type]
         cost * (tau or 1.0),
-        rows,
-        _classes_of(codes, weights),
-        _predict(mapping, fit, X),
-        left_out,
+        RidgeScores(
+            rows, _classes_of(codes, weights), _predict(mapping, fit, X), left_out
+        ),
     )
+
+
+def linear_scores(X: Array, rows: Array, classes: Classes) -> RidgeScores | None:
+    """Fit on these rows, sorted by class; None if they are too many to be memorised."""
+    n_rows = len(rows) if (classes.weights % 1).any() else classes.total
+    if n_rows > _LINEAR_ROWS_PER_COLUMN * X.shape[1]:
+        return None
+    X, codes = X[rows], np.repeat(np.arange(len(classes.sizes)), classes.sizes)
+    rows, weights = _as_repeats(X, codes, classes.weights, _ROWS)
+    X, codes = standardise(X[rows], weights).values, codes[rows]
+    fit = fit_ridge(X.copy(), class_quantiles(codes, weights)[codes], weights)
+    fitted = X @ fit.coefficients + fit.intercept
+    return RidgeScores(rows, _classes_of(codes, weights), fitted, fit.left_out)
 
 
 def _fit(

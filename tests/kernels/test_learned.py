@@ -83,7 +83,8 @@ def test_values_beyond_all_rows_hold_the_ends():
 
 
 @pytest.mark.parametrize(("n_rows", "n_columns", "noise"), [(300, 8, 0.1), (80, 40, 1)])
-def test_probabilities_beat_the_class_frequencies(n_rows, n_columns, noise):
+@pytest.mark.parametrize("cls", [od.MCVSVOR, od.KMCVSVOR])
+def test_probabilities_beat_the_class_frequencies(cls, n_rows, n_columns, noise):
     X, y = od.datasets.make_ordinal(3000, n_columns, 4, noise=noise, random_state=0)
-    proba = od.KMCVSVOR().fit(X[:n_rows], y[:n_rows]).predict_proba(X[n_rows:])
+    proba = cls().fit(X[:n_rows], y[:n_rows]).predict_proba(X[n_rows:])
     assert log_loss(y[n_rows:], proba) < np.log(4) * (0.5 if noise < 1 else 1.05)

@@ -286,3 +286,14 @@ def test_a_wide_table_gets_the_optimum_of_all_its_columns():
     long = MCVSVOR(0.01 / 7).fit(X[:40].repeat(7, axis=0), y[:40].repeat(7))
     assert_allclose(short.predict_latent(X), long.predict_latent(X), atol=1e-5)
     assert_allclose(*(pdist(m.transform(X[:40])) for m in (short, long)), atol=1e-4)
+
+
+def test_an_honest_long_tail_is_fitted_as_new_rows_will_have_it():
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=4000)
+    X = np.c_[size + 0.7 * rng.normal(size=4000), np.exp(size)]
+    X[::25, 1] = rng.uniform(200, 2000, 160)  # which tells nothing
+    y = np.digitize(size, [-0.5, 0.5])
+    model = MCVSVOR().fit(X[:2000], y[:2000])
+    plain = MCVSVOR(2000, rho=1, constraints="implicit").fit(X[:2000], y[:2000])
+    assert model.score(X[2000:], y[2000:]) >= plain.score(X[2000:], y[2000:]) - 0.01

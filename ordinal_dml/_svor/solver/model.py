@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..._stats.axes import row_span, with_rows
+from ..._stats.outliers import clip_outliers
 from ..._stats.scaling import standardise
 from .limits import Limits
 from .linear import MAX_ITER, solve_linear
@@ -61,8 +62,28 @@ def fit_linear(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
 
 
 def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
-    """Fit on standardised columns, and return the model on the given ones."""
-    values, origin, factors = standardise(X, classes.weights)
+    """Fit on standardised columns, and return the model on the given ones.
+
+    Outliers may be errors, or an honest long tail that new rows have too. So there is
+    a fit without them and one with them, and the training rows as given choose.
+    """
+    held = clip_outliers(X)
+    model = _fit_scaled(held, classes, settings)
+    if held is X:
+        return model
+    codes = np.repeat(np.arange(len(classes.sizes)), classes.sizes)
+
+    def error(model: Model) -> float:
+        cuts = model.solution.thresholds + model.shift
+        return classes.weights @ np.abs(
+            cuts.searchsorted(X @ model.coefficients) - codes
+        )
+
+    return min(model, _fit_scaled(X, classes, settings), key=error)
+
+
+def _fit_scaled(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
+    values, origin, factors = standardise(X, classes.weights, clip=False)
     if (span := row_span(values)) is None:
         model = fit_linear(values, classes, settings)
     else:
