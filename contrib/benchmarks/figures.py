@@ -1,5 +1,6 @@
 """Draw the sign tests' simplexes and the newthyroid explanation."""
 
+import textwrap
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -31,7 +32,8 @@ def draw_sign_tests(scores: Scores, path: Path) -> None:
         ax.fill(*_CORNERS.T, fill=False, edgecolor="0.3")
         for middle in (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2:
             ax.plot(*np.c_[middle, _CORNERS.mean(axis=0)], color="0.6", linewidth=0.8)
-        names = LABELS[first], "equivalent", LABELS[second]
+        names = [textwrap.fill(LABELS[m], 18).replace("`", "") for m in (first, second)]
+        names.insert(1, "equivalent")
         places = [
             (-0.05, -0.03, "left", "top"),
             (0.5, 0.89, "center", "bottom"),

@@ -6,7 +6,6 @@ from functools import partial
 import ordinal_dml as od
 from ordinal_dml.datasets import make_ordinal
 
-_implicit = partial(od.MCVSVOR, constraints="implicit")
 _linear_kernel = partial(od.KMCVSVOR, kernel="linear")
 
 
@@ -16,9 +15,8 @@ def _lodml() -> od.OrdinalKNN:
 
 # A model, the rows, features and classes of its data, and what is done to X.
 CASES = {
-    "Exact KMCVSVOR, 6,000 x 20": (od.KMCVSVOR, (6000, 20, 5), lambda X: X),
-    "Implicit MCVSVOR, 50 classes": (_implicit, (1000, 5, 50), lambda X: X),
-    "Implicit MCVSVOR, 100 classes": (_implicit, (1000, 5, 100), lambda X: X),
+    "MCVSVOR, 50 classes": (od.MCVSVOR, (1000, 5, 50), lambda X: X),
+    "MCVSVOR, 100 classes": (od.MCVSVOR, (1000, 5, 100), lambda X: X),
     "Linear kernel": (_linear_kernel, (300, 5, 5), lambda X: X),
     "Linear kernel, X + 1e7": (_linear_kernel, (300, 5, 5), lambda X: X + 1e7),
     "LODML": (_lodml, (1000, 5, 5), lambda X: X),

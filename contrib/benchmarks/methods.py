@@ -22,8 +22,6 @@ from peers import (
 )
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
-    HistGradientBoostingClassifier,
-    HistGradientBoostingRegressor,
     RandomForestRegressor,
 )
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -86,12 +84,6 @@ METHODS: dict[str, Callable[[int], Any]] = {
     ),
     "logistic": lambda seed: OrdinalLogistic(),
     "ridge": lambda seed: Rounded(RidgeCV(np.logspace(-2, 2, 9))),
-    "boosting_regressor": lambda seed: Rounded(
-        HistGradientBoostingRegressor(random_state=seed)
-    ),
-    "boosting_classifier": lambda seed: HistGradientBoostingClassifier(
-        random_state=seed
-    ),
     "svorex": lambda seed: SVOR(constraints="explicit", **_SVM),
     "redsvm": lambda seed: REDSVM(**_SVM),
     "kelmor": lambda seed: KELMOR(),
@@ -120,7 +112,6 @@ METHODS: dict[str, Callable[[int], Any]] = {
 ON_SCALED = {
     *("euclidean", "nca", "svorex", "redsvm", "kelmor", "ebnc", "logistic"),
     *("catboost", "catboost_monotone", "lightgbm_monotone", "random_forest"),
-    *("boosting_regressor", "boosting_classifier"),
     *("cmoml_de", "cmoml_de_3d", "cmoml_de_2d", "lodml_paper"),
     *("kcmoml_rbf", "kcmoml_poly2", "kodml_rbf", "kodml_poly2"),
 }

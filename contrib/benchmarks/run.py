@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 
 import accuracy
+import authors
 import counterfactuals
 import groups
 import intervals
@@ -44,6 +45,9 @@ def main() -> None:
     parser.add_argument(
         "--suites", nargs="+", choices=SUITES, default=SUITES, help="for accuracy"
     )
+    parser.add_argument(
+        "--pydml", type=Path, help="a built checkout of its head, to time its CMOML"
+    )
     options = parser.parse_args()
     parts = options.parts or PARTS
     if unknown := set(parts) - set(PARTS):
@@ -73,8 +77,10 @@ def main() -> None:
         speed_report.run(work)
         speed_search.run(work)
         speed_thresholds.run(sets, work)
+    if options.pydml:
+        authors.run(sets, work, options.pydml)
     if "scale" in parts:
-        scale.run(sets, work)
+        scale.run(work)
     if "report" in parts:
         has_all = set(sets.names("ordinal")) == set(PUBLISHED.index)
         is_whole = has_all and set(options.suites) == set(SUITES)

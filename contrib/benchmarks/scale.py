@@ -8,19 +8,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from data import Collection
 from journal import run_tasks
-from sklearn.preprocessing import MinMaxScaler
 
 import ordinal_dml as od
 
-_AT_TWO_SIZES = [
-    "KCMOML",
-    "KMCVSVOR",
-    "LODML",
-    "KODML",
-    "OrdinalKNN",
-    "OrdinalMetricEnsemble",
+LEARNERS = ["CMOML", "KCMOML", "MCVSVOR", "KMCVSVOR", "LODML", "KODML"]
+# Rows, columns and classes: the usual, ten times each, and a short, wide table.
+SHAPES = [
+    "2000 x 20 x 5",
+    "20000 x 20 x 5",
+    "2000 x 200 x 5",
+    "2000 x 20 x 50",
+    "500 x 3000 x 5",
 ]
 # Rows, numeric columns, levels of one text column, and groups.
 TABLES = {
@@ -30,24 +29,20 @@ TABLES = {
     "table, 10x the levels": (10_000, 10, 1000, 500),
     "table, 10x the groups": (10_000, 10, 100, 5000),
 }
-# A name in the package, and a benchmark set, a table or the shape of a generated set.
+# A name in the package, and a table or the shape of a generated set.
 JOBS = [
-    ("count_chains", "100000 x 8"),
+    *((name, shape) for name in LEARNERS for shape in SHAPES),
     *(
-        (name, f"{n} x 20")
+        (name, shape)
+        for name in ("OrdinalCaseClassifier", "OrdinalMetricEnsemble")
+        for shape in SHAPES
+    ),
+    *(
+        (name, "1000000 x 20 x 5")
         for name in ("CMOML", "MCVSVOR", "OrdinalCaseClassifier")
-        for n in (2000, 20_000, 100_000, 1_000_000)
     ),
-    *((name, f"{n} x 20") for name in _AT_TWO_SIZES for n in (2000, 20_000)),
-    *((name, "200000 x 20") for name in ("KCMOML", "KMCVSVOR")),
-    *(
-        (name, "2000 x 768")
-        for name in ("CMOML", "KCMOML", "MCVSVOR", "OrdinalCaseClassifier")
-    ),
-    ("KMCVSVOR", "6000 x 20"),
+    *((name, "200000 x 20 x 5") for name in ("KCMOML", "KMCVSVOR")),
     *(("OrdinalCaseClassifier", table) for table in TABLES),
-    ("KCMOML", "bank2"),
-    *((name, "calhousing") for name in ("KCMOML", "LODML", "KODML")),
 ]
 
 
@@ -68,22 +63,17 @@ def _table(n_rows: int, n_columns: int, n_levels: int, n_groups: int) -> tuple:
     return X.assign(place=[f"p{level}" for level in levels]), y, groups
 
 
-def measure(sets: Collection, name: str, data: str) -> dict[str, float]:
+def measure(name: str, data: str) -> dict[str, float]:
     """Fit at the defaults, on two threads where there is an ``n_jobs``."""
     extra = {}
     if data in TABLES:
         X, y, extra["groups"] = _table(*TABLES[data])
-    elif " x " in data:
-        X, y = od.datasets.make_ordinal(*map(int, data.split(" x ")), random_state=0)
     else:
-        X, y = sets.arrays("ordinal", data)
-        X = MinMaxScaler().fit_transform(X)
-    job = od.count_chains
-    if name != "count_chains":
-        model, settings = getattr(od, name)(), {"n_jobs": 2, "random_state": 0}
-        job = model.set_params(
-            **{k: settings[k] for k in settings.keys() & model.get_params()}
-        ).fit
+        X, y = od.datasets.make_ordinal(*map(int, data.split(" x ")), random_state=0)
+    model, settings = getattr(od, name)(), {"n_jobs": 2, "random_state": 0}
+    job = model.set_params(
+        **{k: settings[k] for k in settings.keys() & model.get_params()}
+    ).fit
     job(*od.datasets.make_ordinal(50, 5, 2))  # loads what is loaded on first use
     job = functools.partial(job, **extra)
 
@@ -101,20 +91,13 @@ def measure(sets: Collection, name: str, data: str) -> dict[str, float]:
     }
     # In a short fit, the first touch of fresh memory can outweigh the work.
     seconds = ticks[-1] - ticks[0]
-    if seconds < 3:
+    if seconds < 0.5:
         seconds = min(timeit.repeat(lambda: job(X, y), number=1, repeat=3))
     return result | {"seconds": round(seconds, 4)}
 
 
-def run(sets: Collection, work: Path) -> None:
+def run(work: Path) -> None:
     """Fill ``scale.csv`` in the work folder."""
-    present = sets.names("ordinal")
-    tasks = [
-        {"name": name, "data": data}
-        for name, data in JOBS
-        if " x " in data or data in TABLES or data in present
-    ]
+    tasks = [{"name": name, "data": data} for name, data in JOBS]
     columns = ["seconds", "peak_mb", "added_mb", "longest_pause"]
-    run_tasks(
-        functools.partial(measure, sets), tasks, columns, work / "scale.csv", fresh=True
-    )
+    run_tasks(measure, tasks, columns, work / "scale.csv", fresh=True)

@@ -11,13 +11,16 @@ ROPE = 0.01
 LABELS = {
     "euclidean": "Euclidean",
     "lodml": "LODML",
+    "lodml_paper": "LODML, `alpha=0.01`",
     "cmoml": "CMOML",
     "cmoml_de": 'CMOML "de"',
     "nca": "NCA",
+    "kodml": "KODML",
     "kodml_poly2": "KODML deg. 2",
-    "kodml": "KODML RBF",
+    "kodml_rbf": "KODML RBF, tuned",
+    "kcmoml": "KCMOML",
     "kcmoml_poly2": "KCMOML deg. 2",
-    "kcmoml": "KCMOML RBF",
+    "kcmoml_rbf": "KCMOML RBF, tuned",
     "redsvm": "REDSVM",
     "svorex": "SVOREX",
     "kelmor": "KELMOR",
@@ -37,26 +40,27 @@ LABELS = {
     "catboost_monotone": "CatBoost, monotone",
     "lightgbm_monotone": "LightGBM, monotone",
     "ensemble": "Ensemble",
+    "catboost_linked": "CatBoost with a link and the median",
     "catboost": "CatBoost",
+    "ogboost": "OGBoost",
+    "realmlp": "RealMLP",
     "logistic": "Ordinal logistic regression",
     "ridge": "Ridge regression",
     "random_forest": "Random forest",
-    "boosting_regressor": "Boosted regressor",
-    "boosting_classifier": "Boosted classifier",
 }
 SIGN_TESTS = [
     ("cmoml_de", "euclidean"),
-    ("cmoml_de", "lodml"),
+    ("cmoml_de", "lodml_paper"),
+    ("kcmoml_rbf", "kodml_rbf"),
+    ("cmoml_de", "svorex"),
+    ("cmoml_de", "redsvm"),
+    ("cmoml_de", "kelmor"),
+    ("cmoml_de", "ebnc"),
     ("cmoml", "cmoml_de"),
-    ("cmoml", "nca"),
-    ("kcmoml", "kodml"),
     ("kcmoml", "svorex"),
-    ("kcmoml", "redsvm"),
-    ("kcmoml", "kelmor"),
-    ("kcmoml", "ebnc"),
-    ("cases", "catboost"),
-    ("cases", "random_forest"),
-    ("ensemble", "random_forest"),
+    ("kcmoml", "catboost"),
+    ("kmcvsvor", "catboost_linked"),
+    ("cases", "catboost_linked"),
 ]
 
 
@@ -73,21 +77,15 @@ class Scores:
         table = self.folds.pivot_table(measure, "dataset", "method", aggfunc=how)
         return table.reindex(self.sets.index)
 
-    def paired(self, first: str, second: str, measure: str = "c_index") -> pd.DataFrame:
-        """Return two methods' mean measure per set, on the folds that both ran."""
+    def shared(self, methods: list[str], measure: str = "c_index") -> pd.DataFrame:
+        """Return the methods' mean measure per set, on the folds that all ran."""
         table = self.folds.pivot_table(measure, ["dataset", "seed", "fold"], "method")
-        both = pd.DataFrame({"first": table[first], "second": table[second]}).dropna()
-        return both.groupby("dataset").mean()
-
-    def gains(self, method: str) -> pd.Series:
-        """Return the C-index gain over the Euclidean distance, per set."""
-        both = self.paired(method, "euclidean")
-        return (both["first"] - both["second"]).reindex(self.sets.index)
+        return table[methods].dropna().groupby("dataset").mean()
 
     def sign_test(self, first: str, second: str) -> SignTest:
         """Return the Bayesian sign test of two methods over the sets."""
         return SignTest(
-            *np.transpose(self.paired(first, second).to_numpy()),
+            *np.transpose(self.shared([first, second]).to_numpy()),
             rope=ROPE,
             random_state=0,
         )

@@ -8,6 +8,7 @@ from data import Collection
 from journal import run_tasks
 from methods import METHODS
 from protocols import split
+from raw_tables import load_text
 from timing import best_times, uniform_problem
 
 import ordinal_dml as od
@@ -19,6 +20,9 @@ TIMED_METHODS = [
     "ensemble",
     "cmoml",
     "kcmoml",
+    "mcvsvor",
+    "kmcvsvor",
+    "catboost_linked",
     "catboost",
     "random_forest",
 ]
@@ -50,8 +54,8 @@ def time_models(sets: Collection, dataset: str) -> dict[str, float]:
 
 THREADED_FITS = {
     "CMOML, 800 x 8": (od.CMOML, 800),
-    'CMOML "de", 800 x 8': (functools.partial(od.CMOML, solver="de"), 800),
     "CMOML, 8,000 x 8": (od.CMOML, 8000),
+    "KCMOML, 8,000 x 8": (od.KCMOML, 8000),
     "Case classifier, 8,000 x 8": (od.OrdinalCaseClassifier, 8000),
 }
 
@@ -64,7 +68,7 @@ def time_threads(fit: str) -> dict[str, float]:
         name: functools.partial(build(n_jobs=n, random_state=0).fit, X, y)
         for name, n in (("one_thread", 1), ("two_threads", 2))
     }
-    return best_times(fits, 20 if fit == "CMOML, 800 x 8" else 2)
+    return best_times(fits, 20 if fit == "CMOML, 800 x 8" else 8)
 
 
 def time_explanation(sets: Collection, dataset: str) -> dict[str, float]:
@@ -76,6 +80,26 @@ def time_explanation(sets: Collection, dataset: str) -> dict[str, float]:
         "page": lambda: model.explain(X_test[:1]).to_html(),
     }
     return best_times(calls, 3)
+
+
+WIDE = "Case classifier on 100 rows: 250 and 2,500 columns"
+LONG = "A text of 20,000 words: predicting and explaining"
+
+
+def time_wide(case: str) -> dict[str, float]:
+    """Time two calls, of which the second could fall off a cliff."""
+    model = od.OrdinalCaseClassifier(random_state=0)
+    if case == WIDE:
+        calls = [
+            functools.partial(model.fit, *uniform_problem(100, d)) for d in (250, 2500)
+        ]
+    else:
+        X, y = load_text("food_reviews")
+        long = X[:1].assign(text=" ".join(" ".join(X.text).split()[:20_000]))
+        calls = [
+            functools.partial(f, long) for f in (model.fit(X, y).predict, model.explain)
+        ]
+    return best_times(dict(zip(["small", "large"], calls, strict=True)), 2)
 
 
 def run(sets: Collection, work: Path) -> None:
@@ -102,3 +126,5 @@ def run(sets: Collection, work: Path) -> None:
         ["text", "page"],
         work / "speed_explain.csv",
     )
+    tasks = [{"case": WIDE}, {"case": LONG}]
+    run_tasks(time_wide, tasks, ["small", "large"], work / "speed_wide.csv")

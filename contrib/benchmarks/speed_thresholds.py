@@ -15,11 +15,12 @@ import ordinal_dml as od
 
 
 def time_svor(sets: Collection, kernel: str, rows: int) -> dict[str, float]:
-    """Time both at their defaults, with explicit constraints, on calhousing."""
+    """Time both with explicit constraints on calhousing."""
     X, y = sets.arrays("ordinal", "calhousing")
     chosen = np.random.default_rng(0).permutation(len(X))[:rows]
     X, y = StandardScaler().fit_transform(X[chosen]), y[chosen]
-    ours = od.MCVSVOR() if kernel == "linear" else od.KMCVSVOR(n_landmarks=None)
+    ours = od.MCVSVOR() if kernel == "linear" else od.KMCVSVOR(kernel="rbf")
+    ours.set_params(constraints="explicit")
     peer = SVOR(kernel=kernel, constraints="explicit")
     return best_times(
         {"ours": lambda: ours.fit(X, y)}, 30 if kernel == "linear" else 3

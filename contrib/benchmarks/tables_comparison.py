@@ -6,10 +6,14 @@ import intervals
 import pandas as pd
 from accuracy import COMPARED, MONOTONE, PARTS
 from data import SMALL_ROWS
+from methods import LEARNERS
 from pages import Tables, shown
 from scores import LABELS
+from tables_speed import ratios_to_forest
 
-PEERS = ["catboost", "random_forest", "logistic"]
+OURS = [*LEARNERS, "cases"]
+HEADLINE = [*OURS, "catboost_linked", "random_forest"]
+OTHER_PEERS = ["ogboost", "realmlp"]
 GROUPS = {
     "small": "30 small sets",
     "large": "6 large sets",
@@ -45,20 +49,29 @@ def _best_in_bold(errors: pd.Series) -> pd.Series:
     return cells.mask(errors == errors.min(), "**" + cells + "**")
 
 
-def _group_table(means: pd.DataFrame) -> pd.DataFrame:
+def _losses(errors: pd.DataFrame) -> pd.DataFrame:
+    """Count the sets that each of ours wins and loses, and name its worst."""
+    gaps = errors[OURS].sub(errors.catboost_linked, axis=0).dropna().droplevel("group")
     table = {
-        "MAE": _best_in_bold(means.mae[COMPARED]),
-        "C-index": shown(means.c_index, "{:.4f}"),
-        "Log loss": shown(means.log_loss, missing=""),
+        "Sets won": (gaps < -CLEAR_LOSS).sum(),
+        "Tied": (gaps.abs() <= CLEAR_LOSS).sum(),
+        "Lost": (gaps > CLEAR_LOSS).sum(),
+        "Its largest losses": gaps.apply(
+            lambda own: ", ".join(f"{k} ({v:+.2f})" for k, v in own.nlargest(3).items())
+        ),
     }
-    return _named(pd.DataFrame(table), COMPARED)
+    return _named(pd.DataFrame(table), OURS)
 
 
-def _losses(by_set: pd.DataFrame) -> pd.DataFrame:
-    errors = by_set.mae.unstack("method")[["cases", *PEERS]].dropna()
-    errors = errors[errors.cases > errors[PEERS].min(axis=1) + CLEAR_LOSS]
-    table = errors.apply(shown).rename(columns=LABELS).droplevel("group")
-    return table.rename_axis(f"MAE, where a peer leads by over {CLEAR_LOSS}")
+def _beside_other_peers(results: Path) -> pd.DataFrame:
+    """Compare each on the folds that it ran."""
+    columns = {}
+    for peer in OTHER_PEERS:
+        means = set_means(results, [*OURS, "catboost_linked", peer]).mae
+        for group, errors in means.groupby(["group", "method"]).mean().groupby("group"):
+            own = errors.droplevel("group").rename({peer: "That peer"})
+            columns[f"{LABELS[peer]}, {GROUPS[group]}"] = _best_in_bold(own)
+    return _named(pd.DataFrame(columns), [*OURS, "catboost_linked", "That peer"])
 
 
 def _tocuco(means: pd.DataFrame, results: Path) -> pd.DataFrame:
@@ -94,7 +107,7 @@ def _tables_of_forms(results: Path) -> Tables:
         _named(errors.apply(shown), [*MONOTONE, "cases"]).rename(columns=GROUPS),
     )
     additive = means(["cases_additive", "ebm"]).loc["raw"]
-    table = {"MAE": shown(additive.mae), "Fit": shown(additive.fit_seconds, "{:.2f} s")}
+    table = {"MAE": shown(additive.mae)}
     yield "additive", _named(pd.DataFrame(table), ["cases_additive", "ebm"])
 
 
@@ -169,21 +182,56 @@ def comparison_tables(results: Path) -> Tables:
     by_set = set_means(results)
     means = by_set.groupby(["group", "method"]).mean()
     groups = [group for group in GROUPS if group in means.index]
-    errors = means.mae.unstack("group").reindex(COMPARED)[groups]
+
+    def table(measure: str, methods: list[str]) -> pd.DataFrame:
+        values = (
+            means[measure].unstack("group").reindex(methods)[groups].dropna(how="all")
+        )
+        cells = values.apply(shown if measure == "c_index" else _best_in_bold)
+        return _named(cells, list(cells.index)).rename(columns=GROUPS)
+
+    headline = table("mae", HEADLINE)
+    if (results / "speed_fits.csv").exists():
+        times = ratios_to_forest(pd.read_csv(results / "speed_fits.csv"), "fit")
+        headline["Time to fit"] = shown(times.rename(LABELS), "{:.2f}x")
+    yield "headline", headline
+    for measure in ("mae", "log_loss", "c_index"):
+        yield measure, table(measure, COMPARED)
+    errors = by_set.mae.unstack("method")[COMPARED].loc[groups]
+    yield "losses", _losses(errors)
     yield (
-        "headline",
-        _named(errors.apply(_best_in_bold), COMPARED).rename(columns=GROUPS),
+        "mae_sets",
+        errors.droplevel("group")
+        .apply(shown)
+        .rename(columns=LABELS)
+        .rename_axis("Set"),
     )
-    for group in groups:
-        yield group, _group_table(means.loc[group])
-    yield "losses", _losses(by_set)
+    if "small" in groups:
+        yield "other_peers", _beside_other_peers(results)
+        baselines = set_means(results, ["euclidean", "lodml", "kodml", *LEARNERS])
+        errors = (
+            baselines.mae.groupby(["method", "group"])
+            .mean()
+            .unstack()[["small", "large"]]
+        )
+        yield (
+            "learners",
+            _named(
+                errors.apply(shown), ["euclidean", "lodml", "kodml", *LEARNERS]
+            ).rename(columns=GROUPS),
+        )
 
     if "raw" in means.index:
         yield from _tables_of_forms(results)
     if "rich" in means.index:
         errors = by_set.loc["rich"].mae.unstack("dataset")
         errors["mean"] = errors.mean(axis=1)
-        yield "rich", _named(errors.apply(_best_in_bold), ["cases", "catboost"])
+        yield (
+            "rich",
+            _named(
+                errors.apply(_best_in_bold), ["cases", "catboost_linked", "catboost"]
+            ),
+        )
     if "text" in means.index:
         errors = by_set.loc["text"].mae.unstack("dataset").apply(shown)
         yield "text", _named(errors, ["cases", "cases_unguided", "ridge"])

@@ -3,88 +3,74 @@
 from pathlib import Path
 
 import pandas as pd
-from accuracy import COMPARED, MONOTONE, PARTS
 from pages import Tables, shown
-from scores import LABELS, ROPE, SIGN_TESTS, Scores
+from scores import LABELS, SIGN_TESTS, Scores
 
 # The C-index columns of the CMOML paper's Tables 2 to 4; empty where a run timed out.
 PUBLISHED = pd.read_csv(Path(__file__).parent / "results/published.csv", index_col=0)
-PUBLISHED = PUBLISHED.rename(
-    columns={"cmoml": "cmoml_de", "kodml_rbf": "kodml", "kcmoml_rbf": "kcmoml"}
-)
+PUBLISHED = PUBLISHED.rename(columns={"cmoml": "cmoml_de", "lodml": "lodml_paper"})
+# The paper's own columns come first, and then our defaults.
 PAPER_TABLES = {
-    "table2": ["euclidean", "lodml", "cmoml_de", "cmoml", "nca"],
-    "table3": ["kodml_poly2", "kodml", "kcmoml_poly2", "kcmoml"],
-    "table4_published": ["redsvm", "svorex", "kelmor", "ebnc", "kcmoml"],
-    "table4_ours": ["mcvsvor", "kmcvsvor", *COMPARED[:2], *COMPARED[3:]],
+    "table2": ["euclidean", "lodml_paper", "cmoml_de", "lodml", "cmoml", "nca"],
+    "table3": [
+        "kodml_poly2",
+        "kodml_rbf",
+        "kcmoml_poly2",
+        "kcmoml_rbf",
+        "kodml",
+        "kcmoml",
+    ],
+    "table4": [
+        "redsvm",
+        "svorex",
+        "kelmor",
+        "ebnc",
+        "cmoml_de",
+        "cmoml",
+        "kcmoml",
+        "kmcvsvor",
+    ],
 }
 PUBLISHED_TABLE_5 = {"balance": [0.976, 0.973, 0.970], "newthyroid": [0.944] * 3}
-_FOLD_MARKS = {15: "", 5: " †", 1: " ‡"}
 
 
-def paper_table(scores: Scores, methods: list[str]) -> pd.DataFrame:
-    """Put our C-index beside the published one, above their means and mean ranks."""
-    ours = scores.by_set().filter(methods)
-    theirs = PUBLISHED.reindex(ours.index).filter(methods)
-    n_folds, columns = scores.by_set(how="count"), {}
-
-    def with_summary(table: pd.DataFrame, method: str, cells: pd.Series) -> pd.Series:
-        finished = table.dropna()
-        cells["**mean**"] = f"**{finished[method].mean():.3f}**"
-        cells["**mean rank**"] = (
-            f"{finished.rank(axis=1, ascending=False)[method].mean():.2f}"
-        )
-        cells["**sets in the mean**"] = len(finished)
-        return cells
-
-    for method in methods:
-        if method in ours:
-            marks = n_folds[method].map(
-                lambda n: _FOLD_MARKS.get(n, f" ({n:.0f} folds)")
-            )
-            columns[LABELS[method]] = with_summary(
-                ours, method, shown(ours[method]) + marks
-            )
-        if method in theirs:
-            cells = shown(theirs[method], "*{:.3f}*", "*timeout*")
-            columns[f"*{LABELS[method]}, paper*"] = with_summary(theirs, method, cells)
-    return pd.DataFrame(columns).rename_axis("Set")
+def paper_table(name: str, ours: pd.DataFrame) -> Tables:
+    """Yield our C-index beside the published one: its means, and each set's."""
+    theirs = PUBLISHED.reindex(ours.index).filter(ours.columns)
+    means = {
+        "Here": shown(ours.mean()),
+        "In the paper": shown(
+            theirs.dropna().mean().reindex(ours.columns), "*{:.3f}*", ""
+        ),
+    }
+    title = f"C-index, {len(ours)} sets"
+    yield name, pd.DataFrame(means).rename(LABELS).rename_axis(title)
+    cells = ours.apply(shown)
+    for method in theirs:
+        cells[method] += shown(theirs[method], " (*{:.3f}*)", "")
+    yield f"{name}_sets", cells.rename(columns=LABELS).rename_axis("Set")
 
 
 def paper_tables(results: Path) -> Tables:
-    """Yield the summary, the CMOML paper's tables and the sign tests."""
+    """Yield the CMOML paper's tables and the sign tests."""
     scores = Scores(results)
-    small, everything = scores.small, scores.sets.index
-    entrants = scores.by_set().columns.difference([*PARTS, *MONOTONE])
-    methods = [method for method in LABELS if method in entrants]
-    gains = pd.DataFrame({method: scores.gains(method) for method in methods})
-    summary = {
-        f"C-index, {len(small)} small sets": shown(
-            scores.by_set().loc[small].mean(), "{:.4f}"
-        ),
-        "MAE": shown(scores.by_set("mae").loc[small].mean()),
-        "Gain": shown(gains.loc[small].mean(skipna=False), "{:+.4f}"),
-        f"Gain, all {len(everything)} sets": shown(gains.mean(skipna=False), "{:+.4f}"),
-        "Sets lost": (gains < -ROPE).sum().astype(str),
-    }
-    yield (
-        "summary",
-        pd.DataFrame(summary).loc[methods].rename(LABELS).rename_axis("Method"),
-    )
     for name, methods in PAPER_TABLES.items():
-        yield name, paper_table(scores, methods)
+        yield from paper_table(name, scores.shared(methods))
 
-    reduced = scores.by_set()[["cmoml", "cmoml_3d", "cmoml_2d"]].dropna()
-    cells = {
-        name: [
-            f"{a:.3f} (*{b:.3f}*)"
-            for a, b in zip(row, PUBLISHED_TABLE_5[name], strict=True)
+    solvers = {"cmoml_de": '"de"', "cmoml": "the default"}
+    reduced = scores.shared([m + d for m in solvers for d in ("", "_3d", "_2d")])
+    cells = {}
+    for name, row in reduced.iterrows():
+        cells[f"{name}, *in the paper*"] = [
+            f"*{v:.3f}*" for v in PUBLISHED_TABLE_5[name]
         ]
-        for name, row in reduced.iterrows()
-    }
+        for solver, values in zip(
+            solvers.values(), row.to_numpy().reshape(2, 3), strict=True
+        ):
+            cells[f"{name}, {solver}"] = [f"{value:.3f}" for value in values]
     yield (
         "table5",
-        pd.DataFrame(cells, ["All dimensions", "3", "2"]).T.rename_axis("Set"),
+        pd.DataFrame(cells, ["All dimensions", "3", "2"]).T.rename_axis("C-index"),
     )
 
     tests = {
@@ -98,42 +84,16 @@ def paper_tables(results: Path) -> Tables:
         ).T.apply(shown),
     )
 
-    members = {
-        "ensemble_linear": "The start alone",
-        "ensemble_linear_climbed": "With the climb",
-    }
-    measures = {"c_index": "C-index", "mae": "MAE", "fit_seconds": "Processor seconds"}
-    means = scores.folds.groupby("method")[list(measures)].mean().loc[list(members)]
-    yield (
-        "climb",
-        means.apply(shown, form="{:.4f}")
-        .rename(members)
-        .rename(columns=measures)
-        .rename_axis("Six CMOML members"),
-    )
-
-    chains = scores.paired("cmoml", "cmoml_de", "chains").reindex(small)
-    es, de = chains["first"], chains["second"]
-    ratios = {
-        "Ratio of the mean counts": es.mean() / de.mean(),
-        "Mean of the sets' ratios": (es / de).mean(),
-    }
-    yield (
-        "chains",
-        shown(pd.Series(ratios), "{:.1%}").to_frame(
-            'Chains of "es" over those of "de"'
-        ),
-    )
-
 
 def threshold_tables(rows: pd.DataFrame) -> Tables:
     """Yield MAE and error rate for each kernel."""
     names = {
-        "mcvsvor": "MCVSVOR",
+        "mcvsvor": "MCVSVOR, `rho`",
         "mcvsvor_implicit": "MCVSVOR, implicit",
         "svor": "SVOR",
         "kdlor": "KDLOR",
     }
+    summary = {}
     for kernel, part in rows.groupby("kernel"):
         means = (
             part.groupby(["dataset", "method"], sort=False)[["mae", "error_rate"]]
@@ -146,7 +106,9 @@ def threshold_tables(rows: pd.DataFrame) -> Tables:
             table[name] = (
                 shown(means["mae", method]) + " / " + shown(means["error_rate", method])
             )
+        summary[kernel] = {name: table[name].iloc[-1] for name in names.values()}
         yield (
             f"thresholds_{kernel}",
             pd.DataFrame(table, means.index).fillna("").rename_axis("Set"),
         )
+    yield "thresholds", pd.DataFrame(summary).T.rename_axis("Kernel")

@@ -43,26 +43,56 @@ def copy_tables(rows: pd.DataFrame) -> Tables:
     yield "speed_copies", times.to_frame("Fit and predict").rename_axis("Rows")
 
 
+def _times(rows: pd.DataFrame, step: str) -> pd.DataFrame:
+    times = rows.set_index("dataset").filter(regex=f"^{step}_")
+    return times.rename(columns=lambda name: name.split("_", 1)[1])
+
+
+def ratios_to_forest(rows: pd.DataFrame, step: str) -> pd.Series:
+    """Return the geometric mean of each method's times over the forest's."""
+    times = _times(rows, step)
+    return np.exp(np.log(times.div(times.random_forest, axis=0)).mean())
+
+
 def fit_tables(rows: pd.DataFrame) -> Tables:
-    """Yield the times, and the geometric means of their ratios to the forest's."""
-    rows = rows.set_index("dataset")
+    """Yield the ratios to the forest, and the times of the fits."""
     steps = {"fit": "Fit", "predict": "5,000 predictions", "one": "One prediction"}
-    times = {
-        step: rows.filter(regex=f"^{step}_").rename(
-            columns=lambda n: n.split("_", 1)[1]
-        )
-        for step in steps
-    }
-    ratios = {
-        steps[step]: np.exp(np.log(each.div(each.random_forest, axis=0)).mean())
-        for step, each in times.items()
-    }
+    ratios = {name: ratios_to_forest(rows, step) for step, name in steps.items()}
     table = pd.DataFrame(ratios).apply(shown, form="{:.2f}x").rename(LABELS)
     yield "speed_headline", table.rename_axis("Time over the forest's")
-    table = times["fit"].T.apply(shown, form="{:.2f} s").rename(LABELS)
+    table = _times(rows, "fit").T.apply(shown, form="{:.2f} s").rename(LABELS)
     yield "speed_fits", table.rename_axis("Fit")
-    table = (1000 * times["predict"].T).apply(shown, form="{:.1f} ms").rename(LABELS)
-    yield "speed_predictions", table.rename_axis("5,000 predictions")
+
+
+def report_tables(rows: pd.DataFrame) -> Tables:
+    """Yield a report's times."""
+    names = {"fit": "The fit", "report": "The report", "page": "Its page"}
+    table = rows.set_index("rows")[list(names)].apply(shown, form="{:.2f} s")
+    yield (
+        "speed_report",
+        table.rename("{:,}".format).rename(columns=names).rename_axis("New rows"),
+    )
+
+
+def wide_tables(rows: pd.DataFrame) -> Tables:
+    """Yield the cost of wide tables and of a long text."""
+    rows = rows.set_index("case")
+    table = {
+        "The first": shown(rows.small, "{:.2f} s"),
+        "The second": shown(rows.large, "{:.2f} s"),
+        "Ratio": shown(rows.large / rows.small, "{:.1f}x"),
+    }
+    yield "speed_wide", pd.DataFrame(table).rename_axis("Work")
+
+
+def author_tables(rows: pd.DataFrame) -> Tables:
+    """Yield the time and the C-index of each implementation of CMOML."""
+    names = {"authors": "The authors' code", "de": '`solver="de"`', "es": "The default"}
+    cells = shown(rows.seconds, "{:,.2f} s") + shown(rows.c_index, " / {:.3f}")
+    table = rows.assign(cell=cells).pivot(
+        index="dataset", columns="code", values="cell"
+    )
+    yield "speed_authors", table[list(names)].rename(columns=names).rename_axis("Set")
 
 
 def thread_tables(rows: pd.DataFrame) -> Tables:
@@ -103,16 +133,21 @@ def hard_tables(rows: pd.DataFrame) -> Tables:
 
 
 def scale_tables(rows: pd.DataFrame) -> Tables:
-    """Yield time and memory on large input."""
-    rows = rows.sort_values("data", key=lambda sizes: sizes.str.rjust(20))
-    rows = rows.sort_values(
-        "name", kind="stable", key=lambda names: names.str.lower()
-    ).set_index("name")
+    """Yield time and memory, on the shapes that all models get and on the rest."""
+    cells = shown(rows.seconds, "{:,.2f} s") + shown(rows.added_mb, ", {:,.0f} MB", "")
+    is_shared = rows.groupby("data").name.transform("size") == rows.name.nunique()
+    shared = rows.assign(cell=cells)[is_shared]
+    table = shared.pivot(index="name", columns="data", values="cell")
+    table = table.loc[shared.name.unique(), shared.data.unique()]
+    table["Longest Ctrl-C delay"] = shown(
+        shared.groupby("name").longest_pause.max(), "{:.1f} s"
+    )
+    yield "scale", table.rename_axis("Time, added memory")
+    rows = rows[~is_shared].set_index("name")
     table = {
         "Data": rows.data,
-        "Fit": shown(rows.seconds, "{:,.3f} s"),
+        "Fit": shown(rows.seconds, "{:,.1f} s"),
         "Process peak": shown(rows.peak_mb, "{:,.0f} MB"),
-        "Added by the fit": shown(rows.added_mb, "{:,.0f} MB"),
-        "Longest Ctrl-C delay": shown(rows.longest_pause, "{:.2f} s"),
+        "Longest Ctrl-C delay": shown(rows.longest_pause, "{:.1f} s"),
     }
-    yield "scale", pd.DataFrame(table).rename_axis(None)
+    yield "scale_large", pd.DataFrame(table).rename_axis(None)

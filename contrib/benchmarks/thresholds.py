@@ -3,10 +3,12 @@
 import functools
 import warnings
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from data import Collection
 from journal import run_tasks
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.preprocessing import StandardScaler
 from skordinal.classifiers import KDLOR, SVOR
@@ -29,6 +31,30 @@ COSTS = [0.01, 0.1, 1, 10, 100]
 WIDTHS = np.array([0.03, 0.2, 1])
 
 
+class PapersProblem(BaseEstimator):
+    """The paper's problem, with its C and rho in proportion to the rows."""
+
+    def __init__(self, model: Any, C: float = 1.0, gamma: float | None = None):
+        self.model = model
+        self.C = C
+        self.gamma = gamma
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fit a copy, whose ridge is about as large as its scatter."""
+        # An RBF kernel's features have far less variance than standardised columns.
+        width = {} if self.gamma is None else {"gamma": self.gamma}
+        rho = len(X) * (0.03 if width else 1.0)
+        self.model_ = clone(self.model).set_params(
+            C=2 * len(X) * self.C, rho=rho, **width
+        )
+        self.model_.fit(X, y)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Return its classes."""
+        return self.model_.predict(X)
+
+
 def contender(method: str, kernel: str, n_features: int) -> GridSearchCV:
     """Return a method's search: five strengths, and three widths for the RBF kernel."""
     grid = {"gamma": WIDTHS / n_features} if kernel == "rbf" else {}
@@ -37,9 +63,9 @@ def contender(method: str, kernel: str, n_features: int) -> GridSearchCV:
     elif method == "svor":
         model, grid = SVOR(kernel=kernel, constraints="explicit"), grid | {"C": COSTS}
     else:
-        constraints = "implicit" if method.endswith("implicit") else "explicit"
         model = KMCVSVOR(kernel="rbf") if kernel == "rbf" else MCVSVOR()
-        model.set_params(constraints=constraints)
+        if method == "mcvsvor":
+            model = PapersProblem(model)
         # Its penalty is in units of the scatter, so its useful costs lie lower.
         grid |= {"C": np.divide(COSTS, 10)}
     return GridSearchCV(
