@@ -88,7 +88,7 @@ def paper_tables(results: Path) -> Tables:
 def threshold_tables(rows: pd.DataFrame) -> Tables:
     """Yield MAE and error rate for each kernel."""
     names = {
-        "mcvsvor": "MCVSVOR, `rho`",
+        "mcvsvor": "MCVSVOR, explicit",
         "mcvsvor_implicit": "MCVSVOR, implicit",
         "svor": "SVOR",
         "kdlor": "KDLOR",

@@ -34,19 +34,13 @@ WIDTHS = np.array([0.03, 0.2, 1])
 class PapersProblem(BaseEstimator):
     """The paper's problem, with its C and rho in proportion to the rows."""
 
-    def __init__(self, model: Any, C: float = 1.0, gamma: float | None = None):
+    def __init__(self, model: Any, C: float = 1.0):
         self.model = model
         self.C = C
-        self.gamma = gamma
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         """Fit a copy, whose ridge is about as large as its scatter."""
-        # An RBF kernel's features have far less variance than standardised columns.
-        width = {} if self.gamma is None else {"gamma": self.gamma}
-        rho = len(X) * (0.03 if width else 1.0)
-        self.model_ = clone(self.model).set_params(
-            C=2 * len(X) * self.C, rho=rho, **width
-        )
+        self.model_ = clone(self.model).set_params(C=2 * len(X) * self.C, rho=len(X))
         self.model_.fit(X, y)
         return self
 
@@ -65,7 +59,9 @@ def contender(method: str, kernel: str, n_features: int) -> GridSearchCV:
     else:
         model = KMCVSVOR(kernel="rbf") if kernel == "rbf" else MCVSVOR()
         if method == "mcvsvor":
-            model = PapersProblem(model)
+            model.set_params(constraints="explicit")
+            # With a kernel, the paper's own scale takes several times as long.
+            model = model if kernel == "rbf" else PapersProblem(model)
         # Its penalty is in units of the scatter, so its useful costs lie lower.
         grid |= {"C": np.divide(COSTS, 10)}
     return GridSearchCV(
