@@ -192,9 +192,10 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
 
     def _solve(self, fit, classes, settings):
         model = fit(classes, settings)
-        thresholds = model.solution.thresholds
+        thresholds, L = model.solution.thresholds, model.L
         if self.rho is None and has_collapsed(model.solution, classes):
             balanced = fit(classes.balanced(), softened(settings))
+            L = balanced.L  # a constant score has no direction to give
             if beats_chance(balanced.solution.scores, classes, self.X_.shape[1]):
                 model, settings = balanced, softened(settings)
                 thresholds = cuts_by_share(model.solution.scores, classes)
@@ -212,4 +213,4 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        return model.coefficients, model.L
+        return model.coefficients, L
