@@ -270,7 +270,8 @@ class NeighborsMixin:
         Parameters
         ----------
         X : array-like of shape (n_queries, n_features), default=None
-            The samples. By default the training rows, each among the other groups.
+            The samples. By default the training rows, each among the other groups;
+            where a case classifier has refitted on folds, by its fold's metric.
         n_neighbors : int, default=None
             How many to find; by default ``n_neighbors_``.
         return_distance : bool, default=True

@@ -83,7 +83,7 @@ def released(*names):
     return [(int(path.parent.name[-1]), path.stem) for path in sorted(paths)]
 
 
-@pytest.mark.filterwarnings("ignore:.*Column")
+@pytest.mark.filterwarnings("ignore:.*Column", "ignore:X does not have")
 @pytest.mark.parametrize(
     "number, name",
     released(
@@ -103,10 +103,20 @@ def test_a_model_of_raw_tables_answers_as_it_did(number, name):
             assert [case.prediction for case in explanation] == list(each.predict(rows))
             assert "<table" in explanation.to_html()
         if name in ("default", "monotone"):
-            points = each.dml_algorithm_.transform()
-            distances, found = each.kneighbors(n_neighbors=1)
+            # Without X, a fit on few rows answers from its refits on folds.
+            given = None if number < 4 else queries_for(each)
+            learner = each.dml_algorithm_
+            points = learner.transform()
+            samples = (
+                points
+                if given is None
+                else learner.transform(each.encoder_.transform(given))
+            )
+            distances, found = each.kneighbors(given, 1)
             assert_allclose(
-                np.linalg.norm(points - points[found[:, 0]], axis=1), distances[:, 0]
+                np.linalg.norm(samples - points[found[:, 0]], axis=1),
+                distances[:, 0],
+                atol=1e-9,
             )
 
 
