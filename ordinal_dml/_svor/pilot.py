@@ -95,7 +95,7 @@ def _classes_of(codes: Array, weights: Array) -> Classes:
 
 def fit_pilot(X: Array, classes: Classes) -> Pilot:
     """Learn the kernel and fit with it, on rows that are sorted by class."""
-    codes = np.repeat(np.arange(len(classes.sizes)), classes.sizes)
+    codes = classes.codes
     rows, weights = _as_repeats(X, codes, classes.weights, _ROWS)
     X, codes = X[rows], codes[rows]
     target = class_quantiles(codes, weights)[codes]
@@ -123,7 +123,7 @@ def linear_scores(X: Array, rows: Array, classes: Classes) -> RidgeScores | None
     n_rows = len(rows) if (classes.weights % 1).any() else classes.total
     if n_rows > _LINEAR_ROWS_PER_COLUMN * X.shape[1]:
         return None
-    X, codes = X[rows], np.repeat(np.arange(len(classes.sizes)), classes.sizes)
+    X, codes = X[rows], classes.codes
     rows, weights = _as_repeats(X, codes, classes.weights, _ROWS)
     X, codes = standardise(X[rows], weights).values, codes[rows]
     fit = fit_ridge(X.copy(), class_quantiles(codes, weights)[codes], weights)

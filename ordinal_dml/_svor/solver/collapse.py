@@ -38,7 +38,7 @@ def softened(settings: Settings) -> Settings:
 
 def beats_chance(scores: np.ndarray, classes: Classes, n_coefficients: int) -> bool:
     """Tell whether scores follow the classes better than a fit to noise would."""
-    codes = np.repeat(np.arange(len(classes.sizes)), classes.sizes)
+    codes = classes.codes
     (variance, joint), (_, of_codes) = covariance(np.c_[scores, codes], classes.weights)
     n_rows = max(classes.total, len(scores))
     # The penalty leaves a fit far fewer degrees of freedom than rows.

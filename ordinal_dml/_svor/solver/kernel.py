@@ -124,7 +124,7 @@ def _scatter_norms(gram: Gram, classes: Classes) -> tuple[float, float]:
     """Return the trace and the Frobenius norm of the weighted HKH, in one sweep."""
     weights = classes.weights
     uniform = weights.min() == weights.max()
-    row_class = np.repeat(np.arange(len(classes.sizes)), classes.sizes)
+    row_class = classes.codes
     # Each class's rows are measured from its first, or the sums below would cancel.
     firsts = np.empty((len(classes.sizes), gram.size))
     sums = np.zeros_like(firsts)

@@ -71,7 +71,7 @@ def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Mod
     model = _fit_scaled(held, classes, settings)
     if held is X:
         return model
-    codes = np.repeat(np.arange(len(classes.sizes)), classes.sizes)
+    codes = classes.codes
 
     def error(model: Model) -> float:
         cuts = model.solution.thresholds + model.shift

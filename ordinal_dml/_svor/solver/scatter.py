@@ -25,6 +25,11 @@ class Classes:
         self.total = float(self.totals.sum())
         self.slices = [slice(a, a + n) for a, n in zip(self.starts, sizes)]
 
+    @property
+    def codes(self) -> np.ndarray:
+        """The number of each row's class."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
     def balanced(self) -> Classes:
         """Return the rows, reweighted so that all classes weigh the same."""
         factors = self.total / (len(self.sizes) * self.totals)
