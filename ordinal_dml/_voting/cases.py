@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -100,6 +101,11 @@ class Cases:
         """Return their labels in its index, or else their positions."""
         positions = self.positions_of(rows)
         return positions if self.row_labels is None else self.row_labels[positions]
+
+    def label_of(self, row: int) -> Any:
+        """Return that of one row."""
+        position = row if self.positions is None else int(self.positions[row])
+        return position if self.row_labels is None else self.row_labels[position]
 
     def ballots_of(self, votes: Votes, i: int, rows: Array) -> Array:
         """Return the probabilities that each of these rows indicates for a sample."""

@@ -99,13 +99,16 @@ def explain_votes(
 ) -> list[SampleExplanation]:
     """Explain a classifier of numbers, which has nothing but its votes."""
     return [
-        SampleExplanation(**vote_fields(poll, view, base, i), relevance=view.relevance)
+        SampleExplanation(
+            **vote_fields(poll, view, i, comparable_rows(poll, base, i)),
+            relevance=view.relevance,
+        )
         for i in range(len(poll.predictions))
     ]
 
 
 def vote_fields(
-    poll: Poll, view: View, base: CaseBase | None, i: int
+    poll: Poll, view: View, i: int, compared: tuple[Array, list[Any]]
 ) -> dict[str, Any]:
     """Return those fields of a sample's explanation that follow from the votes."""
     cases, votes = poll.cases, poll.votes.of_sample(i)
@@ -133,7 +136,7 @@ def vote_fields(
             _answer=None if answers is None else classes[answers[i]],
         )
 
-    rows, distances = comparable_rows(poll, base, votes, i)
+    rows, distances = compared
     return {
         "label": i if poll.labels is None else poll.labels[i],
         "has_label": poll.labels is not None,
@@ -156,9 +159,7 @@ def vote_fields(
         "comparables": [
             Comparable(
                 index=int(position),
-                row_label=int(position)
-                if cases.row_labels is None
-                else cases.row_labels[position],
+                row_label=cases.label_of(row),
                 label=classes[cases.codes[row]],
                 distance=distance,
                 values=values,
@@ -181,12 +182,13 @@ def vote_fields(
 
 
 def comparable_rows(
-    poll: Poll, base: CaseBase | None, votes: Votes, i: int
+    poll: Poll, base: CaseBase | None, i: int
 ) -> tuple[Array, list[Any]]:
     """Return the nearest rows, one from a group at most, and their distances.
 
     Without a single metric they are the heaviest voters, which have no distance.
     """
+    votes = poll.votes.of_sample(i)
     groups, rows, distances = poll.cases.groups, votes.rows, votes.distances
     n_listed = len(rows)
     while True:

@@ -74,11 +74,11 @@ def explain_cases(
     full_scores = model.scores(rows.X)
 
     def explained(i: int) -> SampleExplanation:
-        fields, sample = vote_fields(poll, view, model.base, i), rows.take([i])
+        compared = comparable_rows(poll, model.base, i)
+        fields, sample = vote_fields(poll, view, i, compared), rows.take([i])
         contributions, relevance = attribution.contributions(sample)
-        compared = comparable_rows(poll, model.base, poll.votes.of_sample(i), i)[0]
         fields["comparables"] = _adjusted(
-            fields["comparables"], compared, sample, scores[i], attribution, names
+            fields["comparables"], compared[0], sample, scores[i], attribution, names
         )
         score_vote = model.mixture.score_vote(scores[i : i + 1])
         if score_vote is not None:
@@ -191,12 +191,9 @@ def _contrasts(
         if len(candidates := rows[sides == side]):
             row = int(candidates[distances[candidates].argmin()])
             case = model.rows(model.table.take([row]))
-            position = int(cases.positions_of(np.array(row)))
             found[name] = Contrast(
-                index=position,
-                row_label=position
-                if cases.row_labels is None
-                else cases.row_labels[position],
+                index=int(cases.positions_of(np.array(row))),
+                row_label=cases.label_of(row),
                 label=cases.classes.tolist()[cases.codes[row]],
                 distance=float(distances[row]),
                 values=case.table.as_objects()[0],
