@@ -5,6 +5,7 @@ from sklearn.base import ClassifierMixin
 
 from .._data.labels import paired_values, positions_of, sorted_positions
 from .._data.pairing import check_same_order
+from .._data.probabilities import exceedance
 from .._data.weights import check_weights
 from .._nested.fitted_labels import refuse_foreign_labels
 from .._stats.conformal import quantile_places
@@ -53,9 +54,9 @@ class OrdinalClassifier(OrdinalEstimator, ClassifierMixin):
         ndarray of shape (n_queries, n_classes - 1)
             Column ``c`` is P(y > ``label_order_[c]``).
         """
-        from_the_top = np.cumsum(self._distribution(X)[:, :0:-1], axis=1)
+        above = exceedance(self._distribution(X))
         self._warn_if_order_matters()
-        return np.minimum(from_the_top[:, ::-1], 1.0)
+        return above
 
     def predict_quantile(self, X: Data, q: Data) -> Array:
         """Give the lowest label that the true one is at or below with probability q.

@@ -8,6 +8,11 @@ from .._utils.typing import Array, Data
 from .labels import positions_in, widened_labels
 
 
+def exceedance(distribution: Array) -> Array:
+    """Return P(y > c) for each cut, from probabilities in rank order."""
+    return np.minimum(np.cumsum(distribution[:, :0:-1], axis=1)[:, ::-1], 1.0)
+
+
 def exceedance_of(
     model: Any, X: Data, y: Data, label_order: Data
 ) -> tuple[Array, Array]:

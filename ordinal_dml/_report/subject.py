@@ -19,6 +19,8 @@ from .._data.labels import (
     positions_of,
 )
 from .._data.order import infer_order, listed_labels
+from .._data.probabilities import exceedance
+from .._nested.classifier import RankedClassifier
 from .._nested.fitted_labels import fitted_scale
 from .._nested.parts import children, held_estimators, is_search
 from .._utils.typing import Array, Data
@@ -91,9 +93,7 @@ class Subject:
         with muted():  # the model has said what it has to say of them
             shares = intervals = novelty = None
             if hasattr(self.model, "predict_proba"):
-                shares = _in_order(
-                    self.model.predict_proba(X), self.model.classes_, scale
-                )
+                shares = RankedClassifier(self.model, scale, False).distribution(X)
             if self.conformal is not None:
                 intervals = self._intervals(shares, scale)
             if hasattr(self.last, "novelty") and self.holds_rows:
@@ -104,7 +104,7 @@ class Subject:
         """Ask the last step about its own rows."""
         last = self.last
         with muted():
-            shares = _in_order(last.predict_proba(), last.classes_, scale)
+            shares = RankedClassifier(last, scale, False).distribution(None)
             return Answers(
                 positions_of(scale, last.predict()),
                 _above(shares),
@@ -172,13 +172,5 @@ def _sees_labels(step: Any) -> bool:
     )
 
 
-def _in_order(probabilities: Data, classes: Data, scale: Array) -> Array:
-    shares = np.zeros((len(probabilities), len(scale)))
-    shares[:, positions_in(scale, np.asarray(classes))] = probabilities
-    return shares
-
-
 def _above(shares: Array | None) -> Array | None:
-    return (
-        None if shares is None else shares[:, :0:-1].cumsum(axis=1)[:, ::-1].clip(0, 1)
-    )
+    return None if shares is None else exceedance(shares).clip(0)
