@@ -45,17 +45,14 @@ def fit_with(
 
 def warn_of_lost_weights(estimator: Any, consequence: str) -> None:
     """Name the predictors within an estimator that weights cannot reach."""
-    if _can_be_routed(estimator):
-        lacking = [
-            type(part).__name__
-            for part in _predictors(estimator)
-            if not has_fit_parameter(part, "sample_weight")
-        ]
-    else:
-        final = final_estimator(estimator)
-        lacking = (
-            [] if has_fit_parameter(final, "sample_weight") else [type(final).__name__]
+    is_routed = _can_be_routed(estimator)
+    lacking = [
+        type(part).__name__
+        for part in (
+            _predictors(estimator) if is_routed else [final_estimator(estimator)]
         )
+        if not has_fit_parameter(part, "sample_weight")
+    ]
     if lacking:
         names = " and ".join(sorted(set(lacking)))
         warn_caller(f"{names} takes no sample_weight, so {consequence}.", UserWarning)
