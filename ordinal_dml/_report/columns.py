@@ -13,7 +13,6 @@ from .._data.labels import positions_of
 from .._tables.column import MISSING, READ, UNREAD, ColumnEncoder
 from .._tables.table import Cells
 from .._utils.typing import Array, Data
-from .._utils.warn import muted
 from .sample import Sample, sample_of
 
 # X holds training rows if this many more of its rows have a twin there than training
@@ -68,8 +67,7 @@ def training_of(model: Any, X: Data, scale: Array) -> Training:
         )
         columns = {name: _read(e, *cells) for name, e, *cells in parts if e}
     else:
-        with muted():
-            both = np.vstack([model.X_[rows], model._read_samples(X)])
+        both = np.vstack([model.X_[rows], model._read_samples(X)])
         states = np.full(len(both), READ)
         pairs = zip(names, both.T, strict=True)
         columns = {name: Column(True, each, states, each) for name, each in pairs}

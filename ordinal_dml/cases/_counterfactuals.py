@@ -136,8 +136,7 @@ class Search:
             count = max(int((_JOINT_TRIALS / len(sets)) ** (1 / len(chosen))), 1)
             few = (_thinned(front, count) for front in chosen)
             blocks.append(np.max(list(product(*few)), axis=1))
-        trials = np.vstack(blocks)
-        return trials[(trials != KEEP).sum(axis=1) <= n_changes]
+        return np.vstack(blocks)
 
     def _shrunk(self, picks: Array) -> Array:
         """Take back as much of each change as the others allow."""
