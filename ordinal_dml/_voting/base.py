@@ -132,14 +132,12 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
 
     def _distribution_of(self, queries: Queries) -> Array:
         distribution = np.empty((len(queries.X), len(self.classes_)))
-        blocks = list(queries.blocks(self._n_votes()))
-        # One block leaves the threads to the search, or to an ensemble's members.
-        with ThreadTeam(min(queries.n_threads, len(blocks))) as team:
 
-            def fill(rows: slice) -> None:
-                distribution[rows] = self._shares(queries[rows])
+        def fill(rows: slice) -> None:
+            distribution[rows] = self._shares(queries[rows])
 
-            team.map(fill, blocks)
+        with ThreadTeam(queries.n_threads) as team:
+            team.map(fill, queries.blocks(self._n_votes()))
         return distribution
 
     def _decide(self, distribution: Array) -> Array:

@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limi
 
 import ordinal_dml as od
 from ordinal_dml._utils.blas import NativeLimit, single_threaded_blas
-from ordinal_dml._utils.threads import ThreadTeam, thread_count
+from ordinal_dml._utils.threads import ThreadTeam, check_cancelled, thread_count
 
 # Left alone, each of these runs far longer than the second that it is given.
 ENDLESS = {
@@ -126,6 +126,53 @@ def test_a_teams_threads_see_scikit_learns_settings():
 
     with sklearn.config_context(transform_output="pandas"), ThreadTeam(2) as team:
         assert team.map(setting, range(2)) == ["pandas"] * 2
+
+
+@pytest.mark.parametrize("busy", [0, 1])
+def test_an_idle_thread_helps_with_a_map_inside_an_item(busy):
+    both_at_work = threading.Barrier(2, timeout=30)
+
+    def meet(_):
+        both_at_work.wait()
+        return threading.get_ident()
+
+    def outer(item):
+        meet(item)
+        with ThreadTeam(8) as inner:
+            return set(inner.map(meet, range(4))) if item == busy else None
+
+    before = threading.active_count()
+    with ThreadTeam(2) as team:
+        assert len(team.map(outer, range(2))[busy]) == 2
+        assert threading.active_count() == before + 1
+    assert threading.active_count() == before
+
+
+def test_nested_maps_keep_their_order():
+    def tree(depth):
+        return team.map(lambda i: (i, tree(depth - 1)), range(4)) if depth else None
+
+    def plain(depth):
+        return [(i, plain(depth - 1)) for i in range(4)] if depth else None
+
+    with ThreadTeam(5) as team:
+        assert tree(5) == plain(5)
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_an_error_in_one_item_ends_the_others(failing):
+    both_at_work = threading.Barrier(2, timeout=30)
+
+    def work(item):
+        both_at_work.wait()
+        while item != failing:
+            check_cancelled()
+        raise ValueError("this one")
+
+    with ThreadTeam(2) as team:
+        with pytest.raises(ValueError, match="this one"):
+            team.map(work, range(2))
+        assert team.map(abs, [-1, -2, -3]) == [1, 2, 3]
 
 
 def test_a_per_thread_limit_is_set_and_restored_by_each_thread():
