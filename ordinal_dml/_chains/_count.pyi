@@ -2,15 +2,9 @@ from .._utils.typing import Array
 
 class Neighborhoods:
     def __init__(
-        self,
-        ranks: Array,
-        queries: Array,
-        sizes: Array,
-        chain_size: int,
-        n_dims: int,
-        narrow: bool,
-        path: int,
+        self, ranks: Array, chain_size: int, n_dims: int, narrow: bool, path: int
     ) -> None: ...
+    def ask(self, queries: Array, sizes: Array) -> None: ...
     def place(
         self, points: Array, sketch: Array, noise: Array, typical: Array | None
     ) -> None: ...

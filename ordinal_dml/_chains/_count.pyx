@@ -22,8 +22,7 @@ cdef double TIE_TOLERANCE = 1e-9
 cdef class Neighborhoods:
     """The labelled points of a count, and the queries among them.
 
-    `queries` holds distinct rows and `sizes` their neighbourhood sizes, none above
-    the number of points. `narrow` promises that every count fits 31 bits.
+    `narrow` promises that every count fits 31 bits.
     """
 
     cdef const int32_t[::1] ranks, sizes
@@ -38,21 +37,25 @@ cdef class Neighborhoods:
     cdef const double* current_noise
     cdef const double* current_typical
 
-    def __cinit__(self, const int32_t[::1] ranks, const Py_ssize_t[::1] queries,
-                  const int32_t[::1] sizes, int chain_size, int n_dims, bint narrow,
+    def __cinit__(self, const int32_t[::1] ranks, int chain_size, int n_dims, bint narrow,
                   int path):
         cdef Py_ssize_t i
-        self.ranks, self.sizes, self.chain_size, self.narrow = ranks, sizes, chain_size, narrow
+        self.ranks, self.chain_size, self.narrow = ranks, chain_size, narrow
         self.sketch, self.path = new_sketch(ranks.shape[0], n_dims, path), path
-        self.query_at_row.assign(ranks.shape[0], -1)
-        self.tree_ordered_rows.resize(queries.shape[0])
-        for i in range(queries.shape[0]):
-            self.query_at_row[queries[i]] = i
-            self.largest_size = max(self.largest_size, sizes[i])
         for i in range(ranks.shape[0]):
             self.top_rank = max(self.top_rank, ranks[i])
         while self.rank_mask < self.top_rank:
             self.rank_mask = 2 * self.rank_mask + 1
+
+    def ask(self, const Py_ssize_t[::1] queries, const int32_t[::1] sizes):
+        """Set the queries: distinct rows, with sizes of at most the number of points."""
+        cdef Py_ssize_t i
+        self.sizes, self.largest_size = sizes, 0
+        self.query_at_row.assign(self.ranks.shape[0], -1)
+        self.tree_ordered_rows.resize(queries.shape[0])
+        for i in range(queries.shape[0]):
+            self.query_at_row[queries[i]] = i
+            self.largest_size = max(self.largest_size, sizes[i])
 
     cdef void _place(self, const double* points, const double* sketch,
                      const double* noise) noexcept nogil:

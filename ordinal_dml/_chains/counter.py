@@ -2,13 +2,16 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from sklearn.utils import gen_even_slices
 
 from .._neighbors._copies import find_copies
 from .._neighbors._finder import uses_tree
 from .._neighbors.frame import centre_and_size, second_moments, widest_axes
 from .._neighbors.paths import chosen_path
+from .._stats.outliers import column_range
 from .._utils.blocks import row_blocks
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
@@ -90,6 +93,11 @@ class ChainCounter:
 
         centre, self._typical = centre_and_size(self._X)
         self._centred = self._X - centre
+        # Trees and embeddings by their width. Fresh memory can cost as much as a count.
+        self._idle: dict[int, list[tuple[Neighborhoods, Array]]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_idle": {}}
 
     def per_sample(
         self, team: ThreadTeam, L: Array | None = None, anchors: Array | None = None
@@ -102,10 +110,13 @@ class ChainCounter:
                 sketch = sketch @ widest_axes(self._moments)
             noise = self._roundings(queries) @ np.ones(points.shape[1])
         else:
-            points = sketch = self._embed(self._turned(L[np.newaxis], len(queries)))[0]
+            points = sketch = (
+                self._centred @ self._turned(L[np.newaxis], len(queries))[0]
+            )
             noise = self._roundings(queries) @ np.linalg.norm(L, axis=0)
 
-        neighborhoods = self._neighborhoods(queries, points.shape[1])
+        neighborhoods = self._neighborhoods(points.shape[1])
+        neighborhoods.ask(queries, self._point_sizes[queries])
         neighborhoods.place(points, sketch, noise, self._typical if L is None else None)
         counts = np.empty(len(queries))
         residues = np.zeros(len(queries), dtype=np.uint64)
@@ -134,24 +145,35 @@ class ChainCounter:
         if maps_per_call < 1 or len(maps) == 1 < len(queries) / _SHARED_QUERIES:
             counts = (self.per_sample(team, L, anchors) for L in maps)
             return np.array([weights @ each for each in counts])
-        query_weights = np.bincount(query_of_anchor, weights)
 
-        roundings = self._roundings(queries)
-        # Each holds a tree's memory, and serves one thread at a time.
-        idle = [self._neighborhoods(queries, n_dims) for _ in range(team.n_threads)]
+        # What can be is done here, since threads that run Python wait for each other.
+        query_weights = np.bincount(query_of_anchor, weights)
+        roundings, sizes = self._roundings(queries).T, self._point_sizes[queries]
+        columns, lengths = (
+            self._turned(maps, len(queries)),
+            np.linalg.norm(maps, axis=1),
+        )
+        most_maps = max(_BATCH_VALUES // (len(self._X) * n_dims), 1)
+        idle = self._idle.setdefault(n_dims, [])
 
         def count_batch(batch: slice) -> Array:
-            embeddings = self._embed(self._turned(maps[batch], len(queries)))
-            noise = np.linalg.norm(maps[batch], axis=1) @ roundings.T
-            counts, neighborhoods = np.empty(noise.shape), idle.pop()
-            neighborhoods.count_each(embeddings, noise, counts)
-            idle.append(neighborhoods)
+            try:
+                neighborhoods, room = idle.pop()
+            except IndexError:
+                neighborhoods = self._neighborhoods(n_dims)
+                room = np.empty((most_maps, len(self._X), n_dims))
+            noise = lengths[batch] @ roundings
+            points = np.matmul(self._centred, columns[batch], out=room[: len(noise)])
+            counts = np.empty(noise.shape)
+            neighborhoods.ask(queries, sizes)
+            neighborhoods.count_each(points, noise, counts)
+            idle.append((neighborhoods, room))
             return (counts * query_weights).sum(axis=1)
 
-        batch_size = min(maps_per_call, _BATCH_VALUES / (len(self._X) * n_dims))
+        batch_size = min(int(maps_per_call), most_maps)
         n_batches = team.n_threads * math.ceil(len(maps) / batch_size / team.n_threads)
-        blocks = row_blocks(len(maps), math.ceil(len(maps) / n_batches))
-        return np.concatenate(team.map(count_batch, blocks))
+        batches = gen_even_slices(len(maps), n_batches)
+        return np.concatenate(team.map(count_batch, batches))
 
     def _queries(self, anchors: Array | None) -> tuple[Array, Array]:
         """Return the distinct points to query, and each anchor's query."""
@@ -163,11 +185,9 @@ class ChainCounter:
         queried = np.bincount(points) > 0
         return np.flatnonzero(queried), (np.cumsum(queried) - 1)[points]
 
-    def _neighborhoods(self, queries: Array, n_dims: int) -> Neighborhoods:
+    def _neighborhoods(self, n_dims: int) -> Neighborhoods:
         return Neighborhoods(
             self._ranks,
-            queries,
-            self._point_sizes[queries],
             self.chain_size,
             n_dims,
             self._most_chains < 2**31 and self.sizes.max() <= 128,
@@ -196,15 +216,16 @@ class ChainCounter:
     def _moments(self) -> Array:
         return second_moments(self._centred)
 
+    @cached_property
+    def _extents(self) -> Array:
+        return np.abs(column_range(self._centred)).max(axis=0)
+
     def _turned(self, maps: Array, n_queries: int) -> Array:
         """Transpose the maps, and turn them to their widest axes where that pays."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not np.isfinite(np.abs(maps).sum(axis=1) @ self._extents).all():
+                raise ValueError("The map overflows float64 on these rows. Rescale X.")
         columns = maps.transpose(0, 2, 1)
         if self._rotation_pays(maps.shape[1], n_queries):
             columns = columns @ widest_axes(maps @ self._moments @ columns)
         return columns
-
-    def _embed(self, columns: Array) -> Array:
-        embeddings = self._centred @ columns
-        if not np.isfinite(embeddings).all():
-            raise ValueError("The map overflows float64 on these rows. Rescale X.")
-        return embeddings

@@ -41,6 +41,7 @@ class Progress:
     ):
         self._deadline = time.monotonic() + (max_time or math.inf)
         self._callback, self._verbose = callback, verbose
+        self.is_watching = bool(max_time or verbose) or callback is not None
         self._bar: tqdm | None = None
         self.history: list[float] = []
 

@@ -12,6 +12,8 @@ from .problem import ChainProblem
 
 # Enough rows to order a map's axes by their variance.
 _ORIENTING_ROWS = 5000
+# Counts that run side by side finish sooner, and each holds a tree of all the rows.
+_SIDE_BY_SIDE_ROWS = 100_000
 
 
 def select_map(
@@ -34,14 +36,17 @@ def select_map(
         points = apply(problem.X[subsample], L)
         return importance_rotation(points, problem.ranks[subsample]) @ L
 
-    L = oriented(result)
-    initial = final = problem.count(apply(problem.X, L), team)
-    if not np.array_equal(start, result):
-        initial = problem.count(apply(problem.X, start), team)
-        if initial > final:  # counted again, since a turn can round a tie another way
-            L = oriented(start)
-            initial = final = problem.count(apply(problem.X, L), team)
-    euclidean = problem.count(euclidean_points, team)
+    def counts(*maps: Array | None) -> list[float]:
+        points = (euclidean_points if L is None else apply(problem.X, L) for L in maps)
+        map_tasks: Callable = team.map if len(problem.X) <= _SIDE_BY_SIDE_ROWS else map
+        return list(map_tasks(lambda Z: problem.count(Z, team), points))
+
+    L, others = oriented(result), [] if np.array_equal(start, result) else [start]
+    euclidean, final, *of_start = counts(None, L, *others)
+    initial = of_start[0] if of_start else final
+    if initial > final:  # counted again, since a turn can round a tie another way
+        L = oriented(start)
+        initial = final = counts(L)[0]
     if euclidean > final and identity is not None:
         L, final = oriented(identity), euclidean
     return L, figures(problem, L, initial, final, euclidean)

@@ -65,20 +65,21 @@ class EvolutionStrategy(Solver):
         def on_features(A: Array) -> Array:
             return A if axes is None else A @ axes
 
+        def watch(count: float, A: Array) -> bool:
+            return self.progress.should_stop_after(count, lambda: on_features(A))
+
         counter = problem.counter()
         with self._scorer(counter) as score:
-            found = evolve(
+            found, self.progress.history = evolve(
                 start,
                 len(problem.X),
                 lambda maps: score(maps, self._fresh_anchors(problem)),
-                lambda A: counter.totals(self.team, A[np.newaxis], problem.anchors)[0],
+                lambda maps: counter.totals(self.team, maps, problem.anchors),
                 self.rng,
                 popsize=self.popsize,
                 n_generations=None if self.may_stop_early else self.n_generations,
                 step=features.step,
-                should_stop_after=lambda count, A: self.progress.should_stop_after(
-                    count, lambda: on_features(A)
-                ),
+                should_stop_after=watch if self.progress.is_watching else None,
             )
         return on_features(found)
 

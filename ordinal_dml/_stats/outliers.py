@@ -49,7 +49,7 @@ def _median_and_reach(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _ranges(
     X: np.ndarray,
 ) -> tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
-    whole = _column_range(X)
+    whole = column_range(X)
     low, high = whole[0].copy(), whole[1].copy()
     subsample = np.sort(X[subsample_rows(len(X), _SCREENED_ROWS)].T)
     # Half the interquartile range is within the bulk, whatever the subsample holds.
@@ -61,8 +61,8 @@ def _ranges(
     return whole, (low, high)
 
 
-def _column_range(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Reduce 64 rows at a time, which numpy does several times faster than one."""
+def column_range(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the columns' ends, from 64 rows at a time: several times faster."""
     n_folded = len(X) // 64 * 64
     if not n_folded:
         return X.min(axis=0), X.max(axis=0)

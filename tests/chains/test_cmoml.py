@@ -150,6 +150,17 @@ def test_the_callback_sees_each_generation_and_can_stop(cls, solver, data):
     assert count_chains(Z, y) == records[-1].count
 
 
+@both_learners
+@pytest.mark.parametrize("max_iter", [None, 5])
+def test_watching_a_search_changes_nothing(cls, max_iter, data):
+    alone, watched = (
+        cls(max_iter=max_iter, callback=callback, random_state=0).fit(*data)
+        for callback in (None, lambda record: False)
+    )
+    assert alone.history_.tolist() == watched.history_.tolist()
+    assert (alone.L_ == watched.L_).all()
+
+
 @both_solvers
 def test_max_time_ends_the_search(solver, data):
     model = CMOML(solver=solver, max_iter=10**8, max_time=0.2).fit(*data)

@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -131,11 +132,20 @@ def test_counts_past_63_bits_become_floats(size):
 def test_a_generation_counts_like_its_maps_one_by_one():
     X, y = lattice(6, 600, 4)
     maps = np.random.default_rng(0).uniform(-1, 1, (5, 3, 4))
-    anchors = np.arange(0, 600, 7)
-    with ThreadTeam(2) as team:
-        totals = ChainCounter(X, y, 7, 20).totals(team, maps, anchors)
-    expected = [np.take(counts(X @ L.T, y), anchors).sum() for L in maps]
-    assert totals.tolist() == expected
+    counter, each = ChainCounter(X, y, 7, 20), [counts(X @ L.T, y) for L in maps]
+    for step in (7, 2, 50):  # later generations reuse the trees
+        anchors = np.arange(0, 600, step)
+        with ThreadTeam(2) as team:
+            totals = counter.totals(team, maps, anchors)
+        assert totals.tolist() == [np.take(row, anchors).sum() for row in each]
+        counter = pickle.loads(pickle.dumps(counter)) if step == 2 else counter
+
+
+def test_a_map_that_overflows_is_refused():
+    X, y = lattice(0)
+    maps = np.full((2, 1, X.shape[1]), 1e300)
+    with ThreadTeam() as team, pytest.raises(ValueError, match="overflows"):
+        ChainCounter(X * 1e20, y, 7, 20).totals(team, maps)
 
 
 def test_an_unknown_vector_path_is_refused(monkeypatch):

@@ -56,11 +56,15 @@ def search(X, y, n_dims, chain_size, neighborhood_size, random_state, n_jobs, K=
     first = start.best_start(F, y, weights, candidates, count_among, neighbors, rng)
     A, axes = evolution.leading_span(first)
     axes = np.eye(F.shape[1]) if axes is None else axes
-    A = evolution.evolve(
+
+    def count_all(maps):
+        return count_among(slice(None), maps @ axes)
+
+    A, _ = evolution.evolve(
         A,
         len(y),
-        lambda maps: count_among(slice(None), maps @ axes),
-        lambda A: count(F @ (A @ axes).T),
+        count_all,
+        count_all,
         rng,
         popsize=evolution.default_popsize(len(y)),
         step=1.0 if K is None else evolution.KERNEL_STEP,

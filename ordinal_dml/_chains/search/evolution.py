@@ -47,18 +47,18 @@ def evolve(
     start: np.ndarray,
     n_rows: int,
     count_trials: Callable[[np.ndarray], np.ndarray],
-    count: Callable[[np.ndarray], float],
+    count: Callable[[np.ndarray], np.ndarray],
     rng: np.random.Generator,
     *,
     popsize: int,
     n_generations: int | None = None,
     step: float = 1.0,
-    should_stop_after: Callable[[float, np.ndarray], bool] = lambda count, A: False,
-) -> np.ndarray:
-    """Return a map whose metric averages those of the later generations.
+    should_stop_after: Callable[[float, np.ndarray], bool] | None = None,
+) -> tuple[np.ndarray, list[float]]:
+    """Return a map whose metric averages the later generations', and all their counts.
 
     The best single map fits the noise in the count; the average does not.
-    ``count_trials`` counts the chains under a stack of maps, and ``count`` under one.
+    Both functions count the chains under a stack of maps; ``count`` is the steady one.
     Without ``n_generations``, the search ends once its count has levelled off.
     ``step`` scales the steps where rows are few.
     """
@@ -67,8 +67,10 @@ def evolve(
     step_sizes = (1 - plenty) * step * _STEPS_ON_FEW_ROWS + plenty * _STEPS_ON_MANY_ROWS
     # Few pairs give a noisy direction, which must not be followed as far.
     rate = _RATE * min(np.sqrt(popsize / _FULL_RATE_POPSIZE), 1.0)
-    A, visited, history = start / (np.linalg.norm(start) or 1.0), [], []
-    for _ in range(n_generations or MOST_GENERATIONS):
+    A, last = start / (np.linalg.norm(start) or 1.0), n_generations or MOST_GENERATIONS
+    visited: list[np.ndarray] = []
+    history: list[float] = []
+    for generation in range(1, last + 1):
         steps = _draw_steps(A, step_sizes, n_pairs, rng)
         counts = count_trials(np.concatenate([A + steps, A - steps]))
         # Mid-ranks, so that equal counts pull nowhere.
@@ -77,20 +79,22 @@ def evolve(
         A = A + rate * np.tensordot(leads, steps, axes=1)
         A /= np.linalg.norm(A) or 1.0
         visited.append(A)
-        history.append(count(A))
-        if should_stop_after(history[-1], A):
+        may_level = n_generations is None and generation >= 2 * _PATIENCE
+        # Maps count faster together, so they wait until a count can end the search.
+        if should_stop_after or may_level or generation == last:
+            history += count(np.array(visited[len(history) :])).tolist()
+        if should_stop_after and should_stop_after(history[-1], A):
             break
-        if n_generations is None and _has_levelled(history):
+        if may_level and _has_levelled(history):
             break
     later = visited[len(visited) // 2 :]
     _, lengths, axes = np.linalg.svd(np.vstack(later), full_matrices=False)
-    return with_rows(lengths[:, np.newaxis] * axes / np.sqrt(len(later)), len(start))
+    mean = lengths[:, np.newaxis] * axes / np.sqrt(len(later))
+    return with_rows(mean, len(start)), history
 
 
 def _has_levelled(history: list[float]) -> bool:
     """Tell whether the last few generations have gained nothing."""
-    if len(history) < 2 * _PATIENCE:
-        return False
     earlier, later = np.reshape(history[-2 * _PATIENCE :], (2, -1)).mean(axis=1)
     return bool(later <= earlier)
 

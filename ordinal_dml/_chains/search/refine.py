@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
@@ -76,7 +76,7 @@ def refine(
             lambda rows: error_of(rows.start, rows.stop),
             gen_batches(len(X), _TASK_ROWS),
         )
-        error, gradient = (np.sum(each, axis=0) for each in zip(*parts))
+        error, gradient = (reduce(np.add, each) for each in zip(*parts))
         return (
             error / constant_error + stiffness * (step @ step),
             (gradient.T @ X).ravel() * (norm / constant_error) + 2 * stiffness * step,
