@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
-from sklearn.utils import gen_batches
-
-from .sampling import subsample_rows
+from sklearn.utils import gen_even_slices
 
 # Relative to the widest component. A finer grid measured no better.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
-# More rows choose the penalty more surely, and each costs the square of the features.
-_JUDGED_ROWS = 2000
-_BLOCK_ROWS = 1024
+# Among more rows a leverage is a small correction, so single precision will do.
+_MANY_ROWS = 2000
+# Smaller tasks keep more threads busy, and each adds up a square matrix of its own.
+_TASK_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,11 @@ def _nonzero_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[kept], vectors[:, kept]
 
 
+def _blocks(n_rows: int) -> list[slice]:
+    """Cut rows into tasks of equal size, in pairs."""
+    return list(gen_even_slices(n_rows, 2 * (1 + n_rows // (2 * _TASK_ROWS))))
+
+
 def fit_ridge(
     X: np.ndarray,
     target: np.ndarray,
@@ -86,24 +91,34 @@ def fit_ridge(
     hide the decomposition, which callers need too.
     """
     total, roots = weights.sum(), np.sqrt(weights)
-    origin = X[0].copy()
-    X -= origin  # makes a constant column exactly zero
-    centre, level = weights @ X / total, weights @ target / total
-    X -= centre
-    if (roots != 1).any():
-        X *= roots[:, np.newaxis]
+    origin, blocks = X[0].copy(), _blocks(len(X))
+    level = weights @ target / total
     centred_target = (target - level) * roots
 
+    def shifted_sum(rows: slice) -> np.ndarray:
+        X[rows] -= origin  # makes a constant column exactly zero
+        return weights[rows] @ X[rows]
+
+    def centred_moments(rows: slice) -> np.ndarray:
+        X[rows] -= centre
+        if (roots[rows] != 1).any():
+            X[rows] *= roots[rows, np.newaxis]
+        return centred_target[rows] @ X[rows]
+
+    def product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        return np.vstack(list(map_tasks(lambda rows: A[rows] @ B, _blocks(len(A)))))
+
+    centre = sum(map_tasks(shifted_sum, blocks)) / total
+    moments = sum(map_tasks(centred_moments, blocks))
     if basis is None:
         values, axes = principal_components(X)
     else:
-        blocks = (X[rows] for rows in gen_batches(len(X), _BLOCK_ROWS))
-        gram = sum(map_tasks(lambda block: block.T @ block, blocks))
-        values, axes = _nonzero_eigenpairs(basis.T @ gram @ basis)
-        axes = basis @ axes
+        gram = reduce(np.add, map_tasks(lambda rows: X[rows].T @ X[rows], blocks))
+        values, axes = _nonzero_eigenpairs(product(product(basis.T, gram), basis))
+        axes = product(basis, axes)
     penalties = _RELATIVE_PENALTIES * values.max(initial=0.0)
     inverse = 1 / (values[:, np.newaxis] + penalties)
-    on_axes = (centred_target @ X @ axes)[:, np.newaxis] * inverse
+    on_axes = (moments @ axes)[:, np.newaxis] * inverse
     paths = RidgePath(
         X, centred_target, roots / np.sqrt(total), axes, inverse, on_axes, map_tasks
     )
@@ -137,29 +152,20 @@ class RidgePath:
 
     def best_for_rows(self) -> tuple[int, np.ndarray]:
         """Return the penalty of least leave-one-out error, and its residuals."""
-        judged = subsample_rows(len(self.X), _JUDGED_ROWS)
-        X, errors = self.X[judged], self.target[judged, np.newaxis]
-        errors = errors - X @ (self.axes @ self.on_axes)
-        residuals = errors / self._own_shares(X, self.intercept[judged], self.inverse)
-        best = int((residuals**2).sum(axis=0).argmin())
-        if len(residuals) == len(self.X):
-            return best, residuals[:, best]
-        shares = self._own_shares(self.X, self.intercept, self.inverse[:, [best]])
-        return best, self.residuals(best) / shares[:, 0]
+        dtype = np.dtype("float32" if len(self.X) > _MANY_ROWS else "float64")
+        axes, inverse = self.axes.astype(dtype), self.inverse.astype(dtype)
+        coefficients = self.axes @ self.on_axes
 
-    def _own_shares(
-        self, X: np.ndarray, intercept: np.ndarray, inverse: np.ndarray
-    ) -> np.ndarray:
-        """Return one less the leverage of these rows, under each penalty."""
-        # Among many rows a leverage is a small correction, so few digits will do.
-        dtype = np.float32 if len(self.X) > _JUDGED_ROWS else np.float64
-        axes, inverse = self.axes.astype(dtype), inverse.astype(dtype)
-        leverages = self.map_tasks(
-            lambda rows: (X[rows].astype(dtype) @ axes) ** 2 @ inverse,
-            gen_batches(len(X), _BLOCK_ROWS),
-        )
-        shares = 1 - intercept[:, np.newaxis] ** 2 - np.vstack(list(leverages))
-        return shares.clip(1e3 * np.finfo(dtype).eps)
+        def left_out(rows: slice) -> np.ndarray:
+            scores = self.X[rows].astype(dtype, copy=False) @ axes
+            leverages = np.square(scores, out=scores) @ inverse
+            shares = 1 - self.intercept[rows, np.newaxis] ** 2 - leverages
+            errors = self.target[rows, np.newaxis] - self.X[rows] @ coefficients
+            return errors / shares.clip(1e3 * np.finfo(dtype).eps)
+
+        residuals = np.vstack(list(self.map_tasks(left_out, _blocks(len(self.X)))))
+        best = int(np.einsum("ij,ij->j", residuals, residuals).argmin())
+        return best, residuals[:, best]
 
     def residuals(self, place: int) -> np.ndarray:
         """Return the residuals under one penalty."""

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from sklearn.linear_model import RidgeCV
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import ordinal_dml as od
@@ -96,6 +97,19 @@ def test_a_ridge_fit_leaves_groups_out_exactly(sizes):
         assert_allclose(
             fit.left_out[groups == group], refit[groups == group], atol=1e-6
         )
+
+
+@pytest.mark.parametrize("n_rows", [50, 2500])
+def test_a_ridge_fit_leaves_rows_out_under_its_best_penalty(n_rows):
+    X = np.random.default_rng(0).standard_normal((n_rows, 31))
+    X, target, weights = X[:, 1:], X[:, 0] + 2 * X[:, 1], 1.0 + np.arange(n_rows) % 3
+    fit = fit_ridge(X.copy(), target, weights)
+    peer = RidgeCV(
+        fit.penalty * 10 ** np.array([0, -1 / 3, 1 / 3]), store_cv_results=True
+    )
+    errors = peer.fit(X, target, weights).cv_results_
+    assert peer.alpha_ == fit.penalty
+    assert_allclose(weights * (target - fit.left_out) ** 2, errors[:, 0], rtol=1e-5)
 
 
 def test_the_curves_find_a_known_truth_and_mute_an_idle_column():
