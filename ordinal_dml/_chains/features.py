@@ -1,6 +1,7 @@
 """The features that a search maps, each kind with the starts that suit it."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,16 @@ from .._stats.linalg import require_square_matrices
 from .._stats.ridge import class_quantiles, principal_components
 from .._stats.sampling import sample_rows
 from .._stats.scaling import standardise
+from .._utils.threads import both
 from .._utils.typing import Array
 from .progress import Progress
 from .search.evolution import KERNEL_STEP
-from .search.start import kernel_candidates, kernel_directions, regression_candidates
+from .search.start import (
+    N_COMPONENTS,
+    kernel_candidates,
+    kernel_directions,
+    regression_candidates,
+)
 
 # The multiples of the default gamma that are tried, as paths leading away from it.
 # Both are walked, since on noisy labels the error can fall both ways.
@@ -80,10 +87,12 @@ def kernel_components(
 ) -> Features:
     """Take the kernel ridge score, and then directions to set beside it."""
     target = class_quantiles(ranks, weights)[ranks]
-    basis = kernel_directions(fit_kernel_ridge(kernel_map, X, target, weights), n_dims)
+    ridge = partial(fit_kernel_ridge, kernel_map, X, target, weights)
     if isinstance(kernel := kernel_map.kernel.name, LearnedKernel):
-        others = _telling_directions(kernel, kernel_map, len(basis) - 1)
-        basis = np.vstack([basis[:1], others])
+        fit, others = both(ridge, lambda: _telling_axes(kernel, kernel_map, n_dims))
+        basis = np.vstack([kernel_directions(fit, n_dims)[0], others])
+    else:
+        basis = kernel_directions(ridge(), n_dims)
     if initial is not None:
         # Its outputs become features too, so that the search starts exactly there.
         spread = np.sqrt(kernel_map.values(X, initial.T).var(axis=0).sum())
@@ -98,13 +107,13 @@ def kernel_components(
     return Features(values=values, basis=basis, candidates=candidates, step=KERNEL_STEP)
 
 
-def _telling_directions(kernel: LearnedKernel, mapping: KernelMap, count: int) -> Array:
+def _telling_axes(kernel: LearnedKernel, mapping: KernelMap, n_dims: int) -> Array:
     """Interpolate the learned distance's own axes by the kernel, widest first.
 
     Its principal components would mostly repeat the score, bent in several ways.
     """
     points = kernel.directions(mapping.kernel.training[mapping.landmarks])
-    points = points @ principal_components(points)[1][:, :count]
+    points = points @ principal_components(points)[1][:, : max(n_dims, N_COMPONENTS)]
     nystrom = mapping.nystrom_basis()
     return (points.T @ nystrom) @ nystrom.T / (np.sqrt(points.var(axis=0).sum()) or 1.0)
 

@@ -31,8 +31,8 @@ KERNEL_RULES = {
     "kernel_params": MAPPING | NONE,
     "n_landmarks": integer(1) | one_of("auto") | NONE,
 }
-# A block stays in the cache while it is exponentiated and multiplied.
-_BLOCK_VALUES = 2**16
+# Smaller blocks stay in a faster cache, and make threads wait more for the interpreter.
+BLOCK_VALUES = 2**18
 # Relative to the largest. Keeping smaller ones would magnify rounding.
 _NEGLIGIBLE_EIGENVALUE = 1e-10
 # Keeps a learned kernel positive definite where two landmarks nearly coincide.
@@ -105,7 +105,7 @@ class Kernel:
             block = evaluate(X[rows])
             result[rows] = block if coefficients is None else block @ coefficients
 
-        blocks = row_blocks(len(X), max(_BLOCK_VALUES // len(columns), 32))
+        blocks = row_blocks(len(X), max(BLOCK_VALUES // len(columns), 32))
         # A user's own function may not be safe in threads.
         list((spread if isinstance(self.name, LearnedKernel) else map)(fill, blocks))
         return result

@@ -5,7 +5,7 @@ from functools import partial
 
 from .._stats.held_out import best_penalty_for_groups
 from .._stats.ridge import RidgeFit, fit_ridge
-from .._utils.threads import spread
+from .._utils.threads import both, spread
 from .._utils.typing import Array
 from .laplace import LearnedKernel
 from .mapping import KernelMap
@@ -19,10 +19,11 @@ def fit_kernel_ridge(
     groups: Array | None = None,
 ) -> RidgeFit:
     """Return the fit, whose coefficients and axes act on ``mapping.values``."""
-    basis = mapping.nystrom_basis()
     choose = None if groups is None else partial(best_penalty_for_groups, groups=groups)
     if isinstance(mapping.kernel.name, LearnedKernel):
         # Its basis is well conditioned, so the features need never be formed.
-        return fit_ridge(mapping.values(X), target, weights, basis, choose, spread)
+        K, basis = both(partial(mapping.values, X), mapping.nystrom_basis)
+        return fit_ridge(K, target, weights, basis, choose, spread)
+    basis = mapping.nystrom_basis()
     fit = fit_ridge(mapping.values(X, basis), target, weights, choose=choose)
     return replace(fit, coefficients=basis @ fit.coefficients, axes=basis @ fit.axes)

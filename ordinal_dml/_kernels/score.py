@@ -8,9 +8,10 @@ import numpy as np
 from .._stats.ridge import RidgeFit
 from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
+from .._utils.threads import spread
 from .._utils.typing import Array
 from ._decay import Landmarks, decayed
-from .kernel import Kernel
+from .kernel import BLOCK_VALUES, Kernel
 from .laplace import LaplaceKernel, LearnedKernel
 from .mapping import KernelMap
 from .ridge import fit_kernel_ridge
@@ -47,10 +48,17 @@ class KernelScore:
         A landmark's own cusp counts as flat.
         """
         points, width = self.kernel.project(X), self.kernel.width
-        distances = self._panels.distances(points)
-        pulls = decayed(distances.copy(), -1 / width) * (self.coefficients / width)
-        pulls /= np.where(distances > 1e-9 * width, distances, np.inf)
-        return pulls @ self.landmarks - pulls.sum(axis=1, keepdims=True) * points
+        panels, slopes = self._panels, self.coefficients / width
+
+        def of_rows(rows: slice) -> Array:
+            distances = panels.distances(points[rows])
+            pulls = decayed(distances.copy(), -1 / width) * slopes
+            pulls /= np.where(distances > 1e-9 * width, distances, np.inf)
+            totals = pulls.sum(axis=1, keepdims=True)
+            return pulls @ self.landmarks - totals * points[rows]
+
+        blocks = row_blocks(len(X), BLOCK_VALUES / len(self.landmarks))
+        return np.vstack(spread(of_rows, blocks))
 
 
 def fit_kernel_score(

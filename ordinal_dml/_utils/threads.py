@@ -49,6 +49,12 @@ def spread(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return _map(place.crew, function, items)
 
 
+def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    """Make two calls at once, if this thread belongs to a team."""
+    results: list[Any] = spread(operator.call, [first, second])
+    return results[0], results[1]
+
+
 def _map(crew: Crew | None, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     def checked(item: T) -> R:
         check_cancelled()
@@ -85,11 +91,6 @@ class ThreadTeam:
 
     def __exit__(self, *exception: object) -> None:
         self._resources.close()
-
-    def both(self, first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
-        """Make two calls at once."""
-        results: list[Any] = self.map(operator.call, [first, second])
-        return results[0], results[1]
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Apply the function to every item, keeping their order."""

@@ -1,6 +1,7 @@
 """Fit the score and the metric: on all rows and, where rows are few, on folds."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,19 @@ import numpy as np
 from .._data.training import TrainingSet
 from .._nested.fitting import embed_with
 from .._stats.link import Link
-from .._utils.threads import ThreadTeam
+from .._utils.threads import ThreadTeam, both
 from .._utils.typing import Array
 from .._utils.warn import muted
 from .._voting.cases import HeldOutNeighbors, cases_of
 from ._constraints import Constraints
 from ._metric import fit_metric
-from ._scores.joint import JointScore, fit_curves, fit_score_model, recalibrated
+from ._scores.joint import (
+    JointScore,
+    fit_curves,
+    fit_score_model,
+    fit_unscreened_kernel,
+    recalibrated,
+)
 
 # With fewer rows for each feature, the metric and the choice of columns learn labels by
 # heart, so only refits tell how new rows fare. With many rows, they cost too much.
@@ -72,15 +79,29 @@ class Recipe:
     def _fit_once(
         self, training: TrainingSet, team: ThreadTeam, rng: np.random.Generator
     ) -> Parts:
-        allowed = self.allowed
-        additive = fit_curves(training, allowed, team, rng)
-        own_rng = rng.spawn(1)[0]
-        linked, learner = (team if self.learner is None else ThreadTeam()).both(
-            lambda: fit_score_model(self.guide, training, additive, allowed, team, rng),
-            lambda: fit_metric(
-                self.learner, training, additive, allowed.blocks, self.n_jobs, own_rng
-            ),
+        guide, allowed, (metric_rng, curves_rng) = (
+            self.guide,
+            self.allowed,
+            rng.spawn(2),
         )
+        additive, kernel = both(
+            partial(fit_curves, training, allowed, team, curves_rng),
+            partial(fit_unscreened_kernel, guide, training, allowed, team, rng),
+        )
+        score = partial(
+            fit_score_model, guide, training, additive, kernel, allowed, team, rng
+        )
+        metric = partial(
+            fit_metric,
+            self.learner,
+            training,
+            additive,
+            allowed.blocks,
+            self.n_jobs,
+            metric_rng,
+        )
+        is_ours = self.learner is None
+        linked, learner = both(score, metric) if is_ours else (score(), metric())
         return Parts(linked, learner, embed_with(learner, training.names, training.X))
 
     def _refit(

@@ -18,7 +18,7 @@ _DISTRUST = 3.0
 # More rows steady the choice and the refinement, and cost time faster than linearly.
 _START_ROWS = 3000
 # More kernel components slow every count, and carry little variance.
-_N_COMPONENTS = 32
+N_COMPONENTS = 32
 
 
 def best_start(
@@ -47,7 +47,7 @@ def kernel_directions(fit: RidgeFit, n_dims: int) -> np.ndarray:
     The score has unit variance, and all the components have that together.
     """
     score = fit.coefficients / (np.sqrt(fit.explained) or 1.0)
-    components = fit.axes.T[: max(n_dims, _N_COMPONENTS)]
+    components = fit.axes.T[: max(n_dims, N_COMPONENTS)]
     return np.vstack([score, components / (np.sqrt(fit.variances.sum()) or 1.0)])
 
 

@@ -66,13 +66,17 @@ class AdditiveFit:
 
     def leading_features(self, count: int) -> Array:
         """Mark about so many features of most effect, or all if there are no more."""
-        order = np.argsort(-self.feature_spreads, kind="stable")
-        is_leading = np.argsort(order) < count + _SAFE_FEATURES
-        if is_leading.all():
-            return is_leading
-        return is_leading & (
-            self.feature_spreads >= _IDLE_SHARE * self.feature_spreads.max()
-        )
+        spreads = self.feature_spreads
+        if all_lead(len(spreads), count):
+            return np.ones(len(spreads), dtype=bool)
+        places = np.argsort(np.argsort(-spreads, kind="stable"))
+        is_idle = spreads < _IDLE_SHARE * spreads.max()
+        return (places < count + _SAFE_FEATURES) & ~is_idle
+
+
+def all_lead(n_features: int, count: int) -> bool:
+    """Tell whether so few features are all among the ``leading_features``."""
+    return n_features <= count + _SAFE_FEATURES
 
 
 def fit_additive(

@@ -16,7 +16,7 @@ from ..._utils.typing import Array
 from ..._voting.cases import CaseBase
 from ..._voting.votes import Queries
 from .._constraints import Constraints
-from .additive import AdditiveFit, fit_additive
+from .additive import AdditiveFit, all_lead, fit_additive
 from .interaction import Interaction, fit_interaction
 from .kernel import MeanKernelScore, fit_mean_kernel_score
 from .link import fit_link
@@ -131,10 +131,27 @@ def fit_curves(
     )
 
 
+def fit_unscreened_kernel(
+    guide: Any,
+    training: TrainingSet,
+    allowed: Constraints,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+) -> Part | None:
+    """Fit the kernel score if it takes every column, and so needs no curves."""
+    n_rows = min(len(training.weighted_rows), _LINKED_ROWS)
+    takes_all = all_lead(len(allowed.units), n_rows // _ROWS_PER_FEATURE)
+    if guide == "auto" and takes_all and allowed.is_free.all() and allowed.units.any():
+        target = _class_scores(training)
+        return _kernel_score(training, target, allowed.units, team, rng)
+    return None
+
+
 def fit_score_model(
     guide: Any,
     training: TrainingSet,
     additive: AdditiveFit,
+    kernel: Part | None,
     allowed: Constraints,
     team: ThreadTeam,
     rng: np.random.Generator,
@@ -157,7 +174,7 @@ def fit_score_model(
             # The kernel cannot see constrained columns, so it fits what they leave.
             target = target - _link(parts, training, rows).left_out
         if units.any():
-            parts.append(_kernel_score(training, target, units, team, rng))
+            parts.append(kernel or _kernel_score(training, target, units, team, rng))
             paired = additive.finest(units != 0, _PAIRED_FEATURES)
             parts += _interaction(training, rows, _link(parts, training, rows), paired)
     linked = _link(parts, training, rows)
