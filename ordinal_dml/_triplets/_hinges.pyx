@@ -3,6 +3,21 @@
 from libcpp.vector cimport vector
 
 
+cdef inline double squared_distance(const double* a, const double* b,
+                                    Py_ssize_t size) noexcept nogil:
+    """Keep four sums, so that no addition waits for the last."""
+    cdef double first = 0, second = 0, third = 0, fourth = 0
+    cdef Py_ssize_t i, whole = size - size % 4
+    for i in range(0, whole, 4):
+        first += (a[i] - b[i]) * (a[i] - b[i])
+        second += (a[i + 1] - b[i + 1]) * (a[i + 1] - b[i + 1])
+        third += (a[i + 2] - b[i + 2]) * (a[i + 2] - b[i + 2])
+        fourth += (a[i + 3] - b[i + 3]) * (a[i + 3] - b[i + 3])
+    for i in range(whole, size):
+        first += (a[i] - b[i]) * (a[i] - b[i])
+    return (first + third) + (second + fourth)
+
+
 cdef inline void add_hinges(double square, double weight, Py_ssize_t first, Py_ssize_t stop,
                             const double* squares, const double* weights, double* pulls,
                             double* loss, double* pull) noexcept nogil:
@@ -41,10 +56,8 @@ def add_up_hinges(const double[:, ::1] X, const double[:, ::1] Z,
         for i in range(first, stop):
             size, own = 0, ranks[i]
             while size < width and neighbors[i, size] >= 0:
-                j, square = neighbors[i, size], 0
-                for axis in range(Z.shape[1]):
-                    gap = Z[i, axis] - Z[j, axis]
-                    square += gap * gap
+                j = neighbors[i, size]
+                square = squared_distance(&Z[i, 0], &Z[j, 0], Z.shape[1])
                 squares[size], their_ranks[size], found[size] = square, ranks[j], 0
                 weights[size] = row_weights[j]
                 before[size + 1] = before[size] + weights[size]
