@@ -1,5 +1,6 @@
 """Projected subgradient descent on the ordinal triplet loss."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,9 @@ _FALLBACK_ALPHA = 0.01
 # Against the summed loss of all rows, in units where neighbours are 1 apart. More
 # flattens the metric to fewer directions; less lets few rows' noise into it.
 _AUTO_PENALTY = 0.3
+# With that penalty, a search ends once its last rounds have gained under this many
+# times ``tol``. Less takes several times as long, for a gain within the rows' noise.
+_SETTLED = 1e4
 
 
 @dataclass(frozen=True)
@@ -45,16 +49,19 @@ class _StepRule:
     the first rise, and begins again after a stall, for as long as that pays.
     """
 
-    def __init__(self, size: float, tol: float):
-        self.size, self._tol = size, tol
-        self._previous = self._lowest = self._at_last_stall = np.inf
+    def __init__(self, size: float, tol: float, least_gain: float):
+        self.size, self._tol, self._least_gain = size, tol, least_gain
+        self._previous = self._at_last_stall = np.inf
+        self._lowest = deque([np.inf], _LEAST_ROUNDS + 1)
         self._first_too_long, self.n_rounds = 0.0, 0
 
     def is_done_after(self, objective: float) -> bool:
         """Adapt the step to the objective just reached."""
         fall, self._previous = self._previous - objective, objective
-        self._lowest = min(self._lowest, objective)
+        self._lowest.append(lowest := min(self._lowest[-1], objective))
         self.n_rounds += 1
+        if self._lowest[0] - lowest < self._least_gain:
+            return True
         if fall > 0:
             self.size *= _GROWTH if self._first_too_long else 2
         else:
@@ -62,7 +69,7 @@ class _StepRule:
             self.size *= _CUT
         if self.n_rounds < _LEAST_ROUNDS or abs(fall) >= self._tol:
             return False
-        gain, self._at_last_stall = self._at_last_stall - self._lowest, self._lowest
+        gain, self._at_last_stall = self._at_last_stall - lowest, lowest
         self.size = max(self.size, self._first_too_long)
         return gain < 1000 * self._tol
 
@@ -92,14 +99,15 @@ def descend(
             axis=1,
         )
     )
+    least_gain = 0.0
     if alpha is None:
-        alpha = _AUTO_PENALTY * unit / len(X)
+        alpha, least_gain = _AUTO_PENALTY * unit / len(X), _SETTLED * tol
     initial = alpha * len(identity) + at_identity.loss
     if not unit or not at_identity.n_triplets:
         return Descent(identity, initial, initial, 1, at_identity.n_triplets)
 
     def run(penalty: float) -> tuple[float, Array, int]:
-        steps = _StepRule(eta0 / unit**2, tol)
+        steps = _StepRule(eta0 / unit**2, tol, least_gain)
         L = identity / np.sqrt(unit)
         best = penalty * len(identity) + at_identity.loss, identity
         for _ in range(max_iter):

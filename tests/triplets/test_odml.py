@@ -6,6 +6,7 @@ from oracles import triplet_rows, triplets
 from sklearn.metrics.pairwise import rbf_kernel
 
 from ordinal_dml import KODML, LODML
+from ordinal_dml.datasets import make_ordinal
 from ordinal_dml._triplets.loss import HingeLoss, Triplets, find_neighbors
 from ordinal_dml.datasets import make_ordinal
 
@@ -57,6 +58,16 @@ def test_kodml_reaches_a_conic_solvers_optimum():
     reached = 0.01 * np.trace(M @ K) + mean_hinge(triplet_rows(K, found), M)
     assert reached == pytest.approx(
         optimum(np.linalg.cholesky(K), found, 0.01), rel=1e-2
+    )
+
+
+@pytest.mark.parametrize("cls", [LODML, KODML])
+def test_the_default_ends_sooner_and_near_the_optimum(cls):
+    X, y = make_ordinal(200, 5, random_state=0)
+    default, patient = cls().fit(X, y), cls(tol=0).fit(X, y)
+    assert default.n_iter_ < patient.n_iter_ / 2
+    assert default.metadata()["final_objective"] == pytest.approx(
+        patient.metadata()["final_objective"], abs=0.01
     )
 
 
