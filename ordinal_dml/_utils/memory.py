@@ -49,11 +49,17 @@ def usable_memory() -> float:
     return _USABLE_SHARE * min(_installed_memory(), _address_space_left())
 
 
+def times_affordable(n_values: float, wanted: int) -> int:
+    """Return how many times this many float64 values fit, up to the number wanted."""
+    if 8.0 * n_values * wanted <= _ALWAYS_AFFORDABLE:
+        return wanted
+    return min(int(usable_memory() / (8.0 * n_values)), wanted)
+
+
 def require_memory(n_values: float, purpose: str, remedy: str) -> None:
     """Raise a MemoryError unless this many float64 values fit."""
-    needed = 8.0 * n_values
-    if needed > _ALWAYS_AFFORDABLE and needed > usable_memory():
+    if times_affordable(n_values, 1) < 1:
         raise MemoryError(
-            f"{purpose} needs about {needed / 1e9:,.1f} GB, but only "
+            f"{purpose} needs about {8e-9 * n_values:,.1f} GB, but only "
             f"{usable_memory() / 1e9:,.1f} GB can be used. {remedy}"
         )

@@ -51,7 +51,7 @@ from ._mixture import Mixture, fit_mixture
 from ._model import CaseModel
 from ._novelty import NoveltyScorer
 from ._options import options_for
-from ._parts import Recipe
+from ._parts import Recipe, affordable_jobs
 from ._record import explain_cases
 from ._rows import training_rows
 from ._scores.joint import ScoreModel
@@ -229,10 +229,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         plain = np.flatnonzero(signs).tolist() if is_ours else range(len(signs))
         rows = training_rows(X, table, known, groups, plain=plain, like=self._like)
 
-        with (
-            progress_bar(self.verbose, 3, "step") as advance,
-            ThreadTeam(self.n_jobs) as team,
-        ):
+        with progress_bar(self.verbose, 3, "step") as advance, single_threaded_blas():
             source, encoded = fit_input(self.encoder, rows, rng)
             training = rows.known.with_columns(encoded, source.names(super()._names()))
             as_new = encoded_as_new(source, rows.table, encoded)
@@ -240,18 +237,18 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             advance()
             allowed = constraints_on(signs, rows.table, source, training)
             n_voters = 0 if isinstance(self.n_neighbors, str) else self.n_neighbors
-            recipe = Recipe(
-                self.guide, self.dml_algorithm, allowed, n_voters, self.n_jobs
-            )
-            parts = recipe.fit(training, team, rng)
-            advance()
-            embed = partial(embed_with, parts.learner, training.names)
-            base = CaseBase(cases, embed, parts.points, 1, held_out=parts.held_out)
+            n_jobs = affordable_jobs(self.n_jobs, training)
+            recipe = Recipe(self.guide, self.dml_algorithm, allowed, n_voters, n_jobs)
             share = 0.0 if signs.any() else self.case_share
             has_copies = groups is None and cases.groups is not None
-            self._score_model, self._mixture, self.n_neighbors_ = fit_mixture(
-                base, parts.linked, self.n_neighbors, share, team, has_copies
-            )
+            with ThreadTeam(n_jobs) as team:
+                parts = recipe.fit(training, team, rng)
+                advance()
+                embed = partial(embed_with, parts.learner, training.names)
+                base = CaseBase(cases, embed, parts.points, 1, held_out=parts.held_out)
+                self._score_model, self._mixture, self.n_neighbors_ = fit_mixture(
+                    base, parts.linked, self.n_neighbors, share, team, has_copies
+                )
             advance()
 
         self._table = rows.table.without_cells(

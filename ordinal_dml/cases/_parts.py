@@ -9,7 +9,8 @@ import numpy as np
 from .._data.training import TrainingSet
 from .._nested.fitting import embed_with
 from .._stats.link import Link
-from .._utils.threads import ThreadTeam, both
+from .._utils.memory import require_memory, times_affordable
+from .._utils.threads import ThreadTeam, both, thread_count
 from .._utils.typing import Array
 from .._utils.warn import muted
 from .._voting.cases import HeldOutNeighbors, cases_of
@@ -29,6 +30,8 @@ _ROWS_PER_FEATURE, _MOST_REFITTED_ROWS = 10, 2000
 # More folds come closer to leaving one row out, and each costs a fit.
 _N_FOLDS = 5
 _LISTED_NEIGHBORS = 100
+# At its peak, a thread holds about this many copies of the rows that its part sees.
+_WORKING_COPIES, _MOST_SEEN_ROWS = 12, 20_000
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,19 @@ class Recipe:
         return scores, *index.query(
             parts.points[test], max(self.n_voters, _LISTED_NEIGHBORS)
         )
+
+
+def affordable_jobs(n_jobs: int | None, training: TrainingSet) -> int | None:
+    """Lower ``n_jobs`` to the threads that memory holds; refuse if one is too many."""
+    n_rows, width = training.X.shape
+    each = float(_WORKING_COPIES * min(n_rows, _MOST_SEEN_ROWS) * width)
+    require_memory(
+        each,
+        f"A fit on {n_rows:,} rows of {width:,} numbers",
+        "Set encoder to one that gives fewer, such as PCA(100).",
+    )
+    most = times_affordable(each, n_threads := thread_count(n_jobs))
+    return n_jobs if most == n_threads else max(most, 1)
 
 
 def _folds_to_refit(

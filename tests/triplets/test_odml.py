@@ -6,7 +6,6 @@ from oracles import triplet_rows, triplets
 from sklearn.metrics.pairwise import rbf_kernel
 
 from ordinal_dml import KODML, LODML
-from ordinal_dml.datasets import make_ordinal
 from ordinal_dml._triplets.loss import HingeLoss, Triplets, find_neighbors
 from ordinal_dml.datasets import make_ordinal
 

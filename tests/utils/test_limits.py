@@ -21,6 +21,7 @@ TOO_LARGE = [
     ("LODML()", (20, 50_000), "num_dims"),
     ("LODML(v=10**5)", (50_000, 2), "k or v"),
     ("OrdinalMetricEnsemble(5000)", (100_000, 10), "n_estimators"),
+    ("OrdinalCaseClassifier(encoder=PolynomialFeatures(3))", (1000, 48), "encoder"),
 ]
 
 
@@ -29,6 +30,7 @@ def refusals():
     """Each fit's error in a process that may take only 2 GB more."""
     printed = run_python(f"""
         import json, resource
+        from sklearn.preprocessing import PolynomialFeatures
         from ordinal_dml import *
         pages = int(open("/proc/self/statm").read().split()[0])
         cap = pages * resource.getpagesize() + 2 * 10**9
@@ -49,6 +51,20 @@ def refusals():
 @pytest.mark.parametrize(("code", "shape", "setting"), TOO_LARGE)
 def test_work_that_cannot_fit_is_refused_with_a_remedy(code, shape, setting, refusals):
     assert " GB" in refusals[code] and setting in refusals[code]
+
+
+def test_threads_that_memory_cannot_hold_are_not_started():
+    printed = run_python("""
+        import resource, types, numpy as np
+        from ordinal_dml.cases._parts import affordable_jobs
+        pages = int(open("/proc/self/statm").read().split()[0])
+        cap = pages * resource.getpagesize() + 4 * 10**9
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+        for width in (300, 15_000, 30_000, 50_000):
+            rows = types.SimpleNamespace(X=np.broadcast_to(0.0, (500, width)))
+            print(affordable_jobs(8, rows))
+    """)
+    assert printed.split() == ["8", "4", "2", "1"]
 
 
 def test_a_kernel_metric_too_large_to_hold_points_to_its_factor():
