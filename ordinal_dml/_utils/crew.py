@@ -33,7 +33,7 @@ class _Job:
         self.n_unfinished = len(self.results)
         self.error: BaseException | None = None
         self.is_over = not self.results
-        self.lineage = (*place.lineage, self)
+        self.ancestors = place.lineage
         self._context, self._settings = contextvars.copy_context(), get_config()
 
     def run_for_caller(self, item: Any) -> Any:
@@ -94,33 +94,43 @@ class Crew:
 
     def _work(self, own: _Job | None) -> None:
         """Run items until the thread's own job is over; a helper has none."""
-        outer = place.lineage
         while taken := self._take(own):
-            job, position, item = taken
-            run, error = job.function if job is own else job.run_for_caller, None
-            try:
-                place.lineage = job.lineage
-                job.results[position] = run(item)
-            except BaseException as caught:
-                error = caught
-            finally:
-                place.lineage = outer
-            with self._changed:
-                job.n_unfinished -= 1
-                if not job.is_over and (error is not None or not job.n_unfinished):
-                    job.error, job.is_over = error, True
-                    self._changed.notify_all()
+            self._run(*taken, is_own=taken[0] is own)
+            del taken  # or an idle helper would keep its last job's arrays
+
+    def _run(self, job: _Job, position: int, item: Any, is_own: bool) -> None:
+        outer, error = place.lineage, None
+        try:
+            place.lineage = (*job.ancestors, job)
+            job.results[position] = (job.function if is_own else job.run_for_caller)(
+                item
+            )
+        except BaseException as caught:
+            error = caught
+        finally:
+            place.lineage = outer
+        with self._changed:
+            job.n_unfinished -= 1
+            if not job.is_over and (error is not None or not job.n_unfinished):
+                job.error, job.is_over = error, True
+                self._changed.notify_all()
 
     def _take(self, own: _Job | None) -> tuple[_Job, int, Any] | None:
-        """Wait for an item of the oldest job, whose items are the longest."""
+        """Wait for an item; return None once there will be no more."""
         with self._changed:
             while not (own.is_over if own else self._is_closed):
                 if own and self._is_closed:
                     raise KeyboardInterrupt
-                for job in self._jobs:
-                    # Other work than a part of its own could keep a caller for long.
-                    is_allowed = own is None or own in job.lineage
-                    if job.waiting and is_allowed and not job.is_over:
-                        return job, *job.waiting.popleft()
+                if taken := self._next_item(own):
+                    return taken
                 self._changed.wait()
+        return None
+
+    def _next_item(self, own: _Job | None) -> tuple[_Job, int, Any] | None:
+        """Prefer the oldest job, whose items are the longest."""
+        for job in self._jobs:
+            # Other work than a part of its own could keep a caller for long.
+            is_allowed = own is None or own is job or own in job.ancestors
+            if job.waiting and is_allowed and not job.is_over:
+                return job, *job.waiting.popleft()
         return None

@@ -1,5 +1,6 @@
 import json
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -146,6 +147,19 @@ def test_an_idle_thread_helps_with_a_map_inside_an_item(busy):
         assert len(team.map(outer, range(2))[busy]) == 2
         assert threading.active_count() == before + 1
     assert threading.active_count() == before
+
+
+def test_a_team_keeps_nothing_of_a_finished_map():
+    both_at_work, is_freed = threading.Barrier(2, timeout=30), threading.Event()
+
+    def meet(_):
+        both_at_work.wait()
+
+    weakref.finalize(meet, is_freed.set)
+    with ThreadTeam(2) as team:
+        team.map(meet, range(2))
+        del meet
+        assert is_freed.wait(30)
 
 
 def test_nested_maps_keep_their_order():
