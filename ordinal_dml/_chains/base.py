@@ -15,6 +15,7 @@ from .._stats.linalg import require_map, seeded_generator
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._storage.estimator import fitting
+from .._utils.blocks import row_blocks
 from .._utils.params import (
     CALLABLE,
     MATRIX,
@@ -50,6 +51,7 @@ _SOLVERS: dict[str, type[Solver]] = {
 }
 # More anchors steady each count, and cost time in proportion.
 _AUTO_ANCHORS = 2000
+_BLOCK_VALUES = 2**20
 
 
 class ChainLearner(NestedLearnerMixin, Learner):
@@ -214,7 +216,12 @@ class ChainLearner(NestedLearnerMixin, Learner):
 
     def _euclidean_points(self, X: Array, units: Array | float) -> Array:
         """Return the rows as points whose plain distance is the one to beat."""
-        return (X - X[0]) * units if np.ndim(units) else X
+        if not np.ndim(units):
+            return X
+        points = np.empty_like(X)
+        for rows in row_blocks(len(X), _BLOCK_VALUES / X.shape[1]):
+            points[rows] = (X[rows] - X[0]) * units
+        return points
 
     def _identity(self, n_dims: int, units: Array | float) -> Array | None:
         """Return the map that gives that distance, if there is one."""

@@ -58,10 +58,13 @@ def spread_shifts(shifts: Array, groups: Array, rows: Array) -> Array:
 def best_penalty_for_groups(path: RidgePath, groups: Array) -> tuple[int, Array]:
     """Return the ridge penalty of least held-out error, and its residuals."""
     lowest = path.best_for_rows()[0]  # a group's rows flatter each other
-    scores, ones = np.c_[path.intercept, path.X @ path.axes], np.ones(len(path.X))
-    best, least = (lowest, ones), np.inf
+    ones, scores = np.ones(len(path.X)), np.empty((len(path.X), len(path.inverse) + 1))
+    scores[:, 0] = path.intercept
+    for rows in row_blocks(len(scores), _BLOCK_VALUES / scores.shape[1]):
+        scores[rows, 1:] = path.X[rows] @ path.axes
+    best, least, whitened = (lowest, ones), np.inf, np.empty_like(scores)
     for place in range(lowest, path.inverse.shape[1]):
-        whitened = scores * np.sqrt(np.r_[1, path.inverse[:, place]])
+        np.multiply(scores, np.sqrt(np.r_[1, path.inverse[:, place]]), out=whitened)
         residuals = path.residuals(place)
         residuals += held_out_shifts(whitened, residuals, ones, groups)
         if (error := float(residuals @ residuals)) < least:
