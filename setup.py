@@ -30,10 +30,18 @@ extensions = [
     )
     for source in sorted(Path("ordinal_dml").rglob("*.pyx"))
 ]
+# Each module would otherwise translate and compile its own copy of the memoryviews.
+shared = Extension(
+    "ordinal_dml._cyutility",
+    ["ordinal_dml/_cyutility.c"],
+    extra_compile_args=compile_flags,
+    extra_link_args=link_flags,
+)
 
 setup(
     ext_modules=cythonize(
-        extensions,
+        [shared, *extensions],
+        shared_utility_qualified_name=shared.name,
         build_dir="build/checked" if CHECKED else "build/cython",
         compiler_directives={
             "language_level": 3,
