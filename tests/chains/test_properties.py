@@ -76,19 +76,18 @@ def test_every_classifier_gives_a_distribution(problem, cls):
 @given(problems(1200), st.sampled_from(["explicit", "implicit"]), st.floats(1e-3, 30))
 def test_the_linear_solver_closes_its_gap(problem, constraints, C):
     X, y = problem
-    model = od.MCVSVOR(C, constraints=constraints).fit(X, y)
+    model = od.MCVSVOR(C, constraints=constraints)
+    assert model.fit(X, y).metadata()["duality_gap"] <= 1e-8
+    assert (np.diff(model.thresholds_) >= 0).all()
+    # A collapsed optimum would give way to another problem's.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ordinal_dml._svor.base.has_collapsed", lambda *_: False)
+        assert model.fit(X, y).metadata()["duality_gap"] <= 1e-8
     weights = np.ones(len(y))
     # It is the problem on standardised columns, whose outliers are pulled in.
     X, origin, factors = standardise(X)
     A = svor_penalty(X, y, weights, 0.5)
-    assert model.metadata()["duality_gap"] <= 1e-8
-    assert (np.diff(model.thresholds_) >= 0).all()
-    is_balanced = model.metadata()["initial_objective"] != pytest.approx(
-        svor_objective(
-            0 * origin, 0 * model.thresholds_, X, y, A, C * weights, constraints
-        )
-    )
-    if np.ptp(X[y == 0], axis=0).any() and not is_balanced:
+    if np.ptp(X[y == 0], axis=0).any():
         coefficients = model.coef_ / np.where(factors > 0, factors, 1)
         thresholds = model.thresholds_ - origin @ model.coef_
         reached = svor_objective(
