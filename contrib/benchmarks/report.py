@@ -30,6 +30,7 @@ _MAKERS = {
     "speed_wide": tables_speed.wide_tables,
     "speed_authors": tables_speed.author_tables,
     "scale": tables_speed.scale_tables,
+    "scale_capped": tables_speed.capped_tables,
 }
 
 

@@ -1,7 +1,10 @@
 """Time, memory and responsiveness on large input, each in a fresh process on Linux."""
 
 import functools
+import json
 import signal
+import subprocess
+import sys
 import time
 import timeit
 from pathlib import Path
@@ -13,6 +16,7 @@ from journal import run_tasks
 import ordinal_dml as od
 
 LEARNERS = ["CMOML", "KCMOML", "MCVSVOR", "KMCVSVOR", "LODML", "KODML"]
+ESTIMATORS = [*LEARNERS, "OrdinalCaseClassifier", "OrdinalMetricEnsemble"]
 # Rows, columns and classes: the usual, ten times each, and a short, wide table.
 SHAPES = [
     "2000 x 20 x 5",
@@ -31,12 +35,7 @@ TABLES = {
 }
 # A name in the package, and a table or the shape of a generated set.
 JOBS = [
-    *((name, shape) for name in LEARNERS for shape in SHAPES),
-    *(
-        (name, shape)
-        for name in ("OrdinalCaseClassifier", "OrdinalMetricEnsemble")
-        for shape in SHAPES
-    ),
+    *((name, shape) for name in ESTIMATORS for shape in SHAPES),
     *(
         (name, "1000000 x 20 x 5")
         for name in ("CMOML", "MCVSVOR", "OrdinalCaseClassifier")
@@ -96,8 +95,17 @@ def measure(name: str, data: str) -> dict[str, float]:
     return result | {"seconds": round(seconds, 4)}
 
 
+def measure_capped(name: str) -> dict[str, float | str]:
+    """Run ``capped.py`` on one estimator."""
+    script = Path(__file__).with_name("capped.py")
+    return json.loads(subprocess.check_output([sys.executable, script, name]))
+
+
 def run(work: Path) -> None:
-    """Fill ``scale.csv`` in the work folder."""
+    """Fill ``scale.csv`` and ``scale_capped.csv`` in the work folder."""
     tasks = [{"name": name, "data": data} for name, data in JOBS]
     columns = ["seconds", "peak_mb", "added_mb", "longest_pause"]
     run_tasks(measure, tasks, columns, work / "scale.csv", fresh=True)
+    tasks = [{"name": name} for name in ESTIMATORS]
+    columns = ["seconds", "peak_mb", "remedy"]
+    run_tasks(measure_capped, tasks, columns, work / "scale_capped.csv")

@@ -1,6 +1,8 @@
 """Whole fits, predictions and explanations, beside the forest's and CatBoost's."""
 
 import functools
+import timeit
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -58,17 +60,32 @@ THREADED_FITS = {
     "KCMOML, 8,000 x 8": (od.KCMOML, 8000),
     "Case classifier, 8,000 x 8": (od.OrdinalCaseClassifier, 8000),
 }
+CONTROL = "Independent matrix products"
+THREAD_TIMES = ["one_thread", "two_threads", "best_one", "best_two"]
+
+
+def _multiply(n_threads: int) -> None:
+    A = np.ones((400, 400))
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(lambda _: np.trace(A @ A), range(100)))
 
 
 def time_threads(fit: str) -> dict[str, float]:
-    """Time a fit on one thread and on two."""
-    build, n_rows = THREADED_FITS[fit]
-    X, y = uniform_problem(n_rows, 8)
-    fits = {
-        name: functools.partial(build(n_jobs=n, random_state=0).fit, X, y)
-        for name, n in (("one_thread", 1), ("two_threads", 2))
-    }
-    return best_times(fits, 20 if fit == "CMOML, 800 x 8" else 8)
+    """Time a fit on one thread and on two, in turns.
+
+    One thread's best time needs one undisturbed core, and that of two needs both at
+    once. So on a shared machine, only the medians compare like with like.
+    """
+    if fit == CONTROL:
+        calls = [functools.partial(_multiply, n) for n in (1, 2)]
+    else:
+        build, n_rows = THREADED_FITS[fit]
+        X, y = uniform_problem(n_rows, 8)
+        models = [build(n_jobs=n, random_state=0) for n in (1, 2)]
+        calls = [functools.partial(model.fit, X, y) for model in models]
+    times = [[timeit.timeit(call, number=1) for call in calls] for _ in range(31)]
+    found = np.r_[np.median(times, axis=0), np.min(times, axis=0)].round(6)
+    return dict(zip(THREAD_TIMES, found, strict=True))
 
 
 def time_explanation(sets: Collection, dataset: str) -> dict[str, float]:
@@ -116,8 +133,8 @@ def run(sets: Collection, work: Path) -> None:
     )
     run_tasks(
         time_threads,
-        [{"fit": name} for name in THREADED_FITS],
-        ["one_thread", "two_threads"],
+        [{"fit": name} for name in (*THREADED_FITS, CONTROL)],
+        THREAD_TIMES,
         work / "speed_threads.csv",
     )
     run_tasks(

@@ -102,6 +102,7 @@ def thread_tables(rows: pd.DataFrame) -> Tables:
         "One thread": shown(rows.one_thread, "{:.3f} s"),
         "Two threads": shown(rows.two_threads, "{:.3f} s"),
         "Speed-up": shown(rows.one_thread / rows.two_threads, "{:.2f}x"),
+        "Between the best times": shown(rows.best_one / rows.best_two, "{:.2f}x"),
     }
     yield "speed_threads", pd.DataFrame(table).rename_axis("Fit")
 
@@ -151,3 +152,14 @@ def scale_tables(rows: pd.DataFrame) -> Tables:
         "Longest Ctrl-C delay": shown(rows.longest_pause, "{:.1f} s"),
     }
     yield "scale_large", pd.DataFrame(table).rename_axis(None)
+
+
+def capped_tables(rows: pd.DataFrame) -> Tables:
+    """Yield what each estimator does with a very wide table and little memory."""
+    rows = rows.set_index("name")
+    table = {
+        "Outcome": ('refused: "' + rows.remedy + '"').fillna("fitted"),
+        "After": shown(rows.seconds, "{:,.1f} s"),
+        "Process peak": shown(rows.peak_mb, "{:,.0f} MB"),
+    }
+    yield "scale_capped", pd.DataFrame(table).rename_axis(None)
