@@ -99,12 +99,11 @@ class Crew:
             del taken  # or an idle helper would keep its last job's arrays
 
     def _run(self, job: _Job, position: int, item: Any, is_own: bool) -> None:
+        run = job.function if is_own else job.run_for_caller
         outer, error = place.lineage, None
         try:
             place.lineage = (*job.ancestors, job)
-            job.results[position] = (job.function if is_own else job.run_for_caller)(
-                item
-            )
+            job.results[position] = run(item)
         except BaseException as caught:
             error = caught
         finally:
