@@ -5,6 +5,8 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any
 
 from sklearn import config_context, get_config
@@ -28,18 +30,34 @@ class _Job:
     """The items of one map, and what their threads need to know of the caller's."""
 
     def __init__(self, function: Callable, items: Iterable):
-        self.function, self.waiting = function, deque(enumerate(items))
-        self.results: list[Any] = [None] * len(self.waiting)
-        self.n_unfinished = len(self.results)
-        self.error: BaseException | None = None
-        self.is_over = not self.results
-        self.ancestors = place.lineage
+        self.waiting = deque(enumerate(items))
+        self.size, self.ancestors = len(self.waiting), place.lineage
+        self.results: dict[int, Any] = {}
+        self.errors: list[BaseException] = []
+        self.is_abandoned = False
+        self._function = function
         self._context, self._settings = contextvars.copy_context(), get_config()
 
-    def run_for_caller(self, item: Any) -> Any:
-        """Apply the function in another thread, under the caller's settings."""
-        with config_context(**self._settings):
-            return self._context.copy().run(self.function, item)
+    @property
+    def is_over(self) -> bool:
+        """Whether nobody has a use for more of its results."""
+        return self.is_abandoned or bool(self.errors) or len(self.results) == self.size
+
+    def run(self, position: int, item: Any, is_caller: bool) -> None:
+        """Apply the function to one item, under the caller's settings."""
+        outer = place.lineage
+        try:
+            place.lineage = (*self.ancestors, self)
+            if is_caller:
+                self.results[position] = self._function(item)
+            else:
+                with config_context(**self._settings):
+                    result = self._context.copy().run(self._function, item)
+                self.results[position] = result
+        except BaseException as error:
+            self.errors.append(error)
+        finally:
+            place.lineage = outer
 
 
 class Crew:
@@ -47,45 +65,53 @@ class Crew:
 
     An executor's caller can only wait for its last item. Here it takes on the maps that
     this item has opened, so no core idles while any loop has work left.
+
+    Ctrl-C can leave a Condition locked for good, so all shared steps are atomic ones.
     """
 
     def __init__(self, size: int):
         self.size, self._is_closed = size, False
         self._jobs: list[_Job] = []
+        self._vacancies = deque(range(size - 1))
         self._helpers: list[threading.Thread] = []
-        self._changed = threading.Condition()
+        # One for each waiting thread, which looks for work again when it rings.
+        self._bells: list[SimpleQueue] = []
 
     def map(self, function: Callable, items: Iterable) -> list:
         """Apply the function to every item; the first error ends the others."""
         job = _Job(function, items)
+        self._jobs.append(job)
         try:
-            with self._changed:
-                self._jobs.append(job)
-                self._hire()
-                self._changed.notify_all()
+            self._ring()
+            self._hire()
             self._work(job)
         finally:
-            job.is_over = True
-            with self._changed:
-                self._jobs = [each for each in self._jobs if each is not job]
-        if job.error is not None:
-            raise job.error
-        return job.results
+            job.is_abandoned = True
+            self._jobs.remove(job)
+        if job.errors:
+            raise job.errors[0]
+        return [job.results[position] for position in range(job.size)]
 
     def close(self) -> None:
         """Wait until all helpers have ended."""
-        with self._changed:
-            self._is_closed = True
-            self._changed.notify_all()
+        self._is_closed = True
+        self._ring()
         for helper in self._helpers:
-            helper.join()
+            if helper.is_alive():
+                helper.join()
+
+    def _ring(self) -> None:
+        for bell in self._bells.copy():
+            bell.put(None)
 
     def _hire(self) -> None:
-        n_items = sum(job.n_unfinished for job in self._jobs)
-        while len(self._helpers) + 1 < min(self.size, n_items) and not self._is_closed:
-            helper = threading.Thread(target=self._help, name="ordinal_dml")
-            helper.start()
-            self._helpers.append(helper)
+        n_items = sum(job.size - len(job.results) for job in self._jobs.copy())
+        with suppress(IndexError):
+            while len(self._helpers) + 1 < n_items:
+                self._vacancies.pop()
+                helper = threading.Thread(None, self._help, "ordinal_dml", daemon=True)
+                self._helpers.append(helper)
+                helper.start()
 
     def _help(self) -> None:
         limit_new_thread()
@@ -94,42 +120,29 @@ class Crew:
 
     def _work(self, own: _Job | None) -> None:
         """Run items until the thread's own job is over; a helper has none."""
-        while taken := self._take(own):
-            self._run(*taken, is_own=taken[0] is own)
-            del taken  # or an idle helper would keep its last job's arrays
-
-    def _run(self, job: _Job, position: int, item: Any, is_own: bool) -> None:
-        run = job.function if is_own else job.run_for_caller
-        outer, error = place.lineage, None
+        bell: SimpleQueue = SimpleQueue()
+        self._bells.append(bell)
         try:
-            place.lineage = (*job.ancestors, job)
-            job.results[position] = run(item)
-        except BaseException as caught:
-            error = caught
+            while not (own and own.is_over) and not self._is_closed:
+                if not self._run_an_item(own):
+                    bell.get()
         finally:
-            place.lineage = outer
-        with self._changed:
-            job.n_unfinished -= 1
-            if not job.is_over and (error is not None or not job.n_unfinished):
-                job.error, job.is_over = error, True
-                self._changed.notify_all()
+            self._bells.remove(bell)
+        if own and not own.is_over:
+            raise KeyboardInterrupt
 
-    def _take(self, own: _Job | None) -> tuple[_Job, int, Any] | None:
-        """Wait for an item; return None once there will be no more."""
-        with self._changed:
-            while not (own.is_over if own else self._is_closed):
-                if own and self._is_closed:
-                    raise KeyboardInterrupt
-                if taken := self._next_item(own):
-                    return taken
-                self._changed.wait()
-        return None
-
-    def _next_item(self, own: _Job | None) -> tuple[_Job, int, Any] | None:
+    def _run_an_item(self, own: _Job | None) -> bool:
         """Prefer the oldest job, whose items are the longest."""
-        for job in self._jobs:
+        for job in self._jobs.copy():
             # Other work than a part of its own could keep a caller for long.
-            is_allowed = own is None or own is job or own in job.ancestors
-            if job.waiting and is_allowed and not job.is_over:
-                return job, *job.waiting.popleft()
-        return None
+            if job.is_over or not (own is None or own is job or own in job.ancestors):
+                continue
+            try:
+                position, item = job.waiting.popleft()
+            except IndexError:
+                continue
+            job.run(position, item, is_caller=job is own)
+            if job.is_over and job is not own:
+                self._ring()
+            return True
+        return False

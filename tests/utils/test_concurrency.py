@@ -62,6 +62,25 @@ def test_ctrl_c_ends_the_work_and_its_threads(code, interruptions):
     assert interruptions[code] == 0
 
 
+def test_ctrl_c_at_any_moment_leaves_no_thread_waiting():
+    run_python("""
+        import faulthandler, gc, signal, threading, time
+        from ordinal_dml._utils.threads import ThreadTeam, spread
+        faulthandler.dump_traceback_later(60, exit=True)
+        gc.disable()  # Python drops a Ctrl-C that lands in the collector's callbacks
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for i in range(500):
+            try:
+                with ThreadTeam(3) as team:
+                    team.map(time.sleep, [1e-4] * 3)
+                    signal.setitimer(signal.ITIMER_REAL, 1e-5 * (1 + i))
+                    while True:
+                        team.map(lambda _: spread(time.sleep, [0, 0, 0]), range(3))
+            except KeyboardInterrupt:
+                assert threading.active_count() == 1
+    """)
+
+
 def native_threads():
     return {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}
 
