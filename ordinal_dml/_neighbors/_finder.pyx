@@ -256,7 +256,8 @@ cdef class TreeFinder(Finder):
             return
         cdef const Node* node = &self.tree.nodes[index]
         cdef int near = index + 1, far = node.right
-        if node.stop - node.first <= self.bucket_size:
+        # A scan cannot tighten its own limits, so the first scans are short.
+        if node.stop - node.first <= min(self.bucket_size, max(self.n_logged, 2 * LEAF_SIZE)):
             self._scan(node.first, node.stop, limits)
             return
         if self.coordinates[node.axis * self.width + self.width // 2] >= node.split:
