@@ -51,7 +51,8 @@ class PapersProblem(BaseEstimator):
 
 def contender(method: str, kernel: str, n_features: int) -> GridSearchCV:
     """Return a method's search: five strengths, and three widths for the RBF kernel."""
-    grid = {"gamma": WIDTHS / n_features} if kernel == "rbf" else {}
+    gamma = "model__gamma" if method == "mcvsvor" else "gamma"
+    grid = {gamma: WIDTHS / n_features} if kernel == "rbf" else {}
     if method == "kdlor":
         model, grid = KDLOR(kernel=kernel), grid | {"u": np.logspace(-6, -2, 5)}
     elif method == "svor":
@@ -59,9 +60,7 @@ def contender(method: str, kernel: str, n_features: int) -> GridSearchCV:
     else:
         model = KMCVSVOR(kernel="rbf") if kernel == "rbf" else MCVSVOR()
         if method == "mcvsvor":
-            model.set_params(constraints="explicit")
-            # With a kernel, the paper's own scale takes several times as long.
-            model = model if kernel == "rbf" else PapersProblem(model)
+            model = PapersProblem(model.set_params(constraints="explicit"))
         # Its penalty is in units of the scatter, so its useful costs lie lower.
         grid |= {"C": np.divide(COSTS, 10)}
     return GridSearchCV(
