@@ -114,7 +114,8 @@ class LODML(_TripletLearner):
     tol : float, default=1e-7
         After 50 steps, a smaller change in the objective is a stall. The search then
         begins again with long steps, and ends once that gains under ``1000 * tol``.
-        With ``alpha="auto"`` it also ends once 50 steps gain under ``10000 * tol``.
+        With ``alpha="auto"`` it also ends once 50 steps gain under
+        ``2e5 * tol / sqrt(n_samples)``.
     label_order : array-like, default=None
         The labels from lowest to highest; see :func:`to_ranks`.
 
@@ -219,7 +220,8 @@ class KODML(_TripletLearner, KernelLearner):
     tol : float, default=1e-7
         After 50 steps, a smaller change in the objective is a stall. The search then
         begins again with long steps, and ends once that gains under ``1000 * tol``.
-        With ``alpha="auto"`` it also ends once 50 steps gain under ``10000 * tol``.
+        With ``alpha="auto"`` it also ends once 50 steps gain under
+        ``2e5 * tol / sqrt(n_samples)``.
     kernel : str or callable, default="auto"
         "auto" learns a kernel from the labels, and gives the same model in any units.
         With ``gamma`` or a number for ``alpha`` it means "rbf". Any of scikit-learn's

@@ -21,8 +21,9 @@ _FALLBACK_ALPHA = 0.01
 # flattens the metric to fewer directions; less lets few rows' noise into it.
 _AUTO_PENALTY = 0.3
 # With that penalty, a search ends once its last rounds have gained under this many
-# times ``tol``. Less takes several times as long, for a gain within the rows' noise.
-_SETTLED = 1e4
+# times ``tol`` over the root of the rows, which is how the noise in a mean loss falls.
+# Less takes longer for a gain within that noise; more costs accuracy.
+_SETTLED = 2e5
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ def descend(
     )
     least_gain = 0.0
     if alpha is None:
-        alpha, least_gain = _AUTO_PENALTY * unit / len(X), _SETTLED * tol
+        alpha = _AUTO_PENALTY * unit / len(X)
+        least_gain = _SETTLED * tol / np.sqrt(len(X))
     initial = alpha * len(identity) + at_identity.loss
     if not unit or not at_identity.n_triplets:
         return Descent(identity, initial, initial, 1, at_identity.n_triplets)
