@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from .._base.learner import Learner
+from .._data.features import as_real
 from .._data.training import TrainingSet
 from .._nested.parameters import NestedLearnerMixin
 from .._stats.axes import with_rows
@@ -267,7 +268,7 @@ class ChainLearner(NestedLearnerMixin, Learner):
             )
         elif not MATRIX.allows(L):
             try:
-                L = L.transformer()
+                L = as_real(L.transformer())
             except (AttributeError, NameError) as error:
                 raise ValueError(
                     "The learner in initial_transform is not fitted."

@@ -30,6 +30,15 @@ _FOR_RAW_TABLES = (
 _TIME_KINDS = ("date", "datetime", "datetime64", "timedelta", "timedelta64", "period")
 
 
+def as_real(values: Data) -> Data:
+    """Drop an imaginary part that is all zero.
+
+    From NumPy 2.5, ``linalg.eig`` leaves one in the maps of learners that call it.
+    """
+    is_real = np.iscomplexobj(values) and not np.imag(values).any()
+    return np.real(values) if is_real else values
+
+
 def check_features(
     X: Data, estimator: Any = None, *, reset: bool = False, copy: bool = False
 ) -> Array:

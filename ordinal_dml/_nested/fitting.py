@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
 
-from .._data.features import with_names
+from .._data.features import as_real, with_names
 from .._data.labels import Labels, carried_order, check_label_order, positions_in
 from .._data.training import TrainingSet
 from .._stats.sampling import subsample_rows
@@ -110,7 +110,7 @@ def embed_with(learner: Any, names: Array | None, X: Array) -> Array:
         with_names(X.copy(), names if hasattr(learner, "feature_names_in_") else None)
     )
     return check_array(
-        Z, dtype=np.float64, order="C", input_name="the learner's output"
+        as_real(Z), dtype=np.float64, order="C", input_name="the learner's output"
     )
 
 
@@ -120,7 +120,7 @@ def linear_map_of(learner: Any, X: Array, Z: Array) -> Array | float | None:
         return 1.0
     if hasattr(learner, "kernel_"):
         return None
-    L: Any = (
+    L = as_real(
         learner.transformer()
         if hasattr(learner, "transformer")
         else getattr(learner, "components_", None)

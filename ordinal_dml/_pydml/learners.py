@@ -59,7 +59,7 @@ def sqrt_for_lsi(value: Any) -> float:
 
 def real_root(M: Array) -> Array:
     """Factor a metric by the symmetric solver, whose output is never complex."""
-    values, vectors = np.linalg.eigh((M + M.T) / 2)
+    values, vectors = np.linalg.eigh((M + M.T).real / 2)
     return (vectors * np.sqrt(values.clip(0))).T[::-1]
 
 

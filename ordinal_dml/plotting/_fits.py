@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from .._data.features import feature_names
+from .._data.features import as_real, feature_names
 from .._data.labels import positions_in
 from .._data.pairing import check_same_order
 from .._data.probabilities import exceedance_of
@@ -51,7 +51,7 @@ def plot_metric(model: Any, *, ax: Axes | None = None) -> Axes:
     learner, _ = find_part(model, "transformer", ONE_METRIC)
     if hasattr(learner, "kernel_"):
         raise ValueError("A kernel map does not act on features; use plot_projection.")
-    effects = learner.transformer() * np.std(learner.X_, axis=0)
+    effects = as_real(learner.transformer()) * np.std(learner.X_, axis=0)
     totals = np.linalg.norm(effects, axis=0)
     columns = np.argsort(-totals, kind="stable")[:_MAX_FEATURES]
     effects = effects[:_MAX_AXES]

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._base.host import require_host
-from .._data.features import check_features
+from .._data.features import as_real, check_features
 from .._data.labels import positions_in
 from .._data.pairing import check_same_order
 from .._display.palette import rank_colors
@@ -130,7 +130,8 @@ def plot_projection(
         raise ValueError(f"n_dims must be 2, or 3 with 3-D axes; got {n_dims!r}.")
 
     def project(rows: Data) -> Array:
-        return with_rows(check_features(learner.transform(rows)).T, n_dims).T
+        Z = check_features(as_real(learner.transform(rows)))
+        return with_rows(Z.T, n_dims).T
 
     points = project(prepare(X))
     labels = ranked(

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
     GridSearchCV,
     RepeatedStratifiedKFold,
@@ -15,6 +16,7 @@ from sklearn.model_selection import (
 from support import WORDS, run_python
 
 import ordinal_dml as od
+from ordinal_dml import plotting
 
 X, y = od.datasets.make_ordinal(60, 3, 3, noise=0.7, random_state=0)
 STARTED = {
@@ -99,6 +101,33 @@ def test_an_unregistered_learner_still_works_inside_ours():
         assert model.fit(X, y).dml_algorithm_.transform(X).shape == (60, 1)
         """
     )
+
+
+def test_a_complex_map_without_an_imaginary_part_counts_as_real(dml):
+    """From NumPy 2.5, the eigensolver that pydml calls leaves such maps."""
+
+    def results(dtype):
+        learner = dml.ANMM(num_dims=2).fit(X, y)
+        learner.L_ = learner.L_.astype(dtype)
+        frozen = FrozenEstimator(learner)
+        cases = od.OrdinalCaseClassifier(7, frozen, encoder=None, random_state=0)
+        for model in (od.OrdinalKNN(7, frozen), cases):
+            yield model.fit(X, y).predict_proba(X)
+            yield model.explain(X[:1]).samples[0].neighbors.shares
+        yield od.CMOML(initial_transform=learner, random_state=0).fit(X, y).L_
+        yield plotting.plot_metric(learner).images[0].get_array()
+        yield plotting.plot_projection(learner, X, y).collections[0].get_offsets()
+
+    for found, expected in zip(results(complex), results(float), strict=True):
+        assert np.isrealobj(found)
+        assert_allclose(found, expected, atol=1e-9)
+
+
+def test_a_map_with_an_imaginary_part_is_refused(dml):
+    learner = dml.ANMM(num_dims=2).fit(X, y)
+    learner.L_ = learner.L_ * 1e-20j
+    with pytest.raises(ValueError, match="Complex data"):
+        od.OrdinalKNN(7, FrozenEstimator(learner)).fit(X, y)
 
 
 @pytest.mark.filterwarnings("ignore")

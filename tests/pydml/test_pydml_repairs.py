@@ -149,9 +149,10 @@ def test_a_projection_drops_only_the_negative_eigenvalues(module, dml):
     np.testing.assert_allclose(found, axes * values.clip(0) @ axes.T, atol=1e-10)
 
 
-def test_a_metric_of_low_rank_keeps_its_distances(dml):
+@pytest.mark.parametrize("dtype", [float, complex])  # NumPy 2.5's eig leaves the second
+def test_a_metric_of_low_rank_keeps_its_distances(dtype, dml):
     learner, L = dml.LDML(), np.random.default_rng(0).standard_normal((2, 12))
-    learner.M_ = L.T @ L
+    learner.M_ = (L.T @ L).astype(dtype)
     found = learner.transformer()
     assert np.isrealobj(found)
     np.testing.assert_allclose(found.T @ found, learner.M_, atol=1e-10)
