@@ -1,40 +1,34 @@
 """Chain maximizing ordinal metric learning, linear and kernel."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._base.learner import KernelLearner
-from ._chains.base import ChainLearner
+from ._base.learner import KernelLearner, Learner
+from ._chains.differential import search_by_differential_evolution
 from ._chains.features import (
-    Features,
+    given_features,
+    kernel_columns,
     kernel_components,
     standardised_features,
-    with_best_gamma,
 )
-from ._chains.problem import ChainProblem
+from ._chains.kernel import fit_kernel_map
+from ._chains.plain import neighborhood_sizes, plain_distance
+from ._chains.problem import chain_problems, draw_sample
 from ._chains.progress import SearchRecord
-from ._chains.solver import Solver
-from ._data.features import warn_of_outliers
-from ._data.training import TrainingSet
-from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName, require_exact_kernel
-from ._kernels.mapping import KernelMap, choose_landmarks
-from ._stats.outliers import inlier_range
-from ._stats.sampling import subsample_rows
+from ._chains.run import open_run
+from ._chains.select import select_map
+from ._chains.settings import CHAIN_RULES, resolve_cmoml, resolve_kcmoml
+from ._chains.strategy import search_by_evolution_strategy, supervised_start
+from ._kernels.kernel import KERNEL_RULES, KernelName
+from ._nested.parameters import NestedLearnerMixin
+from ._storage.estimator import fitting
 from ._utils.params import Rule
-from ._utils.typing import Array, Data, Seed
-
-# More landmarks follow the kernel more closely, and cost their cube. The learned one
-# spends them only on the directions that tell, and so needs fewer.
-_AUTO_LANDMARKS, _LEARNED_LANDMARKS = 1000, 500
-# That kernel has seen the labels, so on few rows a longer climb only leans on it more.
-_SHORT_CLIMB, _FEW_ROWS = 16, 2000
-_KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")
+from ._utils.typing import Data, Seed
 
 
-class CMOML(ChainLearner):
+class CMOML(NestedLearnerMixin, Learner):
     """Chain Maximizing Ordinal Metric Learning (CMOML).
 
     Learns a linear map under which labels drift steadily up or steadily down as one
@@ -122,6 +116,9 @@ class CMOML(ChainLearner):
     (625, 2)
     """
 
+    _fitted_parameters = ("initial_transform",)
+    _rules: ClassVar[dict[str, Rule]] = CHAIN_RULES
+
     def __init__(
         self,
         num_dims: float | None = None,
@@ -155,33 +152,63 @@ class CMOML(ChainLearner):
         self.verbose = verbose
         self.label_order = label_order
 
-    def _features(
-        self, sample: ChainProblem, n_dims: int, initial: Array | None, solver: Solver
-    ) -> Features:
-        solver.check_shape(n_dims, self.n_features_in_)
-        if not solver.prepares_features:
-            warn_of_outliers(self.X_, self._names(), "solver='de'")
-            return Features(values=sample.X, initial=initial)
-        return standardised_features(
-            sample.X, sample.ranks, sample.weights, n_dims, initial
-        )
+    @fitting
+    def fit(
+        self,
+        X: Data,
+        y: Data,
+        neighborhood_size: Data = None,
+        *,
+        sample_weight: Data = None,
+    ) -> Self:
+        """Learn the map.
 
-    def _n_map_columns(self) -> int:
-        return self.n_features_in_
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        neighborhood_size : array-like of shape (n_samples,), default=None
+            One size per sample, in place of the constructor's.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Multiplies a row's chains and its part in the start. Only the ratios matter,
+            and a row of weight 0 is absent. It must be passed by name.
 
-    def _range_factors(self) -> Array:
-        low, high = inlier_range(self.X_)
-        return 1 / np.where(high > low, high - low, 1.0)
+        Returns
+        -------
+        self
+            The fitted learner.
+        """
+        training = self._read_training_set(X, y, sample_weight)
+        settings = resolve_cmoml(self, training, neighborhood_size)
+        n_dims, initial = settings.n_searched_dims, settings.initial
+        with open_run(settings.search) as run:
+            sample = draw_sample(training, settings.n_anchors, run.rng)
+            plain = plain_distance(training, sample, settings.scaled)
+            sizes = neighborhood_sizes(training, sample, plain, settings, run)
+            problem, whole = chain_problems(
+                training, sample, sizes, settings.chain_size
+            )
+            if settings.search.method == "de":
+                features = given_features(problem, initial)
+                start, found = search_by_differential_evolution(
+                    problem, features, n_dims, run
+                )
+            else:
+                features = standardised_features(problem, n_dims, initial)
+                start = supervised_start(problem, features, n_dims, run)
+                found = search_by_evolution_strategy(problem, features, start, run)
+            self.L_, self._metadata = select_map(
+                whole, features, start, found, plain, settings, run.team
+            )
+        self.neighborhood_sizes_ = sizes
+        self.history_ = np.array(run.progress.history)
+        self.n_iter_ = len(self.history_)
+        return self
 
-    @property
-    def _scales_columns(self) -> bool:
-        return self.solver != "de"
 
-    def _identity(self, n_dims: int, units: Array | float) -> Array | None:
-        return np.eye(n_dims) * units if n_dims == self.n_features_in_ else None
-
-
-class KCMOML(ChainLearner, KernelLearner):
+class KCMOML(NestedLearnerMixin, KernelLearner):
     """Kernel Chain Maximizing Ordinal Metric Learning (KCMOML).
 
     :class:`CMOML` on kernel values: ``transform(X)`` is ``K(X, X_) @ L_.T``.
@@ -269,7 +296,8 @@ class KCMOML(ChainLearner, KernelLearner):
     metric learning based on ordered sequences". Machine Learning 110 (2021), 2729-2762.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {**ChainLearner._rules, **KERNEL_RULES}
+    _fitted_parameters = ("initial_transform",)
+    _rules: ClassVar[dict[str, Rule]] = CHAIN_RULES | KERNEL_RULES
 
     def __init__(
         self,
@@ -316,69 +344,59 @@ class KCMOML(ChainLearner, KernelLearner):
         self.verbose = verbose
         self.label_order = label_order
 
-    def _fit_map(
-        self, training: TrainingSet, initial: Array | None, solver: Solver
-    ) -> None:
-        count = _LEARNED_LANDMARKS if self._scales_columns else _AUTO_LANDMARKS
-        landmarks = choose_landmarks(
-            training.weighted_rows,
-            self.n_landmarks,
-            solver.rng,
-            exact_up_to=count,
-            n_auto=count,
-        )
-        if initial is not None:
-            landmarks = np.union1d(landmarks, np.flatnonzero(initial.any(axis=0)))
-        require_exact_kernel(len(landmarks), 6)
-        solver.check_shape(self._output_dims(), len(landmarks))
+    @fitting
+    def fit(
+        self,
+        X: Data,
+        y: Data,
+        neighborhood_size: Data = None,
+        *,
+        sample_weight: Data = None,
+    ) -> Self:
+        """Learn the map.
 
-        self._store_map(self._kernel_for(training, len(landmarks), solver), landmarks)
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows, or with a precomputed kernel their kernel matrix.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        neighborhood_size : array-like of shape (n_samples,), default=None
+            One size per sample, in place of the constructor's.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Multiplies a row's chains and its part in the start. Only the ratios matter,
+            and a row of weight 0 is absent. It must be passed by name.
 
-    @property
-    def _has_papers_settings(self) -> bool:
-        start = self.initial_transform
-        return self.solver == "de" or not (start is None or isinstance(start, str))
-
-    def _n_generations(self) -> int | None:
-        is_open = self.max_iter is None and self._scales_columns
-        return _SHORT_CLIMB if is_open and len(self.X_) <= _FEW_ROWS else self.max_iter
-
-    def _kernel_for(
-        self, training: TrainingSet, n_landmarks: int, solver: Solver
-    ) -> Kernel:
-        """Take a fitted start's kernel, or fit one and choose any width it has."""
-        start, rows = self.initial_transform, training.weighted_rows
-        ranks, weights = training.labels.ranks, training.relative_weights
-        if self.kernel == "auto" and self.gamma is None and hasattr(start, "kernel_"):
-            settings = start.gamma_, start.degree_, start.coef0_, start.kernel_params_
-            return Kernel(self.X_, start.kernel_, *settings)
-        kernel = self._fit_kernel(training)
-        if self.gamma is not None or kernel.name not in _KERNELS_WITH_A_WIDTH:
-            return kernel
-        if hasattr(start, "gamma_"):
-            return replace(kernel, gamma=start.gamma_ or kernel.gamma)
-        return with_best_gamma(
-            kernel, rows, ranks, weights, n_landmarks, solver.progress, solver.rng
-        )
-
-    def _features(
-        self, sample: ChainProblem, n_dims: int, initial: Array | None, solver: Solver
-    ) -> Features:
-        if initial is not None:
-            initial = initial[:, self.landmark_indices_]
-        if not solver.prepares_features:
-            return Features(values=self._map.values(sample.X), initial=initial)
-        return kernel_components(
-            self._map, sample.X, sample.ranks, sample.weights, n_dims, initial
-        )
-
-    def _n_map_columns(self) -> int:
-        return len(self.X_)
-
-    def _euclidean_points(self, X: Array, units: Array | float) -> Array:
-        if self.kernel != "precomputed":
-            return super()._euclidean_points(X, units)
-        landmarks = self.landmark_indices_
-        landmarks = landmarks[subsample_rows(len(landmarks), _AUTO_LANDMARKS)]
-        kernel_map = KernelMap(self._map.kernel, landmarks)
-        return kernel_map.values(X, kernel_map.nystrom_basis())
+        Returns
+        -------
+        self
+            The fitted learner.
+        """
+        training = self._read_training_set(X, y, sample_weight)
+        settings = resolve_kcmoml(self, training, neighborhood_size)
+        n_dims, initial = settings.n_searched_dims, settings.initial
+        with open_run(settings.search) as run:
+            sample = draw_sample(training, settings.n_anchors, run.rng)
+            mapping = fit_kernel_map(training, settings, run)
+            plain = plain_distance(training, sample, settings.scaled, mapping)
+            sizes = neighborhood_sizes(training, sample, plain, settings, run)
+            problem, whole = chain_problems(
+                training, sample, sizes, settings.chain_size
+            )
+            if settings.search.method == "de":
+                features = kernel_columns(problem, mapping, initial)
+                start, found = search_by_differential_evolution(
+                    problem, features, n_dims, run
+                )
+            else:
+                features = kernel_components(problem, mapping, n_dims, initial)
+                start = supervised_start(problem, features, n_dims, run)
+                found = search_by_evolution_strategy(problem, features, start, run)
+            self.L_, self._metadata = select_map(
+                whole, features, start, found, plain, settings, run.team
+            )
+        self._store_kernel(mapping)
+        self.neighborhood_sizes_ = sizes
+        self.history_ = np.array(run.progress.history)
+        self.n_iter_ = len(self.history_)
+        return self

@@ -1,31 +1,33 @@
 """Minimum class variance support vector ordinal regression, linear and kernel."""
 
-from dataclasses import replace
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from ._base.learner import KernelLearner
 from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName
-from ._kernels.mapping import choose_landmarks
-from ._stats.linalg import output_dims, seeded_generator
-from ._stats.scaling import standardise
-from ._svor.base import ThresholdLearner
-from ._svor.fits import fit_exact_kernel, fit_on_features, fit_on_landmarks
-from ._svor.pilot import Pilot, fit_pilot
-from ._svor.solver.model import Model, Settings
-from ._svor.solver.scatter import Classes
+from ._kernels.mapping import KernelMap, draw_landmarks
+from ._kernels.settings import fit_kernel
+from ._stats.linalg import seeded_generator
+from ._storage.estimator import fitting
+from ._svor.classifier import ThresholdClassifier
+from ._svor.fits import fit_exact_kernel, fit_on_columns, fit_on_landmarks
+from ._svor.pilot import fit_pilot, linear_scores
+from ._svor.settings import THRESHOLD_RULES, resolve_kmcvsvor, resolve_mcvsvor
+from ._svor.steps import (
+    Optimum,
+    calibrated_link,
+    guard_against_outliers,
+    recover_from_collapse,
+    sort_by_class,
+    with_penalty,
+)
 from ._utils.params import RANDOM_STATE, Rule, one_of, real
-from ._utils.typing import Array, Data, Seed
-
-_EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
-# The learned kernel leaves most rows on a margin, where each slows the exact solver.
-_LEARNED_EXACT_UP_TO = 7000
-# More landmarks follow the kernel more closely, and cost their square per row.
-_AUTO_LANDMARKS = 500
+from ._utils.typing import Data, Seed
 
 
-class MCVSVOR(ThresholdLearner):
+class MCVSVOR(ThresholdClassifier):
     """Minimum Class Variance Support Vector Ordinal Regression (MCVSVOR).
 
     Learns a linear score and ordered thresholds with wide margins, measuring the
@@ -100,6 +102,7 @@ class MCVSVOR(ThresholdLearner):
     """
 
     _coefficient_name = "coef_"
+    _rules: ClassVar[dict[str, Rule]] = THRESHOLD_RULES
 
     def __init__(
         self,
@@ -126,20 +129,45 @@ class MCVSVOR(ThresholdLearner):
         self.max_iter = max_iter
         self.label_order = label_order
 
-    @property
-    def _scales_columns(self) -> bool:
-        return self.rho is None
+    @fitting
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+        """Learn the score, the thresholds and the map.
 
-    def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
-        X, is_scaled = self.X_.take(rows, axis=0), self._scales_columns
-        if self.num_dims is not None and self.num_dims < 1:
-            # A share of the variance is that of the rows which have weight.
-            seen = standardise(X, classes.weights).values if is_scaled else X
-            settings = replace(settings, n_dims=output_dims(self.num_dims, seen))
-        return fit_on_features(X, classes, settings, standardised=is_scaled)
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 equals a repeated row, and 0 drops the row. A class whose
+            rows are all dropped keeps its column, and is never predicted.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        training = self._read_training_set(X, y, sample_weight)
+        settings = resolve_mcvsvor(self, training)
+        rows, classes = sort_by_class(training.labels, settings.weights)
+        problem, ridge = settings.problem, None
+        if settings.scaled:
+            ridge = linear_scores(training.X, rows, classes)
+        else:
+            problem = guard_against_outliers(problem, training, rows, classes)
+
+        solve = partial(fit_on_columns, training.X, rows, scaled=settings.scaled)
+        optimum = Optimum(solve(classes, problem), classes, problem)
+        optimum, model = recover_from_collapse(optimum, solve, training.X.shape[1])
+
+        self._store_decision(optimum, training.labels, rows)
+        self._store_probabilities(model, calibrated_link(model, classes, ridge))
+        self.L_ = model.L
+        return self
 
 
-class KMCVSVOR(ThresholdLearner, KernelLearner):
+class KMCVSVOR(ThresholdClassifier, KernelLearner):
     """Kernel Minimum Class Variance Support Vector Ordinal Regression (KMCVSVOR).
 
     :class:`MCVSVOR` in the feature space of a kernel.
@@ -225,7 +253,7 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
 
     _coefficient_name = "dual_coef_"
     _rules: ClassVar[dict[str, Rule]] = {
-        **ThresholdLearner._rules,
+        **THRESHOLD_RULES,
         **KERNEL_RULES,
         "C": real(0) | one_of("auto"),
         "cache_size": real(0),
@@ -273,37 +301,57 @@ class KMCVSVOR(ThresholdLearner, KernelLearner):
         self.random_state = random_state
         self.label_order = label_order
 
-    @property
-    def _has_papers_settings(self) -> bool:
-        return self.rho is not None
+    @fitting
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+        """Learn the score, the thresholds and the map.
 
-    def _fit_map(self, rows: Array, classes: Classes) -> Pilot | None:
-        if self._scales_columns:
-            pilot = fit_pilot(self.X_[rows], classes)
-            kernel = Kernel(self.X_, pilot.kernel)
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows, or with a precomputed kernel their kernel matrix.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 equals a repeated row, and 0 drops the row. A class whose
+            rows are all dropped keeps its column, and is never predicted.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        training = self._read_training_set(X, y, sample_weight)
+        settings = resolve_kmcvsvor(self, training)
+        rows, classes = sort_by_class(training.labels, settings.weights)
+        X, problem, ridge = training.X, settings.problem, None
+        if settings.scaled:
+            pilot = fit_pilot(X[rows], classes)
+            kernel, ridge = Kernel(X, pilot.kernel), pilot.scores
+            if settings.chooses_cost:
+                C = pilot.cost * problem.penalty.shrinkage
+                problem = with_penalty(problem, C=C)
         else:
-            pilot, kernel = None, self._named_kernel(rows, classes.weights)
-        landmarks = choose_landmarks(
-            np.sort(rows),
-            self.n_landmarks,
-            seeded_generator(self.random_state),
-            exact_up_to=_EXACT_UP_TO if pilot is None else _LEARNED_EXACT_UP_TO,
-            n_auto=_AUTO_LANDMARKS,
+            kernel = fit_kernel(
+                settings.kernel, X, rows, classes.codes, classes.weights
+            )
+            problem = guard_against_outliers(
+                problem, training, rows, classes, kernel.name
+            )
+        rng = seeded_generator(settings.random_state)
+        mapping = KernelMap(
+            kernel, draw_landmarks(np.sort(rows), settings.n_landmarks, rng)
         )
-        self._store_map(kernel, landmarks)
-        return pilot
 
-    def _settings(self, rows: Array, classes: Classes, pilot: Pilot | None) -> Settings:
-        settings = super()._settings(rows, classes, pilot)
-        self.C_ = settings.penalty.C
-        return settings
+        solve = partial(fit_on_landmarks, mapping, rows)
+        if settings.is_exact:
+            solve = partial(
+                fit_exact_kernel, kernel, rows, cache_bytes=settings.cache_bytes
+            )
+        optimum = Optimum(solve(classes, problem), classes, problem)
+        optimum, model = recover_from_collapse(optimum, solve, X.shape[1], ridge)
 
-    def _solve(self, rows: Array, classes: Classes, settings: Settings) -> Model:
-        is_exact = self.n_landmarks in (None, "auto") and len(
-            self.landmark_indices_
-        ) == len(rows)
-        # The linear kernel's features are few and exact, and survive a large shift.
-        if not is_exact or self.kernel == "linear":
-            return fit_on_landmarks(self._map, rows, classes, settings)
-        cache_bytes = self.cache_size * 2**20
-        return fit_exact_kernel(self._map.kernel, rows, classes, settings, cache_bytes)
+        self._store_kernel(mapping)
+        self._store_decision(optimum, training.labels, rows)
+        self._store_probabilities(model, calibrated_link(model, classes, ridge))
+        self.L_, self.C_ = model.L, problem.penalty.C
+        return self

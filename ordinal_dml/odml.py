@@ -3,91 +3,27 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.linalg import orth
 
 from ._base.learner import KernelLearner, Learner
 from ._data.features import warn_of_outliers
-from ._data.training import TrainingSet
 from ._kernels.kernel import KERNEL_RULES, KernelName
-from ._kernels.mapping import choose_landmarks
-from ._stats.axes import row_span, with_rows
-from ._stats.linalg import importance_rotation, require_map, seeded_generator
-from ._stats.ridge import class_quantiles, fit_ridge
-from ._stats.sampling import subsample_rows
+from ._kernels.mapping import KernelMap, draw_landmarks
+from ._kernels.settings import fit_kernel
+from ._stats.linalg import seeded_generator
 from ._stats.scaling import standardise
 from ._storage.estimator import fitting
-from ._triplets.descent import descend
-from ._triplets.loss import Triplets, find_neighbors
-from ._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, one_of, real
-from ._utils.typing import Array, Data, Seed
-
-# Every step decomposes a matrix of this size, so more landmarks cost their cube.
-_EXACT_UP_TO = 300
-_AUTO_LANDMARKS = 200
-# With alpha="auto", it has at most this size. More gain little for that cost.
-_AUTO_AXES = 64
-
-
-def _fixed_order(points: Array, training: TrainingSet) -> Array:
-    """Sort the rows with weight, so that no tie or rounding depends on their order."""
-    rows = training.weighted_rows
-    keys = training.relative_weights[rows], training.labels.ranks[rows], *points.T
-    return np.lexsort(keys)
+from ._triplets.settings import TRIPLET_RULES, resolve_kodml, resolve_lodml
+from ._triplets.steps import (
+    find_triplets,
+    fixed_order,
+    minimise_triplet_loss,
+    widest_rows,
+)
+from ._utils.params import RANDOM_STATE, Rule
+from ._utils.typing import Data, Seed
 
 
-def _telling_span(features: Array, ranks: Array, weights: Array) -> Array | None:
-    """Return a regression's direction and the widest axes; None for few features."""
-    if features.shape[1] <= _AUTO_AXES:
-        return None
-    fit = fit_ridge(features.copy(), class_quantiles(ranks, weights)[ranks], weights)
-    axes = np.c_[fit.coefficients, fit.axes[:, : _AUTO_AXES - 1]]
-    return (
-        orth(axes / np.linalg.norm(axes, axis=0).clip(1e-300)).T if axes.any() else None
-    )
-
-
-class _TripletLearner(Learner):
-    _rules: ClassVar[dict[str, Rule]] = {
-        "k": integer(1),
-        "v": integer(1),
-        "alpha": real(0, closed="left") | one_of("auto"),
-        "num_dims": NUM_DIMS,
-        "max_iter": integer(1),
-        "eta0": real(0),
-        "tol": real(0, closed="left"),
-    }
-
-    def _learn_map(
-        self, points: Array, features: Array, training: TrainingSet, rows: Array
-    ) -> Array:
-        """Find these rows' neighbours among the points, and map their features."""
-        require_map(self._output_dims(), features.shape[1])
-        ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
-        neighbors = find_neighbors(points, ranks, self.k, self.v)
-        triplets = Triplets(neighbors, ranks, weights)
-        alpha = None if self.alpha == "auto" else self.alpha
-        if alpha is None:
-            span = _telling_span(features, ranks, weights)
-        else:
-            span = row_span(features - features.mean(axis=0))
-        if span is not None:
-            features = features @ span.T
-        result = descend(features, triplets, alpha, self.eta0, self.tol, self.max_iter)
-        self.n_iter_ = result.n_iter
-        self._metadata = {
-            "initial_objective": result.initial_objective,
-            "final_objective": result.final_objective,
-            "num_triplets": result.n_triplets,
-        }
-        subsample = subsample_rows(len(ranks))
-        rotation = importance_rotation(
-            features[subsample] @ result.L.T, ranks[subsample]
-        )
-        L = rotation @ (result.L if span is None else result.L @ span)
-        return with_rows(L, self._output_dims())
-
-
-class LODML(_TripletLearner):
+class LODML(Learner):
     """Linear Ordinal Distance Metric Learning (LODML).
 
     Asks that each sample's nearest classmates be nearer than its nearest samples of
@@ -143,6 +79,8 @@ class LODML(_TripletLearner):
     doi:10.1016/j.knosys.2017.11.022.
     """
 
+    _rules: ClassVar[dict[str, Rule]] = TRIPLET_RULES
+
     def __init__(
         self,
         k: int = 7,
@@ -184,22 +122,24 @@ class LODML(_TripletLearner):
             The fitted learner.
         """
         training = self._read_training_set(X, y, sample_weight)
+        settings = resolve_lodml(self, training)
         rows = training.weighted_rows
-        rows = rows[_fixed_order(training.X[rows], training)]
+        rows = rows[fixed_order(training.X[rows], training)]
         X, factors = training.X[rows], np.ones(self.n_features_in_)
-        if self._scales_columns:
+        if settings.scaled:
             X, _, factors = standardise(X, training.relative_weights[rows])
         else:
             warn_of_outliers(X, training.names, "LODML with a number for alpha", rows)
-        self.L_ = self._learn_map(X, X, training, rows) * factors
+
+        triplets = find_triplets(X, training, rows, settings)
+        descent = minimise_triplet_loss(X, triplets, settings)
+
+        self.L_ = widest_rows(descent.L, X, triplets.ranks, settings.n_dims) * factors
+        self.n_iter_, self._metadata = descent.n_iter, descent.figures()
         return self
 
-    @property
-    def _scales_columns(self) -> bool:
-        return self.alpha == "auto"
 
-
-class KODML(_TripletLearner, KernelLearner):
+class KODML(KernelLearner):
     """Kernel Ordinal Distance Metric Learning (KODML).
 
     :class:`LODML` on the rows of a kernel matrix K, with the penalty
@@ -265,7 +205,7 @@ class KODML(_TripletLearner, KernelLearner):
     """
 
     _rules: ClassVar[dict[str, Rule]] = {
-        **_TripletLearner._rules,
+        **TRIPLET_RULES,
         **KERNEL_RULES,
         "random_state": RANDOM_STATE,
     }
@@ -325,23 +265,23 @@ class KODML(_TripletLearner, KernelLearner):
             The fitted learner.
         """
         training = self._read_training_set(X, y, sample_weight)
-        landmarks = choose_landmarks(
-            training.weighted_rows,
-            self.n_landmarks,
-            seeded_generator(self.random_state),
-            exact_up_to=_EXACT_UP_TO,
-            n_auto=_AUTO_LANDMARKS,
-        )
-        kernel_map = self._store_map(self._fit_kernel(training), landmarks)
+        settings = resolve_kodml(self, training)
+        rows, rng = training.weighted_rows, seeded_generator(settings.random_state)
+        ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
+        kernel = fit_kernel(settings.kernel, training.X, rows, ranks, weights)
+        mapping = KernelMap(kernel, draw_landmarks(rows, settings.n_landmarks, rng))
+        K = mapping.values(training.X[rows])
+        order = fixed_order(K, training)
+        K, rows = K[order], rows[order]
         # On Nystrom features the penalty is a plain trace, and steps are well scaled.
-        basis = kernel_map.nystrom_basis()
-        K = kernel_map.values(training.X[training.weighted_rows])
-        order = _fixed_order(K, training)
-        K, rows = K[order], training.weighted_rows[order]
-        on_features = self._learn_map(K, K @ basis, training, rows)
-        self.L_ = kernel_map.widened(on_features @ basis.T)
-        return self
+        basis = mapping.nystrom_basis()
+        features = K @ basis
 
-    @property
-    def _has_papers_settings(self) -> bool:
-        return self.alpha != "auto"
+        triplets = find_triplets(K, training, rows, settings)
+        descent = minimise_triplet_loss(features, triplets, settings)
+
+        L = widest_rows(descent.L, features, triplets.ranks, settings.n_dims)
+        self._store_kernel(mapping)
+        self.L_ = mapping.widened(L @ basis.T)
+        self.n_iter_, self._metadata = descent.n_iter, descent.figures()
+        return self

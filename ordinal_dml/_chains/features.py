@@ -5,17 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from .._kernels.kernel import Kernel
 from .._kernels.laplace import LearnedKernel
-from .._kernels.mapping import KernelMap
+from .._kernels.mapping import KernelMap, LinearMap
 from .._kernels.ridge import fit_kernel_ridge
 from .._stats.linalg import require_square_matrices
 from .._stats.ridge import class_quantiles, principal_components
-from .._stats.sampling import sample_rows
 from .._stats.scaling import standardise
 from .._utils.threads import both
 from .._utils.typing import Array
-from .progress import Progress
+from .problem import ChainProblem
 from .search.evolution import KERNEL_STEP
 from .search.start import (
     N_COMPONENTS,
@@ -23,14 +21,6 @@ from .search.start import (
     kernel_directions,
     regression_candidates,
 )
-
-# The multiples of the default gamma that are tried, as paths leading away from it.
-# Both are walked, since on noisy labels the error can fall both ways.
-_GAMMA_PATHS = ((1 / 3, 1 / 10, 1 / 30), (3.0,))
-# A trial of a gamma costs its rows times the square of its landmarks, so it takes half
-# the fit's, within these bounds. Fewer would favour kernels that are too wide.
-_TRIAL_LANDMARKS = (128, 400)
-_TRIAL_ROWS_PER_LANDMARK = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +31,8 @@ class Features:
     ----------
     values : ndarray of shape (n_rows, n_features)
         The features.
+    mapping : LinearMap or KernelMap
+        What the learner's own columns are: those of X, or the kernel's.
     basis : ndarray or float
         Each feature's coefficients on the learner's own columns, or its factor where
         it is just one of them.
@@ -53,61 +45,72 @@ class Features:
     """
 
     values: Array
+    mapping: LinearMap | KernelMap
     basis: Array | float = 1.0
     initial: Array | None = None
     candidates: list[Array] = field(default_factory=list)
     step: float = 1.0
 
-    def on_columns(self, A: Array) -> Array:
+    def as_transformer(self, A: Array) -> Array:
         """Express a map of the features on the learner's own columns."""
-        return A @ self.basis if np.ndim(self.basis) == 2 else A * self.basis
+        L = A @ self.basis if np.ndim(self.basis) == 2 else A * self.basis
+        return self.mapping.widened(L)
+
+
+def given_features(sample: ChainProblem, initial: Array | None) -> Features:
+    """Take the columns as they are, as the paper does."""
+    return Features(values=sample.X, mapping=LinearMap(), initial=initial)
 
 
 def standardised_features(
-    X: Array, ranks: Array, weights: Array, n_dims: int, initial: Array | None
+    sample: ChainProblem, n_dims: int, initial: Array | None
 ) -> Features:
-    """Put columns of any units on one scale, which outliers have no say in."""
-    values, _, factors = standardise(X, weights)
-    features = Features(values=values, basis=factors)
+    """Put columns of any units on one scale, which outliers do not affect."""
+    values, _, factors = standardise(sample.X, sample.weights)
+    features = Features(values=values, mapping=LinearMap(), basis=factors)
     if initial is not None:
         spreads = 1 / np.where(factors > 0, factors, np.inf)
         return replace(features, initial=initial * spreads)
-    require_square_matrices(min(X.shape), 6)
-    candidates = regression_candidates(values, ranks, weights, n_dims)
+    require_square_matrices(min(values.shape), 6)
+    candidates = regression_candidates(values, sample.ranks, sample.weights, n_dims)
     return replace(features, candidates=candidates)
 
 
+def kernel_columns(
+    sample: ChainProblem, mapping: KernelMap, initial: Array | None
+) -> Features:
+    """Take the kernel's value against each landmark, as the paper does."""
+    initial = None if initial is None else initial[:, mapping.landmarks]
+    return Features(values=mapping.values(sample.X), mapping=mapping, initial=initial)
+
+
 def kernel_components(
-    kernel_map: KernelMap,
-    X: Array,
-    ranks: Array,
-    weights: Array,
-    n_dims: int,
-    initial: Array | None,
+    sample: ChainProblem, mapping: KernelMap, n_dims: int, initial: Array | None
 ) -> Features:
     """Take the kernel ridge score, and then directions to set beside it."""
+    X, ranks, weights = sample.X, sample.ranks, sample.weights
     target = class_quantiles(ranks, weights)[ranks]
-    ridge = partial(fit_kernel_ridge, kernel_map, X, target, weights)
-    if isinstance(kernel := kernel_map.kernel.name, LearnedKernel):
-        fit, others = both(ridge, lambda: _telling_axes(kernel, kernel_map, n_dims))
+    ridge = partial(fit_kernel_ridge, mapping, X, target, weights)
+    if isinstance(kernel := mapping.kernel.name, LearnedKernel):
+        fit, others = both(ridge, lambda: _informative_axes(kernel, mapping, n_dims))
         basis = np.vstack([kernel_directions(fit, n_dims)[0], others])
     else:
         basis = kernel_directions(ridge(), n_dims)
     if initial is not None:
         # Its outputs become features too, so that the search starts exactly there.
-        spread = np.sqrt(kernel_map.values(X, initial.T).var(axis=0).sum())
+        initial = initial[:, mapping.landmarks]
+        spread = np.sqrt(mapping.values(X, initial.T).var(axis=0).sum())
         basis = np.vstack([initial / (spread or 1.0), basis])
-    values = kernel_map.values(X, basis.T)
+    values = mapping.values(X, basis.T)
     values -= values.mean(axis=0)
+    features = Features(values=values, mapping=mapping, basis=basis)
     if initial is not None:
-        return Features(
-            values=values, basis=basis, initial=np.eye(len(initial), len(basis))
-        )
+        return replace(features, initial=np.eye(len(initial), len(basis)))
     candidates = kernel_candidates(values, n_dims)
-    return Features(values=values, basis=basis, candidates=candidates, step=KERNEL_STEP)
+    return replace(features, candidates=candidates, step=KERNEL_STEP)
 
 
-def _telling_axes(kernel: LearnedKernel, mapping: KernelMap, n_dims: int) -> Array:
+def _informative_axes(kernel: LearnedKernel, mapping: KernelMap, n_dims: int) -> Array:
     """Interpolate the learned distance's own axes by the kernel, widest first.
 
     Its principal components would mostly repeat the score, bent in several ways.
@@ -116,32 +119,3 @@ def _telling_axes(kernel: LearnedKernel, mapping: KernelMap, n_dims: int) -> Arr
     points = points @ principal_components(points)[1][:, : max(n_dims, N_COMPONENTS)]
     nystrom = mapping.nystrom_basis()
     return (points.T @ nystrom) @ nystrom.T / (np.sqrt(points.var(axis=0).sum()) or 1.0)
-
-
-def with_best_gamma(
-    kernel: Kernel,
-    rows: Array,
-    ranks: Array,
-    weights: Array,
-    n_landmarks: int,
-    progress: Progress,
-    rng: np.random.Generator,
-) -> Kernel:
-    """Move the kernel's gamma for as long as the leave-one-out ridge error falls."""
-    n_landmarks = int(np.clip(n_landmarks // 2, *_TRIAL_LANDMARKS))
-    rows = rows[sample_rows(len(rows), _TRIAL_ROWS_PER_LANDMARK * n_landmarks, rng)]
-    landmarks = rows[sample_rows(len(rows), n_landmarks, rng)]
-    X, ranks, weights = kernel.training[rows], ranks[rows], weights[rows]
-    target = class_quantiles(ranks, weights)[ranks]
-
-    def error_of(trial: Kernel) -> float:
-        return fit_kernel_ridge(KernelMap(trial, landmarks), X, target, weights).error
-
-    best, least = kernel, error_of(kernel)
-    for path in _GAMMA_PATHS:
-        for factor in path:
-            trial = replace(kernel, gamma=(kernel.gamma or 1.0) * factor)
-            if progress.out_of_time() or (error := error_of(trial)) >= least:
-                break
-            best, least = trial, error
-    return best

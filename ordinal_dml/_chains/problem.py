@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._data.training import TrainingSet
 from .._stats.sampling import sample_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .counter import ChainCounter, exact_total
+from .sizes import check_room_for_chains
 
 # A search among more rows finds closer neighbours, and builds a larger tree per count.
 _ROWS_PER_ANCHOR = 10
@@ -72,22 +74,60 @@ class ChainProblem:
         return values if self.anchors is None else values[self.anchors]
 
 
-def draw_search_rows(
-    weights: Array, n_anchors: int | None, rng: np.random.Generator
-) -> tuple[Array, Array, Array | None]:
-    """Return the rows that a search sees, their weights, and the anchors among them."""
-    rows, least = (
-        np.arange(len(weights)),
-        _LIGHT_SHARE * (weights @ weights) / weights.sum(),
-    )
-    if weights.min() < least:
+@dataclass(frozen=True)
+class Sample:
+    """The training rows that a search sees, their weights, and the anchors among them.
+
+    It ``is_reweighted`` if rows of very small weight were thinned out.
+    """
+
+    rows: Array
+    weights: Array
+    anchors: Array | None
+    is_reweighted: bool
+
+
+def draw_sample(
+    training: TrainingSet, n_anchors: int | None, rng: np.random.Generator
+) -> Sample:
+    """Draw the rows to search on, and those around which chains are counted."""
+    rows, weights = training.weighted_rows, training.relative_weights
+    least = _LIGHT_SHARE * (weights[rows] @ weights[rows]) / weights[rows].sum()
+    if weights[rows].min() < least:
         # A neighbour breaks chains whatever it weighs. So light rows are thinned out,
         # and those that stay weigh more.
-        kept = rng.random(len(rows)) * least < weights
-        kept[np.argsort(-weights)[:_LEAST_KEPT_ROWS]] = True
-        rows, weights = rows[kept], np.maximum(weights, least)
-    if n_anchors is None or len(rows) <= n_anchors:
-        return rows, weights[rows], None
-    n_searched = max(_ROWS_PER_ANCHOR * n_anchors, _LEAST_SEARCHED_ROWS)
-    rows = rows[sample_rows(len(rows), n_searched, rng)]
-    return rows, weights[rows], sample_rows(len(rows), n_anchors, rng)
+        kept = rng.random(len(rows)) * least < weights[rows]
+        kept[np.argsort(-weights[rows])[:_LEAST_KEPT_ROWS]] = True
+        rows = rows[kept]
+    anchors = None
+    if n_anchors is not None and len(rows) > n_anchors:
+        n_searched = max(_ROWS_PER_ANCHOR * n_anchors, _LEAST_SEARCHED_ROWS)
+        rows = rows[sample_rows(len(rows), n_searched, rng)]
+        anchors = sample_rows(len(rows), n_anchors, rng)
+    is_reweighted = bool((weights[rows] < least).any())
+    return Sample(rows, np.maximum(weights[rows], least), anchors, is_reweighted)
+
+
+def chain_problems(
+    training: TrainingSet, sample: Sample, sizes: Array, chain_size: int
+) -> tuple[ChainProblem, ChainProblem]:
+    """Return the problem to search on, and the one by which the result is judged."""
+    check_room_for_chains(sizes[training.weighted_rows], chain_size)
+
+    def among(rows: Array, weights: Array, anchors: Array | None) -> ChainProblem:
+        return ChainProblem(
+            X=training.X if len(rows) == len(training) else training.X[rows],
+            ranks=training.labels.ranks[rows],
+            weights=weights,
+            sizes=sizes[rows],
+            chain_size=chain_size,
+            anchors=anchors,
+        )
+
+    searched = among(sample.rows, sample.weights, sample.anchors)
+    if sample.is_reweighted:  # rows of next to no weight would break the chains
+        return searched, searched
+    rows, anchors = training.weighted_rows, sample.anchors
+    if anchors is not None:
+        anchors = np.searchsorted(rows, sample.rows[anchors])
+    return searched, among(rows, training.relative_weights[rows], anchors)

@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tqdm.auto import tqdm
-
 from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 
@@ -37,12 +35,10 @@ class Progress:
         self,
         max_time: float | None,
         callback: Callable[[SearchRecord], object] | None,
-        verbose: bool,
+        advance_bar: Callable[..., None],
     ):
         self._deadline = time.monotonic() + (max_time or math.inf)
-        self._callback, self._verbose = callback, verbose
-        self.is_watching = bool(max_time or verbose) or callback is not None
-        self._bar: tqdm | None = None
+        self._callback, self._advance_bar = callback, advance_bar
         self.history: list[float] = []
 
     def out_of_time(self) -> bool:
@@ -50,25 +46,12 @@ class Progress:
         check_cancelled()
         return time.monotonic() >= self._deadline
 
-    def begin(self, n_generations: int, to_user_map: Callable[[Array], Array]) -> None:
-        """Open the bar; ``to_user_map`` converts the search's maps for the callback."""
-        self._to_user_map = to_user_map
-        if self._verbose:
-            self._bar = tqdm(total=n_generations, desc="chains", unit="generation")
-
     def should_stop_after(self, count: float, current: Callable[[], Array]) -> bool:
         """Record a generation, whose map is only computed if a callback wants it."""
         self.history.append(float(count))
-        if self._bar is not None:
-            self._bar.set_postfix(count=f"{count:,.0f}", refresh=False)
-            self._bar.update()
+        self._advance_bar(chains=f"{count:,.0f}")
         if self._callback is not None:
-            L = self._to_user_map(current())
-            if self._callback(SearchRecord(len(self.history), float(count), L)):
+            record = SearchRecord(len(self.history), float(count), current())
+            if self._callback(record):
                 return True
         return self.out_of_time()
-
-    def close(self) -> None:
-        """Close the bar."""
-        if self._bar is not None:
-            self._bar.close()

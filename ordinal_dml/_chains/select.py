@@ -4,11 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .._kernels.mapping import LinearMap
+from .._stats.axes import with_rows
 from .._stats.linalg import importance_rotation
 from .._stats.sampling import subsample_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
+from .features import Features
+from .plain import PlainDistance
 from .problem import ChainProblem
+from .settings import ChainSettings
 
 # Enough rows to order a map's axes by their variance.
 _ORIENTING_ROWS = 5000
@@ -18,18 +23,25 @@ _SIDE_BY_SIDE_ROWS = 100_000
 
 def select_map(
     problem: ChainProblem,
-    apply: Callable[[Array, Array], Array],
-    team: ThreadTeam,
-    *,
+    features: Features,
     start: Array,
-    result: Array,
-    euclidean_points: Array,
-    identity: Array | None,
+    found: Array,
+    plain: PlainDistance,
+    settings: ChainSettings,
+    team: ThreadTeam,
 ) -> tuple[Array, dict[str, float]]:
-    """Return whichever of the result, its start and the identity has most chains.
+    """Return whichever of the search's result and its start has more chains.
 
-    ``apply(X, L)`` maps rows. The figures of the choice are returned too.
+    A linear map with a row for each column also competes with the plain distance,
+    unless it is the user's own start with no search. The figures of the choice are
+    returned too.
     """
+    apply, has_searched = features.mapping.apply, found is not start
+    start = features.as_transformer(start)
+    start = start if settings.initial is None else settings.initial
+    result = features.as_transformer(found) if has_searched else start
+    euclidean_points, n_columns = plain.points(problem.X), problem.X.shape[1]
+    is_full = isinstance(features.mapping, LinearMap) and settings.n_dims == n_columns
     subsample = subsample_rows(len(problem.X), _ORIENTING_ROWS)
 
     def oriented(L: Array) -> Array:
@@ -47,12 +59,14 @@ def select_map(
     if initial > final:  # counted again, since a turn can round a tie another way
         L = oriented(start)
         initial = final = counts(L)[0]
-    if euclidean > final and identity is not None:
-        L, final = oriented(identity), euclidean
-    return L, figures(problem, L, initial, final, euclidean)
+    if euclidean > final and is_full and (has_searched or settings.initial is None):
+        L, final = oriented(plain.as_map(n_columns)), euclidean
+    return with_rows(L, settings.n_dims), _figures(
+        problem, L, initial, final, euclidean
+    )
 
 
-def figures(
+def _figures(
     problem: ChainProblem, L: Array, initial: float, final: float, euclidean: float
 ) -> dict[str, float]:
     """Return what ``metadata()`` says of a map with these counts."""

@@ -47,15 +47,15 @@ class KernelMap:
         return L
 
 
-def choose_landmarks(
-    candidates: Array,
-    n_landmarks: int | str | None,
-    rng: np.random.Generator,
-    *,
-    exact_up_to: int,
-    n_auto: int,
-) -> Array:
-    """Draw landmarks from the candidate rows; all of them make the kernel exact."""
+def landmark_count(
+    n_landmarks: int | str | None, n_rows: int, *, exact_up_to: int, n_auto: int
+) -> int:
+    """Resolve ``n_landmarks``. As many landmarks as rows make the kernel exact."""
     if isinstance(n_landmarks, str):
-        n_landmarks = None if len(candidates) <= exact_up_to else n_auto
-    return candidates[sample_rows(len(candidates), n_landmarks, rng)]
+        return n_rows if n_rows <= exact_up_to else n_auto
+    return min(n_landmarks or n_rows, n_rows)
+
+
+def draw_landmarks(rows: Array, count: int, rng: np.random.Generator) -> Array:
+    """Draw the landmarks from these rows."""
+    return rows[sample_rows(len(rows), count, rng)]

@@ -6,7 +6,6 @@ from sklearn.utils import check_random_state
 from .._utils.memory import require_memory
 from .._utils.typing import Array, Seed
 from .axes import covariance, principal_axes
-from .sampling import subsample_rows
 
 
 def seeded_generator(random_state: Seed) -> np.random.Generator:
@@ -31,20 +30,6 @@ def importance_rotation(Z: Array, ranks: Array) -> Array:
     axes = principal_axes(covariance(Z))
     trend = axes @ ((ranks - ranks.mean()) @ (Z - Z[0]))
     return axes * np.where(trend < 0, -1.0, 1.0)[:, np.newaxis]
-
-
-def output_dims(num_dims: float | None, X: Array) -> int:
-    """Resolve ``num_dims`` for this data: a count, a share of variance, or all."""
-    n_features = X.shape[1]
-    if num_dims is None:
-        return n_features
-    if num_dims >= 1:
-        return min(int(num_dims), n_features)
-    subsample = X[subsample_rows(len(X))]
-    held = np.cumsum(
-        np.linalg.svd(subsample - subsample.mean(axis=0), compute_uv=False) ** 2
-    )
-    return int(np.searchsorted(held, num_dims * held[-1])) + 1
 
 
 def require_square_matrices(width: int, how_many: int) -> None:

@@ -35,7 +35,16 @@ class _OurLimits(Limits):
         require_memory(n_values, purpose, self.remedy)
 
 
-def fit_on_features(
+def fit_on_columns(
+    X: Array, rows: Array, classes: Classes, settings: Settings, *, scaled: bool
+) -> Model:
+    """Fit the linear model on these rows, with standardised or the given columns."""
+    return _fit_on_features(
+        X.take(rows, axis=0), classes, settings, standardised=scaled
+    )
+
+
+def _fit_on_features(
     X: Array, classes: Classes, settings: Settings, *, standardised: bool = False
 ) -> Model:
     """Fit the linear model on features, which may be overwritten."""
@@ -53,7 +62,7 @@ def fit_on_landmarks(
 ) -> Model:
     """Fit the linear model on Nystrom features."""
     X, basis = mapping.kernel.training[rows], mapping.nystrom_basis()
-    model = fit_on_features(mapping.values(X, basis), classes, settings)
+    model = _fit_on_features(mapping.values(X, basis), classes, settings)
     coefficients = mapping.widened((basis @ model.coefficients)[np.newaxis])
     # Measured, because far from the origin the coefficients' rounding moves the score.
     first_score = mapping.apply(X[:1], coefficients).item()
@@ -70,6 +79,7 @@ def fit_exact_kernel(
     rows: Array,
     classes: Classes,
     settings: Settings,
+    *,
     cache_bytes: float,
 ) -> Model:
     """Fit the exact score. The map's other directions come from a few landmarks."""

@@ -36,6 +36,14 @@ class Descent:
     n_iter: int
     n_triplets: int
 
+    def figures(self) -> dict[str, float]:
+        """Return what ``metadata()`` reports."""
+        return {
+            "initial_objective": self.initial_objective,
+            "final_objective": self.final_objective,
+            "num_triplets": self.n_triplets,
+        }
+
 
 def _nearest_factor(M: Array) -> Array:
     """Factor the positive semidefinite matrix nearest to M; no rows if that is zero."""

@@ -9,7 +9,7 @@ from .._data.groups import sample_groups
 from .._data.training import TrainingSet
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import fit_apart, fit_nested
-from .._stats.axes import principal_axes, scaled_deviations
+from .._stats.axes import scaled_deviations
 from .._stats.outliers import clip_outliers
 from .._stats.ridge import principal_components
 from .._stats.sampling import subsample_rows
@@ -61,9 +61,13 @@ def fit_metric(
         clip_outliers(training.X[rows]), training.relative_weights[rows]
     )
     wanted = _column_variances(additive, sources, len(training.weighted_rows))
-    learner._replace_map(
-        _joined(learner.L_, centred, sources, wanted, is_wide), training
+    L = _joined(learner.L_, centred, sources, wanted, is_wide)
+    # With no search, CMOML keeps the distance that it starts from.
+    learner = CMOML(
+        len(L), initial_transform=L, max_iter=0, n_jobs=n_jobs, random_state=seed
     )
+    rows = training.with_every_class(rows)
+    fit_nested(learner, training.part(rows, training.X[rows], training.names))
     return learner
 
 
@@ -80,7 +84,7 @@ def _column_variances(additive: AdditiveFit, sources: Array, n_rows: int) -> Arr
 def _joined(
     L: Array, centred: Array, sources: Array, wanted: Array, is_wide: bool
 ) -> Array:
-    """Stack the two maps, and return one with the same distances on principal axes.
+    """Stack the two maps, and return a shorter map with the same distances.
 
     CMOML alone lets a high income offset a high debt, so that its cases score alike
     without looking alike.
@@ -97,5 +101,4 @@ def _joined(
         return axes[:, : len(L)] @ L + axes[:, len(L) :] * factors
     # Both halves are linear in the same numbers, so their stack has no higher rank.
     stack = np.vstack([L, np.diag(factors)[factors > 0]])
-    R = np.asarray(np.linalg.qr(stack, mode="r"))
-    return principal_axes(R @ (centred.T @ centred) @ R.T) @ R
+    return np.asarray(np.linalg.qr(stack, mode="r"))

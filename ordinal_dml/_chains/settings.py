@@ -1,0 +1,264 @@
+"""Resolve the parameters of CMOML and KCMOML, once for each fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from .._base.dims import kernel_dims, linear_dims
+from .._data.features import as_real, warn_of_outliers
+from .._data.training import TrainingSet
+from .._kernels.kernel import require_exact_kernel
+from .._kernels.mapping import landmark_count
+from .._kernels.settings import KernelSettings, kernel_settings
+from .._stats.axes import with_rows
+from .._stats.linalg import require_map
+from .._stats.outliers import inlier_range
+from .._utils.memory import require_memory
+from .._utils.params import (
+    CALLABLE,
+    MATRIX,
+    NONE,
+    NUM_DIMS,
+    RUN_RULES,
+    having,
+    integer,
+    one_of,
+    real,
+)
+from .._utils.typing import Array, Data, Seed
+from .progress import SearchRecord
+from .search.evolution import DEFAULT_DIMS, MOST_GENERATIONS, default_popsize
+from .sizes import checked_sizes, per_sample_sizes
+
+CHAIN_RULES = {
+    "num_dims": NUM_DIMS,
+    "chain_size": integer(1),
+    "neighborhood_size": integer(1) | one_of("radius"),
+    "solver": one_of("es", "de"),
+    "initial_transform": one_of("euclidean", "scale")
+    | MATRIX
+    | having("a fitted learner", "transformer")
+    | NONE,
+    "popsize": integer(2) | NONE,
+    "max_iter": integer(0) | NONE,
+    "max_time": real(0) | NONE,
+    "max_anchors": integer(1) | one_of("auto") | NONE,
+    "callback": CALLABLE | NONE,
+    **RUN_RULES,
+}
+_PAPERS_POPSIZE, _PAPERS_GENERATIONS = 100, 150
+_COPIES_IN_SCIPY = 10
+# More anchors steady each count, and cost time in proportion.
+_AUTO_ANCHORS = 2000
+# More landmarks follow the kernel more closely, and cost their cube. The learned kernel
+# spends them only on informative directions, and so needs fewer.
+_AUTO_LANDMARKS, _LEARNED_LANDMARKS = 1000, 500
+# That kernel has seen the labels, so on few rows a longer search only overfits more.
+_SHORT_SEARCH, _FEW_ROWS = 16, 2000
+_KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchSettings:
+    """Which search runs, for how long, and who follows it.
+
+    With ``stops_early``, it ends before ``n_generations`` once its count levels off.
+    """
+
+    method: str
+    popsize: int
+    n_generations: int
+    stops_early: bool
+    max_time: float | None
+    callback: Callable[[SearchRecord], object] | None
+    verbose: bool
+    n_jobs: int | None
+    random_state: Seed
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChainSettings:
+    """What the parameters mean for one training set.
+
+    Attributes
+    ----------
+    search : SearchSettings
+        The search.
+    scaled : bool
+        Whether the columns are put on one scale, or used as they are given.
+    n_dims, n_searched_dims : int
+        The rows of the map, and how many of them the search fills.
+    initial : ndarray or None
+        The user's start.
+    chain_size : int
+        The length of a chain.
+    sizes : ndarray or None
+        Each row's neighbourhood size. None takes them from one common radius.
+    n_anchors : int or None
+        The most rows around which chains are counted. None is all.
+    """
+
+    search: SearchSettings
+    scaled: bool
+    n_dims: int
+    n_searched_dims: int
+    initial: Array | None
+    chain_size: int
+    sizes: Array | None
+    n_anchors: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelChainSettings(ChainSettings):
+    """Adds the kernel, its landmarks, and whether trials choose its ``gamma``."""
+
+    kernel: KernelSettings
+    n_landmarks: int
+    tunes_gamma: bool
+
+
+def resolve_cmoml(learner: Any, training: TrainingSet, sizes: Data) -> ChainSettings:
+    """Resolve CMOML's parameters, and the neighbourhood sizes given to ``fit``."""
+    X, scaled = training.X, learner.solver != "de"
+    n_dims = linear_dims(learner.num_dims, X, training.relative_weights, scaled=scaled)
+    if not scaled:
+        warn_of_outliers(X, training.names, "solver='de'")
+    start = learner.initial_transform
+    if isinstance(start, str):
+        low, high = inlier_range(X)
+        ranges = np.where(high > low, high - low, 1.0) if start == "scale" else 1.0
+        start = np.eye(n_dims, X.shape[1]) / ranges
+    return ChainSettings(
+        search=_search(learner, training, learner.max_iter, (n_dims, X.shape[1])),
+        scaled=scaled,
+        **_shape(learner, start, n_dims, X.shape[1]),
+        **_chains(learner, training, sizes),
+    )
+
+
+def resolve_kcmoml(
+    learner: Any, training: TrainingSet, sizes: Data
+) -> KernelChainSettings:
+    """Resolve KCMOML's parameters, and the neighbourhood sizes given to ``fit``."""
+    X, start, max_iter = training.X, learner.initial_transform, learner.max_iter
+    kernel = _kernel(learner, X)
+    n_dims = kernel_dims(learner.num_dims, X, training.relative_weights, kernel)
+    count = _LEARNED_LANDMARKS if kernel.is_learned else _AUTO_LANDMARKS
+    n_landmarks = landmark_count(
+        learner.n_landmarks,
+        len(training.weighted_rows),
+        exact_up_to=count,
+        n_auto=count,
+    )
+    require_exact_kernel(n_landmarks, 6)
+    if isinstance(start, str):
+        start = np.eye(min(n_dims, len(X)), len(X))
+    if max_iter is None and kernel.is_learned and len(X) <= _FEW_ROWS:
+        max_iter = _SHORT_SEARCH if learner.solver == "es" else None
+    return KernelChainSettings(
+        search=_search(learner, training, max_iter, (n_dims, n_landmarks)),
+        scaled=kernel.is_learned,
+        kernel=kernel,
+        n_landmarks=n_landmarks,
+        tunes_gamma=kernel.gamma is None and kernel.name in _KERNELS_WITH_A_WIDTH,
+        **_shape(learner, start, n_dims, len(X)),
+        **_chains(learner, training, sizes),
+    )
+
+
+def _kernel(learner: Any, X: Array) -> KernelSettings:
+    """Resolve the kernel. A fitted learner as the start lends what is left open."""
+    start, is_open = learner.initial_transform, learner.gamma is None
+    if is_open and learner.kernel == "auto" and hasattr(start, "kernel_"):
+        return KernelSettings(
+            name=start.kernel_,
+            gamma=start.gamma_,
+            degree=start.degree_,
+            coef0=start.coef0_,
+            params=start.kernel_params_,
+        )
+    is_papers = learner.solver == "de" or not (start is None or isinstance(start, str))
+    kernel = kernel_settings(learner, X, is_papers=is_papers)
+    if is_open and kernel.name in _KERNELS_WITH_A_WIDTH:
+        return replace(kernel, gamma=getattr(start, "gamma_", None))
+    return kernel
+
+
+def _search(
+    learner: Any, training: TrainingSet, max_iter: int | None, shape: tuple[int, int]
+) -> SearchSettings:
+    """Resolve the search among maps of this shape."""
+    popsize, n_generations = _PAPERS_POPSIZE, _PAPERS_GENERATIONS
+    if learner.solver == "es":
+        popsize = default_popsize(len(training.weighted_rows))
+        n_generations = MOST_GENERATIONS
+    else:
+        _check_population(learner.popsize or popsize, *shape)
+    return SearchSettings(
+        method=learner.solver,
+        popsize=learner.popsize or popsize,
+        n_generations=n_generations if max_iter is None else max_iter,
+        stops_early=max_iter is None and learner.solver == "es",
+        max_time=learner.max_time,
+        callback=learner.callback,
+        verbose=learner.verbose,
+        n_jobs=learner.n_jobs,
+        random_state=learner.random_state,
+    )
+
+
+def _chains(learner: Any, training: TrainingSet, sizes: Data) -> dict[str, Any]:
+    """Resolve which chains are counted."""
+    if sizes is not None:
+        sizes = per_sample_sizes(sizes, len(training), learner.chain_size)
+    elif learner.neighborhood_size != "radius":
+        sizes = checked_sizes(learner.neighborhood_size, len(training))
+    n_anchors = _AUTO_ANCHORS if learner.max_anchors == "auto" else learner.max_anchors
+    return {"chain_size": learner.chain_size, "sizes": sizes, "n_anchors": n_anchors}
+
+
+def _shape(learner: Any, start: Any, n_dims: int, width: int) -> dict[str, Any]:
+    """Resolve the rows of the map, and give the start that many."""
+    require_map(n_dims, width)
+    is_open = learner.num_dims is None and learner.solver == "es"
+    n_searched = min(n_dims, DEFAULT_DIMS) if is_open else n_dims
+    if start is not None:
+        start = _as_matrix(start, n_dims, width)
+        start = with_rows(start, max(len(start), n_searched))
+    return {"n_dims": n_dims, "n_searched_dims": n_searched, "initial": start}
+
+
+def _as_matrix(start: Any, n_dims: int, width: int) -> Array:
+    """Return ``initial_transform`` as a matrix of at most ``n_dims`` rows."""
+    if not MATRIX.allows(start):
+        try:
+            start = as_real(start.transformer())
+        except (AttributeError, NameError) as error:
+            raise ValueError(
+                "The learner in initial_transform is not fitted."
+            ) from error
+    L = check_array(start, dtype=np.float64, input_name="initial_transform")
+    if len(L) > n_dims:
+        _, lengths, axes = np.linalg.svd(L, full_matrices=False)
+        kept = lengths > 1e-12 * lengths[0]
+        L = lengths[kept, np.newaxis] * axes[kept]
+    if L.shape[1] != width or len(L) > n_dims:
+        raise ValueError(
+            f"initial_transform must have {width} columns and at most "
+            f"num_dims={n_dims} rows; got shape {L.shape}."
+        )
+    return L
+
+
+def _check_population(popsize: int, n_dims: int, n_columns: int) -> None:
+    """Refuse a population that is too small to breed, or too large to fit."""
+    if popsize < 5:
+        raise ValueError(f"solver='de' needs a popsize of at least 5; got {popsize}.")
+    require_memory(
+        float(_COPIES_IN_SCIPY) * popsize * n_dims * n_columns,
+        f"A population of {popsize} maps of {n_dims:,} x {n_columns:,}",
+        "Use solver='es', or lower num_dims, popsize or n_landmarks.",
+    )

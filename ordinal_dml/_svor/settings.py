@@ -1,0 +1,122 @@
+"""Resolve the parameters of MCVSVOR and KMCVSVOR, once for each fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._base.dims import kernel_dims, linear_dims
+from .._data.training import TrainingSet
+from .._data.weights import with_class_weights
+from .._kernels.mapping import landmark_count
+from .._kernels.settings import KernelSettings, kernel_settings
+from .._utils.params import MAPPING, NONE, NUM_DIMS, integer, one_of, real
+from .._utils.typing import Array, Seed
+from .solver.model import Settings
+from .solver.scatter import Penalty
+
+THRESHOLD_RULES = {
+    "C": real(0),
+    "shrinkage": real(0, 1, closed="right"),
+    "rho": real(0, closed="left") | NONE,
+    "constraints": one_of("auto", "explicit", "implicit"),
+    "num_dims": NUM_DIMS,
+    "residual_weight": real(0, 1, closed="both"),
+    "class_weight": one_of("balanced") | MAPPING | NONE,
+    "tol": real(0),
+    "max_iter": integer(1) | NONE,
+}
+# What C="auto" means where no pilot fit measures the noise.
+_PLAIN_C = 0.3
+_EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
+# The learned kernel leaves most rows on a margin, where each slows the exact solver.
+_LEARNED_EXACT_UP_TO = 7000
+# More landmarks follow the kernel more closely, and cost their square per row.
+_AUTO_LANDMARKS = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThresholdSettings:
+    """What the parameters mean for one training set.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (n_samples,)
+        Each row's weight, times that of its class.
+    scaled : bool
+        Whether the columns are put on one scale, or used as they are given.
+    problem : Settings
+        The problem to solve, and the map to build from its solution.
+    chooses_cost : bool
+        Whether the data decides C, in place of the one in ``problem``.
+    """
+
+    weights: Array
+    scaled: bool
+    problem: Settings
+    chooses_cost: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelThresholdSettings(ThresholdSettings):
+    """Adds the kernel, and whether the problem is solved exactly or on landmarks."""
+
+    kernel: KernelSettings
+    is_exact: bool
+    n_landmarks: int
+    cache_bytes: float
+    random_state: Seed
+
+
+def resolve_mcvsvor(learner: Any, training: TrainingSet) -> ThresholdSettings:
+    """Resolve MCVSVOR's parameters."""
+    weights, scaled = _weights(learner, training), learner.rho is None
+    n_dims = linear_dims(learner.num_dims, training.X, weights, scaled=scaled)
+    return ThresholdSettings(
+        weights=weights, scaled=scaled, problem=_problem(learner, n_dims)
+    )
+
+
+def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSettings:
+    """Resolve KMCVSVOR's parameters."""
+    weights = _weights(learner, training)
+    kernel = kernel_settings(learner, training.X, is_papers=learner.rho is not None)
+    n_rows = np.count_nonzero(weights)
+    n_landmarks = landmark_count(
+        learner.n_landmarks,
+        n_rows,
+        exact_up_to=_LEARNED_EXACT_UP_TO if kernel.is_learned else _EXACT_UP_TO,
+        n_auto=_AUTO_LANDMARKS,
+    )
+    n_dims = kernel_dims(learner.num_dims, training.X, weights, kernel)
+    # The linear kernel's Nystrom features are few and exact, and survive a large shift.
+    may_be_exact = learner.n_landmarks in (None, "auto") and kernel.name != "linear"
+    return KernelThresholdSettings(
+        weights=weights,
+        scaled=kernel.is_learned,
+        problem=_problem(learner, n_dims),
+        chooses_cost=learner.C == "auto" and kernel.is_learned,
+        kernel=kernel,
+        is_exact=may_be_exact and n_landmarks == n_rows,
+        n_landmarks=n_landmarks,
+        cache_bytes=learner.cache_size * 2**20,
+        random_state=learner.random_state,
+    )
+
+
+def _weights(learner: Any, training: TrainingSet) -> Array:
+    weights = np.ones(len(training)) if training.weights is None else training.weights
+    return with_class_weights(training.labels, weights, learner.class_weight)
+
+
+def _problem(learner: Any, n_dims: int) -> Settings:
+    C = _PLAIN_C if learner.C == "auto" else learner.C
+    is_papers = learner.constraints == "auto" and learner.rho is not None
+    return Settings(
+        penalty=Penalty(C, learner.shrinkage, learner.rho),
+        explicit=is_papers or learner.constraints == "explicit",
+        tol=learner.tol,
+        max_iter=learner.max_iter,
+        residual_weight=learner.residual_weight,
+        n_dims=n_dims,
+    )

@@ -1,0 +1,130 @@
+"""The steps that the fits of MCVSVOR and KMCVSVOR share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from .._data.features import warn_of_outliers
+from .._data.labels import Labels
+from .._data.training import TrainingSet
+from .._stats.linalg import require_square_matrices
+from .._stats.link import Link
+from .._utils.typing import Array
+from .._utils.warn import warn_caller
+from .link import fit_link
+from .pilot import RidgeScores
+from .solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
+from .solver.linear import SMALLEST_GAP
+from .solver.model import Model, Settings
+from .solver.problem import Hinges
+from .solver.scatter import Classes, scatter_scale
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """A solved problem: its model, its weighted classes and its settings."""
+
+    model: Model
+    classes: Classes
+    settings: Settings
+
+    def figures(self) -> dict[str, float]:
+        """Return what ``metadata()`` reports."""
+        classes, C = self.classes, self.settings.penalty.C
+        hinges = Hinges(classes.sizes, classes.weights, self.settings.explicit)
+        return {
+            "initial_objective": C * hinges.total_cost(),
+            "final_objective": self.model.solution.objective * C / self.model.cost,
+            "duality_gap": self.model.solution.gap,
+        }
+
+
+Solve = Callable[[Classes, Settings], Model]
+
+
+def sort_by_class(labels: Labels, weights: Array) -> tuple[Array, Classes]:
+    """Return the rows that have weight, lowest class first, and their classes."""
+    codes = labels.codes.astype(np.min_scalar_type(len(labels.order)))
+    rows = np.argsort(codes, kind="stable")  # a radix sort, for narrow integers
+    if not weights.all():
+        rows = rows[weights[rows] > 0]
+    sizes = np.bincount(codes[rows])
+    return rows, Classes(sizes[sizes > 0], weights[rows])
+
+
+def with_penalty(settings: Settings, **changes: float | None) -> Settings:
+    """Return the settings with these fields of the penalty changed."""
+    return replace(settings, penalty=replace(settings.penalty, **changes))  # type: ignore[arg-type]
+
+
+def guard_against_outliers(
+    settings: Settings,
+    training: TrainingSet,
+    rows: Array,
+    classes: Classes,
+    kernel: object = "linear",
+) -> Settings:
+    """Warn of outliers in unscaled columns, and scale the scatter without them."""
+    if kernel not in ("linear", "poly", "polynomial"):  # the others are bounded
+        return settings
+    X = training.X[rows]
+    clipped = warn_of_outliers(X, training.names, "the threshold model", rows)
+    if clipped is X or kernel != "linear":
+        return settings
+    require_square_matrices(X.shape[1], 10)
+    return with_penalty(settings, tau=scatter_scale(clipped, classes))
+
+
+def recover_from_collapse(
+    optimum: Optimum, solve: Solve, n_columns: int, ridge: RidgeScores | None = None
+) -> tuple[Optimum, Model]:
+    """Return the optimum to predict with, and the model for the map and probabilities.
+
+    If imbalance has made the optimum predict a single class, both come from a second
+    fit with balanced classes. The optimum stays where that fit only follows noise, and
+    under the paper's settings. ``ridge`` is needed to judge a kernel's score.
+    """
+    classes, settings = optimum.classes, optimum.settings
+    if not has_collapsed(optimum.model.solution, classes):
+        return optimum, optimum.model
+    balanced, softer = classes.balanced(), softened(settings)
+    model = solve(balanced, softer)
+    scores = model.solution.scores
+    if settings.penalty.rho is not None:
+        warn_caller(
+            "With rho, the optimum is to predict one class for nearly every row, "
+            "as the hinge loss does on imbalanced classes. The probabilities and the "
+            "map come from a balanced fit. Leave rho unset, or set "
+            'class_weight="balanced".',
+            UserWarning,
+        )
+        return optimum, model
+    if ridge is None:
+        has_signal = beats_chance(scores, classes, n_columns)
+    else:
+        has_signal = beats_chance(*ridge.held_out(scores), 1)
+    if not has_signal:
+        return optimum, model
+    solution = replace(model.solution, thresholds=cuts_by_share(scores, classes))
+    return Optimum(replace(model, solution=solution), balanced, softer), model
+
+
+def calibrated_link(model: Model, classes: Classes, ridge: RidgeScores | None) -> Link:
+    """Fit the probabilities, on estimates of left-out scores if ``ridge`` is given."""
+    scores = model.solution.scores
+    link = fit_link(*(ridge.held_out(scores) if ridge else (scores, classes)))
+    return replace(link, level=link.level + model.shift)
+
+
+def warn_unless_converged(optimum: Optimum, name: str) -> None:
+    """Warn if the solver stopped above the tolerance."""
+    solution, tol = optimum.model.solution, optimum.settings.tol
+    if solution.gap > max(tol, SMALLEST_GAP):
+        warn_caller(
+            f"{name} stopped after {solution.n_iter} iterations at a relative duality "
+            f"gap of {solution.gap:.2g}, above the tolerance tol={tol:g}. Raise "
+            "max_iter, or lower C.",
+            ConvergenceWarning,
+        )
