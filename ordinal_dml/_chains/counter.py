@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.utils import gen_even_slices
 
 from .._neighbors._copies import find_copies
 from .._neighbors._finder import uses_tree
@@ -172,7 +171,7 @@ class ChainCounter:
 
         batch_size = min(int(maps_per_call), most_maps)
         n_batches = team.n_threads * math.ceil(len(maps) / batch_size / team.n_threads)
-        batches = gen_even_slices(len(maps), n_batches)
+        batches = row_blocks(len(maps), math.ceil(len(maps) / n_batches))
         return np.concatenate(team.map(count_batch, batches))
 
     def _queries(self, anchors: Array | None) -> tuple[Array, Array]:

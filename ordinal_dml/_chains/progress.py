@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .._utils.threads import check_cancelled
+from .._utils.cancellation import check_cancelled
 from .._utils.typing import Array
 
 

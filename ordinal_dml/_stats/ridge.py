@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from sklearn.utils import gen_even_slices
+
+from .._utils.blocks import row_blocks
 
 # Relative to the widest component. A finer grid measured no better.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
@@ -73,7 +74,8 @@ def _nonzero_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _blocks(n_rows: int) -> list[slice]:
     """Cut rows into tasks of equal size, in pairs."""
-    return list(gen_even_slices(n_rows, 2 * (1 + n_rows // (2 * _TASK_ROWS))))
+    n_tasks = 2 * (1 + n_rows // (2 * _TASK_ROWS))
+    return list(row_blocks(n_rows, -(-n_rows // n_tasks)))
 
 
 def fit_ridge(

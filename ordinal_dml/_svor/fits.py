@@ -11,7 +11,6 @@ from .._kernels.mapping import KernelMap
 from .._stats.linalg import require_map, require_square_matrices
 from .._stats.sampling import subsample_rows
 from .._utils.memory import require_memory, usable_memory
-from .._utils.threads import check_cancelled
 from .._utils.typing import Array
 from .solver.gram import Gram
 from .solver.kernel import IndefiniteKernelError, kernel_map, solve_kernel
@@ -27,9 +26,6 @@ _RESIDUAL_LANDMARKS = 128
 @dataclass(frozen=True)
 class _OurLimits(Limits):
     remedy: str
-
-    def checkpoint(self) -> None:
-        check_cancelled()
 
     def reserve(self, n_values: float, purpose: str) -> None:
         require_memory(n_values, purpose, self.remedy)
@@ -111,7 +107,6 @@ def _gram(kernel: Kernel, rows: Array, cache_bytes: float) -> Gram:
     against_all = kernel.against(rows)
 
     def evaluate(some: slice | Array) -> Array:
-        check_cancelled()
         return against_all(kernel.training[rows[some]])
 
     def among(some: Array) -> Array:

@@ -12,7 +12,7 @@ from .._display.wording import is_missing
 from .._stats._interpolate import interpolate
 from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
-from .._utils.threads import check_cancelled
+from .._utils.cancellation import check_cancelled
 from .._utils.typing import Array, Data
 from .column import UNREAD, UNREAD_SURPRISE, ColumnEncoder
 from .containers import as_frame, table_of

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.utils.extmath import randomized_svd
 
 from .._storage.packing import stored_as
-from .._utils.threads import check_cancelled
+from .._utils.cancellation import check_cancelled
 from .._utils.typing import Array
 from .target import Target
 

@@ -1,8 +1,10 @@
 """The one way in which long work is cut into blocks of rows."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-from .threads import check_cancelled
+from .cancellation import check_cancelled
 
 
 def row_blocks(rows: int | slice, size: float) -> Iterator[slice]:

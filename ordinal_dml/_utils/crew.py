@@ -12,18 +12,19 @@ from typing import Any
 from sklearn import config_context, get_config
 
 from .blas import limit_new_thread
+from .cancellation import running
 
 
 class _Place(threading.local):
-    """A thread's crew, and the jobs that its current item is a part of."""
+    """The pool that a thread belongs to."""
 
     crew: "Crew | None" = None
-    lineage: tuple["_Job", ...] = ()
 
 
 place = _Place()
 if hasattr(os, "register_at_fork"):  # a child process has none of the helpers
     os.register_at_fork(after_in_child=lambda: vars(place).clear())
+    os.register_at_fork(after_in_child=lambda: vars(running).clear())
 
 
 class _Job:
@@ -31,7 +32,7 @@ class _Job:
 
     def __init__(self, function: Callable, items: Iterable):
         self.waiting = deque(enumerate(items))
-        self.size, self.ancestors = len(self.waiting), place.lineage
+        self.size, self.ancestors = len(self.waiting), running.jobs
         self.results: dict[int, Any] = {}
         self.errors: list[BaseException] = []
         self.is_abandoned = False
@@ -45,9 +46,9 @@ class _Job:
 
     def run(self, position: int, item: Any, is_caller: bool) -> None:
         """Apply the function to one item, under the caller's settings."""
-        outer = place.lineage
+        outer = running.jobs
         try:
-            place.lineage = (*self.ancestors, self)
+            running.jobs = (*self.ancestors, self)
             if is_caller:
                 self.results[position] = self._function(item)
             else:
@@ -57,7 +58,7 @@ class _Job:
         except BaseException as error:
             self.errors.append(error)
         finally:
-            place.lineage = outer
+            running.jobs = outer
 
 
 class Crew:

@@ -10,6 +10,7 @@ from joblib import cpu_count
 from joblib.parallel import get_active_backend
 
 from .blas import single_threaded_blas
+from .cancellation import check_cancelled
 from .cluster import is_inside_task
 from .crew import Crew, place
 
@@ -35,13 +36,6 @@ def thread_count(n_jobs: int | None) -> int:
         available = max(int(share), 1) if share.isdigit() else 1
         n_jobs = min(n_jobs, available)
     return n_jobs if n_jobs > 0 else max(available + 1 + n_jobs, 1)
-
-
-def check_cancelled() -> None:
-    """Raise in work that nobody waits for any more; no signal reaches a helper."""
-    for job in place.lineage:
-        if job.is_over:
-            raise KeyboardInterrupt
 
 
 def spread(function: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -7,7 +7,7 @@ from pathlib import Path
 VENDORING = Path(__file__).parents[2] / "contrib/upstream/vendoring.py"
 
 
-def test_it_imports_only_numpy_scipy_and_scikit_learn():
+def test_it_imports_only_numpy_and_scipy():
     vendor = runpy.run_path(str(VENDORING))["vendor"]
     files = vendor("_chains/search/start.py") | vendor("_chains/search/evolution.py")
     imported = re.findall(r"(?m)^(?:from|import) (\w+)", "\n".join(files.values()))
@@ -18,6 +18,7 @@ def test_it_imports_only_numpy_scipy_and_scikit_learn():
         "functools",
         "libc",
         "libcpp",
+        "threading",
     }
-    assert set(imported) - standard == {"numpy", "scipy", "sklearn"}
+    assert set(imported) - standard == {"numpy", "scipy"}
     assert sum(text.count("\n") for text in files.values()) < 800

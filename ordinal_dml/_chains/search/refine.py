@@ -7,8 +7,8 @@ from functools import partial, reduce
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
-from sklearn.utils import gen_batches
 
+from ..._utils.blocks import row_blocks
 from ._softmax import softmax_error
 
 # Takes points, their levels and k; gives the distances to and rows of the k nearest
@@ -74,7 +74,7 @@ def refine(
         error_of = partial(softmax_error, X @ A.T, voters, levels, weights)
         parts = map_tasks(
             lambda rows: error_of(rows.start, rows.stop),
-            gen_batches(len(X), _TASK_ROWS),
+            row_blocks(len(X), _TASK_ROWS),
         )
         error, gradient = (reduce(np.add, each) for each in zip(*parts))
         return (

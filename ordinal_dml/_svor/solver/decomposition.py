@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..._utils.cancellation import check_cancelled
 from ._smo import optimize_terms
 from .gram import Gram
-from .limits import Limits
 from .problem import Hinges
 
 # A larger set needs fewer rounds, but each step scans all of it.
@@ -23,8 +23,8 @@ class DualSolver:
     ``scores`` are always current for all rows, and the caller may add to them.
     """
 
-    def __init__(self, gram: Gram, hinges: Hinges, limits: Limits):
-        self._gram, self._hinges, self._limits = gram, hinges, limits
+    def __init__(self, gram: Gram, hinges: Hinges):
+        self._gram, self._hinges = gram, hinges
         self._rows, self._thresholds, self._signs = hinges.describe(
             np.arange(hinges.n_terms)
         )
@@ -49,7 +49,7 @@ class DualSolver:
     def solve(self, tol: float, max_steps: int) -> None:
         """Continue until every term is within ``tol``, or the steps are used up."""
         while self.n_steps < max_steps:
-            self._limits.checkpoint()
+            check_cancelled()
             gradients = self.scores[self._rows] - self._signs
             can_rise = self._multipliers < self._upper
             can_fall = self._multipliers > self._lower

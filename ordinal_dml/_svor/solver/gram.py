@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.linalg.blas import dsymv
 
+from ..._utils.blocks import row_blocks
 from ._smo import add_stored_rows, stored_square
-from .limits import blocks
 
 # A block stays in the cache between its evaluation and its use.
 _BLOCK_VALUES = 2**16
@@ -84,7 +84,7 @@ class Gram:
         return total
 
     def _blocks(self, first: int, stop: int) -> Iterator[slice]:
-        return blocks(first, stop, max(_BLOCK_VALUES // self.size, 4))
+        return row_blocks(slice(first, stop), max(_BLOCK_VALUES // self.size, 4))
 
     def _compute(
         self, rows: slice | np.ndarray, out: np.ndarray | None = None

@@ -67,7 +67,7 @@ def solve_kernel(gram: Gram, classes: Classes, settings: Settings) -> KernelSolu
     if fold:
         _fold_scatter(gram.whole(), classes, t)
     solution = _alternate(
-        DualSolver(gram, hinges, settings.limits),
+        DualSolver(gram, hinges),
         gram,
         hinges,
         classes,

@@ -1,19 +1,8 @@
-"""What a caller may impose on a solve, and the blocks that long work is cut into."""
-
-from collections.abc import Iterator
+"""The memory that a caller allows a solver."""
 
 
 class Limits:
-    """Imposes nothing. A subclass may raise from either method to end the solve."""
-
-    def checkpoint(self) -> None:
-        """Mark the start of a step."""
+    """Allows any amount. A subclass may raise to end the solve."""
 
     def reserve(self, n_values: float, purpose: str) -> None:
         """Announce that this many floats are about to be allocated."""
-
-
-def blocks(first: int, stop: int, size: float) -> Iterator[slice]:
-    """Yield slices of ``size`` rows, and of at least one."""
-    step = max(int(size), 1)
-    return (slice(row, min(row + step, stop)) for row in range(first, stop, step))

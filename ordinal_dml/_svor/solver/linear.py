@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._utils.cancellation import check_cancelled
 from ._interior import InteriorPoint
 from ._newton import SmoothedProblem, fixed_pulls, sort_terms
 from .limits import Limits
@@ -60,7 +61,7 @@ class _LinearSolver:
         return replace(best, n_iter=self.n_iter)
 
     def _may_step(self) -> bool:
-        self.limits.checkpoint()
+        check_cancelled()
         return self.n_iter < self.max_iter
 
     def _approach(

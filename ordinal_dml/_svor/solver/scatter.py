@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._stats.axes import covariance, principal_axes, with_rows
-from .limits import blocks
+from ..._utils.blocks import row_blocks
 
 # Larger blocks would raise the peak memory, and smaller ones the overhead.
 _BLOCK_VALUES = 2**20
@@ -98,7 +98,7 @@ def _within_scatter(X: np.ndarray, classes: Classes, means: np.ndarray) -> np.nd
     width = X.shape[1]
     scatter = np.zeros((width, width))
     for rows, mean in zip(classes.slices, means):
-        for block in blocks(rows.start, rows.stop, _BLOCK_VALUES / width):
+        for block in row_blocks(rows, _BLOCK_VALUES / width):
             deviations = X[block] - mean
             deviations *= np.sqrt(classes.weights[block] / classes.total)[:, np.newaxis]
             scatter += deviations.T @ deviations
@@ -139,7 +139,7 @@ def whiten(X: np.ndarray, classes: Classes, penalty: Penalty) -> Whitened:
         )
     root = vectors / np.sqrt(on_scatter * values + on_identity) @ vectors.T
     centre = classes.totals @ means / classes.total
-    for block in blocks(0, len(X), _BLOCK_VALUES / X.shape[1]):
+    for block in row_blocks(len(X), _BLOCK_VALUES / X.shape[1]):
         X[block] = (X[block] - centre) @ root
     return Whitened(X, origin + centre, root, root @ (scatter + between) @ root, cost)
 
