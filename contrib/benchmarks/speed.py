@@ -1,9 +1,12 @@
 """Whole fits, predictions and explanations, beside the forest's and CatBoost's."""
 
 import functools
+import threading
 import timeit
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from data import Collection
@@ -61,7 +64,29 @@ THREADED_FITS = {
     "Case classifier, 8,000 x 8": (od.OrdinalCaseClassifier, 8000),
 }
 CONTROL = "Independent matrix products"
-THREAD_TIMES = ["one_thread", "two_threads", "best_one", "best_two"]
+THREAD_TIMES = ["one_thread", "two_threads", "executor", "best_one", "best_two"]
+
+
+class ExecutorPool:
+    """The standard library's pool, in the place of ours.
+
+    A loop inside one of its tasks runs in that task's thread.
+    """
+
+    def __init__(self, size: int):
+        self.size, self._executor = size, ThreadPoolExecutor(size)
+        self.close = self._executor.shutdown
+
+    def map(self, function: Callable, items: list) -> list:
+        """Apply the function to every item."""
+        if threading.current_thread() is not threading.main_thread():
+            return list(map(function, items))
+        return list(self._executor.map(function, items))
+
+
+def _with_executor(call: Callable[[], object]) -> None:
+    with mock.patch("ordinal_dml._utils.threads.ThreadPool", ExecutorPool):
+        call()
 
 
 def _multiply(n_threads: int) -> None:
@@ -71,7 +96,7 @@ def _multiply(n_threads: int) -> None:
 
 
 def time_threads(fit: str) -> dict[str, float]:
-    """Time a fit on one thread and on two, in turns.
+    """Time a fit on one thread, on two, and on two of an executor, in turns.
 
     One thread's best time needs one undisturbed core, and that of two needs both at
     once. So on a shared machine, only the medians compare like with like.
@@ -83,8 +108,9 @@ def time_threads(fit: str) -> dict[str, float]:
         X, y = uniform_problem(n_rows, 8)
         models = [build(n_jobs=n, random_state=0) for n in (1, 2)]
         calls = [functools.partial(model.fit, X, y) for model in models]
+    calls.append(functools.partial(_with_executor, calls[1]))
     times = [[timeit.timeit(call, number=1) for call in calls] for _ in range(31)]
-    found = np.r_[np.median(times, axis=0), np.min(times, axis=0)].round(6)
+    found = np.r_[np.median(times, axis=0), np.min(times, axis=0)[:2]].round(6)
     return dict(zip(THREAD_TIMES, found, strict=True))
 
 

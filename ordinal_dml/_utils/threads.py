@@ -12,7 +12,7 @@ from joblib.parallel import get_active_backend
 from .blas import single_threaded_blas
 from .cancellation import check_cancelled
 from .cluster import is_inside_task
-from .crew import Crew, place
+from .pool import ThreadPool, place
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,8 +22,8 @@ def thread_count(n_jobs: int | None) -> int:
     """Resolve ``n_jobs`` as joblib does, within this worker's share of the cores."""
     if n_jobs == 1:
         return 1
-    if place.crew is not None:
-        return 1 if n_jobs is None else place.crew.size
+    if place.pool is not None:
+        return 1 if n_jobs is None else place.pool.size
     configured, nested = get_active_backend()[1], is_inside_task()
     if n_jobs is None:
         n_jobs = 1 if nested else configured or 1
@@ -40,7 +40,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 def spread(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Map over the team that this thread belongs to, if any."""
-    return _map(place.crew, function, items)
+    return _map(place.pool, function, items)
 
 
 def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
@@ -49,15 +49,17 @@ def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
     return results[0], results[1]
 
 
-def _map(crew: Crew | None, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def _map(
+    pool: ThreadPool | None, function: Callable[[T], R], items: Iterable[T]
+) -> list[R]:
     def checked(item: T) -> R:
         check_cancelled()
         return function(item)
 
     items = list(items)
-    if crew is None or len(items) < 2:
+    if pool is None or len(items) < 2:
         return list(map(checked, items))
-    return crew.map(checked, items)
+    return pool.map(checked, items)
 
 
 class ThreadTeam:
@@ -70,17 +72,17 @@ class ThreadTeam:
 
     def __init__(self, n_jobs: int | None = 1):
         self.n_threads = thread_count(n_jobs)
-        self._crew: Crew | None = None
+        self._pool: ThreadPool | None = None
         self._resources = ExitStack()
 
     def __enter__(self) -> Self:
         self._resources.enter_context(single_threaded_blas())
         if self.n_threads > 1:
-            if place.crew is None:
-                place.crew = Crew(self.n_threads)
-                self._resources.callback(place.crew.close)
-                self._resources.callback(setattr, place, "crew", None)
-            self._crew = place.crew
+            if place.pool is None:
+                place.pool = ThreadPool(self.n_threads)
+                self._resources.callback(place.pool.close)
+                self._resources.callback(setattr, place, "pool", None)
+            self._pool = place.pool
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -88,4 +90,4 @@ class ThreadTeam:
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Apply the function to every item, keeping their order."""
-        return _map(self._crew, function, items)
+        return _map(self._pool, function, items)

@@ -1,4 +1,4 @@
-"""Threads that share out maps, and the maps inside those, without ever adding up."""
+"""A thread pool that runs nested loops."""
 
 import contextvars
 import os
@@ -18,7 +18,7 @@ from .cancellation import running
 class _Place(threading.local):
     """The pool that a thread belongs to."""
 
-    crew: "Crew | None" = None
+    pool: "ThreadPool | None" = None
 
 
 place = _Place()
@@ -61,11 +61,13 @@ class _Job:
             running.jobs = outer
 
 
-class Crew:
+class ThreadPool:
     """The thread that opened it, and helpers that start once there is work for them.
 
-    An executor's caller can only wait for its last item. Here it takes on the maps that
-    this item has opened, so no core idles while any loop has work left.
+    With ``ThreadPoolExecutor``, a caller can only wait for its last item. Here it helps
+    with the loops inside that item, so no core idles while any loop has work left. That
+    makes KCMOML and the case classifier more than 10% faster on two threads, as
+    ``docs/speed.md`` shows.
 
     Ctrl-C can leave a Condition locked for good, so all shared steps are atomic ones.
     """
@@ -116,7 +118,7 @@ class Crew:
 
     def _help(self) -> None:
         limit_new_thread()
-        place.crew = self
+        place.pool = self
         self._work(None)
 
     def _work(self, own: _Job | None) -> None:
