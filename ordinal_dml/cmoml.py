@@ -227,7 +227,8 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
     initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
         A map on the kernel against these training rows. The rows that it uses are
         added to the landmarks. Both names mean the identity on the kernel's columns.
-        A fitted learner lends its kernel, where that is left "auto".
+        A fitted learner lends its kernel if ``kernel`` is "auto". A matrix never
+        changes the kernel.
     popsize, max_iter : int, default=None
         As in :class:`CMOML`; but with the learned kernel, up to 2,000 rows get 16
         generations.
@@ -239,8 +240,8 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         As in :class:`CMOML`.
     kernel : str or callable, default="auto"
         "auto" learns a kernel from the labels, and gives the same model in any units.
-        With ``gamma``, "de" or a matrix to start from it means "rbf". Any of scikit-
-        learn's pairwise kernels, "precomputed", or a function of two rows works on the
+        With ``gamma`` or ``solver="de"`` it means "rbf". Any of scikit-learn's
+        pairwise kernels, "precomputed", or a function of two rows works on the
         columns as they are given. "es" ignores the negative part of an indefinite
         kernel.
     gamma : float, default=None

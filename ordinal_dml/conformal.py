@@ -40,7 +40,16 @@ from ._stats.conformal import (
 )
 from ._storage.estimator import fitting
 from ._tables.encoders import telling_columns
-from ._utils.params import BOOL, N_JOBS, NONE, Rule, having, integer, real
+from ._utils.params import (
+    BOOL,
+    N_JOBS,
+    NONE,
+    Rule,
+    having,
+    integer,
+    real,
+    warn_if_ignored,
+)
 from ._utils.typing import Array, Data
 from .cases import OrdinalCaseClassifier
 from .explain import Counterfactual, Explanation
@@ -185,6 +194,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         weights = check_weights(sample_weight, len(labels.codes))
         known = Supervision(labels, weights, None)
         if is_frozen:
+            warn_if_ignored(self, "cv", "n_jobs", beside="a frozen estimator")
             ranked = RankedClassifier(self.estimator, labels.order, on_codes=False)
             rows, held_out = np.arange(len(known)), ranked.distribution(X)
             if groups is not None:

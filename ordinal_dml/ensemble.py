@@ -1,6 +1,7 @@
 """Soft ordinal votes under several learned metrics."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -21,9 +22,18 @@ from ._storage.estimator import fitting
 from ._storage.packing import packed
 from ._utils.bar import progress_bar
 from ._utils.memory import require_memory
-from ._utils.params import LEARNER, NONE, RUN_RULES, Rule, integer, real
+from ._utils.params import (
+    LEARNER,
+    NONE,
+    RUN_RULES,
+    Rule,
+    integer,
+    real,
+    warn_if_ignored,
+)
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data, Seed
+from ._utils.warn import muted
 from ._voting.base import PENALTY, CaseBasedClassifier
 from ._voting.record import NumberView, Poll, explain_votes
 from ._voting.votes import Queries, Votes
@@ -159,6 +169,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             "Lower n_estimators.",
         )
         unscaled = isinstance(self.dml_algorithm, FrozenEstimator) or self._pairwise()
+        if unscaled:
+            beside = "a frozen dml_algorithm or a precomputed kernel"
+            warn_if_ignored(self, "max_features", beside=beside)
         self._quantiles = (
             None if unscaled else feature_quantiles(training.X[training.weighted_rows])
         )
@@ -170,7 +183,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         ):
 
             def fit_one(i: int) -> tuple[Member, NeighborIndex, float]:
-                fitted = fit_member(drawn[i], training, rngs[i])
+                # The user did not choose the default members' settings.
+                with muted() if self.dml_algorithm is None else nullcontext():
+                    fitted = fit_member(drawn[i], training, rngs[i])
                 advance()
                 return fitted
 

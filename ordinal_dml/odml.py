@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ._base.learner import KernelLearner, Learner
-from ._data.features import warn_of_outliers
+from ._data.unscaled import warn_of_outliers
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import KernelMap, draw_landmarks
 from ._kernels.settings import fit_kernel

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,14 @@ def output(model, X):
     if is_classifier(model):
         parts.append(model.predict_cumulative_proba(X))
     return np.hstack(parts)
+
+
+def warnings_of(function, *arguments, **keywords):
+    """Return the text of each warning that a call gives."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        function(*arguments, **keywords)
+    return [str(each.message) for each in caught]
 
 
 def as_frame(X, y, index=None):

@@ -8,11 +8,12 @@ import numpy as np
 from sklearn.utils import check_array
 
 from .._base.dims import kernel_dims, linear_dims
-from .._data.features import as_real, warn_of_outliers
+from .._data.features import as_real
 from .._data.training import TrainingSet
+from .._data.unscaled import warn_of_mixed_units, warn_of_outliers
 from .._kernels.kernel import require_exact_kernel
 from .._kernels.mapping import landmark_count
-from .._kernels.settings import KernelSettings, kernel_settings
+from .._kernels.settings import KERNEL_ARGUMENTS, KernelSettings, kernel_settings
 from .._stats.axes import with_rows
 from .._stats.linalg import require_map
 from .._stats.outliers import inlier_range
@@ -27,6 +28,7 @@ from .._utils.params import (
     integer,
     one_of,
     real,
+    warn_if_ignored,
 )
 from .._utils.typing import Array, Data, Seed
 from .progress import SearchRecord
@@ -125,6 +127,7 @@ def resolve_cmoml(learner: Any, training: TrainingSet, sizes: Data) -> ChainSett
     X, scaled = training.X, learner.solver != "de"
     n_dims = linear_dims(learner.num_dims, X, training.relative_weights, scaled=scaled)
     if not scaled:
+        warn_of_mixed_units(training, "solver='de'")
         warn_of_outliers(X, training.names, "solver='de'")
     start = learner.initial_transform
     if isinstance(start, str):
@@ -144,7 +147,7 @@ def resolve_kcmoml(
 ) -> KernelChainSettings:
     """Resolve KCMOML's parameters, and the neighbourhood sizes given to ``fit``."""
     X, start, max_iter = training.X, learner.initial_transform, learner.max_iter
-    kernel = _kernel(learner, X)
+    kernel = _kernel(learner, training)
     n_dims = kernel_dims(learner.num_dims, X, training.relative_weights, kernel)
     count = _LEARNED_LANDMARKS if kernel.is_learned else _AUTO_LANDMARKS
     n_landmarks = landmark_count(
@@ -169,10 +172,12 @@ def resolve_kcmoml(
     )
 
 
-def _kernel(learner: Any, X: Array) -> KernelSettings:
+def _kernel(learner: Any, training: TrainingSet) -> KernelSettings:
     """Resolve the kernel. A fitted learner as the start lends what is left open."""
     start, is_open = learner.initial_transform, learner.gamma is None
     if is_open and learner.kernel == "auto" and hasattr(start, "kernel_"):
+        lender = "a fitted initial_transform, whose kernel is used"
+        warn_if_ignored(learner, *KERNEL_ARGUMENTS, beside=lender)
         return KernelSettings(
             name=start.kernel_,
             gamma=start.gamma_,
@@ -180,8 +185,8 @@ def _kernel(learner: Any, X: Array) -> KernelSettings:
             coef0=start.coef0_,
             params=start.kernel_params_,
         )
-    is_papers = learner.solver == "de" or not (start is None or isinstance(start, str))
-    kernel = kernel_settings(learner, X, is_papers=is_papers)
+    papers_setting = "solver='de'" if learner.solver == "de" else None
+    kernel = kernel_settings(learner, training, papers_setting)
     if is_open and kernel.name in _KERNELS_WITH_A_WIDTH:
         return replace(kernel, gamma=getattr(start, "gamma_", None))
     return kernel
@@ -197,6 +202,10 @@ def _search(
         n_generations = MOST_GENERATIONS
     else:
         _check_population(learner.popsize or popsize, *shape)
+    if max_iter == 0:
+        # The paper's search still takes its start from a population.
+        unused = ["callback", "popsize"] if learner.solver == "es" else ["callback"]
+        warn_if_ignored(learner, *unused, beside="max_iter=0")
     return SearchSettings(
         method=learner.solver,
         popsize=learner.popsize or popsize,
@@ -213,6 +222,7 @@ def _search(
 def _chains(learner: Any, training: TrainingSet, sizes: Data) -> dict[str, Any]:
     """Resolve which chains are counted."""
     if sizes is not None:
+        warn_if_ignored(learner, "neighborhood_size", beside="the sizes given to fit")
         sizes = per_sample_sizes(sizes, len(training), learner.chain_size)
     elif learner.neighborhood_size != "radius":
         sizes = checked_sizes(learner.neighborhood_size, len(training))

@@ -8,16 +8,12 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
 from .._utils.typing import Array, Data
-from .._utils.warn import warn_caller
 from .frames import as_pandas
 
 # Squared distances, and the sums of their squares, must stay inside float64.
 _LARGEST_VALUE = 1e70
-# Outliers that multiply a column's variance by less than this do little harm.
-_HARMFUL_INFLATION = 10.0
 # With fewer new rows, what is odd about a column may well be chance.
 LEAST_JUDGED_ROWS = 10
 BEYOND = (
@@ -157,34 +153,6 @@ def _refuse_non_numbers(X: Data) -> None:
                 f"Column {name!r} of X holds text, such as {text.iloc[0]!r}. Encode it "
                 f"as numbers. {_FOR_RAW_TABLES}"
             )
-
-
-def warn_of_outliers(
-    X: Array, names: Array | None, method: str, positions: Array | None = None
-) -> Array:
-    """Name an outlier that dominates its column; return X, clipped if it has any.
-
-    ``positions`` are the rows' numbers in the user's table.
-    """
-    clipped = clip_outliers(X)
-    if clipped is X:
-        return X
-    columns = np.flatnonzero((clipped != X).any(axis=0))
-    inflation = X[:, columns].var(axis=0) / clipped[:, columns].var(axis=0)
-    if inflation.max() > _HARMFUL_INFLATION:
-        column = int(columns[inflation.argmax()])
-        row = np.abs(X[:, column] - clipped[:, column]).argmax()
-        warn_caller(
-            f"Column {column if names is None else names[column]!r} holds "
-            f"{X[row, column]:g} in row "
-            f"{row if positions is None else positions[row]}, "
-            f"far from its usual range of "
-            f"{clipped[:, column].min():.3g} to {clipped[:, column].max():.3g}. Such "
-            f"cells can keep {method} from using the column. Correct, clip or drop "
-            "them, or use the default settings, which outliers cannot spoil.",
-            UserWarning,
-        )
-    return clipped
 
 
 def mostly_beyond(X: Array, low: Array, high: Array) -> Array:

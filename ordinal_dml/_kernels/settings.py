@@ -3,10 +3,30 @@
 from dataclasses import dataclass
 from typing import Any
 
+from .._data.training import TrainingSet
+from .._data.unscaled import warn_of_mixed_units
+from .._utils.params import warn_if_ignored
 from .._utils.typing import Array
 from .kernel import Kernel, KernelName, default_gamma
 from .laplace import LearnedKernel
 from .learning import learn_kernel
+
+KERNEL_ARGUMENTS = ("gamma", "degree", "coef0", "kernel_params")
+_USED_ARGUMENTS = {
+    **dict.fromkeys(["auto", "rbf", "laplacian", "chi2"], ("gamma",)),
+    **dict.fromkeys(["poly", "polynomial"], ("gamma", "degree", "coef0")),
+    "sigmoid": ("gamma", "coef0"),
+}
+# Only these kernels may be given standardised columns.
+_ON_ANY_COLUMNS = (
+    "rbf",
+    "laplacian",
+    "linear",
+    "poly",
+    "polynomial",
+    "sigmoid",
+    "cosine",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,17 +55,29 @@ class KernelSettings:
         return self.name is None or isinstance(self.name, LearnedKernel)
 
 
-def kernel_settings(learner: Any, X: Array, *, is_papers: bool) -> KernelSettings:
-    """Resolve the kernel arguments. Under a paper's settings, "auto" means RBF."""
-    name = learner.kernel
-    if name == "precomputed" and X.shape[0] != X.shape[1]:
+def kernel_settings(
+    learner: Any, training: TrainingSet, papers_setting: str | None
+) -> KernelSettings:
+    """Resolve the kernel arguments, and warn of those that cannot work as given.
+
+    ``papers_setting`` names another argument that asks for the paper's method, under
+    which "auto" means RBF.
+    """
+    name, (n_rows, n_columns) = learner.kernel, training.X.shape
+    if name == "precomputed" and n_rows != n_columns:
         raise ValueError(
-            f"A precomputed kernel must be square; got {X.shape[0]} x {X.shape[1]}."
+            f"A precomputed kernel must be square; got {n_rows} x {n_columns}."
         )
+    setting = "a function as the kernel" if callable(name) else f"kernel={name!r}"
+    used = ("kernel_params",) if callable(name) else _USED_ARGUMENTS.get(name, ())
+    unused = (each for each in KERNEL_ARGUMENTS if each not in used)
+    warn_if_ignored(learner, *unused, beside=setting)
     if name == "auto":
-        if learner.gamma is None and not is_papers:
+        if learner.gamma is None and papers_setting is None:
             return KernelSettings(name=None)
-        name = "rbf"
+        name, setting = "rbf", papers_setting or f"gamma={learner.gamma!r}"
+    if name in _ON_ANY_COLUMNS:
+        warn_of_mixed_units(training, setting)
     return KernelSettings(
         name=name,
         gamma=learner.gamma,

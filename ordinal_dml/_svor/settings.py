@@ -7,10 +7,19 @@ import numpy as np
 
 from .._base.dims import kernel_dims, linear_dims
 from .._data.training import TrainingSet
+from .._data.unscaled import warn_of_mixed_units
 from .._data.weights import with_class_weights
 from .._kernels.mapping import landmark_count
 from .._kernels.settings import KernelSettings, kernel_settings
-from .._utils.params import MAPPING, NONE, NUM_DIMS, integer, one_of, real
+from .._utils.params import (
+    MAPPING,
+    NONE,
+    NUM_DIMS,
+    integer,
+    one_of,
+    real,
+    warn_if_ignored,
+)
 from .._utils.typing import Array, Seed
 from .solver.model import Settings
 from .solver.scatter import Penalty
@@ -71,6 +80,8 @@ class KernelThresholdSettings(ThresholdSettings):
 def resolve_mcvsvor(learner: Any, training: TrainingSet) -> ThresholdSettings:
     """Resolve MCVSVOR's parameters."""
     weights, scaled = _weights(learner, training), learner.rho is None
+    if setting := _papers_setting(learner):
+        warn_of_mixed_units(training, setting)
     n_dims = linear_dims(learner.num_dims, training.X, weights, scaled=scaled)
     return ThresholdSettings(
         weights=weights, scaled=scaled, problem=_problem(learner, n_dims)
@@ -80,7 +91,7 @@ def resolve_mcvsvor(learner: Any, training: TrainingSet) -> ThresholdSettings:
 def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSettings:
     """Resolve KMCVSVOR's parameters."""
     weights = _weights(learner, training)
-    kernel = kernel_settings(learner, training.X, is_papers=learner.rho is not None)
+    kernel = kernel_settings(learner, training, _papers_setting(learner))
     n_rows = np.count_nonzero(weights)
     n_landmarks = landmark_count(
         learner.n_landmarks,
@@ -91,6 +102,10 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
     n_dims = kernel_dims(learner.num_dims, training.X, weights, kernel)
     # The linear kernel's Nystrom features are few and exact, and survive a large shift.
     may_be_exact = learner.n_landmarks in (None, "auto") and kernel.name != "linear"
+    if not may_be_exact:
+        cause = "kernel" if kernel.name == "linear" else "n_landmarks"
+        beside = f"{cause}={getattr(learner, cause)!r}"
+        warn_if_ignored(learner, "cache_size", beside=beside)
     return KernelThresholdSettings(
         weights=weights,
         scaled=kernel.is_learned,
@@ -104,12 +119,20 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
     )
 
 
+def _papers_setting(learner: Any) -> str | None:
+    return None if learner.rho is None else f"rho={learner.rho!r}"
+
+
 def _weights(learner: Any, training: TrainingSet) -> Array:
     weights = np.ones(len(training)) if training.weights is None else training.weights
     return with_class_weights(training.labels, weights, learner.class_weight)
 
 
 def _problem(learner: Any, n_dims: int) -> Settings:
+    if setting := _papers_setting(learner):
+        warn_if_ignored(learner, "shrinkage", beside=setting)
+    if learner.num_dims == 1:
+        warn_if_ignored(learner, "residual_weight", beside="num_dims=1")
     C = _PLAIN_C if learner.C == "auto" else learner.C
     is_papers = learner.constraints == "auto" and learner.rho is not None
     return Settings(

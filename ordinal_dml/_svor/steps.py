@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._data.features import warn_of_outliers
 from .._data.labels import Labels
 from .._data.training import TrainingSet
+from .._data.unscaled import warn_of_outliers
 from .._stats.linalg import require_square_matrices
 from .._stats.link import Link
 from .._utils.typing import Array

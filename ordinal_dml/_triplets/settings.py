@@ -5,6 +5,7 @@ from typing import Any
 
 from .._base.dims import kernel_dims, linear_dims
 from .._data.training import TrainingSet
+from .._data.unscaled import warn_of_mixed_units
 from .._kernels.mapping import landmark_count
 from .._kernels.settings import KernelSettings, kernel_settings
 from .._utils.params import NUM_DIMS, integer, one_of, real
@@ -52,6 +53,8 @@ class KernelTripletSettings(TripletSettings):
 def resolve_lodml(learner: Any, training: TrainingSet) -> TripletSettings:
     """Resolve LODML's parameters."""
     X, weights, scaled = training.X, training.relative_weights, learner.alpha == "auto"
+    if setting := _papers_setting(learner):
+        warn_of_mixed_units(training, setting)
     n_dims = linear_dims(learner.num_dims, X, weights, scaled=scaled)
     return TripletSettings(scaled=scaled, n_dims=n_dims, **_descent(learner))
 
@@ -59,7 +62,7 @@ def resolve_lodml(learner: Any, training: TrainingSet) -> TripletSettings:
 def resolve_kodml(learner: Any, training: TrainingSet) -> KernelTripletSettings:
     """Resolve KODML's parameters."""
     X, weights = training.X, training.relative_weights
-    kernel = kernel_settings(learner, X, is_papers=learner.alpha != "auto")
+    kernel = kernel_settings(learner, training, _papers_setting(learner))
     return KernelTripletSettings(
         scaled=kernel.is_learned,
         n_dims=kernel_dims(learner.num_dims, X, weights, kernel),
@@ -73,6 +76,10 @@ def resolve_kodml(learner: Any, training: TrainingSet) -> KernelTripletSettings:
         random_state=learner.random_state,
         **_descent(learner),
     )
+
+
+def _papers_setting(learner: Any) -> str | None:
+    return None if learner.alpha == "auto" else f"alpha={learner.alpha!r}"
 
 
 def _descent(learner: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Declarative parameter checks, with one message form."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,6 +8,8 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+
+from .warn import warn_caller
 
 
 @dataclass(frozen=True)
@@ -87,3 +90,19 @@ def check_value(name: str, value: Any, rule: Rule) -> None:
     """Raise a ValueError that names the parameter, what it allows and what it got."""
     if not rule.allows(value):
         raise ValueError(f"{name} must be {rule.description}; got {value!r}.")
+
+
+def warn_if_ignored(estimator: Any, *names: str, beside: str) -> None:
+    """Warn of each of these parameters that is set, but has no effect beside another.
+
+    ``beside`` describes that other setting.
+    """
+    defaults = inspect.signature(type(estimator).__init__).parameters
+    for name in names:
+        value = getattr(estimator, name, None)
+        if name in defaults and not _is_default(value, defaults[name].default):
+            warn_caller(f"{name} has no effect with {beside}.", UserWarning)
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is default or (np.isscalar(value) and bool(value == default))
