@@ -46,7 +46,8 @@ def test_the_guide_improves_on_plain_votes_and_on_a_forest(model):
 @pytest.mark.parametrize("share", ["auto", 0, 0.25, 1])
 def test_the_probabilities_are_adjusted_cases_mixed_with_a_logistic_link(share):
     model = cases(case_share=share).fit(X, y)
-    assert model.case_share_ == share or 0.5 <= model.case_share_ <= 0.9
+    low, high = (0.5, 0.9) if share == "auto" else (share, share)
+    assert low <= model.case_share_ <= high
     case = model.explain(X_test[:1])[0]
     passed = 1 - next(iter(case.score_vote.values()))
     slope = logit(passed) / (case.score - model.thresholds_[0])

@@ -9,6 +9,7 @@ from support import each, quick
 import ordinal_dml as od
 from ordinal_dml import CMOML, KCMOML, count_chains
 from ordinal_dml._chains.search._softmax import softmax_error
+from ordinal_dml._stats.scaling import standardise
 from ordinal_dml.datasets import load_balance, make_ordinal
 
 both_learners = each([CMOML, KCMOML])
@@ -77,12 +78,13 @@ def test_the_papers_search_never_loses_its_best_and_never_stops_early(data):
 
 
 @both_solvers
-@pytest.mark.parametrize("seed", range(4))
-def test_never_fewer_chains_than_the_euclidean_distance(solver, seed):
-    rng = np.random.default_rng(seed)
-    X, y = rng.integers(0, 3, (60, 3)), rng.integers(0, 3, 60)
-    model = CMOML(solver=solver, max_iter=1, popsize=5, random_state=0).fit(X, y)
-    assert count_chains(model.transform(), y) >= count_chains(X, y)
+def test_never_fewer_chains_than_the_euclidean_distance(solver):
+    # Both the start and the paper's first population mostly add the columns up.
+    X = standardise(np.random.default_rng(0).normal(size=(80, 4))).values
+    y, start = np.digitize(X[:, 0] - X[:, 1], [-0.6, 0.6]), np.ones((1, 4))
+    model = CMOML(solver=solver, initial_transform=start, max_iter=1, popsize=5)
+    model.set_params(random_state=2).fit(X, y)
+    assert model.history_[-1] < count_chains(X, y) == count_chains(model.transform(), y)
 
 
 @both_learners

@@ -81,7 +81,7 @@ def test_the_linear_solver_closes_its_gap(problem, constraints, C):
     assert (np.diff(model.thresholds_) >= 0).all()
     # A collapsed optimum would give way to another problem's.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("ordinal_dml._svor.base.has_collapsed", lambda *_: False)
+        patch.setattr("ordinal_dml._svor.steps.has_collapsed", lambda *_: False)
         assert model.fit(X, y).metadata()["duality_gap"] <= 1e-8
     weights = np.ones(len(y))
     # It is the problem on standardised columns, whose outliers are pulled in.

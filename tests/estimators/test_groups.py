@@ -77,7 +77,11 @@ def test_no_explanation_holds_its_own_group_or_any_group_twice(cls):
         assert PEOPLE[row] not in PEOPLE[[*case.neighbors.indices, *contrasts]]
         people = PEOPLE[[each.index for each in case.comparables]]
         assert len(set(people) - {PEOPLE[row]}) == len(people) > 0
-        assert len(people) == 3 or cls is od.OrdinalMetricEnsemble
+        # An ensemble has no single distance, so it can only show its voters.
+        listed = (
+            case.neighbors.indices if cls is od.OrdinalMetricEnsemble else range(120)
+        )
+        assert len(people) == min(3, len(set(PEOPLE[listed])))
 
 
 def test_novelty_is_even_for_new_people():

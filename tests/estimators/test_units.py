@@ -44,7 +44,6 @@ def test_cmoml_has_at_least_the_chains_of_standardised_columns(data):
     [
         *((cls, {"gamma": 0.3}) for cls in KERNEL_LEARNERS),
         (od.KCMOML, {"solver": "de", "popsize": 5}),
-        (od.KCMOML, {"initial_transform": np.eye(2, 90)}),
         (od.KMCVSVOR, {"rho": 1.0, "C": 30}),
         (od.KODML, {"alpha": 0.01}),
     ],

@@ -144,10 +144,11 @@ def test_smo_on_shrunken_working_sets_meets_the_linear_solver(kind, constraints)
     X = X / spreads(X)
     linear = MCVSVOR(constraints=constraints).fit(X, y).metadata()
     kernel = (
-        KMCVSVOR(constraints=constraints, kernel="linear", tol=1e-7)
-        .fit(X, y)
+        KMCVSVOR(constraints=constraints, kernel="precomputed", tol=1e-7)
+        .fit(X @ X.T, y)
         .metadata()
     )
+    assert kernel["num_iters"] > 2000  # more steps than the linear solver may take
     assert kernel["final_objective"] == pytest.approx(
         linear["final_objective"], rel=1e-6
     )
