@@ -11,7 +11,7 @@ from .training import TrainingSet
 
 # Outliers that multiply a column's variance by less than this do little harm.
 _HARMFUL_INFLATION = 10.0
-# A column this many times narrower than another has a hundredth of its part in a squared
+# A column this many times narrower than another counts 1% as much in a squared
 # distance. A lower ratio would also warn of columns that share their unit.
 _MIXED_UNITS = 10.0
 
@@ -22,10 +22,11 @@ def warn_of_mixed_units(training: TrainingSet, setting: str) -> None:
     X = clip_outliers(training.X[rows[subsample_rows(len(rows))]])
     spreads, ranges = X.std(axis=0), np.ptp(X, axis=0)
     columns = np.flatnonzero(varies(ranges, X[0]))
-    # Columns of equal ranges or of equal deviations have been scaled already.
+    # Scalers give equal deviations or equal ranges, and may skip indicator columns.
+    is_indicator = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
     if not len(columns) or any(
         each[columns].max() <= _MIXED_UNITS * each[columns].min()
-        for each in (spreads, ranges)
+        for each in (spreads, ranges, np.where(is_indicator, ranges, spreads))
     ):
         return
     narrow, wide = columns[spreads[columns].argsort()[[0, -1]]].tolist()
