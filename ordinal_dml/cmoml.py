@@ -31,8 +31,18 @@ from ._utils.typing import Data, Seed
 class CMOML(NestedLearnerMixin, Learner):
     """Chain Maximizing Ordinal Metric Learning (CMOML).
 
-    Learns a linear map under which labels drift steadily up or steadily down as one
-    walks away from any sample, by maximising :func:`count_chains`.
+    Learns a linear map L under which labels rise or fall steadily as one moves away
+    from any sample. The objective to maximise is the number of chains::
+
+        sum over samples i of S_i(L)
+
+    List the ``neighborhood_size`` samples nearest to sample i under the distance
+    ``||L x - L x'||``, nearest first. S_i is the number of ways to choose
+    ``chain_size`` of them whose labels, starting from that of i, never fall or never
+    rise. :func:`count_chains` computes this sum.
+
+    ``solver="de"`` gives the paper's method. The default is faster: it standardises the
+    columns, starts from a regression, and runs a short evolution strategy.
 
     Parameters
     ----------
@@ -58,8 +68,9 @@ class CMOML(NestedLearnerMixin, Learner):
         Maps per generation; by default 100 for "de", and for "es" 20, or 10 above
         600 rows.
     max_iter : int, default=None
-        Generations; 0 keeps the start. By default "de" runs 150, and "es" runs up to
-        36 but stops once its count has levelled off.
+        The number of generations; 0 keeps the start. By default "de" runs 150, and "es"
+        runs up to 36 but stops early once its count has levelled off. A number turns
+        that early stop off, so exactly that many generations run.
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"
@@ -211,7 +222,15 @@ class CMOML(NestedLearnerMixin, Learner):
 class KCMOML(NestedLearnerMixin, KernelLearner):
     """Kernel Chain Maximizing Ordinal Metric Learning (KCMOML).
 
-    :class:`CMOML` on kernel values: ``transform(X)`` is ``K(X, X_) @ L_.T``.
+    Maximises the objective of :class:`CMOML` over a map L of kernel values::
+
+        sum over samples i of S_i(L),  with the distance ||L k(x) - L k(x')||
+
+    Here k(x) holds the kernel between x and each training row, and S_i is the number of
+    chains around sample i.
+
+    ``solver="de"`` with a named ``kernel`` and ``n_landmarks=None`` gives the paper's
+    method. The default learns the kernel, and starts from a kernel ridge regression.
 
     Parameters
     ----------

@@ -30,10 +30,21 @@ from ._utils.typing import Data, Seed
 class MCVSVOR(ThresholdClassifier):
     """Minimum Class Variance Support Vector Ordinal Regression (MCVSVOR).
 
-    Learns a linear score and ordered thresholds with wide margins, measuring the
-    margin against the spread within the classes. It is a classifier, and also a
-    metric learner whose first axis is that score. It standardises the columns inside,
-    so their units do not matter.
+    Learns a linear score ``w @ x`` and ascending thresholds b with wide margins, where
+    a margin is measured against the spread within the classes. The objective to
+    minimise is::
+
+        w' A w / 2 + C * sum over i, j of max(0, 1 - s (w' x_i - b_j))
+        A = (1 - shrinkage) * S + shrinkage * tau * I
+
+    The sum runs over rows i and thresholds j. The sign s is 1 if the class of row i lies
+    above threshold j, and -1 otherwise. S is the within-class covariance, and
+    ``tau = trace(S @ S) / trace(S)``. The model is a classifier, and also a
+    metric learner whose first axis is the score.
+
+    A number for ``rho`` gives the paper's method: ``A = n_samples * S + rho * I`` on
+    the columns as given, with each row held to its two adjacent thresholds only.
+    The default standardises the columns, so that their units do not matter.
 
     Parameters
     ----------
@@ -83,6 +94,10 @@ class MCVSVOR(ThresholdClassifier):
     scores. It has cutpoints of its own, so near a threshold neither its mode nor
     its median need equal ``predict``. ``metadata()`` adds the relative
     ``duality_gap``.
+
+    If some cells are outliers, the default fits twice: once with each outlier moved to
+    the end of its column's usual range, and once with the cells as they are. It keeps
+    the fit with the lower absolute error on the training rows.
 
     On imbalanced classes the optimum can be to predict one class for every row. The
     score then comes from a second fit with balanced classes, and the thresholds from
@@ -170,7 +185,15 @@ class MCVSVOR(ThresholdClassifier):
 class KMCVSVOR(ThresholdClassifier, KernelLearner):
     """Kernel Minimum Class Variance Support Vector Ordinal Regression (KMCVSVOR).
 
-    :class:`MCVSVOR` in the feature space of a kernel.
+    Minimises the objective of :class:`MCVSVOR` in the feature space of a kernel::
+
+        w' A w / 2 + C * sum over i, j of max(0, 1 - s (f(x_i) - b_j))
+
+    The score ``f(x) = w' phi(x)`` is a weighted sum of the kernel between x and the
+    training rows, and A is the shrunken within-class covariance of ``phi(x)``.
+
+    A number for ``rho`` with a named ``kernel`` gives the paper's method. The default
+    learns the kernel too, and chooses ``C`` from the noise in the labels.
 
     Parameters
     ----------

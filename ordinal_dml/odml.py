@@ -28,7 +28,13 @@ class LODML(Learner):
 
     Asks that each sample's nearest classmates be nearer than its nearest samples of
     other classes, and that among those a class in between be nearer than one beyond.
-    Minimises ``alpha * trace(M)`` plus the mean hinge loss of these triplets.
+    Over positive semidefinite matrices ``M = L' L``, the objective to minimise is::
+
+        alpha * trace(M) + mean over triplets of max(0, 1 + d(i, j)^2 - d(i, l)^2)
+
+    Here d is the learned distance, and sample j should be nearer to i than sample l is.
+
+    A number for ``alpha`` gives the paper's method, on the columns as they are given.
 
     Parameters
     ----------
@@ -142,8 +148,13 @@ class LODML(Learner):
 class KODML(KernelLearner):
     """Kernel Ordinal Distance Metric Learning (KODML).
 
-    :class:`LODML` on the rows of a kernel matrix K, with the penalty
-    ``alpha * trace(M @ K)``. The descent starts from the kernel's own distance.
+    Applies :class:`LODML` to the rows of a kernel matrix K, starting from the kernel's
+    own distance. The objective to minimise is::
+
+        alpha * trace(M @ K) + mean over triplets of max(0, 1 + d(i, j)^2 - d(i, l)^2)
+
+    A number for ``alpha`` with a named ``kernel`` and ``n_landmarks=None`` gives the
+    paper's method. The default learns the kernel too.
 
     Parameters
     ----------

@@ -64,7 +64,7 @@ THREADED_FITS = {
     "Case classifier, 8,000 x 8": (od.OrdinalCaseClassifier, 8000),
 }
 CONTROL = "Independent matrix products"
-THREAD_TIMES = ["one_thread", "two_threads", "executor", "best_one", "best_two"]
+THREAD_TIMES = ["one_thread", "two_threads", "executor"]
 
 
 class ExecutorPool:
@@ -110,7 +110,7 @@ def time_threads(fit: str) -> dict[str, float]:
         calls = [functools.partial(model.fit, X, y) for model in models]
     calls.append(functools.partial(_with_executor, calls[1]))
     times = [[timeit.timeit(call, number=1) for call in calls] for _ in range(31)]
-    found = np.r_[np.median(times, axis=0), np.min(times, axis=0)[:2]].round(6)
+    found = np.median(times, axis=0).round(6)
     return dict(zip(THREAD_TIMES, found, strict=True))
 
 

@@ -102,7 +102,7 @@ def thread_tables(rows: pd.DataFrame) -> Tables:
         "One thread": shown(rows.one_thread, "{:.3f} s"),
         "Two threads": shown(rows.two_threads, "{:.3f} s"),
         "Speed-up": shown(rows.one_thread / rows.two_threads, "{:.2f}x"),
-        "Between the best times": shown(rows.best_one / rows.best_two, "{:.2f}x"),
+        "Two threads of an executor": shown(rows.executor, "{:.3f} s"),
     }
     yield "speed_threads", pd.DataFrame(table).rename_axis("Fit")
 
