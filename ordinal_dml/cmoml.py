@@ -201,7 +201,7 @@ class CMOML(NestedLearnerMixin, Learner):
             problem, whole = chain_problems(
                 training, sample, sizes, settings.chain_size
             )
-            if settings.search.method == "de":
+            if settings.search.solver == "de":
                 features = given_features(problem, initial)
                 start, found = search_by_differential_evolution(
                     problem, features, n_dims, run
@@ -403,7 +403,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
             problem, whole = chain_problems(
                 training, sample, sizes, settings.chain_size
             )
-            if settings.search.method == "de":
+            if settings.search.solver == "de":
                 features = kernel_columns(problem, mapping, initial)
                 start, found = search_by_differential_evolution(
                     problem, features, n_dims, run

@@ -8,7 +8,6 @@ import numpy as np
 from ._base.learner import KernelLearner
 from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName
 from ._kernels.mapping import KernelMap, draw_landmarks
-from ._kernels.settings import fit_kernel
 from ._stats.linalg import seeded_generator
 from ._storage.estimator import fitting
 from ._svor.classifier import ThresholdClassifier
@@ -37,10 +36,10 @@ class MCVSVOR(ThresholdClassifier):
         w' A w / 2 + C * sum over i, j of max(0, 1 - s (w' x_i - b_j))
         A = (1 - shrinkage) * S + shrinkage * tau * I
 
-    The sum runs over rows i and thresholds j. The sign s is 1 if the class of row i lies
-    above threshold j, and -1 otherwise. S is the within-class covariance, and
-    ``tau = trace(S @ S) / trace(S)``. The model is a classifier, and also a
-    metric learner whose first axis is the score.
+    The sum runs over rows i and thresholds j. The sign s is 1 if the class of row i
+    lies above threshold j, and -1 otherwise. S is the within-class covariance, and
+    ``tau = trace(S @ S) / trace(S)``. The model is a classifier, and also a metric
+    learner whose first axis is the score.
 
     A number for ``rho`` gives the paper's method: ``A = n_samples * S + rho * I`` on
     the columns as given, with each row held to its two adjacent thresholds only.
@@ -347,16 +346,13 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         settings = resolve_kmcvsvor(self, training)
         rows, classes = sort_by_class(training.labels, settings.weights)
         X, problem, ridge = training.X, settings.problem, None
-        if settings.scaled:
+        if (kernel := settings.kernel) is None:
             pilot = fit_pilot(X[rows], classes)
             kernel, ridge = Kernel(X, pilot.kernel), pilot.scores
             if settings.chooses_cost:
                 C = pilot.cost * problem.penalty.shrinkage
                 problem = with_penalty(problem, C=C)
         else:
-            kernel = fit_kernel(
-                settings.kernel, X, rows, classes.codes, classes.weights
-            )
             problem = guard_against_outliers(
                 problem, training, rows, classes, kernel.name
             )
@@ -368,7 +364,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         solve = partial(fit_on_landmarks, mapping, rows)
         if settings.is_exact:
             solve = partial(
-                fit_exact_kernel, kernel, rows, cache_bytes=settings.cache_bytes
+                fit_exact_kernel, kernel, rows, cache_size=settings.cache_size
             )
         optimum = Optimum(solve(classes, problem), classes, problem)
         optimum, model = recover_from_collapse(optimum, solve, X.shape[1], ridge)

@@ -7,8 +7,8 @@ import numpy as np
 from ._base.learner import KernelLearner, Learner
 from ._data.unscaled import warn_of_outliers
 from ._kernels.kernel import KERNEL_RULES, KernelName
+from ._kernels.learning import learned_kernel_of
 from ._kernels.mapping import KernelMap, draw_landmarks
-from ._kernels.settings import fit_kernel
 from ._stats.linalg import seeded_generator
 from ._stats.scaling import standardise
 from ._storage.estimator import fitting
@@ -278,8 +278,7 @@ class KODML(KernelLearner):
         training = self._read_training_set(X, y, sample_weight)
         settings = resolve_kodml(self, training)
         rows, rng = training.weighted_rows, seeded_generator(settings.random_state)
-        ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
-        kernel = fit_kernel(settings.kernel, training.X, rows, ranks, weights)
+        kernel = settings.kernel or learned_kernel_of(training)
         mapping = KernelMap(kernel, draw_landmarks(rows, settings.n_landmarks, rng))
         K = mapping.values(training.X[rows])
         order = fixed_order(K, training)

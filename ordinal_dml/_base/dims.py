@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._kernels.settings import KernelSettings
+from .._kernels.kernel import Kernel
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
@@ -26,13 +26,14 @@ def linear_dims(
 
 
 def kernel_dims(
-    num_dims: float | None, X: Array, weights: Array, kernel: KernelSettings
+    num_dims: float | None, X: Array, weights: Array, kernel: Kernel | None
 ) -> int:
     """Resolve ``num_dims``, which with a kernel may exceed the columns of X."""
     n_rows, n_columns = X.shape
     if num_dims is None:
-        most = _PRECOMPUTED_DIMS if kernel.name == "precomputed" else n_columns
+        is_precomputed = kernel is not None and kernel.name == "precomputed"
+        most = _PRECOMPUTED_DIMS if is_precomputed else n_columns
         return max(min(n_columns, most), 2)
     if num_dims >= 1:
         return min(int(num_dims), max(n_rows, n_columns))
-    return linear_dims(num_dims, X, weights, scaled=kernel.is_learned)
+    return linear_dims(num_dims, X, weights, scaled=kernel is None)

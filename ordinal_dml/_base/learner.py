@@ -134,9 +134,7 @@ class KernelLearner(Learner, KernelDML_Algorithm):
 
     @cached_property
     def _map(self) -> KernelMap:
-        settings = self.gamma_, self.degree_, self.coef0_, self.kernel_params_
-        kernel = Kernel(self.X_, self.kernel_, *settings)
-        return KernelMap(kernel, self.landmark_indices_)
+        return KernelMap(Kernel.of(self, self.X_), self.landmark_indices_)
 
     @property
     def _pairwise(self) -> bool:

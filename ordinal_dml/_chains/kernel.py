@@ -6,9 +6,9 @@ import numpy as np
 
 from .._data.training import TrainingSet
 from .._kernels.kernel import Kernel, require_exact_kernel
+from .._kernels.learning import learned_kernel_of
 from .._kernels.mapping import KernelMap, draw_landmarks
 from .._kernels.ridge import fit_kernel_ridge
-from .._kernels.settings import fit_kernel
 from .._stats.ridge import class_quantiles
 from .._stats.sampling import sample_rows
 from .run import Run
@@ -32,8 +32,7 @@ def fit_kernel_map(
     if settings.initial is not None:
         landmarks = np.union1d(landmarks, np.flatnonzero(settings.initial.any(axis=0)))
         require_exact_kernel(len(landmarks), 6)
-    ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
-    kernel = fit_kernel(settings.kernel, training.X, rows, ranks, weights)
+    kernel = settings.kernel or learned_kernel_of(training)
     if settings.tunes_gamma:
         kernel = _with_best_gamma(kernel, training, len(landmarks), run)
     return KernelMap(kernel, landmarks)

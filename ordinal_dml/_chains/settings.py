@@ -11,9 +11,10 @@ from .._base.dims import kernel_dims, linear_dims
 from .._data.features import as_real
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units, warn_of_outliers
-from .._kernels.kernel import require_exact_kernel
+from .._kernels.kernel import Kernel, require_exact_kernel
+from .._kernels.laplace import LearnedKernel
 from .._kernels.mapping import landmark_count
-from .._kernels.settings import KERNEL_ARGUMENTS, KernelSettings, kernel_settings
+from .._kernels.settings import KERNEL_ARGUMENTS, resolve_kernel
 from .._stats.axes import with_rows
 from .._stats.linalg import require_map
 from .._stats.outliers import inlier_range
@@ -28,6 +29,7 @@ from .._utils.params import (
     integer,
     one_of,
     real,
+    settings_of,
     warn_if_ignored,
 )
 from .._utils.typing import Array, Data, Seed
@@ -70,7 +72,7 @@ class SearchSettings:
     With ``stops_early``, it ends before ``n_generations`` once its count levels off.
     """
 
-    method: str
+    solver: str
     popsize: int
     n_generations: int
     stops_early: bool
@@ -115,9 +117,9 @@ class ChainSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class KernelChainSettings(ChainSettings):
-    """Adds the kernel, its landmarks, and whether trials choose its ``gamma``."""
+    """Adds the kernel, which is None if it is to be learned, and its landmarks."""
 
-    kernel: KernelSettings
+    kernel: Kernel | None
     n_landmarks: int
     tunes_gamma: bool
 
@@ -148,8 +150,10 @@ def resolve_kcmoml(
     """Resolve KCMOML's parameters, and the neighbourhood sizes given to ``fit``."""
     X, start, max_iter = training.X, learner.initial_transform, learner.max_iter
     kernel = _kernel(learner, training)
+    scaled = kernel is None or isinstance(kernel.name, LearnedKernel)
+    is_open = learner.gamma is None and not hasattr(start, "gamma_")
     n_dims = kernel_dims(learner.num_dims, X, training.relative_weights, kernel)
-    count = _LEARNED_LANDMARKS if kernel.is_learned else _AUTO_LANDMARKS
+    count = _LEARNED_LANDMARKS if scaled else _AUTO_LANDMARKS
     n_landmarks = landmark_count(
         learner.n_landmarks,
         len(training.weighted_rows),
@@ -159,36 +163,32 @@ def resolve_kcmoml(
     require_exact_kernel(n_landmarks, 6)
     if isinstance(start, str):
         start = np.eye(min(n_dims, len(X)), len(X))
-    if max_iter is None and kernel.is_learned and len(X) <= _FEW_ROWS:
+    if max_iter is None and scaled and len(X) <= _FEW_ROWS:
         max_iter = _SHORT_SEARCH if learner.solver == "es" else None
     return KernelChainSettings(
         search=_search(learner, training, max_iter, (n_dims, n_landmarks)),
-        scaled=kernel.is_learned,
+        scaled=scaled,
         kernel=kernel,
         n_landmarks=n_landmarks,
-        tunes_gamma=kernel.gamma is None and kernel.name in _KERNELS_WITH_A_WIDTH,
+        tunes_gamma=is_open
+        and kernel is not None
+        and kernel.name in _KERNELS_WITH_A_WIDTH,
         **_shape(learner, start, n_dims, len(X)),
         **_chains(learner, training, sizes),
     )
 
 
-def _kernel(learner: Any, training: TrainingSet) -> KernelSettings:
+def _kernel(learner: Any, training: TrainingSet) -> Kernel | None:
     """Resolve the kernel. A fitted learner as the start lends what is left open."""
     start, is_open = learner.initial_transform, learner.gamma is None
     if is_open and learner.kernel == "auto" and hasattr(start, "kernel_"):
         lender = "a fitted initial_transform, whose kernel is used"
         warn_if_ignored(learner, *KERNEL_ARGUMENTS, beside=lender)
-        return KernelSettings(
-            name=start.kernel_,
-            gamma=start.gamma_,
-            degree=start.degree_,
-            coef0=start.coef0_,
-            params=start.kernel_params_,
-        )
-    papers_setting = "solver='de'" if learner.solver == "de" else None
-    kernel = kernel_settings(learner, training, papers_setting)
-    if is_open and kernel.name in _KERNELS_WITH_A_WIDTH:
-        return replace(kernel, gamma=getattr(start, "gamma_", None))
+        return Kernel.of(start, training.X)
+    setting = "solver='de'" if learner.solver == "de" else None
+    kernel = resolve_kernel(learner, training, training.relative_weights, setting)
+    if kernel and is_open and kernel.name in _KERNELS_WITH_A_WIDTH:
+        return replace(kernel, gamma=getattr(start, "gamma_", None) or kernel.gamma)
     return kernel
 
 
@@ -206,16 +206,12 @@ def _search(
         # The paper's search still takes its start from a population.
         unused = ["callback", "popsize"] if learner.solver == "es" else ["callback"]
         warn_if_ignored(learner, *unused, beside="max_iter=0")
-    return SearchSettings(
-        method=learner.solver,
+    return settings_of(
+        learner,
+        SearchSettings,
         popsize=learner.popsize or popsize,
         n_generations=n_generations if max_iter is None else max_iter,
         stops_early=max_iter is None and learner.solver == "es",
-        max_time=learner.max_time,
-        callback=learner.callback,
-        verbose=learner.verbose,
-        n_jobs=learner.n_jobs,
-        random_state=learner.random_state,
     )
 
 

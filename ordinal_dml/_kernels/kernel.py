@@ -52,6 +52,12 @@ class Kernel:
     coef0: float = 1
     params: dict[str, Any] | None = None
 
+    @classmethod
+    def of(cls, learner: Any, training: Array) -> "Kernel":
+        """Return a fitted learner's kernel, against these rows."""
+        settings = learner.gamma_, learner.degree_, learner.coef0_
+        return cls(training, learner.kernel_, *settings, learner.kernel_params_)
+
     def against(self, columns: Array) -> Callable[[Array], Array]:
         """Return the function from samples to their kernel values on these columns."""
         if self.name == "precomputed":

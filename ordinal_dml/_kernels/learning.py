@@ -6,12 +6,14 @@ as in recursive feature machines.
 
 import numpy as np
 
+from .._data.training import TrainingSet
 from .._neighbors._copies import find_copies
 from .._stats.curves import even_scales
 from .._stats.relevance import significant_columns
 from .._stats.ridge import RidgeFit, class_quantiles, principal_components
 from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
+from .kernel import Kernel
 from .laplace import LaplaceKernel, LearnedKernel
 from .score import fit_kernel_score
 
@@ -55,6 +57,13 @@ def learn_kernel(X: Array, ranks: Array, weights: Array) -> LearnedKernel:
     # Shares from left-out errors cost two more fits, and measured no better.
     shares = np.full(len(terms), 1 / len(terms))
     return LearnedKernel([t.with_width_for(landmarks) for t in terms], shares, scales)
+
+
+def learned_kernel_of(training: TrainingSet) -> Kernel:
+    """Learn the kernel from a training set's rows that have weight."""
+    rows, X = training.weighted_rows, training.X
+    ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
+    return Kernel(X, learn_kernel(X[rows], ranks, weights))
 
 
 def canonical_rows(X: Array, ranks: Array, weights: Array, at_most: int) -> Array:

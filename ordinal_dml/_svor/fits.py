@@ -76,13 +76,13 @@ def fit_exact_kernel(
     classes: Classes,
     settings: Settings,
     *,
-    cache_bytes: float,
+    cache_size: float,
 ) -> Model:
     """Fit the exact score. The map's other directions come from a few landmarks."""
     limits = _OurLimits("Use constraints='explicit', or set n_landmarks.")
     try:
         _require_semidefinite(kernel, rows)
-        gram = _gram(kernel, rows, min(cache_bytes, usable_memory() / 2))
+        gram = _gram(kernel, rows, min(cache_size * 2**20, usable_memory() / 2))
         solution = solve_kernel(gram, classes, replace(settings, limits=limits))
     except IndefiniteKernelError:
         remedy = (

@@ -9,8 +9,9 @@ from .._base.dims import kernel_dims, linear_dims
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units
 from .._data.weights import with_class_weights
+from .._kernels.kernel import Kernel
 from .._kernels.mapping import landmark_count
-from .._kernels.settings import KernelSettings, kernel_settings
+from .._kernels.settings import resolve_kernel
 from .._utils.params import (
     MAPPING,
     NONE,
@@ -18,9 +19,11 @@ from .._utils.params import (
     integer,
     one_of,
     real,
+    settings_of,
     warn_if_ignored,
 )
 from .._utils.typing import Array, Seed
+from .solver.limits import Limits
 from .solver.model import Settings
 from .solver.scatter import Penalty
 
@@ -68,12 +71,12 @@ class ThresholdSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class KernelThresholdSettings(ThresholdSettings):
-    """Adds the kernel, and whether the problem is solved exactly or on landmarks."""
+    """Adds the kernel, which is None if it is to be learned, and how it is solved."""
 
-    kernel: KernelSettings
+    kernel: Kernel | None
     is_exact: bool
     n_landmarks: int
-    cache_bytes: float
+    cache_size: float
     random_state: Seed
 
 
@@ -91,31 +94,31 @@ def resolve_mcvsvor(learner: Any, training: TrainingSet) -> ThresholdSettings:
 def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSettings:
     """Resolve KMCVSVOR's parameters."""
     weights = _weights(learner, training)
-    kernel = kernel_settings(learner, training, _papers_setting(learner))
+    kernel = resolve_kernel(learner, training, weights, _papers_setting(learner))
     n_rows = np.count_nonzero(weights)
     n_landmarks = landmark_count(
         learner.n_landmarks,
         n_rows,
-        exact_up_to=_LEARNED_EXACT_UP_TO if kernel.is_learned else _EXACT_UP_TO,
+        exact_up_to=_LEARNED_EXACT_UP_TO if kernel is None else _EXACT_UP_TO,
         n_auto=_AUTO_LANDMARKS,
     )
     n_dims = kernel_dims(learner.num_dims, training.X, weights, kernel)
     # The linear kernel's Nystrom features are few and exact, and survive a large shift.
-    may_be_exact = learner.n_landmarks in (None, "auto") and kernel.name != "linear"
+    may_be_exact = learner.n_landmarks in (None, "auto") and learner.kernel != "linear"
     if not may_be_exact:
-        cause = "kernel" if kernel.name == "linear" else "n_landmarks"
+        cause = "kernel" if learner.kernel == "linear" else "n_landmarks"
         beside = f"{cause}={getattr(learner, cause)!r}"
         warn_if_ignored(learner, "cache_size", beside=beside)
-    return KernelThresholdSettings(
+    return settings_of(
+        learner,
+        KernelThresholdSettings,
         weights=weights,
-        scaled=kernel.is_learned,
+        scaled=kernel is None,
         problem=_problem(learner, n_dims),
-        chooses_cost=learner.C == "auto" and kernel.is_learned,
+        chooses_cost=learner.C == "auto" and kernel is None,
         kernel=kernel,
         is_exact=may_be_exact and n_landmarks == n_rows,
         n_landmarks=n_landmarks,
-        cache_bytes=learner.cache_size * 2**20,
-        random_state=learner.random_state,
     )
 
 
@@ -135,11 +138,11 @@ def _problem(learner: Any, n_dims: int) -> Settings:
         warn_if_ignored(learner, "residual_weight", beside="num_dims=1")
     C = _PLAIN_C if learner.C == "auto" else learner.C
     is_papers = learner.constraints == "auto" and learner.rho is not None
-    return Settings(
+    return settings_of(
+        learner,
+        Settings,
+        limits=Limits(),
         penalty=Penalty(C, learner.shrinkage, learner.rho),
         explicit=is_papers or learner.constraints == "explicit",
-        tol=learner.tol,
-        max_iter=learner.max_iter,
-        residual_weight=learner.residual_weight,
         n_dims=n_dims,
     )

@@ -6,9 +6,10 @@ from typing import Any
 from .._base.dims import kernel_dims, linear_dims
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units
+from .._kernels.kernel import Kernel
 from .._kernels.mapping import landmark_count
-from .._kernels.settings import KernelSettings, kernel_settings
-from .._utils.params import NUM_DIMS, integer, one_of, real
+from .._kernels.settings import resolve_kernel
+from .._utils.params import NUM_DIMS, integer, one_of, real, settings_of
 from .._utils.typing import Seed
 
 TRIPLET_RULES = {
@@ -33,8 +34,8 @@ class TripletSettings:
 
     scaled: bool
     n_dims: int
-    n_targets: int
-    n_impostors: int
+    k: int
+    v: int
     alpha: float | None
     eta0: float
     tol: float
@@ -43,29 +44,37 @@ class TripletSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class KernelTripletSettings(TripletSettings):
-    """Adds the kernel and its landmarks."""
+    """Adds the kernel, which is None if it is to be learned, and its landmarks."""
 
-    kernel: KernelSettings
+    kernel: Kernel | None
     n_landmarks: int
     random_state: Seed
 
 
 def resolve_lodml(learner: Any, training: TrainingSet) -> TripletSettings:
     """Resolve LODML's parameters."""
-    X, weights, scaled = training.X, training.relative_weights, learner.alpha == "auto"
-    if setting := _papers_setting(learner):
-        warn_of_mixed_units(training, setting)
-    n_dims = linear_dims(learner.num_dims, X, weights, scaled=scaled)
-    return TripletSettings(scaled=scaled, n_dims=n_dims, **_descent(learner))
+    alpha, scaled = _alpha(learner), learner.alpha == "auto"
+    if not scaled:
+        warn_of_mixed_units(training, f"alpha={alpha!r}")
+    n_dims = linear_dims(
+        learner.num_dims, training.X, training.relative_weights, scaled=scaled
+    )
+    return settings_of(
+        learner, TripletSettings, scaled=scaled, n_dims=n_dims, alpha=alpha
+    )
 
 
 def resolve_kodml(learner: Any, training: TrainingSet) -> KernelTripletSettings:
     """Resolve KODML's parameters."""
-    X, weights = training.X, training.relative_weights
-    kernel = kernel_settings(learner, training, _papers_setting(learner))
-    return KernelTripletSettings(
-        scaled=kernel.is_learned,
-        n_dims=kernel_dims(learner.num_dims, X, weights, kernel),
+    alpha, weights = _alpha(learner), training.relative_weights
+    setting = None if alpha is None else f"alpha={alpha!r}"
+    kernel = resolve_kernel(learner, training, weights, setting)
+    return settings_of(
+        learner,
+        KernelTripletSettings,
+        scaled=kernel is None,
+        n_dims=kernel_dims(learner.num_dims, training.X, weights, kernel),
+        alpha=alpha,
         kernel=kernel,
         n_landmarks=landmark_count(
             learner.n_landmarks,
@@ -73,21 +82,8 @@ def resolve_kodml(learner: Any, training: TrainingSet) -> KernelTripletSettings:
             exact_up_to=_EXACT_UP_TO,
             n_auto=_AUTO_LANDMARKS,
         ),
-        random_state=learner.random_state,
-        **_descent(learner),
     )
 
 
-def _papers_setting(learner: Any) -> str | None:
-    return None if learner.alpha == "auto" else f"alpha={learner.alpha!r}"
-
-
-def _descent(learner: Any) -> dict[str, Any]:
-    return {
-        "n_targets": learner.k,
-        "n_impostors": learner.v,
-        "alpha": None if learner.alpha == "auto" else learner.alpha,
-        "eta0": learner.eta0,
-        "tol": learner.tol,
-        "max_iter": learner.max_iter,
-    }
+def _alpha(learner: Any) -> float | None:
+    return None if learner.alpha == "auto" else learner.alpha

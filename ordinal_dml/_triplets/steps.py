@@ -32,7 +32,7 @@ def find_triplets(
 ) -> Triplets:
     """Find the targets and impostors of these rows, which lie at these points."""
     ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
-    neighbors = find_neighbors(points, ranks, settings.n_targets, settings.n_impostors)
+    neighbors = find_neighbors(points, ranks, settings.k, settings.v)
     return Triplets(neighbors, ranks, weights)
 
 
