@@ -14,7 +14,7 @@ from ._utils.typing import Data
 from ._voting.base import PENALTY, CaseBasedClassifier, NeighborsMixin
 from ._voting.cases import CaseBase
 from ._voting.record import NumberView, Poll, explain_votes
-from ._voting.votes import CANDIDATE_SIZES, HeldOutVotes, Queries, Votes
+from ._voting.votes import CANDIDATE_SIZES, Queries, Votes
 from .explain import SampleExplanation
 
 
@@ -26,15 +26,17 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
 
     Parameters
     ----------
-    n_neighbors : int or "auto", default=7
+    n_neighbors : int or "auto", default="auto"
         How many training rows vote; at most all. "auto" picks from 3 to 50 by
         leave-one-out error.
     dml_algorithm : learner, default=None
         Anything with ``fit`` and ``transform``, pydml's own learners included.
         ``fit`` fits a copy, which inherits the label order; wrap a fitted learner in
         :class:`~sklearn.frozen.FrozenEstimator` to use it as it is. None is Euclidean.
-    weights : {"uniform", "distance", "kernel"}, default="uniform"
-        A vote weighs 1, 1 / distance, or 1 - (distance / (1.05 * last distance))².
+    weights : {"auto", "uniform", "distance", "kernel"}, default="auto"
+        The weight of a vote: 1 for "uniform", 1 / distance for "distance", and
+        1 - (distance / (1.05 * last distance))² for "kernel". "auto" is "kernel" if
+        the number of neighbours is chosen, and "uniform" if it is given.
     penalty : {"l1", "balanced", "zero_one"} or array-like, default="l1"
         The cost of an error: its size in ranks (the median); that divided by the true
         class's frequency, so that rare classes count as much as common ones; 1 (the
@@ -77,17 +79,17 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     _rules: ClassVar[dict[str, Rule]] = {
         "n_neighbors": integer(1) | one_of("auto"),
         "dml_algorithm": LEARNER | NONE,
-        "weights": one_of("uniform", "distance", "kernel"),
+        "weights": one_of("auto", "uniform", "distance", "kernel"),
         "penalty": PENALTY,
         "n_jobs": N_JOBS,
     }
 
     def __init__(
         self,
-        n_neighbors: int | str = 7,
+        n_neighbors: int | str = "auto",
         dml_algorithm: Any = None,
         *,
-        weights: str = "uniform",
+        weights: str = "auto",
         penalty: Data = "l1",
         n_jobs: int | None = None,
         label_order: Data = None,
@@ -129,18 +131,22 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             self.dml_algorithm_ = fresh_copy(self.dml_algorithm)
             fit_apart(self.dml_algorithm_, training, np.random.default_rng(0))
         self._embedding = embed_with(self.dml_algorithm_, self._names(), self.X_)
-        if isinstance(self.n_neighbors, str):
-            rows, n_threads = training.weighted_rows, thread_count(self.n_jobs)
-            index = self._cases.index_of(self._embedding)
-            found = index.query_others(rows, max(CANDIDATE_SIZES), n_threads)
-            votes = HeldOutVotes(
-                rows, *found, self._codes, training.relative_weights, self.weights
-            )
-            self.n_neighbors_ = votes.best_size()
-        else:
-            self.n_neighbors_ = min(int(self.n_neighbors), len(training.weighted_rows))
+        self._chose_size = isinstance(self.n_neighbors, str)
+        size = max(CANDIDATE_SIZES) if self._chose_size else int(self.n_neighbors)
+        self.n_neighbors_ = min(size, len(training.weighted_rows))
+        if self._chose_size:
+            n_threads = thread_count(self.n_jobs)
+            self.n_neighbors_ = self._case_base.best_size(self._scheme, n_threads)
+            self._case_base = self._case_base.with_size(self.n_neighbors_)
         self._derive("_case_base")
         return self
+
+    @property
+    def _scheme(self) -> str:
+        """How the votes are weighted."""
+        if self.weights != "auto":
+            return self.weights
+        return "kernel" if self._chose_size else "uniform"
 
     @cached_property
     def _case_base(self) -> CaseBase:
@@ -153,7 +159,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         return NumberView(self._cases, L)
 
     def _votes(self, queries: Queries) -> Votes:
-        return self._case_base.votes(queries, self.weights)
+        return self._case_base.votes(queries, self._scheme)
 
     def _flaw_of_left_out(self) -> str | None:
         return None if self.dml_algorithm is None else super()._flaw_of_left_out()
@@ -162,7 +168,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         return self.n_neighbors_
 
     def _euclidean_rule(self) -> tuple[int, str]:
-        return self.n_neighbors_, self.weights
+        return self.n_neighbors_, self._scheme
 
     def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
         return explain_votes(poll, self._view, self._case_base)

@@ -165,6 +165,16 @@ def _from_format_3(state: State, classes: set[str]) -> State:
     return state
 
 
+def _from_format_4(state: State, classes: set[str]) -> State:
+    if "OrdinalKNN" in classes and "n_neighbors_" in state:
+        state["_chose_size"] = state["n_neighbors"] == "auto"
+    if classes & {"CMOML", "KCMOML"}:
+        state["residual_weight"] = 0
+    if "L_" in state:
+        state |= {"_row_weights": None, "_left_out": None}
+    return state
+
+
 def migrated_neighbors(state: State) -> State:
     """Bring an explanation's list of neighbours, which has no number, up to date."""
     state = dict(state)
@@ -179,4 +189,5 @@ MIGRATIONS: list[Callable[[State, set[str]], State]] = [
     _from_format_1,
     _from_format_2,
     _from_format_3,
+    _from_format_4,
 ]

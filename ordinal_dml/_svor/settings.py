@@ -95,7 +95,7 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
     """Resolve KMCVSVOR's parameters."""
     weights = _weights(learner, training)
     kernel = resolve_kernel(learner, training, weights, _papers_setting(learner))
-    n_rows = np.count_nonzero(weights)
+    n_rows = int(np.count_nonzero(weights))
     n_landmarks = landmark_count(
         learner.n_landmarks,
         n_rows,

@@ -1,7 +1,7 @@
 """The training rows that vote, and the nearest of them under one metric."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +12,12 @@ from .._neighbors.index import NeighborIndex
 from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from .votes import Queries, Votes, tally, twins_among, vote_weights
+from .votes import HeldOutVotes, Queries, Votes, tally, twins_among, vote_weights
 
 # More rows steady what is said of a typical row, and each costs a query.
 _SUBSAMPLE_ROWS = 2000
+# More rows judge a number of voters more surely, and each costs a query.
+_JUDGED_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -192,6 +194,26 @@ class CaseBase:
         if listed is not None and k <= max(self.k, listed.rows.shape[1]):
             return listed.distances[own, :k], listed.rows[own, :k]
         return queries.nearest(self.index, self.embed, k)
+
+    def best_size(self, scheme: str, n_threads: int) -> int:
+        """Return the number of voters, up to ``k``, of least leave-one-out error."""
+        cases, rows = self.cases, self.cases.weighted_rows
+        if len(rows) > _JUDGED_ROWS:  # in an order that does not depend on the rows'
+            keys = (
+                cases.weights_of(rows),
+                self.points[rows].sum(axis=1),
+                cases.codes[rows],
+            )
+            rows = rows[np.lexsort(keys)][subsample_rows(len(rows), _JUDGED_ROWS)]
+        found = self.index.query_others(rows, self.k, n_threads)
+        weights = cases.weights_of(np.arange(len(cases.X)))
+        return HeldOutVotes(rows, *found, cases.codes, weights, scheme).best_size()
+
+    def with_size(self, k: int) -> "CaseBase":
+        """Return the same cases with this many voters, and keep their index."""
+        resized = replace(self, k=k)
+        vars(resized)["index"] = self.index
+        return resized
 
     def votes(self, queries: Queries, scheme: str = "kernel") -> Votes:
         """Return the nearest cases' votes."""
