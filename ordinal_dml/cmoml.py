@@ -48,8 +48,8 @@ class CMOML(NestedLearnerMixin, Learner):
     ----------
     num_dims : int, float or None, default=None
         Rows of the map. A fraction asks for as many as there are principal components
-        holding that share of the variance. None is one per feature, of which the
-        default solver fills at most 20.
+        holding that share of the variance. None keeps the directions that the map
+        uses: at most one for each column and each training row, and at most 512.
     chain_size : int, default=7
         Length of a chain.
     neighborhood_size : int or "radius", default=20
@@ -64,6 +64,11 @@ class CMOML(NestedLearnerMixin, Learner):
         A map to start from, or a pydml learner whose ``transformer()`` is one. As in
         pydml, "euclidean" is the identity, and "scale" divides each feature by its
         range.
+    residual_weight : float or "auto", default="auto"
+        How much the Euclidean distance between the standardised columns counts beside
+        the learned distance. It makes neighbours look more alike, and keeps them steady
+        between seeds. 0 is the learned map alone. "auto" is 0.3, but 0 with
+        ``solver="de"``, a ``num_dims`` or an ``initial_transform``.
     popsize : int, default=None
         Maps per generation; by default 100 for "de", and for "es" 20, or 10 above
         600 rows.
@@ -98,6 +103,9 @@ class CMOML(NestedLearnerMixin, Learner):
         The size of each training row's neighbourhood.
     history_ : ndarray of shape (n_generations,)
         The count after each generation, among the rows that the search sees.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the mean squared movement in the learned space when that
+        column is shuffled. It is computed when it is first read.
     n_iter_ : int
         Generations run.
     classes_ : ndarray of shape (n_classes,)
@@ -107,12 +115,19 @@ class CMOML(NestedLearnerMixin, Learner):
 
     Notes
     -----
-    The result has at least as many chains as its start and, at full ``num_dims``, as
-    the Euclidean distance, which under "es" is that between standardised columns.
-    ``metadata()`` gives the three counts as
-    ``final_objective``, ``initial_objective`` and ``euclidean_objective``, all
-    around the same ``num_anchors`` rows, with ``objective_share`` (of the most
-    chains possible) and the map's ``rank``.
+    The result has at least as many chains as its start, with the residual added to
+    both. If the map may have a row for each column, the result also has at least as
+    many chains as the Euclidean distance, which under "es" is measured between
+    standardised columns. That holds with the default ``num_dims`` if the columns number
+    at most 512 and no more than the training rows. An ``initial_transform`` with
+    ``max_iter=0`` is always kept.
+
+    ``metadata()`` gives the three counts as ``final_objective``, ``initial_objective``
+    and ``euclidean_objective``, all around the same ``num_anchors`` rows. It also gives
+    ``objective_share``, the share of the most chains possible, and the map's ``rank``.
+
+    The map is linear, so a value beyond the training range moves a sample in
+    proportion, without limit.
 
     References
     ----------
@@ -138,6 +153,7 @@ class CMOML(NestedLearnerMixin, Learner):
         *,
         solver: str = "es",
         initial_transform: Any = None,
+        residual_weight: float | str = "auto",
         popsize: int | None = None,
         max_iter: int | None = None,
         max_time: float | None = None,
@@ -153,6 +169,7 @@ class CMOML(NestedLearnerMixin, Learner):
         self.neighborhood_size = neighborhood_size
         self.solver = solver
         self.initial_transform = initial_transform
+        self.residual_weight = residual_weight
         self.popsize = popsize
         self.max_iter = max_iter
         self.max_time = max_time
@@ -198,9 +215,8 @@ class CMOML(NestedLearnerMixin, Learner):
             sample = draw_sample(training, settings.n_anchors, run.rng)
             plain = plain_distance(training, sample, settings.scaled)
             sizes = neighborhood_sizes(training, sample, plain, settings, run)
-            problem, whole = chain_problems(
-                training, sample, sizes, settings.chain_size
-            )
+            problems = chain_problems(training, sample, sizes, settings.chain_size)
+            problem = problems[0]
             if settings.search.solver == "de":
                 features = given_features(problem, initial)
                 start, found = search_by_differential_evolution(
@@ -210,9 +226,10 @@ class CMOML(NestedLearnerMixin, Learner):
                 features = standardised_features(problem, n_dims, initial)
                 start = supervised_start(problem, features, n_dims, run)
                 found = search_by_evolution_strategy(problem, features, start, run)
-            self.L_, self._metadata = select_map(
-                whole, features, start, found, plain, settings, run.team
+            best = select_map(
+                training, problems, features, start, found, plain, settings, run.team
             )
+        self.L_, self._metadata = best.L, best.figures
         self.neighborhood_sizes_ = sizes
         self.history_ = np.array(run.progress.history)
         self.n_iter_ = len(self.history_)
@@ -235,7 +252,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
     Parameters
     ----------
     num_dims : int, float or None, default=None
-        Rows of the map; by default as many as X has columns, and at least two.
+        Rows of the map; by default at most as many as X has columns, and at least two.
     chain_size : int, default=7
         Length of a chain.
     neighborhood_size : int or "radius", default=20
@@ -248,6 +265,9 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         added to the landmarks. Both names mean the identity on the kernel's columns.
         A fitted learner lends its kernel if ``kernel`` is "auto". A matrix never
         changes the kernel.
+    residual_weight : float or "auto", default="auto"
+        As in :class:`CMOML`, as far as the kernel can approximate the Euclidean
+        distance. "auto" is also 0 with a named kernel or a ``gamma``.
     popsize, max_iter : int, default=None
         As in :class:`CMOML`; but with the learned kernel, up to 2,000 rows get 16
         generations.
@@ -294,6 +314,8 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         All training rows.
     landmark_indices_ : ndarray
         The training rows whose kernel columns the map uses.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`. With a precomputed kernel, it is absent.
     gamma_ : float or None
         The coefficient in use; None with the learned kernel.
     neighborhood_sizes_ : ndarray of shape (n_samples,)
@@ -307,6 +329,13 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
 
     Notes
     -----
+    With the learned kernel, ``transform`` places each training row where it would be if
+    it were new: its *left-out position*. Any other row is at ``K(X, X_) @ L_.T``. With
+    a named kernel or an ``initial_transform``, all rows are placed by that formula,
+    and training rows then look better separated than new ones.
+
+    The learned kernel treats a value beyond a column's training range as that end.
+
     ``metadata()`` is as in :class:`CMOML`. The result has at least as many chains as
     its start; the Euclidean distance is not among the maps that it can fall back on.
 
@@ -327,6 +356,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         *,
         solver: str = "es",
         initial_transform: Any = None,
+        residual_weight: float | str = "auto",
         popsize: int | None = None,
         max_iter: int | None = None,
         max_time: float | None = None,
@@ -348,6 +378,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         self.neighborhood_size = neighborhood_size
         self.solver = solver
         self.initial_transform = initial_transform
+        self.residual_weight = residual_weight
         self.popsize = popsize
         self.max_iter = max_iter
         self.max_time = max_time
@@ -372,6 +403,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         neighborhood_size: Data = None,
         *,
         sample_weight: Data = None,
+        groups: Data = None,
     ) -> Self:
         """Learn the map.
 
@@ -386,36 +418,44 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         sample_weight : array-like of shape (n_samples,), default=None
             Multiplies a row's chains and its part in the start. Only the ratios matter,
             and a row of weight 0 is absent. It must be passed by name.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. A row is left out together with
+            its whole group. By default, copies and near-copies of a row are a group.
 
         Returns
         -------
         self
             The fitted learner.
         """
-        training = self._read_training_set(X, y, sample_weight)
+        training = self._read_training_set(X, y, sample_weight, groups)
         settings = resolve_kcmoml(self, training, neighborhood_size)
+        training = training.grouped(
+            groups, list(training.X.T) if settings.scaled else []
+        )
         n_dims, initial = settings.n_searched_dims, settings.initial
         with open_run(settings.search) as run:
             sample = draw_sample(training, settings.n_anchors, run.rng)
             mapping = fit_kernel_map(training, settings, run)
             plain = plain_distance(training, sample, settings.scaled, mapping)
             sizes = neighborhood_sizes(training, sample, plain, settings, run)
-            problem, whole = chain_problems(
-                training, sample, sizes, settings.chain_size
-            )
+            problems = chain_problems(training, sample, sizes, settings.chain_size)
+            problem = problems[0]
             if settings.search.solver == "de":
                 features = kernel_columns(problem, mapping, initial)
                 start, found = search_by_differential_evolution(
                     problem, features, n_dims, run
                 )
             else:
-                features = kernel_components(problem, mapping, n_dims, initial)
+                features = kernel_components(
+                    problem, training, mapping, settings, run.rng
+                )
                 start = supervised_start(problem, features, n_dims, run)
                 found = search_by_evolution_strategy(problem, features, start, run)
-            self.L_, self._metadata = select_map(
-                whole, features, start, found, plain, settings, run.team
+            best = select_map(
+                training, problems, features, start, found, plain, settings, run.team
             )
-        self._store_kernel(mapping)
+        self.L_, self._metadata = best.L, best.figures
+        self._store_kernel(mapping, best.left_out)
         self.neighborhood_sizes_ = sizes
         self.history_ = np.array(run.progress.history)
         self.n_iter_ = len(self.history_)

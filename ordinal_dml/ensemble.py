@@ -227,7 +227,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             return fresh_copy(self.dml_algorithm)
         num_dims = _MAX_DIMS if width > _MAX_DIMS else None
         if recipe.kernel is None:
-            return CMOML(num_dims, max_iter=0, n_jobs=1)
+            return CMOML(num_dims, residual_weight=0, max_iter=0, n_jobs=1)
         return KCMOML(
             num_dims,
             max_iter=0,

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ._base.learner import KernelLearner
-from ._kernels.kernel import KERNEL_RULES, Kernel, KernelName
-from ._kernels.mapping import KernelMap, draw_landmarks
+from ._kernels.kernel import KERNEL_RULES, KernelName
+from ._kernels.mapping import KernelMap, LinearMap, draw_landmarks
 from ._stats.linalg import seeded_generator
 from ._storage.estimator import fitting
 from ._svor.classifier import ThresholdClassifier
@@ -17,7 +17,9 @@ from ._svor.settings import THRESHOLD_RULES, resolve_kmcvsvor, resolve_mcvsvor
 from ._svor.steps import (
     Optimum,
     calibrated_link,
+    distinct_cases,
     guard_against_outliers,
+    left_out_positions,
     recover_from_collapse,
     sort_by_class,
     with_penalty,
@@ -61,7 +63,8 @@ class MCVSVOR(ThresholdClassifier):
         Whether a threshold sees its two classes only, as in the paper, or all rows.
         "auto" is implicit, but explicit with ``rho``.
     num_dims : int, float or None, default=None
-        Columns of ``transform``: a number, a share of the variance of X, or all.
+        Columns of ``transform``: a number, or a share of the variance of X. The default
+        is as in :class:`CMOML`.
     residual_weight : float in [0, 1], default=0.2
         Weight of the directions other than the score in the learned distance.
     class_weight : dict, "balanced" or None, default=None
@@ -82,6 +85,8 @@ class MCVSVOR(ThresholdClassifier):
         ``label_order_[np.searchsorted(thresholds_, score, side="right")]``.
     L_ : ndarray of shape (num_dims, n_features)
         The learned map.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted; the columns of ``predict_proba``.
     label_order_ : ndarray of shape (n_classes,)
@@ -144,7 +149,9 @@ class MCVSVOR(ThresholdClassifier):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
         """Learn the score, the thresholds and the map.
 
         Parameters
@@ -156,28 +163,32 @@ class MCVSVOR(ThresholdClassifier):
         sample_weight : array-like of shape (n_samples,), default=None
             A weight of 2 equals a repeated row, and 0 drops the row. A class whose
             rows are all dropped keeps its column, and is never predicted.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. A row is left out together with
+            its whole group. By default, copies and near-copies of a row are a group.
 
         Returns
         -------
         self
             The fitted model.
         """
-        training = self._read_training_set(X, y, sample_weight)
+        training = self._read_training_set(X, y, sample_weight, groups)
         settings = resolve_mcvsvor(self, training)
-        rows, classes = sort_by_class(training.labels, settings.weights)
+        training = distinct_cases(training, groups, settings)
+        rows, classes = sort_by_class(training)
         problem, ridge = settings.problem, None
         if settings.scaled:
-            ridge = linear_scores(training.X, rows, classes)
+            ridge = linear_scores(training)
         else:
             problem = guard_against_outliers(problem, training, rows, classes)
 
         solve = partial(fit_on_columns, training.X, rows, scaled=settings.scaled)
-        optimum = Optimum(solve(classes, problem), classes, problem)
+        optimum = Optimum(solve(classes, problem), rows, classes, problem)
         optimum, model = recover_from_collapse(optimum, solve, training.X.shape[1])
 
-        self._store_decision(optimum, training.labels, rows)
-        self._store_probabilities(model, calibrated_link(model, classes, ridge))
-        self.L_ = model.L
+        self._store_decision(optimum, training.labels)
+        self._store_probabilities(model, calibrated_link(model, rows, classes, ridge))
+        self.L_ = settings.dims.fitted(model.L, training.X, rows, LinearMap())
         return self
 
 
@@ -209,7 +220,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         Whether a threshold sees its two classes only, as in the paper, or all rows.
         "auto" is implicit, but explicit with ``rho``.
     num_dims : int, float or None, default=None
-        Columns of ``transform``; by default as many as X has, and at least two.
+        Columns of ``transform``; by default at most as many as X has, and at least two.
     residual_weight : float in [0, 1], default=0.1
         Weight of the directions other than the score in the learned distance.
     class_weight : dict, "balanced" or None, default=None
@@ -256,6 +267,8 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         The training rows whose kernel columns the model uses.
     C_ : float
         The cost in use.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`. With a precomputed kernel, it is absent.
     gamma_ : float or None
         The coefficient in use; None with the learned kernel.
     classes_ : ndarray of shape (n_classes,)
@@ -265,6 +278,14 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
 
     Notes
     -----
+    With the learned kernel, ``transform`` places each training row where it would be if
+    it were new: its *left-out position*. Any other row is at ``K(X, X_) @ L_.T``. With
+    a named kernel, all rows are placed by that formula,
+    and training rows then look better separated than new ones.
+
+    The learned kernel treats a value beyond a column's training range as that end.
+
+    ``predict`` and ``decision_function`` use the fitted score for every row.
     Probabilities and ``metadata()`` are as in :class:`MCVSVOR`.
 
     References
@@ -324,7 +345,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
         """Learn the score, the thresholds and the map.
 
         Parameters
@@ -336,19 +359,23 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         sample_weight : array-like of shape (n_samples,), default=None
             A weight of 2 equals a repeated row, and 0 drops the row. A class whose
             rows are all dropped keeps its column, and is never predicted.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. A row is left out together with
+            its whole group. By default, copies and near-copies of a row are a group.
 
         Returns
         -------
         self
             The fitted model.
         """
-        training = self._read_training_set(X, y, sample_weight)
+        training = self._read_training_set(X, y, sample_weight, groups)
         settings = resolve_kmcvsvor(self, training)
-        rows, classes = sort_by_class(training.labels, settings.weights)
+        training = distinct_cases(training, groups, settings)
+        rows, classes = sort_by_class(training)
         X, problem, ridge = training.X, settings.problem, None
         if (kernel := settings.kernel) is None:
-            pilot = fit_pilot(X[rows], classes)
-            kernel, ridge = Kernel(X, pilot.kernel), pilot.scores
+            pilot = fit_pilot(training)
+            kernel, ridge = pilot.kernel, pilot.scores
             if settings.chooses_cost:
                 C = pilot.cost * problem.penalty.shrinkage
                 problem = with_penalty(problem, C=C)
@@ -366,11 +393,13 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             solve = partial(
                 fit_exact_kernel, kernel, rows, cache_size=settings.cache_size
             )
-        optimum = Optimum(solve(classes, problem), classes, problem)
+        optimum = Optimum(solve(classes, problem), rows, classes, problem)
         optimum, model = recover_from_collapse(optimum, solve, X.shape[1], ridge)
 
-        self._store_kernel(mapping)
-        self._store_decision(optimum, training.labels, rows)
-        self._store_probabilities(model, calibrated_link(model, classes, ridge))
-        self.L_, self.C_ = model.L, problem.penalty.C
+        self._store_decision(optimum, training.labels)
+        self._store_probabilities(model, calibrated_link(model, rows, classes, ridge))
+        self.L_ = settings.dims.fitted(model.L, X, rows, mapping)
+        left_out = ridge and left_out_positions(model, self.L_, training, rows, ridge)
+        self._store_kernel(mapping, left_out)
+        self.C_ = problem.penalty.C
         return self

@@ -60,6 +60,9 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
 
     Notes
     -----
+    If the number of neighbours is chosen and the training rows have copies, a sample
+    that equals some training rows gets the votes of those rows alone.
+
     Under a given distance, no prediction depends on the order of the rows; a learner
     that draws rows at random may learn another distance from them. Among equally cheap
     classes, the one nearest the mean vote wins, then the lower one. When more rows tie
@@ -132,6 +135,9 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             fit_apart(self.dml_algorithm_, training, np.random.default_rng(0))
         self._embedding = embed_with(self.dml_algorithm_, self._names(), self.X_)
         self._chose_size = isinstance(self.n_neighbors, str)
+        # The number of voters is chosen for rows without a twin.
+        has_copies = groups is None and training.groups is not None
+        self._twins_decide = self._chose_size and has_copies
         size = max(CANDIDATE_SIZES) if self._chose_size else int(self.n_neighbors)
         self.n_neighbors_ = min(size, len(training.weighted_rows))
         if self._chose_size:
@@ -159,7 +165,9 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         return NumberView(self._cases, L)
 
     def _votes(self, queries: Queries) -> Votes:
-        return self._case_base.votes(queries, self._scheme)
+        votes = self._case_base.votes(queries, self._scheme)
+        is_new = queries.own_rows is None
+        return votes.of_twins() if is_new and self._twins_decide else votes
 
     def _flaw_of_left_out(self) -> str | None:
         return None if self.dml_algorithm is None else super()._flaw_of_left_out()

@@ -8,16 +8,17 @@ from ._base.learner import KernelLearner, Learner
 from ._data.unscaled import warn_of_outliers
 from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.learning import learned_kernel_of
-from ._kernels.mapping import KernelMap, draw_landmarks
+from ._kernels.mapping import KernelMap, LinearMap, draw_landmarks
 from ._stats.linalg import seeded_generator
 from ._stats.scaling import standardise
 from ._storage.estimator import fitting
+from ._triplets.features import left_out_components, nystrom_features
 from ._triplets.settings import TRIPLET_RULES, resolve_kodml, resolve_lodml
 from ._triplets.steps import (
     find_triplets,
     fixed_order,
     minimise_triplet_loss,
-    widest_rows,
+    on_principal_axes,
 )
 from ._utils.params import RANDOM_STATE, Rule
 from ._utils.typing import Data, Seed
@@ -65,6 +66,8 @@ class LODML(Learner):
     ----------
     L_ : ndarray of shape (num_dims, n_features)
         The learned map.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted.
     label_order_ : ndarray of shape (n_classes,)
@@ -130,7 +133,7 @@ class LODML(Learner):
         training = self._read_training_set(X, y, sample_weight)
         settings = resolve_lodml(self, training)
         rows = training.weighted_rows
-        rows = rows[fixed_order(training.X[rows], training)]
+        rows = rows[fixed_order(training.X[rows], training, rows)]
         X, factors = training.X[rows], np.ones(self.n_features_in_)
         if settings.scaled:
             X, _, factors = standardise(X, training.relative_weights[rows])
@@ -140,7 +143,8 @@ class LODML(Learner):
         triplets = find_triplets(X, training, rows, settings)
         descent = minimise_triplet_loss(X, triplets, settings)
 
-        self.L_ = widest_rows(descent.L, X, triplets.ranks, settings.n_dims) * factors
+        L = on_principal_axes(descent.L, X, triplets.ranks) * factors
+        self.L_ = settings.dims.fitted(L, training.X, rows, LinearMap())
         self.n_iter_, self._metadata = descent.n_iter, descent.figures()
         return self
 
@@ -163,7 +167,7 @@ class KODML(KernelLearner):
     alpha : float or "auto", default="auto"
         Weight of the penalty. "auto" follows the kernel's scale and the rows.
     num_dims : int, float or None, default=None
-        Rows of the map; by default as many as X has columns, and at least two.
+        Rows of the map; by default at most as many as X has columns, and at least two.
     max_iter : int, default=1000
         Most subgradient steps.
     eta0 : float, default=0.1
@@ -201,12 +205,23 @@ class KODML(KernelLearner):
         The learned map, acting on ``K(X, X_)``; zero outside the landmarks.
     landmark_indices_ : ndarray
         The training rows whose kernel columns the map uses.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`. With a precomputed kernel, it is absent.
     gamma_ : float or None
         The coefficient in use; None with the learned kernel.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted.
     label_order_ : ndarray of shape (n_classes,)
         The classes, lowest first.
+
+    Notes
+    -----
+    With the learned kernel, ``transform`` places each training row where it would be if
+    it were new: its *left-out position*. Any other row is at ``K(X, X_) @ L_.T``. With
+    a named kernel, all rows are placed by that formula,
+    and training rows then look better separated than new ones.
+
+    The learned kernel treats a value beyond a column's training range as that end.
 
     References
     ----------
@@ -257,7 +272,9 @@ class KODML(KernelLearner):
         self.label_order = label_order
 
     @fitting
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
         """Learn the map.
 
         Parameters
@@ -269,29 +286,36 @@ class KODML(KernelLearner):
         sample_weight : array-like of shape (n_samples,), default=None
             A triplet weighs the product of its rows' weights. Only the ratios matter,
             and a row of weight 0 is absent.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. A row is left out together with
+            its whole group. By default, copies and near-copies of a row are a group.
 
         Returns
         -------
         self
             The fitted learner.
         """
-        training = self._read_training_set(X, y, sample_weight)
+        training = self._read_training_set(X, y, sample_weight, groups)
         settings = resolve_kodml(self, training)
-        rows, rng = training.weighted_rows, seeded_generator(settings.random_state)
+        training = training.grouped(
+            groups, list(training.X.T) if settings.scaled else []
+        )
+        rng = seeded_generator(settings.random_state)
         kernel = settings.kernel or learned_kernel_of(training)
-        mapping = KernelMap(kernel, draw_landmarks(rows, settings.n_landmarks, rng))
-        K = mapping.values(training.X[rows])
-        order = fixed_order(K, training)
-        K, rows = K[order], rows[order]
-        # On Nystrom features the penalty is a plain trace, and steps are well scaled.
-        basis = mapping.nystrom_basis()
-        features = K @ basis
+        landmarks = draw_landmarks(training.weighted_rows, settings.n_landmarks, rng)
+        mapping = KernelMap(kernel, landmarks)
+        if settings.scaled:
+            features = left_out_components(mapping, training, rng)
+        else:
+            features = nystrom_features(mapping, training)
+        rows, values = features.rows, features.values
 
-        triplets = find_triplets(K, training, rows, settings)
-        descent = minimise_triplet_loss(features, triplets, settings)
+        triplets = find_triplets(features.points, training, rows, settings)
+        descent = minimise_triplet_loss(values, triplets, settings)
 
-        L = widest_rows(descent.L, features, triplets.ranks, settings.n_dims)
-        self._store_kernel(mapping)
-        self.L_ = mapping.widened(L @ basis.T)
+        A = on_principal_axes(descent.L, values, triplets.ranks)
+        A = settings.dims.fitted(A, values, np.arange(len(rows)), LinearMap())
+        self._store_kernel(mapping, features.left_out and features.left_out.mapped(A))
+        self.L_ = mapping.widened(A @ features.basis)
         self.n_iter_, self._metadata = descent.n_iter, descent.figures()
         return self

@@ -1,39 +1,82 @@
 """Resolve ``num_dims`` into the number of rows of a map."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .._kernels.kernel import Kernel
+from .._kernels.mapping import KernelMap, LinearMap
+from .._stats.axes import with_rows
+from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
 
+# More rows keep more of a wide table's distance, and make every model and query larger.
+_MOST_DEFAULT_DIMS = 512
 # A precomputed kernel has a column per row, which would make a map far too tall.
 _PRECOMPUTED_DIMS = 16
+# An output that spreads this much less than the widest one is only rounding.
+_NO_SPREAD = 1e-6
+_FIRST_LOOK_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Dims:
+    """The rows of a map: exactly ``count`` if the user gave it, else up to it."""
+
+    count: int
+    is_given: bool
+
+    def fitted(
+        self, L: Array, X: Array, rows: Array, mapping: LinearMap | KernelMap
+    ) -> Array:
+        """Give a map its final height. ``rows`` are those of X that have weight.
+
+        A default map loses the outputs in which the training rows do not differ, but
+        keeps two for plots.
+        """
+        L = L[: self.count]
+        if self.is_given:
+            return with_rows(L, self.count)
+        L = L[L.any(axis=1)]
+        if len(L):
+            points = mapping.apply(
+                X[rows[subsample_rows(len(rows), _FIRST_LOOK_ROWS)]], L
+            )
+            least = _NO_SPREAD * np.ptp(clip_outliers(points), axis=0).max()
+            is_kept = np.ptp(points, axis=0) > least
+            if not is_kept.all():  # a rare value may have escaped the first look
+                spreads = np.ptp(mapping.apply(X, L[~is_kept])[rows], axis=0)
+                is_kept[~is_kept] = spreads > least
+            L = L[is_kept]
+        return with_rows(L, max(len(L), min(self.count, 2)))
 
 
 def linear_dims(
     num_dims: float | None, X: Array, weights: Array, *, scaled: bool
-) -> int:
+) -> Dims:
     """Resolve a count, a share of the variance of the rows with weight, or None."""
     if num_dims is None:
-        return X.shape[1]
+        n_rows = int(np.count_nonzero(weights))
+        return Dims(min(X.shape[1], n_rows, _MOST_DEFAULT_DIMS), is_given=False)
     if num_dims >= 1:
-        return min(int(num_dims), X.shape[1])
+        return Dims(min(int(num_dims), X.shape[1]), is_given=True)
     X, weights = X[weights > 0], weights[weights > 0]
     X = (standardise(X, weights).values if scaled else X)[subsample_rows(len(X))]
     held = np.cumsum(np.linalg.svd(X - X.mean(axis=0), compute_uv=False) ** 2)
-    return int(np.searchsorted(held, num_dims * held[-1])) + 1
+    return Dims(int(np.searchsorted(held, num_dims * held[-1])) + 1, is_given=True)
 
 
 def kernel_dims(
     num_dims: float | None, X: Array, weights: Array, kernel: Kernel | None
-) -> int:
+) -> Dims:
     """Resolve ``num_dims``, which with a kernel may exceed the columns of X."""
-    n_rows, n_columns = X.shape
-    if num_dims is None:
-        is_precomputed = kernel is not None and kernel.name == "precomputed"
-        most = _PRECOMPUTED_DIMS if is_precomputed else n_columns
-        return max(min(n_columns, most), 2)
-    if num_dims >= 1:
-        return min(int(num_dims), max(n_rows, n_columns))
-    return linear_dims(num_dims, X, weights, scaled=kernel is None)
+    if num_dims is not None and num_dims >= 1:
+        return Dims(min(int(num_dims), max(X.shape)), is_given=True)
+    dims = linear_dims(num_dims, X, weights, scaled=kernel is None)
+    if dims.is_given:
+        return dims
+    is_precomputed = kernel is not None and kernel.name == "precomputed"
+    count = min(dims.count, _PRECOMPUTED_DIMS) if is_precomputed else dims.count
+    return Dims(max(count, 2), is_given=False)

@@ -1,22 +1,21 @@
 """What all estimators of ordered labels share: reading their input."""
 
+from functools import cached_property
 from typing import Any
 
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import (
-    BEYOND,
-    LEAST_JUDGED_ROWS,
     check_features,
     feature_names,
-    mostly_beyond,
+    range_remarks,
     row_labels,
 )
 from .._data.labels import Labels, sorted_positions, warn_of_assumed_order
-from .._data.pairing import check_training_pairs
+from .._data.pairing import check_same_order, check_training_pairs
 from .._data.training import TrainingSet, check_supervision
-from .._stats.sampling import subsample_rows
+from .._stats.outliers import column_range
 from .._storage.estimator import StoredEstimator
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
@@ -31,9 +30,10 @@ class OrdinalEstimator(StoredEstimator):
     label_order: Data
 
     def _read_training_set(
-        self, X: Data, y: Data, sample_weight: Data = None
+        self, X: Data, y: Data, sample_weight: Data = None, groups: Data = None
     ) -> TrainingSet:
         """Check a training set of numbers, and store its rows and labels."""
+        check_same_order(X=X, groups=groups)
         training = self._check_training_set(X, y, sample_weight)
         self._store_training_set(training, row_labels(X))
         return training
@@ -50,6 +50,7 @@ class OrdinalEstimator(StoredEstimator):
         self.X_ = training.X
         self.y_ = training.labels.order[training.labels.codes]
         self._row_labels = index
+        self._derive("_training_range")
         self._store_labels(training.labels)
 
     def _store_labels(self, labels: Labels) -> None:
@@ -75,23 +76,20 @@ class OrdinalEstimator(StoredEstimator):
         """Check new samples, and return them as ``X_`` holds the training rows."""
         check_is_fitted(self)
         values = check_features(X, self)
-        if len(values) >= LEAST_JUDGED_ROWS and len(self.X_) >= _LEAST_RANGED_ROWS:
-            self._warn_of_other_ranges(values)
+        self._warn_of_other_ranges(values)
         return values
+
+    @cached_property
+    def _training_range(self) -> tuple[Array, Array]:
+        return column_range(self.X_)
 
     def _warn_of_other_ranges(self, X: Array) -> None:
         if get_tags(self).input_tags.pairwise:
             return
-        # A subsample's range clears nearly every column, and costs little.
-        seen = self.X_[subsample_rows(len(self.X_), 200)]
-        columns = mostly_beyond(X, seen.min(axis=0), seen.max(axis=0))
-        seen = self.X_[:, columns]
-        columns = columns[
-            mostly_beyond(X[:, columns], seen.min(axis=0), seen.max(axis=0))
-        ]
-        if len(columns):
+        far_only = len(self.X_) < _LEAST_RANGED_ROWS
+        if remarks := range_remarks(X, *self._training_range, far_only):
             names = feature_names(self, X.shape[1])
-            lines = (f"Column {names[j]!r} {BEYOND}" for j in columns)
+            lines = (f"Column {names[j]!r} {remark}" for j, remark in remarks.items())
             warn_caller("\n".join(lines), UserWarning)
 
     def __sklearn_tags__(self) -> Any:

@@ -1,35 +1,41 @@
 """Joins pydml's learner interface to scikit-learn's, once for all learners."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.features import with_names
+from .._data.training import TrainingSet
 from .._kernels.kernel import Kernel
+from .._kernels.left_out import LeftOut
 from .._kernels.mapping import KernelMap, LinearMap
 from .._utils.blas import single_threaded_blas
 from .._utils.memory import require_memory
 from .._utils.typing import Array, Data
+from .distance import DistanceMixin
 from .estimator import OrdinalEstimator
 from .host import DML_Algorithm, KernelDML_Algorithm
 
 
 class _WrappedTransform(
-    OrdinalEstimator, ClassNamePrefixFeaturesOutMixin, DML_Algorithm
+    OrdinalEstimator, DistanceMixin, ClassNamePrefixFeaturesOutMixin, DML_Algorithm
 ):
     """Holds the ``transform`` that scikit-learn wraps for ``set_output``."""
 
     L_: Array
+    _left_out: LeftOut | None
 
     def transform(self, X: Data) -> Array:
         return self._embed(self._read_samples(X))
 
     def _embed(self, X: Array) -> Array:
         with single_threaded_blas():
-            return self._map.apply(X, self.L_)
+            points = self._map.apply(X, self.L_)
+        left_out = self._left_out
+        return points if left_out is None else left_out.move(points, X, self.X_)
 
     @property
     def _map(self) -> LinearMap | KernelMap:
@@ -68,6 +74,10 @@ class Learner(_OptionalArgument, _WrappedTransform):
     """Base of the learners. A fit stores ``L_``, ``n_iter_`` and ``_metadata``."""
 
     _metadata: dict[str, float]
+
+    def _store_training_set(self, training: TrainingSet, index: Array | None) -> None:
+        super()._store_training_set(training, index)
+        self._row_weights, self._left_out = training.weights, None
 
     def transformer(self) -> Array:
         """Return the learned map.
@@ -123,13 +133,21 @@ class Learner(_OptionalArgument, _WrappedTransform):
 class KernelLearner(Learner, KernelDML_Algorithm):
     """Base of the kernel learners, whose map acts on ``K(X, X_)``."""
 
-    def _store_kernel(self, mapping: KernelMap) -> None:
+    # Programs that route groups to a splitter must not be asked about the learner too.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    _embedding_state = (
+        *Learner._embedding_state,
+        *("X_", "kernel_", "gamma_", "degree_", "coef0_", "kernel_params_"),
+        "landmark_indices_",
+    )
+
+    def _store_kernel(self, mapping: KernelMap, left_out: LeftOut | None) -> None:
         """Store the kernel under the names that pydml's base reads."""
         kernel = mapping.kernel
         self.kernel_, self.kernel_params_ = kernel.name, kernel.params
         self.gamma_ = kernel.gamma
         self.degree_, self.coef0_ = kernel.degree, kernel.coef0
-        self.landmark_indices_ = mapping.landmarks
+        self.landmark_indices_, self._left_out = mapping.landmarks, left_out
         self._derive("_map")
 
     @cached_property

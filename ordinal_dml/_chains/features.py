@@ -1,26 +1,24 @@
 """The features that a search maps, each kind with the starts that suit it."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
-from .._kernels.laplace import LearnedKernel
+from .._data.training import TrainingSet
+from .._kernels.components import score_and_axes
+from .._kernels.left_out import LeftOut, left_out_ridge
 from .._kernels.mapping import KernelMap, LinearMap
-from .._kernels.ridge import fit_kernel_ridge
 from .._stats.linalg import require_square_matrices
-from .._stats.ridge import class_quantiles, principal_components
 from .._stats.scaling import standardise
-from .._utils.threads import both
 from .._utils.typing import Array
 from .problem import ChainProblem
 from .search.evolution import KERNEL_STEP
 from .search.start import (
     N_COMPONENTS,
     kernel_candidates,
-    kernel_directions,
     regression_candidates,
 )
+from .settings import KernelChainSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +38,8 @@ class Features:
         The user's start, as a map on these features.
     candidates : list of ndarray
         Without one, the maps to choose a start from.
+    left_out : LeftOut or None
+        How the training rows were moved in ``values``.
     step : float
         Scales the steps that lead away from the start, where rows are few.
     """
@@ -49,12 +49,23 @@ class Features:
     basis: Array | float = 1.0
     initial: Array | None = None
     candidates: list[Array] = field(default_factory=list)
+    left_out: LeftOut | None = None
     step: float = 1.0
 
     def as_transformer(self, A: Array) -> Array:
         """Express a map of the features on the learner's own columns."""
         L = A @ self.basis if np.ndim(self.basis) == 2 else A * self.basis
         return self.mapping.widened(L)
+
+    def left_out_under(self, A: Array) -> LeftOut | None:
+        """Return how the training rows move under a map of the features."""
+        return self.left_out and self.left_out.mapped(A)
+
+    def points(self, X: Array, A: Array, training: Array) -> Array:
+        """Place rows as the fitted learner will, under a map of the features."""
+        points = self.mapping.apply(X, self.as_transformer(A))
+        left_out = self.left_out_under(A)
+        return left_out.move(points, X, training) if left_out else points
 
 
 def given_features(sample: ChainProblem, initial: Array | None) -> Features:
@@ -85,37 +96,28 @@ def kernel_columns(
 
 
 def kernel_components(
-    sample: ChainProblem, mapping: KernelMap, n_dims: int, initial: Array | None
+    sample: ChainProblem,
+    training: TrainingSet,
+    mapping: KernelMap,
+    settings: KernelChainSettings,
+    rng: np.random.Generator,
 ) -> Features:
     """Take the kernel ridge score, and then directions to set beside it."""
-    X, ranks, weights = sample.X, sample.ranks, sample.weights
-    target = class_quantiles(ranks, weights)[ranks]
-    ridge = partial(fit_kernel_ridge, mapping, X, target, weights)
-    if isinstance(kernel := mapping.kernel.name, LearnedKernel):
-        fit, others = both(ridge, lambda: _informative_axes(kernel, mapping, n_dims))
-        basis = np.vstack([kernel_directions(fit, n_dims)[0], others])
-    else:
-        basis = kernel_directions(ridge(), n_dims)
+    n_dims, initial = settings.n_searched_dims, settings.initial
+    basis, fit, rows = score_and_axes(mapping, training, max(n_dims, N_COMPONENTS), rng)
     if initial is not None:
         # Its outputs become features too, so that the search starts exactly there.
         initial = initial[:, mapping.landmarks]
-        spread = np.sqrt(mapping.values(X, initial.T).var(axis=0).sum())
-        basis = np.vstack([initial / (spread or 1.0), basis])
-    values = mapping.values(X, basis.T)
+        spread = np.sqrt(mapping.values(sample.X, initial.T).var(axis=0).sum()) or 1.0
+        basis = np.vstack([initial / spread, basis])
+    values = mapping.values(sample.X, basis.T)
     values -= values.mean(axis=0)
     features = Features(values=values, mapping=mapping, basis=basis)
     if initial is not None:
-        return replace(features, initial=np.eye(len(initial), len(basis)))
+        return replace(features, initial=spread * np.eye(len(initial), len(basis)))
+    if settings.leaves_out:
+        left_out = left_out_ridge(fit, training, rows)
+        left_out.move(values, sample.X, training.X)
+        features = replace(features, left_out=left_out)
     candidates = kernel_candidates(values, n_dims)
     return replace(features, candidates=candidates, step=KERNEL_STEP)
-
-
-def _informative_axes(kernel: LearnedKernel, mapping: KernelMap, n_dims: int) -> Array:
-    """Interpolate the learned distance's own axes by the kernel, widest first.
-
-    Its principal components would mostly repeat the score, bent in several ways.
-    """
-    points = kernel.directions(mapping.kernel.training[mapping.landmarks])
-    points = points @ principal_components(points)[1][:, : max(n_dims, N_COMPONENTS)]
-    nystrom = mapping.nystrom_basis()
-    return (points.T @ nystrom) @ nystrom.T / (np.sqrt(points.var(axis=0).sum()) or 1.0)

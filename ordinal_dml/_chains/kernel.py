@@ -10,7 +10,7 @@ from .._kernels.learning import learned_kernel_of
 from .._kernels.mapping import KernelMap, draw_landmarks
 from .._kernels.ridge import fit_kernel_ridge
 from .._stats.ridge import class_quantiles
-from .._stats.sampling import sample_rows
+from .._stats.sampling import sample_rows, subsample_rows
 from .run import Run
 from .settings import KernelChainSettings
 
@@ -26,9 +26,12 @@ _TRIAL_ROWS_PER_LANDMARK = 10
 def fit_kernel_map(
     training: TrainingSet, settings: KernelChainSettings, run: Run
 ) -> KernelMap:
-    """Return the kernel, against random landmarks and any rows that the start uses."""
+    """Return the kernel, against its landmarks and any rows that the start uses."""
     rows = training.weighted_rows
-    landmarks = draw_landmarks(rows, settings.n_landmarks, run.rng)
+    if settings.draws_landmarks:
+        landmarks = draw_landmarks(rows, settings.n_landmarks, run.rng)
+    else:  # the same for every seed, which keeps the neighbours steady
+        landmarks = rows[subsample_rows(len(rows), settings.n_landmarks)]
     if settings.initial is not None:
         landmarks = np.union1d(landmarks, np.flatnonzero(settings.initial.any(axis=0)))
         require_exact_kernel(len(landmarks), 6)

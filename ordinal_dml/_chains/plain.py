@@ -41,10 +41,6 @@ class PlainDistance:
             points[rows] = (X[rows] - X[0]) * self.factors
         return points
 
-    def as_map(self, n_columns: int) -> Array:
-        """Return the linear map that gives this distance."""
-        return np.eye(n_columns) if self.factors is None else np.diag(self.factors)
-
 
 def plain_distance(
     training: TrainingSet,

@@ -90,8 +90,11 @@ class Sample:
 def draw_sample(
     training: TrainingSet, n_anchors: int | None, rng: np.random.Generator
 ) -> Sample:
-    """Draw the rows to search on, and those around which chains are counted."""
-    rows, weights = training.weighted_rows, training.relative_weights
+    """Draw the rows to search on, and those around which chains are counted.
+
+    Of a group it takes few rows, so that a search gains nothing by finding the groups.
+    """
+    rows, weights = training.apart(rng), training.relative_weights
     least = _LIGHT_SHARE * (weights[rows] @ weights[rows]) / weights[rows].sum()
     if weights[rows].min() < least:
         # A neighbour breaks chains whatever it weighs. So light rows are thinned out,

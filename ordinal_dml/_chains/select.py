@@ -1,69 +1,79 @@
 """Choose among finished maps by their exact counts around one set of anchors."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
+from .._data.training import TrainingSet
+from .._kernels.left_out import LeftOut
 from .._kernels.mapping import LinearMap
-from .._stats.axes import with_rows
 from .._stats.linalg import importance_rotation
-from .._stats.sampling import subsample_rows
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .features import Features
 from .plain import PlainDistance
 from .problem import ChainProblem
+from .residual import with_residual
 from .settings import ChainSettings
 
-# Enough rows to order a map's axes by their variance.
-_ORIENTING_ROWS = 5000
 # Counts that run side by side finish sooner, and each holds a tree of all the rows.
 _SIDE_BY_SIDE_ROWS = 100_000
 
 
+@dataclass(frozen=True)
+class Selection:
+    """The chosen map, how it moves the training rows, and its ``metadata()``."""
+
+    L: Array
+    left_out: LeftOut | None
+    figures: dict[str, float]
+
+
 def select_map(
-    problem: ChainProblem,
+    training: TrainingSet,
+    problems: tuple[ChainProblem, ChainProblem],
     features: Features,
     start: Array,
     found: Array,
     plain: PlainDistance,
     settings: ChainSettings,
     team: ThreadTeam,
-) -> tuple[Array, dict[str, float]]:
-    """Return whichever of the search's result and its start has more chains.
+) -> Selection:
+    """Add the residual to the search's result and its start; keep the better of them.
 
     A linear map with a row for each column also competes with the plain distance,
-    unless it is the user's own start with no search. The figures of the choice are
-    returned too.
+    unless it is the user's own start with no search.
     """
-    apply, has_searched = features.mapping.apply, found is not start
-    start = features.as_transformer(start)
-    start = start if settings.initial is None else settings.initial
-    result = features.as_transformer(found) if has_searched else start
-    euclidean_points, n_columns = plain.points(problem.X), problem.X.shape[1]
-    is_full = isinstance(features.mapping, LinearMap) and settings.n_dims == n_columns
-    subsample = subsample_rows(len(problem.X), _ORIENTING_ROWS)
-
-    def oriented(L: Array) -> Array:
-        points = apply(problem.X[subsample], L)
-        return importance_rotation(points, problem.ranks[subsample]) @ L
-
-    def counts(*maps: Array | None) -> list[float]:
-        points = (euclidean_points if L is None else apply(problem.X, L) for L in maps)
-        map_tasks: Callable = team.map if len(problem.X) <= _SIDE_BY_SIDE_ROWS else map
-        return list(map_tasks(lambda Z: problem.count(Z, team), points))
-
-    L, others = oriented(result), [] if np.array_equal(start, result) else [start]
-    euclidean, final, *of_start = counts(None, L, *others)
-    initial = of_start[0] if of_start else final
-    if initial > final:  # counted again, since a turn can round a tie another way
-        L = oriented(start)
-        initial = final = counts(L)[0]
-    if euclidean > final and is_full and (has_searched or settings.initial is None):
-        L, final = oriented(plain.as_map(n_columns)), euclidean
-    return with_rows(L, settings.n_dims), _figures(
-        problem, L, initial, final, euclidean
+    (searched, whole), dims = problems, settings.dims
+    has_searched, is_given = found is not start, features.initial is not None
+    start = start if features.initial is None else features.initial
+    maps = [start, found] if has_searched else [start]
+    features, maps = with_residual(
+        searched, features, maps, plain, settings.residual_weight, dims.count
     )
+
+    def finished(A: Array) -> Array:
+        A = importance_rotation(features.values @ A.T, searched.ranks) @ A
+        return dims.fitted(A, features.values, np.arange(len(searched.X)), LinearMap())
+
+    def count(A: Array | None) -> float:
+        if A is None:
+            return whole.count(plain.points(whole.X), team)
+        return whole.count(features.points(whole.X, A, training.X), team)
+
+    maps = team.map(finished, maps)
+    map_tasks: Callable = team.map if len(whole.X) <= _SIDE_BY_SIDE_ROWS else map
+    euclidean, *counts = map_tasks(count, [None, *maps])
+    A, final = (
+        (maps[0], counts[0]) if counts[0] > counts[-1] else (maps[-1], counts[-1])
+    )
+    is_full = isinstance(features.mapping, LinearMap) and dims.count == whole.X.shape[1]
+    if euclidean > final and is_full and (has_searched or not is_given):
+        A, final = finished(np.eye(dims.count)), euclidean
+    L = features.as_transformer(A)
+    figures = _figures(whole, L, counts[0], final, euclidean)
+    return Selection(L, features.left_out_under(A), figures)
 
 
 def _figures(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from .._base.dims import kernel_dims, linear_dims
+from .._base.dims import Dims, kernel_dims, linear_dims
 from .._data.features import as_real
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units, warn_of_outliers
@@ -51,6 +51,7 @@ CHAIN_RULES = {
     "max_time": real(0) | NONE,
     "max_anchors": integer(1) | one_of("auto") | NONE,
     "callback": CALLABLE | NONE,
+    "residual_weight": real(0, closed="left") | one_of("auto"),
     **RUN_RULES,
 }
 _PAPERS_POPSIZE, _PAPERS_GENERATIONS = 100, 150
@@ -62,6 +63,8 @@ _AUTO_ANCHORS = 2000
 _AUTO_LANDMARKS, _LEARNED_LANDMARKS = 1000, 500
 # That kernel has seen the labels, so on few rows a longer search only overfits more.
 _SHORT_SEARCH, _FEW_ROWS = 16, 2000
+# More makes neighbours more alike and steadier between seeds, and costs accuracy.
+_AUTO_RESIDUAL = 0.3
 _KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")
 
 
@@ -93,10 +96,12 @@ class ChainSettings:
         The search.
     scaled : bool
         Whether the columns are put on one scale, or used as they are given.
-    n_dims, n_searched_dims : int
+    dims, n_searched_dims : Dims, int
         The rows of the map, and how many of them the search fills.
     initial : ndarray or None
         The user's start.
+    residual_weight : float
+        How much the plain distance counts beside the learned one.
     chain_size : int
         The length of a chain.
     sizes : ndarray or None
@@ -107,9 +112,10 @@ class ChainSettings:
 
     search: SearchSettings
     scaled: bool
-    n_dims: int
+    dims: Dims
     n_searched_dims: int
     initial: Array | None
+    residual_weight: float
     chain_size: int
     sizes: Array | None
     n_anchors: int | None
@@ -117,17 +123,24 @@ class ChainSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class KernelChainSettings(ChainSettings):
-    """Adds the kernel, which is None if it is to be learned, and its landmarks."""
+    """Adds the kernel, which is None if it is to be learned, and its landmarks.
+
+    Without ``draws_landmarks``, those are evenly spread rows, and not random ones.
+    With ``tunes_gamma``, trials choose the kernel's width. With ``leaves_out``,
+    training rows get their left-out positions.
+    """
 
     kernel: Kernel | None
     n_landmarks: int
+    draws_landmarks: bool
     tunes_gamma: bool
+    leaves_out: bool
 
 
 def resolve_cmoml(learner: Any, training: TrainingSet, sizes: Data) -> ChainSettings:
     """Resolve CMOML's parameters, and the neighbourhood sizes given to ``fit``."""
     X, scaled = training.X, learner.solver != "de"
-    n_dims = linear_dims(learner.num_dims, X, training.relative_weights, scaled=scaled)
+    dims = linear_dims(learner.num_dims, X, training.relative_weights, scaled=scaled)
     if not scaled:
         warn_of_mixed_units(training, "solver='de'")
         warn_of_outliers(X, training.names, "solver='de'")
@@ -135,11 +148,12 @@ def resolve_cmoml(learner: Any, training: TrainingSet, sizes: Data) -> ChainSett
     if isinstance(start, str):
         low, high = inlier_range(X)
         ranges = np.where(high > low, high - low, 1.0) if start == "scale" else 1.0
-        start = np.eye(n_dims, X.shape[1]) / ranges
+        start = np.eye(dims.count if dims.is_given else X.shape[1], X.shape[1]) / ranges
     return ChainSettings(
-        search=_search(learner, training, learner.max_iter, (n_dims, X.shape[1])),
+        search=_search(learner, training, learner.max_iter, (dims.count, X.shape[1])),
         scaled=scaled,
-        **_shape(learner, start, n_dims, X.shape[1]),
+        residual_weight=_residual_weight(learner, scaled),
+        **_shape(learner, start, dims, X.shape[1]),
         **_chains(learner, training, sizes),
     )
 
@@ -152,7 +166,7 @@ def resolve_kcmoml(
     kernel = _kernel(learner, training)
     scaled = kernel is None or isinstance(kernel.name, LearnedKernel)
     is_open = learner.gamma is None and not hasattr(start, "gamma_")
-    n_dims = kernel_dims(learner.num_dims, X, training.relative_weights, kernel)
+    dims = kernel_dims(learner.num_dims, X, training.relative_weights, kernel)
     count = _LEARNED_LANDMARKS if scaled else _AUTO_LANDMARKS
     n_landmarks = landmark_count(
         learner.n_landmarks,
@@ -162,20 +176,30 @@ def resolve_kcmoml(
     )
     require_exact_kernel(n_landmarks, 6)
     if isinstance(start, str):
-        start = np.eye(min(n_dims, len(X)), len(X))
+        start = np.eye(min(dims.count, len(X)), len(X))
     if max_iter is None and scaled and len(X) <= _FEW_ROWS:
         max_iter = _SHORT_SEARCH if learner.solver == "es" else None
     return KernelChainSettings(
-        search=_search(learner, training, max_iter, (n_dims, n_landmarks)),
+        search=_search(learner, training, max_iter, (dims.count, n_landmarks)),
         scaled=scaled,
+        residual_weight=_residual_weight(learner, scaled),
         kernel=kernel,
         n_landmarks=n_landmarks,
+        draws_landmarks=not scaled or learner.n_landmarks != "auto",
+        leaves_out=kernel is None and start is None,
         tunes_gamma=is_open
         and kernel is not None
         and kernel.name in _KERNELS_WITH_A_WIDTH,
-        **_shape(learner, start, n_dims, len(X)),
+        **_shape(learner, start, dims, len(X)),
         **_chains(learner, training, sizes),
     )
+
+
+def _residual_weight(learner: Any, scaled: bool) -> float:
+    if learner.residual_weight != "auto":
+        return learner.residual_weight
+    is_open = learner.num_dims is None and learner.initial_transform is None
+    return _AUTO_RESIDUAL if scaled and is_open else 0.0
 
 
 def _kernel(learner: Any, training: TrainingSet) -> Kernel | None:
@@ -226,15 +250,17 @@ def _chains(learner: Any, training: TrainingSet, sizes: Data) -> dict[str, Any]:
     return {"chain_size": learner.chain_size, "sizes": sizes, "n_anchors": n_anchors}
 
 
-def _shape(learner: Any, start: Any, n_dims: int, width: int) -> dict[str, Any]:
-    """Resolve the rows of the map, and give the start that many."""
-    require_map(n_dims, width)
-    is_open = learner.num_dims is None and learner.solver == "es"
-    n_searched = min(n_dims, DEFAULT_DIMS) if is_open else n_dims
+def _shape(learner: Any, start: Any, dims: Dims, width: int) -> dict[str, Any]:
+    """Resolve the rows of the map, and give the start as many as are searched."""
+    require_map(dims.count, width)
+    is_open = not dims.is_given and learner.solver == "es"
+    n_searched = min(dims.count, DEFAULT_DIMS) if is_open else dims.count
     if start is not None:
-        start = _as_matrix(start, n_dims, width)
+        # Whatever the default height, the user's start is not cut.
+        start = _as_matrix(start, dims.count if dims.is_given else width, width)
         start = with_rows(start, max(len(start), n_searched))
-    return {"n_dims": n_dims, "n_searched_dims": n_searched, "initial": start}
+        dims = replace(dims, count=max(dims.count, len(start)))
+    return {"dims": dims, "n_searched_dims": n_searched, "initial": start}
 
 
 def _as_matrix(start: Any, n_dims: int, width: int) -> Array:

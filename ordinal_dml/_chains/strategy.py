@@ -36,7 +36,6 @@ def supervised_start(
         features.candidates,
         lambda rows, maps: problem.of_rows(rows).counter().totals(run.team, maps),
         neighbors,
-        run.rng,
         map_tasks=run.team.map,
         out_of_time=run.progress.out_of_time,
     )

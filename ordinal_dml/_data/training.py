@@ -6,9 +6,11 @@ from typing import Self
 
 import numpy as np
 
+from .._stats.held_out import HoldOut
 from .._utils.typing import Array, Data
 from .groups import check_groups, folds, groups_of_copies, rows_apart, with_every_class
 from .labels import Labels, encode_target
+from .repeats import case_shares, merged_weights
 from .weights import check_weights, require_two_weighted_classes
 
 
@@ -85,6 +87,24 @@ class TrainingSet(Supervision):
 
     X: Array
     names: Array | None
+
+    @cached_property
+    def hold_out(self) -> HoldOut:
+        """What a regression leaves out when it predicts a row."""
+        if self.groups is not None:
+            return HoldOut(self.groups)
+        return HoldOut(
+            None, case_shares(self.X, self.labels.codes, self.relative_weights)
+        )
+
+    def merged(self, weights: Array, groups: Data) -> "TrainingSet":
+        """Return the set with these weights, in which only one of equal rows has any.
+
+        Repeats are merged only within the user's ``groups``.
+        """
+        numbers = None if groups is None else check_groups(groups, len(self), None)
+        weights = merged_weights(self.X, self.labels.codes, weights, numbers)
+        return replace(self, weights=weights)
 
     def part(self, rows: Array, X: Array, names: Array | None) -> "TrainingSet":
         """Return some of the rows, described by these numbers."""

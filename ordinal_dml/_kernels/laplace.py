@@ -82,11 +82,11 @@ class LearnedKernel:
 
     def against(self, basis: Array) -> Callable[[Array], Array]:
         """Return the function from samples to their kernel values on these rows."""
-        basis = self._scaled(basis)
+        basis = self.scaled(basis)
         laid_out = [term.laid_out(term.spanned(basis)) for term in self.terms]
 
         def evaluate(X: Array) -> Array:
-            X, values = self._scaled(X), np.zeros((len(X), len(basis)))
+            X, values = self.scaled(X), np.zeros((len(X), len(basis)))
             parts = zip(self.terms, self.shares, laid_out, strict=True)
             for term, share, landmarks in parts:
                 landmarks.add_kernel(term.spanned(X), -1 / term.width, share, values)
@@ -94,15 +94,19 @@ class LearnedKernel:
 
         return evaluate
 
+    def reads(self) -> Array:
+        """Mark the columns on which it depends."""
+        return np.column_stack([term.projection for term in self.terms]).any(axis=1)
+
     def directions(self, X: Array) -> Array:
         """Return the rows in all terms' spaces, each with a total variance of 1."""
-        points = [term.spanned(self._scaled(X)) for term in self.terms]
+        points = [term.spanned(self.scaled(X)) for term in self.terms]
         points = [each - each.mean(axis=0) for each in points]
         return np.hstack([p / (np.sqrt(p.var(axis=0).sum()) or 1.0) for p in points])
 
     def __call__(self, x: Array, z: Array) -> float:
         """Return the kernel value of two rows."""
-        difference = np.subtract(*self._scaled(np.array([x, z], dtype=np.float64)))
+        difference = np.subtract(*self.scaled(np.array([x, z], dtype=np.float64)))
         value = 0.0
         for term, share in zip(self.terms, self.shares, strict=True):
             order = 2 if term.distance == "euclidean" else 1
@@ -110,5 +114,6 @@ class LearnedKernel:
             value += share * np.exp(-distance / term.width)
         return float(value)
 
-    def _scaled(self, X: Array) -> Array:
+    def scaled(self, X: Array) -> Array:
+        """Return the columns as the terms see them."""
         return X if self.scales is None else self.scales.effects(X)

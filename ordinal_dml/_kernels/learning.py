@@ -9,6 +9,7 @@ import numpy as np
 from .._data.training import TrainingSet
 from .._neighbors._copies import find_copies
 from .._stats.curves import even_scales
+from .._stats.held_out import ONE_ROW, HoldOut
 from .._stats.relevance import significant_columns
 from .._stats.ridge import RidgeFit, class_quantiles, principal_components
 from .._stats.sampling import subsample_rows
@@ -31,14 +32,16 @@ _FEW_ROWS_PER_COLUMN = 10
 _MOST_COLUMNS_PER_ROW = 10
 
 
-def learn_kernel(X: Array, ranks: Array, weights: Array) -> LearnedKernel:
+def learn_kernel(
+    X: Array, ranks: Array, weights: Array, hold_out: HoldOut = ONE_ROW
+) -> LearnedKernel:
     """Learn the kernel from rows of positive weight, whatever their units or order."""
     rows = canonical_rows(X, ranks, weights, _SCALED_ROWS)
     X, ranks, weights = X[rows], ranks[rows], weights[rows]
     scales = even_scales(X, weights)
     some = subsample_rows(len(X), PILOT_ROWS)
     target, weights = class_quantiles(ranks, weights)[ranks][some], weights[some]
-    X = scales.effects(X[some])
+    X, hold_out = scales.effects(X[some]), hold_out.of_rows(rows[some])
     landmarks = X[distinct_rows(X, PILOT_LANDMARKS)]
     units = 1.0 * (np.ptp(X, axis=0) > 0)
 
@@ -50,7 +53,10 @@ def learn_kernel(X: Array, ranks: Array, weights: Array) -> LearnedKernel:
             is_hopeless = units.sum() > _MOST_COLUMNS_PER_ROW * len(X)
             choices = [telling] if is_hopeless else [telling, units]
     if choices[0].any():
-        trials = (learn_terms(each, landmarks, X, target, weights) for each in choices)
+        trials = (
+            learn_terms(each, landmarks, X, target, weights, hold_out)
+            for each in choices
+        )
         terms = min(trials, key=lambda trial: round(trial[1].error, 12))[0]
     else:
         terms = _plain_terms(units)
@@ -63,7 +69,9 @@ def learned_kernel_of(training: TrainingSet) -> Kernel:
     """Learn the kernel from a training set's rows that have weight."""
     rows, X = training.weighted_rows, training.X
     ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
-    return Kernel(X, learn_kernel(X[rows], ranks, weights))
+    return Kernel(
+        X, learn_kernel(X[rows], ranks, weights, training.hold_out.of_rows(rows))
+    )
 
 
 def canonical_rows(X: Array, ranks: Array, weights: Array, at_most: int) -> Array:
@@ -89,7 +97,7 @@ def learn_terms(
     X: Array,
     target: Array,
     weights: Array,
-    groups: Array | None = None,
+    hold_out: HoldOut,
 ) -> tuple[list[LaplaceKernel], RidgeFit]:
     """Return two kernels, whose widths are still to be set, and the pilot fit.
 
@@ -98,7 +106,7 @@ def learn_terms(
     put the columns on comparable scales, and a unit of 0 leaves one out.
     """
     plain = _plain_terms(units)
-    pilot, fit = fit_kernel_score(plain[0], landmarks, X, target, weights, groups)
+    pilot, fit = fit_kernel_score(plain[0], landmarks, X, target, weights, hold_out)
     gradients = pilot.gradients(X) * np.sqrt(weights)[:, np.newaxis]
     if not gradients.any():
         return plain, fit

@@ -1,9 +1,10 @@
 """How a learner's matrix acts on samples: on their features, or through a kernel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from .._stats.ridge import principal_components
 from .._stats.sampling import sample_rows
 from .._utils.typing import Array
 from .kernel import Kernel
@@ -27,6 +28,9 @@ class KernelMap:
 
     kernel: Kernel
     landmarks: Array
+    # Holds the basis once it is known. In Python 3.11, cached_property would take one
+    # lock for all instances, and so stall other threads.
+    _basis: list[Array] = field(default_factory=list, init=False, repr=False)
 
     def apply(self, X: Array, L: Array) -> Array:
         """Return the samples mapped by ``L``."""
@@ -36,9 +40,26 @@ class KernelMap:
         """Return the kernel against the landmarks, or that times the coefficients."""
         return self.kernel.apply(X, self.landmarks, coefficients)
 
+    @property
+    def landmark_rows(self) -> Array:
+        """The landmarks' rows of X."""
+        return self.kernel.training[self.landmarks]
+
     def nystrom_basis(self) -> Array:
         """Return the coefficients whose ``values`` are the kernel's features."""
-        return self.kernel.nystrom_basis(self.landmarks)
+        if not self._basis:
+            self._basis.append(self.kernel.nystrom_basis(self.landmarks))
+        return self._basis[0]
+
+    def interpolated_axes(self, points: Array, n_axes: int) -> Array:
+        """Return a map that takes the landmarks to the widest axes of these points.
+
+        Its outputs have a total variance of 1 there.
+        """
+        points = points - points.mean(axis=0)
+        points = points @ principal_components(points)[1][:, :n_axes]
+        basis = self.nystrom_basis()
+        return (points.T @ basis) @ basis.T / (np.sqrt(points.var(axis=0).sum()) or 1.0)
 
     def widened(self, on_landmarks: Array) -> Array:
         """Widen a matrix on the landmarks' columns to all training rows."""

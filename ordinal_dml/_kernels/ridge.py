@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from .._stats.held_out import best_penalty_for_groups
+from .._stats.held_out import ONE_ROW, HoldOut
 from .._stats.ridge import RidgeFit, fit_ridge
 from .._utils.threads import both, spread
 from .._utils.typing import Array
@@ -16,10 +16,10 @@ def fit_kernel_ridge(
     X: Array,
     target: Array,
     weights: Array,
-    groups: Array | None = None,
+    hold_out: HoldOut = ONE_ROW,
 ) -> RidgeFit:
     """Return the fit, whose coefficients and axes act on ``mapping.values``."""
-    choose = None if groups is None else partial(best_penalty_for_groups, groups=groups)
+    choose = hold_out.best_penalty
     if isinstance(mapping.kernel.name, LearnedKernel):
         # Its basis is well conditioned, so the features need never be formed.
         K, basis = both(partial(mapping.values, X), mapping.nystrom_basis)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._stats.held_out import ONE_ROW, HoldOut
 from .._stats.ridge import RidgeFit
 from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
@@ -67,12 +68,12 @@ def fit_kernel_score(
     X: Array,
     target: Array,
     weights: Array,
-    groups: Array | None = None,
+    hold_out: HoldOut = ONE_ROW,
 ) -> tuple[KernelScore, RidgeFit]:
     """Set the kernel's width by the landmarks; return the score, and its ridge fit."""
     kernel = kernel.with_width_for(landmarks)
     on_landmarks = Kernel(landmarks, LearnedKernel([kernel], np.ones(1)))
     mapping = KernelMap(on_landmarks, np.arange(len(landmarks)))
-    fit = fit_kernel_ridge(mapping, X, target, weights, groups)
+    fit = fit_kernel_ridge(mapping, X, target, weights, hold_out)
     points = kernel.project(landmarks)
     return KernelScore(kernel, points, fit.coefficients, fit.intercept), fit

@@ -1,10 +1,12 @@
 """Hand a training set, or new rows, to a nested learner."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
+from sklearn.utils.validation import has_fit_parameter
 
 from .._data.features import as_real, with_names
 from .._data.labels import Labels, carried_order, check_label_order, positions_in
@@ -93,8 +95,14 @@ def fit_nested(learner: Any, training: TrainingSet) -> None:
 
 
 def fit_apart(learner: Any, training: TrainingSet, rng: np.random.Generator) -> None:
-    """Fit a learner on rows among which it cannot just find each row's own group."""
-    if training.groups is not None and not takes_kernel_matrix(learner):
+    """Fit a learner so that it cannot just find each row's own group.
+
+    One that takes groups gets them. Any other gets only a few rows of each group.
+    """
+    if has_fit_parameter(final_estimator(learner), "groups"):
+        if training.groups is None:  # or it would look for copies again
+            training = replace(training, groups=np.arange(len(training)))
+    elif training.groups is not None and not takes_kernel_matrix(learner):
         rows = training.apart(rng)
         training = training.part(rows, training.X[rows], training.names)
     fit_nested(learner, training)

@@ -1,5 +1,7 @@
 """How a penalised fit's scores would move if each row's group were left out."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .._utils.blocks import row_blocks
@@ -72,3 +74,44 @@ def best_penalty_for_groups(path: RidgePath, groups: Array) -> tuple[int, Array]
         elif place > best[0] + 1:
             break
     return best
+
+
+@dataclass(frozen=True)
+class HoldOut:
+    """What is left out when a ridge regression predicts a row.
+
+    Attributes
+    ----------
+    groups : ndarray or None
+        The groups that are left out whole. None leaves out one row at a time.
+    shares : ndarray or None
+        Without groups, the share of a row's weight that is left out. It is below 1
+        where the row counts several separate cases. None is all of it.
+    """
+
+    groups: Array | None = None
+    shares: Array | None = None
+
+    def of_rows(self, rows: Array | slice) -> "HoldOut":
+        """Return the rule for some of the rows."""
+        return HoldOut(
+            *(v if v is None else v[rows] for v in (self.groups, self.shares))
+        )
+
+    def mean_shifts(self, values: Array, weights: Array) -> Array:
+        """Return how far the weighted mean of the values moves without each row."""
+        absent = weights if self.shares is None else weights * self.shares
+        pulls = absent * (np.average(values, weights=weights) - values)
+        if (groups := self.groups) is not None:
+            absent, pulls = (np.bincount(groups, v)[groups] for v in (absent, pulls))
+        rest = weights.sum() - absent
+        return pulls / np.where(rest > _LEAST_RESIDUAL_SHARE * absent, rest, np.inf)
+
+    def best_penalty(self, path: RidgePath) -> tuple[int, Array]:
+        """Return the ridge penalty of least held-out error, and its residuals."""
+        if self.groups is None:
+            return path.best_for_rows(self.shares)
+        return best_penalty_for_groups(path, self.groups)
+
+
+ONE_ROW = HoldOut()

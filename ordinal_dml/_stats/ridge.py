@@ -28,8 +28,8 @@ class RidgeFit:
         A prediction is ``X @ coefficients + intercept``.
     penalty : float
         The chosen weight of the squared coefficients.
-    left_out : ndarray of shape (n_samples,)
-        Each row's prediction by a fit that left it out.
+    fitted, left_out : ndarray of shape (n_samples,)
+        Each row's prediction by this fit, and by a fit that left it out.
     error : float
         The weighted mean squared error of ``left_out``.
     explained : float
@@ -43,6 +43,7 @@ class RidgeFit:
     coefficients: np.ndarray
     intercept: float
     penalty: float
+    fitted: np.ndarray
     left_out: np.ndarray
     error: float
     explained: float
@@ -131,6 +132,7 @@ def fit_ridge(
         coefficients=coefficients,
         intercept=float(level - (origin + centre) @ coefficients),
         penalty=float(penalties[best]),
+        fitted=level + X @ coefficients / roots,
         left_out=target - residuals / roots,
         error=float(residuals @ residuals / total),
         explained=float(values @ on_axes[:, best] ** 2 / total),
@@ -152,8 +154,11 @@ class RidgePath:
     on_axes: np.ndarray
     map_tasks: Callable
 
-    def best_for_rows(self) -> tuple[int, np.ndarray]:
-        """Return the penalty of least leave-one-out error, and its residuals."""
+    def best_for_rows(self, parts: np.ndarray | None = None) -> tuple[int, np.ndarray]:
+        """Return the penalty of least leave-one-out error, and its residuals.
+
+        With ``parts``, only that share of each row's weight is left out.
+        """
         dtype = np.dtype("float32" if len(self.X) > _MANY_ROWS else "float64")
         axes, inverse = self.axes.astype(dtype), self.inverse.astype(dtype)
         coefficients = self.axes @ self.on_axes
@@ -162,6 +167,8 @@ class RidgePath:
             scores = self.X[rows].astype(dtype, copy=False) @ axes
             leverages = np.square(scores, out=scores) @ inverse
             shares = 1 - self.intercept[rows, np.newaxis] ** 2 - leverages
+            if parts is not None:
+                shares = 1 - parts[rows, np.newaxis] * (1 - shares)
             errors = self.target[rows, np.newaxis] - self.X[rows] @ coefficients
             return errors / shares.clip(1e3 * np.finfo(dtype).eps)
 
@@ -172,3 +179,13 @@ class RidgePath:
     def residuals(self, place: int) -> np.ndarray:
         """Return the residuals under one penalty."""
         return self.target - self.X @ (self.axes @ self.on_axes[:, place])
+
+
+def kernel_directions(fit: RidgeFit, n_axes: int) -> np.ndarray:
+    """Return a kernel ridge's score, and then its leading principal components.
+
+    The score has unit variance, and all the components have that together.
+    """
+    score = fit.coefficients / (np.sqrt(fit.explained) or 1.0)
+    components = fit.axes.T[:n_axes]
+    return np.vstack([score, components / (np.sqrt(fit.variances.sum()) or 1.0)])

@@ -167,7 +167,7 @@ def _from_format_3(state: State, classes: set[str]) -> State:
 
 def _from_format_4(state: State, classes: set[str]) -> State:
     if "OrdinalKNN" in classes and "n_neighbors_" in state:
-        state["_chose_size"] = state["n_neighbors"] == "auto"
+        state |= {"_chose_size": state["n_neighbors"] == "auto", "_twins_decide": False}
     if classes & {"CMOML", "KCMOML"}:
         state["residual_weight"] = 0
     if "L_" in state:

@@ -19,12 +19,14 @@ class ThresholdClassifier(OrdinalClassifier, Learner):
     """Gives MCVSVOR and KMCVSVOR the methods of a scikit-learn classifier."""
 
     _coefficient_name: ClassVar[str]
+    # Programs that route groups to a splitter must not be asked about the model too.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    def _store_decision(self, optimum: Optimum, labels: Labels, rows: Array) -> None:
-        """Store the score and its thresholds; ``rows`` are those that have weight."""
+    def _store_decision(self, optimum: Optimum, labels: Labels) -> None:
+        """Store the score and its thresholds."""
         warn_unless_converged(optimum, type(self).__name__)
         model = optimum.model
-        sizes = np.bincount(labels.codes[rows], minlength=len(labels.order))
+        sizes = np.bincount(labels.codes[optimum.rows], minlength=len(labels.order))
         self._has_weight = sizes > 0
         # A class without weight gets an empty interval.
         edges = np.r_[-np.inf, model.solution.thresholds + model.shift, np.inf]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.dims import kernel_dims, linear_dims
+from .._base.dims import Dims, kernel_dims, linear_dims
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units
 from .._data.weights import with_class_weights
@@ -59,6 +59,8 @@ class ThresholdSettings:
         Whether the columns are put on one scale, or used as they are given.
     problem : Settings
         The problem to solve, and the map to build from its solution.
+    dims : Dims
+        The height of the map.
     chooses_cost : bool
         Whether the data decides C, in place of the one in ``problem``.
     """
@@ -66,6 +68,7 @@ class ThresholdSettings:
     weights: Array
     scaled: bool
     problem: Settings
+    dims: Dims
     chooses_cost: bool = False
 
 
@@ -85,9 +88,9 @@ def resolve_mcvsvor(learner: Any, training: TrainingSet) -> ThresholdSettings:
     weights, scaled = _weights(learner, training), learner.rho is None
     if setting := _papers_setting(learner):
         warn_of_mixed_units(training, setting)
-    n_dims = linear_dims(learner.num_dims, training.X, weights, scaled=scaled)
+    dims = linear_dims(learner.num_dims, training.X, weights, scaled=scaled)
     return ThresholdSettings(
-        weights=weights, scaled=scaled, problem=_problem(learner, n_dims)
+        weights=weights, scaled=scaled, problem=_problem(learner, dims.count), dims=dims
     )
 
 
@@ -102,7 +105,7 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
         exact_up_to=_LEARNED_EXACT_UP_TO if kernel is None else _EXACT_UP_TO,
         n_auto=_AUTO_LANDMARKS,
     )
-    n_dims = kernel_dims(learner.num_dims, training.X, weights, kernel)
+    dims = kernel_dims(learner.num_dims, training.X, weights, kernel)
     # The linear kernel's Nystrom features are few and exact, and survive a large shift.
     may_be_exact = learner.n_landmarks in (None, "auto") and learner.kernel != "linear"
     if not may_be_exact:
@@ -114,7 +117,8 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
         KernelThresholdSettings,
         weights=weights,
         scaled=kernel is None,
-        problem=_problem(learner, n_dims),
+        problem=_problem(learner, dims.count),
+        dims=dims,
         chooses_cost=learner.C == "auto" and kernel is None,
         kernel=kernel,
         is_exact=may_be_exact and n_landmarks == n_rows,

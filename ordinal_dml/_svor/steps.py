@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._data.labels import Labels
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_outliers
+from .._kernels.left_out import LeftOut, left_out_score
 from .._stats.linalg import require_square_matrices
 from .._stats.link import Link
-from .._utils.typing import Array
+from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .link import fit_link
 from .pilot import RidgeScores
+from .settings import ThresholdSettings
 from .solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
 from .solver.linear import SMALLEST_GAP
 from .solver.model import Model, Settings
@@ -24,9 +25,10 @@ from .solver.scatter import Classes, scatter_scale
 
 @dataclass(frozen=True)
 class Optimum:
-    """A solved problem: its model, its weighted classes and its settings."""
+    """A solved problem, with the training rows that it was solved on."""
 
     model: Model
+    rows: Array
     classes: Classes
     settings: Settings
 
@@ -44,14 +46,32 @@ class Optimum:
 Solve = Callable[[Classes, Settings], Model]
 
 
-def sort_by_class(labels: Labels, weights: Array) -> tuple[Array, Classes]:
+def sort_by_class(training: TrainingSet) -> tuple[Array, Classes]:
     """Return the rows that have weight, lowest class first, and their classes."""
+    labels, weights = training.labels, training.weights
+    assert weights is not None
     codes = labels.codes.astype(np.min_scalar_type(len(labels.order)))
     rows = np.argsort(codes, kind="stable")  # a radix sort, for narrow integers
     if not weights.all():
         rows = rows[weights[rows] > 0]
     sizes = np.bincount(codes[rows])
     return rows, Classes(sizes[sizes > 0], weights[rows])
+
+
+def distinct_cases(
+    training: TrainingSet, groups: Data, settings: ThresholdSettings
+) -> TrainingSet:
+    """Settle the rows' weights, and which rows are left out together.
+
+    Our defaults merge repeated rows, so that a weight of 2 equals a repeated row in
+    every step. Where the data decides C, the weights are scaled to a mean of 1.
+    """
+    if not settings.scaled:
+        return replace(training, weights=settings.weights).grouped(groups, [])
+    training = training.merged(settings.weights, groups)
+    if settings.chooses_cost:
+        training = replace(training, weights=training.relative_weights)
+    return training.grouped(groups, list(training.X.T))
 
 
 def with_penalty(settings: Settings, **changes: float | None) -> Settings:
@@ -104,18 +124,37 @@ def recover_from_collapse(
     if ridge is None:
         has_signal = beats_chance(scores, classes, n_columns)
     else:
-        has_signal = beats_chance(*ridge.held_out(scores), 1)
+        has_signal = beats_chance(
+            ridge.held_out(scores, optimum.rows), ridge.classes, 1
+        )
     if not has_signal:
         return optimum, model
     solution = replace(model.solution, thresholds=cuts_by_share(scores, classes))
-    return Optimum(replace(model, solution=solution), balanced, softer), model
+    return Optimum(
+        replace(model, solution=solution), optimum.rows, balanced, softer
+    ), model
 
 
-def calibrated_link(model: Model, classes: Classes, ridge: RidgeScores | None) -> Link:
+def calibrated_link(
+    model: Model, rows: Array, classes: Classes, ridge: RidgeScores | None
+) -> Link:
     """Fit the probabilities, on estimates of left-out scores if ``ridge`` is given."""
     scores = model.solution.scores
-    link = fit_link(*(ridge.held_out(scores) if ridge else (scores, classes)))
+    if ridge is not None:
+        scores, classes = ridge.held_out(scores, rows), ridge.classes
+    link = fit_link(scores, classes)
     return replace(link, level=link.level + model.shift)
+
+
+def left_out_positions(
+    model: Model, L: Array, training: TrainingSet, rows: Array, ridge: RidgeScores
+) -> LeftOut:
+    """Move the training rows along the map's first axis, which is the score."""
+    scores = model.solution.scores
+    shifts = ridge.held_out(scores, rows) - np.bincount(rows, scores)[ridge.rows]
+    left_out = left_out_score(training.X, ridge.rows, shifts, ridge.classes.weights)
+    length = model.coefficients @ model.coefficients
+    return left_out.mapped(L[:1] @ model.coefficients[:, np.newaxis] / (length or 1.0))
 
 
 def warn_unless_converged(optimum: Optimum, name: str) -> None:

@@ -89,9 +89,9 @@ class ColumnEncoder(ABC):
         is_unread = reading.states == UNREAD
         return np.flatnonzero(is_unread & (self.surprise(reading) > UNREAD_SURPRISE))
 
-    def is_beyond(self, reading: Reading) -> Array:
-        """Tell which cells lie outside the range of all training cells."""
-        return np.zeros(len(reading.states), dtype=bool)
+    def remark_on_range(self, cells: Cells, reading: Reading) -> str | None:
+        """Say so if new cells lie far or mostly beyond the training range."""
+        return None
 
     def excess(self, reading: Reading) -> Array:
         """Return how far beyond the training range each cell lies, in such ranges."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data.features import BEYOND, mostly_beyond
+from .._data.features import range_remarks
 from .._display.wording import is_missing
 from .._stats._interpolate import interpolate
 from .._storage.packing import stored_as
@@ -136,8 +136,8 @@ class ColumnEncoders:
             columns, knots, heights, starts = self._plain_scales
             if warn:
                 ends = knots[starts[:-1]], knots[starts[1:] - 1]
-                beyond = mostly_beyond(numbers, *ends)
-                warn_of_columns(table, dict.fromkeys(columns[beyond].tolist(), BEYOND))
+                said = range_remarks(numbers, *ends).items()
+                warn_of_columns(table, {int(columns[j]): text for j, text in said})
             return interpolate(numbers, knots, heights, starts), None
         outputs, unread = np.empty((len(table), len(self.sources))), None
         remarks: Remarks = {}

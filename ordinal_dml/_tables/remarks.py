@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._data.features import BEYOND, LEAST_JUDGED_ROWS
+from .._data.features import LEAST_JUDGED_ROWS
 from .._display.wording import shortened
 from .._utils.warn import warn_caller
 from .column import READ, UNREAD, ColumnEncoder, Reading
@@ -29,8 +29,7 @@ def remark_on_new(encoder: ColumnEncoder, cells: Cells, reading: Reading) -> str
         or _remark_on_unread(encoder, cells, reading)
     ):
         return remark
-    is_judged = len(reading.states) >= LEAST_JUDGED_ROWS
-    return BEYOND if is_judged and encoder.is_beyond(reading).mean() > 0.5 else None
+    return encoder.remark_on_range(cells, reading)
 
 
 def _remark_on_unread(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._data.features import remark_on_range
 from .._stats.outliers import inliers_of_sorted
 from .._stats.scaling import varies
 from .._storage.packing import stored_as
@@ -305,10 +306,13 @@ class ScaleEncoder(ColumnEncoder):
             ~pd.Series(cells.values[rows], dtype=object).isin(self.unread_texts)
         ]
 
-    def is_beyond(self, reading: Reading) -> Array:
+    def remark_on_range(self, cells: Cells, reading: Reading) -> str | None:
         if self.levels is not None or len(self.knots) == 1:
-            return super().is_beyond(reading)
-        return (reading.values < self.knots[0]) | (reading.values > self.knots[-1])
+            return None
+        low, high = self.knots[[0, -1]]
+        return remark_on_range(
+            reading.values, low, high, lambda row: cells.as_objects()[row]
+        )
 
     def remark_on(self, cells: Cells, reading: Reading) -> str | None:
         if self.is_percent and len(bare := bare_numbers(_distinct(cells))):

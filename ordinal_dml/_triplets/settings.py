@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .._base.dims import kernel_dims, linear_dims
+from .._base.dims import Dims, kernel_dims, linear_dims
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units
 from .._kernels.kernel import Kernel
@@ -33,7 +33,7 @@ class TripletSettings:
     """
 
     scaled: bool
-    n_dims: int
+    dims: Dims
     k: int
     v: int
     alpha: float | None
@@ -56,12 +56,10 @@ def resolve_lodml(learner: Any, training: TrainingSet) -> TripletSettings:
     alpha, scaled = _alpha(learner), learner.alpha == "auto"
     if not scaled:
         warn_of_mixed_units(training, f"alpha={alpha!r}")
-    n_dims = linear_dims(
+    dims = linear_dims(
         learner.num_dims, training.X, training.relative_weights, scaled=scaled
     )
-    return settings_of(
-        learner, TripletSettings, scaled=scaled, n_dims=n_dims, alpha=alpha
-    )
+    return settings_of(learner, TripletSettings, scaled=scaled, dims=dims, alpha=alpha)
 
 
 def resolve_kodml(learner: Any, training: TrainingSet) -> KernelTripletSettings:
@@ -73,7 +71,7 @@ def resolve_kodml(learner: Any, training: TrainingSet) -> KernelTripletSettings:
         learner,
         KernelTripletSettings,
         scaled=kernel is None,
-        n_dims=kernel_dims(learner.num_dims, training.X, weights, kernel),
+        dims=kernel_dims(learner.num_dims, training.X, weights, kernel),
         alpha=alpha,
         kernel=kernel,
         n_landmarks=landmark_count(

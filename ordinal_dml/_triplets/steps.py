@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import orth
 
 from .._data.training import TrainingSet
-from .._stats.axes import row_span, with_rows
+from .._stats.axes import row_span
 from .._stats.linalg import importance_rotation, require_map
 from .._stats.ridge import class_quantiles, fit_ridge
 from .._stats.sampling import subsample_rows
@@ -20,9 +20,8 @@ from .settings import TripletSettings
 _AUTO_AXES = 64
 
 
-def fixed_order(points: Array, training: TrainingSet) -> Array:
-    """Sort the rows with weight, so that no tie or rounding depends on their order."""
-    rows = training.weighted_rows
+def fixed_order(points: Array, training: TrainingSet, rows: Array) -> Array:
+    """Sort these rows, so that no tie or rounding depends on their given order."""
     keys = training.relative_weights[rows], training.labels.ranks[rows], *points.T
     return np.lexsort(keys)
 
@@ -40,7 +39,7 @@ def minimise_triplet_loss(
     features: Array, triplets: Triplets, settings: TripletSettings
 ) -> Descent:
     """Descend on the features, or within a smaller span if there are many."""
-    require_map(settings.n_dims, features.shape[1])
+    require_map(settings.dims.count, features.shape[1])
     if settings.alpha is None:
         span = _informative_span(features, triplets.ranks, triplets.weights)
     else:
@@ -56,10 +55,10 @@ def minimise_triplet_loss(
     return result if span is None else replace(result, L=result.L @ span)
 
 
-def widest_rows(L: Array, features: Array, ranks: Array, n_dims: int) -> Array:
-    """Turn a map to its principal axes, and keep the widest."""
+def on_principal_axes(L: Array, features: Array, ranks: Array) -> Array:
+    """Turn a map so that its widest output comes first."""
     some = subsample_rows(len(ranks))
-    return with_rows(importance_rotation(features[some] @ L.T, ranks[some]) @ L, n_dims)
+    return importance_rotation(features[some] @ L.T, ranks[some]) @ L
 
 
 def _informative_span(features: Array, ranks: Array, weights: Array) -> Array | None:

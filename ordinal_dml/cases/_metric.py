@@ -53,7 +53,9 @@ def fit_metric(
     # Beside the columns' half, the search was measured to add nothing to its start.
     is_wide = training.X.shape[1] > max(len(rows), _MOST_WHOLE_FEATURES)
     n_dims = DEFAULT_DIMS if is_wide else None
-    learner = CMOML(n_dims, max_iter=0, n_jobs=n_jobs, random_state=seed)
+    learner = CMOML(
+        n_dims, residual_weight=0, max_iter=0, n_jobs=n_jobs, random_state=seed
+    )
     seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
     fit_nested(learner, training.part(rows, seen, training.names))
     rows = training.weighted_rows[subsample_rows(len(training.weighted_rows))]

@@ -160,11 +160,11 @@ def plot_thresholds(
 def plot_importances(
     model: Any, *, n_columns: int | None = 15, ax: Axes | None = None
 ) -> Axes:
-    """Draw the columns' shares of all contributions to the score, the largest on top.
+    """Draw the columns' importances, the largest on top.
 
     Parameters
     ----------
-    model : fitted OrdinalCaseClassifier
+    model : fitted learner or OrdinalCaseClassifier, or a model that holds one
         The source of ``feature_importances_``.
     n_columns : int or None, default=15
         How many columns get a bar of their own; None is all.
@@ -178,7 +178,7 @@ def plot_importances(
     """
     check_value("n_columns", n_columns, integer(1) | NONE)
     classifier, _ = find_part(
-        model, "feature_importances_", "a fitted OrdinalCaseClassifier"
+        model, "feature_importances_", "a fitted learner or OrdinalCaseClassifier"
     )
     shares = classifier.feature_importances_
     names = feature_names(classifier, len(shares))
@@ -189,6 +189,8 @@ def plot_importances(
     ax.bar_label(bars, fmt="{:.1%}", padding=3, fontsize=9)
     ax.set_yticks(range(len(shown)), plain(names[column] for column in shown))
     title = "Share of all contributions to the score"
+    if hasattr(classifier, "transformer"):
+        title = "Share of the movement in the learned space"
     if len(rest := order[len(shown) :]):
         left = shares[rest].sum()
         title += f"\n(the other {len(rest)} of {len(order)} columns have {left:.0%})"

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..._stats.axes import with_rows
-from ..._stats.ridge import RidgeFit, class_quantiles, fit_ridge
-from ..._stats.sampling import sample_rows, subsample_rows
+from ..._stats.ridge import class_quantiles, fit_ridge
+from ..._stats.sampling import subsample_rows
 from .refine import Neighbors, refine
 
 # From nearly the regression's direction alone, to nearly the plain distance.
@@ -28,27 +28,17 @@ def best_start(
     candidates: list[np.ndarray],
     count: Callable[[np.ndarray, np.ndarray], np.ndarray],
     neighbors: Neighbors,
-    rng: np.random.Generator,
     **options: Callable,
 ) -> np.ndarray:
     """Take the candidate with most chains on a sample of the rows, and refine it.
 
+    The sample is not random, so that all seeds search from the same start.
     ``count(rows, maps)`` gives the chains among those rows under each map. The
     ``options`` are those of ``refine``.
     """
-    rows = sample_rows(len(X), _START_ROWS, rng)
+    rows = np.arange(len(X))[subsample_rows(len(X), _START_ROWS)]
     best = candidates[count(rows, np.array(candidates)).argmax()]
     return refine(X[rows], ranks[rows], weights[rows], best, neighbors, **options)
-
-
-def kernel_directions(fit: RidgeFit, n_dims: int) -> np.ndarray:
-    """Return a kernel ridge's score, and then its leading principal components.
-
-    The score has unit variance, and all the components have that together.
-    """
-    score = fit.coefficients / (np.sqrt(fit.explained) or 1.0)
-    components = fit.axes.T[: max(n_dims, N_COMPONENTS)]
-    return np.vstack([score, components / (np.sqrt(fit.variances.sum()) or 1.0)])
 
 
 def kernel_candidates(X: np.ndarray, n_dims: int) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ from ..._kernels.laplace import LaplaceKernel
 from ..._kernels.learning import PILOT_LANDMARKS, PILOT_ROWS, learn_terms
 from ..._kernels.score import KernelScore, fit_kernel_score
 from ..._neighbors._copies import find_copies
-from ..._stats.held_out import spread_shifts
+from ..._stats.held_out import HoldOut, spread_shifts
 from ..._storage.packing import stored_as
 from ..._utils.blocks import row_blocks
 from ..._utils.threads import ThreadTeam
@@ -60,12 +60,12 @@ def fit_mean_kernel_score(
     ``units`` put the columns on comparable scales, and a unit of 0 leaves one out.
     """
 
-    def sample_of(rows: Array) -> tuple[Array, Array, Array, Array | None]:
+    def sample_of(rows: Array) -> tuple[Array, Array, Array, HoldOut]:
         return (
             X[rows],
             target[rows],
             weights[rows],
-            None if groups is None else groups[rows],
+            HoldOut(groups).of_rows(rows),
         )
 
     rows = sample_groups(groups, np.flatnonzero(weights), _MOST_ROWS, rng)

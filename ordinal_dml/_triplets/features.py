@@ -1,0 +1,63 @@
+"""The features of a kernel on which KODML learns its metric."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data.training import TrainingSet
+from .._kernels.components import score_and_axes
+from .._kernels.left_out import LeftOut, left_out_ridge
+from .._kernels.mapping import KernelMap
+from .._utils.typing import Array
+from .steps import fixed_order
+
+# With fewer rows for each axis, the metric memorises their labels. More axes slow every
+# step, and carry little variance.
+_ROWS_PER_AXIS, _MOST_AXES = 16, 32
+
+
+@dataclass(frozen=True)
+class KernelFeatures:
+    """Training rows in the terms of the descent.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (n_rows,)
+        The training rows, in a fixed order.
+    points : ndarray of shape (n_rows, n_columns)
+        The points among which their targets and impostors are found.
+    values : ndarray of shape (n_rows, n_features)
+        Their features.
+    basis : ndarray of shape (n_features, n_landmarks)
+        Each feature's coefficients on the kernel's columns.
+    left_out : LeftOut or None
+        How the rows were moved in ``values``.
+    """
+
+    rows: Array
+    points: Array
+    values: Array
+    basis: Array
+    left_out: LeftOut | None = None
+
+
+def nystrom_features(mapping: KernelMap, training: TrainingSet) -> KernelFeatures:
+    """Take all of the kernel's features, on which the penalty is a plain trace."""
+    rows = training.weighted_rows
+    K, basis = mapping.values(training.X[rows]), mapping.nystrom_basis()
+    order = fixed_order(K, training, rows)
+    return KernelFeatures(rows[order], K[order], K[order] @ basis, basis.T)
+
+
+def left_out_components(
+    mapping: KernelMap, training: TrainingSet, rng: np.random.Generator
+) -> KernelFeatures:
+    """Take the left-out kernel ridge score, and the axes to set beside it."""
+    rows = training.apart(rng)
+    rows = rows[fixed_order(training.X[rows], training, rows)]
+    n_axes = int(np.clip(len(rows) // _ROWS_PER_AXIS, 2, _MOST_AXES))
+    basis, fit, seen = score_and_axes(mapping, training, n_axes, rng)
+    left_out = left_out_ridge(fit, training, seen)
+    X = training.X[rows]
+    values = left_out.move(mapping.values(X, basis.T), X, training.X)
+    return KernelFeatures(rows, values, values, basis, left_out)
