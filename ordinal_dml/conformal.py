@@ -179,7 +179,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         groups : array-like of shape (n_samples,), default=None
             The person, firm or other unit of each row. The default folds keep groups
             whole; a ``cv`` of your own and the estimator are given them. By default,
-            copies of a row are a group, with a warning.
+            copies and near-copies of a row are a group, with a warning.
 
         Returns
         -------

@@ -7,7 +7,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from ._data.groups import check_groups, first_rows, groups_of_copies
+from ._data.copies import groups_of_copies
+from ._data.groups import check_groups, first_rows
 from ._data.pairing import check_training_pairs
 from ._data.weights import check_weights
 from ._stats.ridge import class_quantiles
@@ -97,7 +98,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             A row's part in the quantiles, and in what is learned from ``y``. A row of
             weight 0 is absent.
         groups : array-like of shape (n_samples,), default=None
-            The rows that are held out together; by default, copies of a row.
+            The rows that are held out together; by default, copies and near-copies.
 
         Returns
         -------

@@ -121,7 +121,8 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             the ratios matter, and a row of weight 0 is absent.
         groups : array-like of shape (n_samples,), default=None
             The person, firm or other unit of each row. Whatever is held out is held out
-            by whole groups. By default, copies of a row are a group, with a warning.
+            by whole groups. By default, copies and near-copies of a row are a group,
+            with a warning.
 
         Returns
         -------

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._utils.typing import Array
-from .groups import first_twins
+from .copies import first_twins
 from .training import Supervision
 
 # Beyond this many, a row stands for several. More would only cost time and memory.

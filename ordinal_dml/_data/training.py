@@ -8,7 +8,8 @@ import numpy as np
 
 from .._stats.held_out import HoldOut
 from .._utils.typing import Array, Data
-from .groups import check_groups, folds, groups_of_copies, rows_apart, with_every_class
+from .copies import groups_of_copies
+from .groups import check_groups, folds, rows_apart, with_every_class
 from .labels import Labels, encode_target
 from .repeats import case_shares, merged_weights
 from .weights import check_weights, require_two_weighted_classes
@@ -40,7 +41,10 @@ class Supervision:
         return TrainingSet(self.labels, self.weights, self.groups, X, names)
 
     def grouped(self, groups: Data, columns: list[Array]) -> Self:
-        """Add the user's groups, or else those of rows whose columns are copies."""
+        """Decide what is held out together, for every estimator.
+
+        That is the user's groups, or else the copies and near-copies in these columns.
+        """
         if groups is None:
             found = groups_of_copies(columns, self.labels.codes, self.weighted_rows)
         else:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from .._data.copies import distinct_cells
 from .._data.features import feature_names
-from .._data.groups import distinct_cells
 from .._data.labels import positions_of
 from .._tables.column import MISSING, READ, UNREAD, ColumnEncoder
 from .._tables.table import Cells

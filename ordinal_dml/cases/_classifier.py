@@ -208,7 +208,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             give what its rows would give.
         groups : array-like of shape (n_samples,), default=None
             The person, firm or other unit of each row. Whatever is held out is held out
-            by whole groups. By default, copies of a row are a group, with a warning.
+            by whole groups. By default, copies and near-copies of a row are a group,
+            with a warning.
 
         Returns
         -------

@@ -1,0 +1,80 @@
+"""Find the few rows, such as one person's visits, that lie far closer than others."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from .._neighbors.index import NeighborIndex
+from .._stats.sampling import subsample_rows
+from .._stats.scaling import standardise
+from .._utils.typing import Array
+
+# A row's near-copies are at most this many, and the next row is this many times farther
+# away. A smaller gap would find looser visits, and more clumps that chance has made.
+_MOST_NEAR_COPIES, _GAP = 15, 3.0
+# A look at this many rows tells whether a table has any.
+_JUDGED_ROWS = 300
+# Near-copies disagree on their class at most this often, as a share of how often the
+# next row does. They must also be this many times as common as in shuffled columns.
+_DISAGREEMENT, _EXCESS = 0.4, 3
+# The least evidence of that, in standard errors.
+_LEAST_EVIDENCE = 3.0
+# More numbers place the rows more truly, and slow the search.
+_MOST_DIMS = 24
+
+
+def near_twins(columns: list[Array], codes: Array) -> Array | None:
+    """Return the first near-copy of each of these distinct rows; None if none has any.
+
+    Among few columns chance makes clumps too, and in a coarse table the levels do. So
+    the clumps must share their class, and be rare once the columns are shuffled.
+    """
+    rng, rows = np.random.default_rng(0), np.arange(len(codes))
+    judged = rows[subsample_rows(len(rows), _JUDGED_ROWS)]
+    index = _index(columns, rng)
+    sizes, neighbors = _clumps(index, judged)
+    clumped, own = np.flatnonzero(sizes), codes[judged]
+    inside = codes[neighbors[clumped, 0]] != own[clumped]
+    outside = codes[neighbors[clumped, sizes[clumped]]] != own[clumped]
+    evidence = (outside.sum() - inside.sum()) / np.sqrt((inside != outside).sum() or 1)
+    if evidence < _LEAST_EVIDENCE or inside.sum() > _DISAGREEMENT * outside.sum():
+        return None
+    shuffled = _index([rng.permutation(column) for column in columns], rng)
+    if _EXCESS * np.count_nonzero(_clumps(shuffled, judged)[0]) > len(clumped):
+        return None
+
+    sizes, neighbors = _clumps(index, rows)
+    members, places = np.nonzero(np.arange(neighbors.shape[1]) < sizes[:, np.newaxis])
+    links = np.ones(len(members)), (members, neighbors[members, places])
+    found = connected_components(coo_array(links, (len(rows),) * 2), directed=False)[1]
+    return np.unique(found, return_index=True)[1][found]
+
+
+def _index(columns: list[Array], rng: np.random.Generator) -> NeighborIndex:
+    """Index the rows by their standardised columns, or by random mixtures of many."""
+    points = standardise(np.column_stack([_numbers(c, rng) for c in columns])).values
+    if points.shape[1] > _MOST_DIMS:
+        points = points @ rng.standard_normal((points.shape[1], _MOST_DIMS))
+    return NeighborIndex(points, np.zeros(len(points), np.intp))
+
+
+def _numbers(column: Array, rng: np.random.Generator) -> Array:
+    """Give any cells numbers. Two levels lie as far apart as two random rows do."""
+    if column.dtype.kind not in "biufmM":
+        levels, distinct = pd.factorize(column, use_na_sentinel=False)
+        return rng.standard_normal(len(distinct))[levels]
+    values = column.astype(float)
+    is_known = np.isfinite(values) & ~pd.isna(column)
+    if is_known.all():
+        return values
+    return np.where(
+        is_known, values, np.median(values[is_known]) if is_known.any() else 0
+    )
+
+
+def _clumps(index: NeighborIndex, rows: Array) -> tuple[Array, Array]:
+    """Return how many neighbours lie before each row's last gap, and the neighbours."""
+    distances, neighbors = index.query_others(rows, _MOST_NEAR_COPIES + 1)
+    is_gap = (distances[:, 1:] > _GAP * distances[:, :-1]) & (distances[:, :-1] > 0)
+    return (is_gap * np.arange(1, distances.shape[1])).max(axis=1), neighbors
