@@ -10,9 +10,13 @@ from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.learning import learned_kernel_of
 from ._kernels.mapping import KernelMap, LinearMap, draw_landmarks
 from ._stats.linalg import seeded_generator
-from ._stats.scaling import standardise
 from ._storage.estimator import fitting
-from ._triplets.features import left_out_components, nystrom_features
+from ._triplets.features import (
+    ColumnBasis,
+    left_out_components,
+    nystrom_features,
+    scaled_columns,
+)
 from ._triplets.settings import TRIPLET_RULES, resolve_kodml, resolve_lodml
 from ._triplets.steps import (
     find_triplets,
@@ -134,16 +138,16 @@ class LODML(Learner):
         settings = resolve_lodml(self, training)
         rows = training.weighted_rows
         rows = rows[fixed_order(training.X[rows], training, rows)]
-        X, factors = training.X[rows], np.ones(self.n_features_in_)
+        X, basis = training.X[rows], ColumnBasis(np.ones(self.n_features_in_))
         if settings.scaled:
-            X, _, factors = standardise(X, training.relative_weights[rows])
+            X, basis = scaled_columns(X, training, rows)
         else:
             warn_of_outliers(X, training.names, "LODML with a number for alpha", rows)
 
         triplets = find_triplets(X, training, rows, settings)
         descent = minimise_triplet_loss(X, triplets, settings)
 
-        L = on_principal_axes(descent.L, X, triplets.ranks) * factors
+        L = basis.on_columns(on_principal_axes(descent.L, X, triplets.ranks))
         self.L_ = settings.dims.fitted(L, training.X, rows, LinearMap())
         self.n_iter_, self._metadata = descent.n_iter, descent.figures()
         return self

@@ -73,12 +73,14 @@ class LaplaceKernel:
 class LearnedKernel:
     """A weighted mean of Laplace kernels, on columns that ``scales`` maps first.
 
+    A ``trend`` adds one more column, ``X @ trend``, for a signal in a narrow direction.
     Called on two rows it gives their kernel value, which is how pydml evaluates it.
     """
 
     terms: list[LaplaceKernel]
     shares: Array
     scales: Curves | None = None
+    trend: Array | None = None
 
     def against(self, basis: Array) -> Callable[[Array], Array]:
         """Return the function from samples to their kernel values on these rows."""
@@ -96,7 +98,8 @@ class LearnedKernel:
 
     def reads(self) -> Array:
         """Mark the columns on which it depends."""
-        return np.column_stack([term.projection for term in self.terms]).any(axis=1)
+        is_read = np.column_stack([term.projection for term in self.terms]).any(axis=1)
+        return is_read if self.trend is None else is_read[:-1] | (self.trend != 0)
 
     def directions(self, X: Array) -> Array:
         """Return the rows in all terms' spaces, each with a total variance of 1."""
@@ -116,4 +119,6 @@ class LearnedKernel:
 
     def scaled(self, X: Array) -> Array:
         """Return the columns as the terms see them."""
+        if self.trend is not None:
+            X = np.c_[X, (X * self.trend).sum(axis=1)]
         return X if self.scales is None else self.scales.effects(X)

@@ -10,9 +10,11 @@ from .._data.training import TrainingSet
 from .._neighbors._copies import find_copies
 from .._stats.curves import even_scales
 from .._stats.held_out import ONE_ROW, HoldOut
+from .._stats.penalty import narrow_direction
 from .._stats.relevance import significant_columns
 from .._stats.ridge import RidgeFit, class_quantiles, principal_components
 from .._stats.sampling import subsample_rows
+from .._stats.scaling import standardise
 from .._utils.typing import Array
 from .kernel import Kernel
 from .laplace import LaplaceKernel, LearnedKernel
@@ -25,8 +27,8 @@ PILOT_LANDMARKS = 300
 _POWER = 0.35
 # More rows would steady the columns' quantiles little.
 _SCALED_ROWS = 20_000
-# With fewer rows for each, columns are screened first. That would miss those which
-# matter only together, as more rows can show.
+# With fewer rows for each, columns are screened first. More rows let the gradients find
+# effects that no screening looks for.
 _FEW_ROWS_PER_COLUMN = 10
 # With more columns than this for each row, a trial of them all only costs time.
 _MOST_COLUMNS_PER_ROW = 10
@@ -38,10 +40,18 @@ def learn_kernel(
     """Learn the kernel from rows of positive weight, whatever their units or order."""
     rows = canonical_rows(X, ranks, weights, _SCALED_ROWS)
     X, ranks, weights = X[rows], ranks[rows], weights[rows]
-    scales = even_scales(X, weights)
     some = subsample_rows(len(X), PILOT_ROWS)
-    target, weights = class_quantiles(ranks, weights)[ranks][some], weights[some]
-    X, hold_out = scales.effects(X[some]), hold_out.of_rows(rows[some])
+    target, hold_out = (
+        class_quantiles(ranks, weights)[ranks][some],
+        hold_out.of_rows(rows[some]),
+    )
+    values, _, factors = standardise(X[some], weights[some])
+    trend = narrow_direction(values, target, weights[some], hold_out)
+    if trend is not None:
+        trend = trend * factors
+        X = np.c_[X, X @ trend]
+    scales = even_scales(X, weights)
+    X, weights = scales.effects(X[some]), weights[some]
     landmarks = X[distinct_rows(X, PILOT_LANDMARKS)]
     units = 1.0 * (np.ptp(X, axis=0) > 0)
 
@@ -62,7 +72,9 @@ def learn_kernel(
         terms = _plain_terms(units)
     # Shares from left-out errors cost two more fits, and measured no better.
     shares = np.full(len(terms), 1 / len(terms))
-    return LearnedKernel([t.with_width_for(landmarks) for t in terms], shares, scales)
+    return LearnedKernel(
+        [t.with_width_for(landmarks) for t in terms], shares, scales, trend
+    )
 
 
 def learned_kernel_of(training: TrainingSet) -> Kernel:

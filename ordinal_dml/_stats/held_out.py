@@ -107,6 +107,18 @@ class HoldOut:
         rest = weights.sum() - absent
         return pulls / np.where(rest > _LEAST_RESIDUAL_SHARE * absent, rest, np.inf)
 
+    def residuals(self, path: RidgePath, place: int) -> Array:
+        """Return the held-out residuals under one penalty."""
+        whitened = np.c_[
+            path.intercept, path.X @ path.axes * np.sqrt(path.inverse[:, place])
+        ]
+        residuals, parts = path.residuals(place), np.ones(len(whitened))
+        if self.shares is not None:
+            parts = self.shares
+        return residuals + held_out_shifts(
+            whitened, parts * residuals, parts, self.groups
+        )
+
     def best_penalty(self, path: RidgePath) -> tuple[int, Array]:
         """Return the ridge penalty of least held-out error, and its residuals."""
         if self.groups is None:

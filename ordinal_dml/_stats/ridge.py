@@ -86,6 +86,7 @@ def fit_ridge(
     basis: np.ndarray | None = None,
     choose: Callable[[RidgePath], tuple[int, np.ndarray]] | None = None,
     map_tasks: Callable = map,
+    relative_penalties: np.ndarray = _RELATIVE_PENALTIES,
 ) -> RidgeFit:
     """Fit with a free intercept and positive weights, overwriting X.
 
@@ -119,11 +120,18 @@ def fit_ridge(
         gram = reduce(np.add, map_tasks(lambda rows: X[rows].T @ X[rows], blocks))
         values, axes = _nonzero_eigenpairs(product(product(basis.T, gram), basis))
         axes = product(basis, axes)
-    penalties = _RELATIVE_PENALTIES * values.max(initial=0.0)
+    penalties = relative_penalties * values.max(initial=0.0)
     inverse = 1 / (values[:, np.newaxis] + penalties)
     on_axes = (moments @ axes)[:, np.newaxis] * inverse
     paths = RidgePath(
-        X, centred_target, roots / np.sqrt(total), axes, inverse, on_axes, map_tasks
+        X,
+        centred_target,
+        roots / np.sqrt(total),
+        axes,
+        penalties,
+        inverse,
+        on_axes,
+        map_tasks,
     )
 
     best, residuals = choose(paths) if choose else paths.best_for_rows()
@@ -150,6 +158,7 @@ class RidgePath:
     target: np.ndarray
     intercept: np.ndarray
     axes: np.ndarray
+    penalties: np.ndarray
     inverse: np.ndarray
     on_axes: np.ndarray
     map_tasks: Callable

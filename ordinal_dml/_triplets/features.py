@@ -1,4 +1,4 @@
-"""The features of a kernel on which KODML learns its metric."""
+"""The features on which LODML and KODML learn their metric."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,48 @@ import numpy as np
 
 from .._data.training import TrainingSet
 from .._kernels.components import score_and_axes
+from .._kernels.learning import PILOT_ROWS
 from .._kernels.left_out import LeftOut, left_out_ridge
 from .._kernels.mapping import KernelMap
+from .._stats.held_out import ONE_ROW
+from .._stats.penalty import narrow_direction
+from .._stats.ridge import class_quantiles
+from .._stats.sampling import subsample_rows
+from .._stats.scaling import standardise
 from .._utils.typing import Array
 from .steps import fixed_order
 
 # With fewer rows for each axis, the metric memorises their labels. More axes slow every
 # step, and carry little variance.
 _ROWS_PER_AXIS, _MOST_AXES = 16, 32
+
+
+@dataclass(frozen=True)
+class ColumnBasis:
+    """The columns times their ``factors``, and then any ``narrow`` direction of those."""
+
+    factors: Array
+    narrow: Array | None = None
+
+    def on_columns(self, A: Array) -> Array:
+        """Express a map of these features on the columns."""
+        if self.narrow is not None:
+            A = A[:, :-1] + np.outer(A[:, -1], self.narrow)
+        return A * self.factors
+
+
+def scaled_columns(
+    X: Array, training: TrainingSet, rows: Array
+) -> tuple[Array, ColumnBasis]:
+    """Standardise these rows, and add a narrow direction if the labels follow one."""
+    ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
+    X, _, factors = standardise(X, weights)
+    some, target = (
+        subsample_rows(len(X), PILOT_ROWS),
+        class_quantiles(ranks, weights)[ranks],
+    )
+    narrow = narrow_direction(X[some], target[some], weights[some], ONE_ROW)
+    return X if narrow is None else np.c_[X, X @ narrow], ColumnBasis(factors, narrow)
 
 
 @dataclass(frozen=True)
