@@ -1,7 +1,7 @@
 """How much each column, taken alone, tells about an ordered label."""
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 from scipy.stats import false_discovery_control
 
 from .._utils.typing import Array
@@ -13,6 +13,10 @@ _N_BINS = 5
 _FALSE_DISCOVERIES = 0.1
 # The part of that rate which is spent on bends. Most effects are monotone.
 _BENT_SHARE = 0.2
+# How often any pair of idle columns may be taken for an interaction.
+_FALSE_PAIRS = 0.05
+# The pairs of more columns would take too much memory.
+_MOST_PAIRED_COLUMNS = 3000
 
 
 def explained_shares(X: Array, codes: Array, weights: Array) -> Array:
@@ -36,7 +40,7 @@ def explained_shares(X: Array, codes: Array, weights: Array) -> Array:
 
 
 def significant_columns(X: Array, target: Array, weights: Array) -> Array:
-    """Mark the columns along which the target rises, falls or bends beyond chance."""
+    """Mark the columns that affect the target beyond chance, alone or in a pair."""
     shares = weights / weights.sum()
     n_rows = 1 / (shares @ shares)
 
@@ -53,4 +57,17 @@ def significant_columns(X: Array, target: Array, weights: Array) -> Array:
     p = np.minimum(
         p_values(line) / (1 - _BENT_SHARE), p_values(centred(line**2)) / _BENT_SHARE
     )
-    return false_discovery_control(p.clip(max=1)) <= _FALSE_DISCOVERIES
+    is_significant = false_discovery_control(p.clip(max=1)) <= _FALSE_DISCOVERIES
+    return is_significant | _interacting_columns(line, centred(target), shares)
+
+
+def _interacting_columns(X: Array, target: Array, shares: Array) -> Array:
+    """Mark the centred columns whose product with another follows the target."""
+    n_columns = X.shape[1]
+    if n_columns > _MOST_PAIRED_COLUMNS:
+        return np.zeros(n_columns, dtype=bool)
+    pulls = X * (shares * target)[:, np.newaxis]
+    errors = np.sqrt((pulls**2).T @ X**2)
+    scores = np.abs(pulls.T @ X) / np.where(errors > 1e-12, errors, np.inf)
+    np.fill_diagonal(scores, 0.0)
+    return scores.max(axis=1) > -ndtri(_FALSE_PAIRS / n_columns**2)
