@@ -12,7 +12,7 @@ from ._stats.linalg import seeded_generator
 from ._storage.estimator import fitting
 from ._svor.classifier import ThresholdClassifier
 from ._svor.fits import fit_exact_kernel, fit_on_columns, fit_on_landmarks
-from ._svor.pilot import fit_pilot, linear_scores
+from ._svor.pilot import fit_linear_pilot, fit_pilot
 from ._svor.settings import THRESHOLD_RULES, resolve_kmcvsvor, resolve_mcvsvor
 from ._svor.steps import (
     Optimum,
@@ -24,7 +24,7 @@ from ._svor.steps import (
     sort_by_class,
     with_penalty,
 )
-from ._utils.params import RANDOM_STATE, Rule, one_of, real
+from ._utils.params import RANDOM_STATE, Rule, real
 from ._utils.typing import Data, Seed
 
 
@@ -49,12 +49,14 @@ class MCVSVOR(ThresholdClassifier):
 
     Parameters
     ----------
-    C : float, default=0.3
-        Cost of a margin violation. With ``rho`` it is on the paper's scale, which is
-        about ``n_samples`` times larger.
-    shrinkage : float in (0, 1], default=0.5
+    C : float or "auto", default="auto"
+        Cost of a margin violation. "auto" is 0.3, unless the left-out error of a ridge
+        regression clearly calls for another penalty. With ``rho``, "auto" is always
+        0.3, and ``C`` is on the paper's scale, about ``n_samples`` times larger.
+    shrinkage : float in (0, 1] or "auto", default="auto"
         How far the within-class scatter is shrunk towards a multiple of the
-        identity. 1 gives plain SVOR, with ``C`` divided by that multiple.
+        identity. 1 gives plain SVOR, with ``C`` divided by that multiple. "auto" is
+        0.5, unless that ridge regression clearly calls for another value.
     rho : float, default=None
         The paper's ridge on the summed scatter. A number asks for the paper's problem,
         on the columns as they are given. It replaces ``shrinkage``, and switches ``C``
@@ -87,6 +89,8 @@ class MCVSVOR(ThresholdClassifier):
         The learned map.
     feature_importances_ : ndarray of shape (n_features,)
         As in :class:`CMOML`.
+    C_, shrinkage_ : float
+        The cost and the shrinkage in use.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted; the columns of ``predict_proba``.
     label_order_ : ndarray of shape (n_classes,)
@@ -125,9 +129,9 @@ class MCVSVOR(ThresholdClassifier):
 
     def __init__(
         self,
-        C: float = 0.3,
+        C: float | str = "auto",
         *,
-        shrinkage: float = 0.5,
+        shrinkage: float | str = "auto",
         rho: float | None = None,
         constraints: str = "auto",
         num_dims: float | None = None,
@@ -161,8 +165,9 @@ class MCVSVOR(ThresholdClassifier):
         y : array-like of shape (n_samples,)
             Their ordered labels.
         sample_weight : array-like of shape (n_samples,), default=None
-            A weight of 2 equals a repeated row, and 0 drops the row. A class whose
-            rows are all dropped keeps its column, and is never predicted.
+            A weight of 2 equals a repeated row, and 0 drops the row. If ``C`` is chosen
+            from the data, only the ratios matter; otherwise the weights multiply ``C``.
+            A class whose rows are all dropped keeps its column, and is never predicted.
         groups : array-like of shape (n_samples,), default=None
             The person, firm or other unit of each row. A row is left out together with
             its whole group. By default, copies and near-copies of a row are a group.
@@ -176,11 +181,11 @@ class MCVSVOR(ThresholdClassifier):
         settings = resolve_mcvsvor(self, training)
         training = distinct_cases(training, groups, settings)
         rows, classes = sort_by_class(training)
-        problem, ridge = settings.problem, None
         if settings.scaled:
-            ridge = linear_scores(training)
+            problem, ridge = fit_linear_pilot(training, settings)
         else:
-            problem = guard_against_outliers(problem, training, rows, classes)
+            ridge = None
+            problem = guard_against_outliers(settings.problem, training, rows, classes)
 
         solve = partial(fit_on_columns, training.X, rows, scaled=settings.scaled)
         optimum = Optimum(solve(classes, problem), rows, classes, problem)
@@ -189,6 +194,7 @@ class MCVSVOR(ThresholdClassifier):
         self._store_decision(optimum, training.labels)
         self._store_probabilities(model, calibrated_link(model, rows, classes, ridge))
         self.L_ = settings.dims.fitted(model.L, training.X, rows, LinearMap())
+        self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
         return self
 
 
@@ -210,8 +216,8 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
     C : float or "auto", default="auto"
         Cost of a margin violation. With the learned kernel, "auto" follows the noise
         that a ridge regression finds in the labels. With any other it is 0.3.
-    shrinkage : float in (0, 1], default=0.5
-        As in :class:`MCVSVOR`. Small values make an exact fit slower.
+    shrinkage : float in (0, 1] or "auto", default=0.5
+        As in :class:`MCVSVOR`, but "auto" is 0.5. Small values make an exact fit slower.
     rho : float, default=None
         The paper's ridge on the summed scatter. A number asks for the paper's problem,
         on the columns as they are given. It replaces ``shrinkage``, and switches ``C``
@@ -265,12 +271,12 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         The learned map, acting on ``K(X, X_)``.
     landmark_indices_ : ndarray
         The training rows whose kernel columns the model uses.
-    C_ : float
-        The cost in use.
     feature_importances_ : ndarray of shape (n_features,)
         As in :class:`CMOML`. With a precomputed kernel, it is absent.
     gamma_ : float or None
         The coefficient in use; None with the learned kernel.
+    C_, shrinkage_ : float
+        The cost and the shrinkage in use.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted; the columns of ``predict_proba``.
     label_order_ : ndarray of shape (n_classes,)
@@ -298,7 +304,6 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
     _rules: ClassVar[dict[str, Rule]] = {
         **THRESHOLD_RULES,
         **KERNEL_RULES,
-        "C": real(0) | one_of("auto"),
         "cache_size": real(0),
         "random_state": RANDOM_STATE,
     }
@@ -307,7 +312,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         self,
         C: float | str = "auto",
         *,
-        shrinkage: float = 0.5,
+        shrinkage: float | str = 0.5,
         rho: float | None = None,
         constraints: str = "auto",
         num_dims: float | None = None,
@@ -357,8 +362,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         y : array-like of shape (n_samples,)
             Their ordered labels.
         sample_weight : array-like of shape (n_samples,), default=None
-            A weight of 2 equals a repeated row, and 0 drops the row. A class whose
-            rows are all dropped keeps its column, and is never predicted.
+            A weight of 2 equals a repeated row, and 0 drops the row. If ``C`` is chosen
+            from the data, only the ratios matter; otherwise the weights multiply ``C``.
+            A class whose rows are all dropped keeps its column, and is never predicted.
         groups : array-like of shape (n_samples,), default=None
             The person, firm or other unit of each row. A row is left out together with
             its whole group. By default, copies and near-copies of a row are a group.
@@ -401,5 +407,5 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         self.L_ = settings.dims.fitted(model.L, X, rows, mapping)
         left_out = ridge and left_out_positions(model, self.L_, training, rows, ridge)
         self._store_kernel(mapping, left_out)
-        self.C_ = problem.penalty.C
+        self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
         return self

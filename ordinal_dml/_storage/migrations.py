@@ -170,6 +170,8 @@ def _from_format_4(state: State, classes: set[str]) -> State:
         state |= {"_chose_size": state["n_neighbors"] == "auto", "_twins_decide": False}
     if classes & {"CMOML", "KCMOML"}:
         state["residual_weight"] = 0
+    if "thresholds_" in state and classes & {"MCVSVOR", "KMCVSVOR"}:
+        state = {"C_": state["C"], "shrinkage_": state["shrinkage"]} | state
     if "L_" in state:
         state |= {"_row_weights": None, "_left_out": None}
     return state

@@ -1,6 +1,6 @@
 """What a ridge regression tells a threshold model of the noise, in place of folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,10 +13,13 @@ from .._kernels.mapping import KernelMap
 from .._kernels.ridge import fit_kernel_ridge
 from .._kernels.supervised import fit_class_ridge, scores_as_new
 from .._stats.held_out import HoldOut
-from .._stats.ridge import class_quantiles, fit_ridge
+from .._stats.penalty import try_penalties
+from .._stats.ridge import class_quantiles
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
+from .settings import ThresholdSettings
+from .solver.model import Settings
 from .solver.scatter import Classes, scatter_scale
 
 # More of each judge the noise better, and cost the rows times the landmarks squared.
@@ -28,6 +31,9 @@ _COST_TIMES_PENALTY, _HIGHEST_COST = 1.2, 30.0
 _SCATTER_ROWS, _SCATTER_COMPONENTS = 500, 50
 # With more, a linear score is as good on new rows as on its own.
 _LINEAR_ROWS_PER_COLUMN = 20
+# More rows would show a smaller gain from another penalty, and slow every linear fit.
+_LINEAR_ROWS = 1000
+_EXPLICIT_RANGE = 10
 
 
 @dataclass(frozen=True)
@@ -128,12 +134,38 @@ def fit_pilot(training: TrainingSet) -> Pilot:
     )
 
 
-def linear_scores(training: TrainingSet) -> RidgeScores | None:
-    """Fit a linear ridge regression; None if the rows are too many to be memorised."""
-    if len(training.weighted_rows) > _LINEAR_ROWS_PER_COLUMN * training.X.shape[1]:
-        return None
-    rows = _sample(training, _ROWS)
+def fit_linear_pilot(
+    training: TrainingSet, settings: ThresholdSettings
+) -> tuple[Settings, RidgeScores | None]:
+    """Return the problem with its chosen penalty, and any scores for the probabilities.
+
+    The usual C and shrinkage stay unless a ridge regression is clearly better with
+    another penalty. Scores are needed where the rows are few enough to be memorised.
+    """
+    problem, n_columns = settings.problem, training.X.shape[1]
+    is_few = len(training.weighted_rows) <= _LINEAR_ROWS_PER_COLUMN * n_columns
+    if not (is_few or settings.chooses_cost or settings.chooses_shrinkage):
+        return problem, None
+    rows = _sample(training, _ROWS if is_few else max(_LINEAR_ROWS, 5 * n_columns))
     classes, hold_out = _classes_of(training, rows), training.hold_out.of_rows(rows)
     X = standardise(training.X[rows], classes.weights).values
-    fit = fit_ridge(X, _target(classes), classes.weights, choose=hold_out.best_penalty)
-    return RidgeScores(rows, classes, fit.fitted, fit.left_out)
+    C, shrinkage = problem.penalty.C, problem.penalty.shrinkage
+    mean_cost = C * np.mean(training.weights[rows])  # type: ignore[index]
+    usual = (
+        _COST_TIMES_PENALTY * shrinkage * (scatter_scale(X, classes) or 1.0) / mean_cost
+    )
+    trial = try_penalties(X, _target(classes), classes.weights, hold_out, usual)
+
+    factor = trial.best.penalty / usual if trial.gain else 1.0
+    if settings.chooses_shrinkage:
+        chosen = min(shrinkage * factor, 1.0)
+        factor, shrinkage = factor * shrinkage / chosen, chosen
+    if settings.chooses_cost and factor != 1:
+        # At a very small C, explicit constraints let the thresholds coincide.
+        lowest = C / _EXPLICIT_RANGE if problem.explicit else 0.0
+        C = float(np.clip(C / factor, lowest, _HIGHEST_COST))
+    scores = RidgeScores(rows, classes, trial.best.fitted, trial.best.left_out)
+    problem = replace(
+        problem, penalty=replace(problem.penalty, C=C, shrinkage=shrinkage)
+    )
+    return problem, scores if is_few else None

@@ -28,8 +28,8 @@ from .solver.model import Settings
 from .solver.scatter import Penalty
 
 THRESHOLD_RULES = {
-    "C": real(0),
-    "shrinkage": real(0, 1, closed="right"),
+    "C": real(0) | one_of("auto"),
+    "shrinkage": real(0, 1, closed="right") | one_of("auto"),
     "rho": real(0, closed="left") | NONE,
     "constraints": one_of("auto", "explicit", "implicit"),
     "num_dims": NUM_DIMS,
@@ -38,8 +38,8 @@ THRESHOLD_RULES = {
     "tol": real(0),
     "max_iter": integer(1) | NONE,
 }
-# What C="auto" means where no pilot fit measures the noise.
-_PLAIN_C = 0.3
+# What "auto" means unless the data clearly calls for something else.
+_USUAL_C, _USUAL_SHRINKAGE = 0.3, 0.5
 _EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
 # The learned kernel leaves most rows on a margin, where each slows the exact solver.
 _LEARNED_EXACT_UP_TO = 7000
@@ -61,15 +61,16 @@ class ThresholdSettings:
         The problem to solve, and the map to build from its solution.
     dims : Dims
         The height of the map.
-    chooses_cost : bool
-        Whether the data decides C, in place of the one in ``problem``.
+    chooses_cost, chooses_shrinkage : bool
+        Whether the data may change those of ``problem``.
     """
 
     weights: Array
     scaled: bool
     problem: Settings
     dims: Dims
-    chooses_cost: bool = False
+    chooses_cost: bool
+    chooses_shrinkage: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +91,12 @@ def resolve_mcvsvor(learner: Any, training: TrainingSet) -> ThresholdSettings:
         warn_of_mixed_units(training, setting)
     dims = linear_dims(learner.num_dims, training.X, weights, scaled=scaled)
     return ThresholdSettings(
-        weights=weights, scaled=scaled, problem=_problem(learner, dims.count), dims=dims
+        weights=weights,
+        scaled=scaled,
+        chooses_cost=scaled and learner.C == "auto",
+        chooses_shrinkage=scaled and learner.shrinkage == "auto",
+        problem=_problem(learner, dims.count),
+        dims=dims,
     )
 
 
@@ -120,6 +126,7 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
         problem=_problem(learner, dims.count),
         dims=dims,
         chooses_cost=learner.C == "auto" and kernel is None,
+        chooses_shrinkage=False,
         kernel=kernel,
         is_exact=may_be_exact and n_landmarks == n_rows,
         n_landmarks=n_landmarks,
@@ -136,17 +143,18 @@ def _weights(learner: Any, training: TrainingSet) -> Array:
 
 
 def _problem(learner: Any, n_dims: int) -> Settings:
-    if setting := _papers_setting(learner):
+    if (setting := _papers_setting(learner)) and learner.shrinkage != "auto":
         warn_if_ignored(learner, "shrinkage", beside=setting)
     if learner.num_dims == 1:
         warn_if_ignored(learner, "residual_weight", beside="num_dims=1")
-    C = _PLAIN_C if learner.C == "auto" else learner.C
+    C = _USUAL_C if learner.C == "auto" else learner.C
+    shrinkage = _USUAL_SHRINKAGE if learner.shrinkage == "auto" else learner.shrinkage
     is_papers = learner.constraints == "auto" and learner.rho is not None
     return settings_of(
         learner,
         Settings,
         limits=Limits(),
-        penalty=Penalty(C, learner.shrinkage, learner.rho),
+        penalty=Penalty(C, shrinkage, learner.rho),
         explicit=is_papers or learner.constraints == "explicit",
         n_dims=n_dims,
     )
