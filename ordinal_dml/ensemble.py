@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
+from ._data.codes import warn_of_codes
 from ._data.training import TrainingSet
 from ._ensemble.member import Member, fit_member, member_shares
 from ._ensemble.recipes import DEFAULT_CYCLE, LINEAR, Recipe
@@ -173,6 +174,8 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         if unscaled:
             beside = "a frozen dml_algorithm or a precomputed kernel"
             warn_if_ignored(self, "max_features", beside=beside)
+        else:
+            warn_of_codes(training)
         self._quantiles = (
             None if unscaled else feature_quantiles(training.X[training.weighted_rows])
         )

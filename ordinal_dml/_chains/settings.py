@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from .._base.dims import Dims, kernel_dims, linear_dims
+from .._data.codes import warn_of_codes
 from .._data.features import as_real
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units, warn_of_outliers
@@ -141,7 +142,9 @@ def resolve_cmoml(learner: Any, training: TrainingSet, sizes: Data) -> ChainSett
     """Resolve CMOML's parameters, and the neighbourhood sizes given to ``fit``."""
     X, scaled = training.X, learner.solver != "de"
     dims = linear_dims(learner.num_dims, X, training.relative_weights, scaled=scaled)
-    if not scaled:
+    if scaled:
+        warn_of_codes(training)
+    else:
         warn_of_mixed_units(training, "solver='de'")
         warn_of_outliers(X, training.names, "solver='de'")
     start = learner.initial_transform

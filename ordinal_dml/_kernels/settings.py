@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._data.codes import warn_of_codes
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units
 from .._utils.params import warn_if_ignored
@@ -47,6 +48,7 @@ def resolve_kernel(
     warn_if_ignored(learner, *unused, beside=setting)
     if name == "auto":
         if learner.gamma is None and papers_setting is None:
+            warn_of_codes(training)
             return None
         name, setting = "rbf", papers_setting or f"gamma={learner.gamma!r}"
     if name in _ON_ANY_COLUMNS:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .sampling import subsample_rows
@@ -13,6 +15,10 @@ _OUTLIER_FACTOR = 10.0
 _OUTLIER_SHARE = 0.05
 # With fewer cells off the median, there is no bulk to compare with.
 _LEAST_CELLS = 8
+# A code, such as -999 for "unknown", lies this many ranges from the other values, which
+# are at least this many. It fills at most this share of its column.
+_CODE_GAP, _LEAST_OTHER_VALUES, _CODE_SHARE = 5.0, 10, 0.25
+_MOST_CODES = 3  # at each end
 # A first look at this many rows clears most columns, which then need no sorting.
 _SCREENED_ROWS = 400
 
@@ -30,8 +36,38 @@ def clip_outliers(X: np.ndarray) -> np.ndarray:
 
 def inliers_of_sorted(values: np.ndarray) -> np.ndarray:
     """Return the part of one ascending column that holds no outlier."""
+    values = without_codes(values)
     (median,), (reach,) = _median_and_reach(values[np.newaxis])
     return values[np.abs(values - median) <= reach]
+
+
+def without_codes(values: np.ndarray) -> np.ndarray:
+    """Return one ascending column without the far values at its ends, however common."""
+    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])
+    distinct = values[starts[:-1]].astype(float)
+    may_go = np.diff(starts) <= np.ceil(_CODE_SHARE * len(values))
+    kept = 0, len(distinct)
+    for first in range(_MOST_CODES + 1):
+        for stop in range(len(distinct), len(distinct) - _MOST_CODES - 1, -1):
+            if stop - first < _LEAST_OTHER_VALUES or stop - first >= kept[1] - kept[0]:
+                continue
+            reach = _CODE_GAP * (distinct[stop - 1] - distinct[first])
+            if (
+                (not first or distinct[first] - distinct[first - 1] > reach)
+                and (
+                    stop == len(distinct) or distinct[stop] - distinct[stop - 1] > reach
+                )
+                and may_go[:first].all()
+                and may_go[stop:].all()
+            ):
+                kept = first, stop
+    return values[starts[kept[0]] : starts[kept[1]]]
+
+
+def clip_codes(X: np.ndarray) -> np.ndarray:
+    """Move the codes alone to the ends of their column; without any, return X."""
+    whole, others = _ranges(X, without_codes)
+    return X if np.array_equal(whole, others) else X.clip(*others)
 
 
 def _median_and_reach(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,17 +83,18 @@ def _median_and_reach(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _ranges(
-    X: np.ndarray,
+    X: np.ndarray, kept: Callable[[np.ndarray], np.ndarray] = inliers_of_sorted
 ) -> tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
     whole = column_range(X)
     low, high = whole[0].copy(), whole[1].copy()
     subsample = np.sort(X[subsample_rows(len(X), _SCREENED_ROWS)].T)
-    # Half the interquartile range is within the bulk, whatever the subsample holds.
-    median, quarter = subsample[:, subsample.shape[1] // 2], subsample.shape[1] // 4
-    bulk = (subsample[:, -1 - quarter] - subsample[:, quarter]) / 2
+    # Half the range of the middle two fifths is within the bulk, even beside a code.
+    median, tail = subsample[:, subsample.shape[1] // 2], subsample.shape[1] * 3 // 10
+    lower, upper = median - subsample[:, tail], subsample[:, -1 - tail] - median
+    bulk = np.minimum((lower + upper) / 2, 2 * np.minimum(lower, upper))
     farthest = np.maximum(high - median, median - low)
     for column in np.flatnonzero(farthest > _OUTLIER_FACTOR * bulk):
-        low[column], high[column] = inliers_of_sorted(np.sort(X[:, column]))[[0, -1]]
+        low[column], high[column] = kept(np.sort(X[:, column]))[[0, -1]]
     return whole, (low, high)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._base.dims import Dims, kernel_dims, linear_dims
+from .._data.codes import warn_of_codes
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units
 from .._data.weights import with_class_weights
@@ -89,6 +90,8 @@ def resolve_mcvsvor(learner: Any, training: TrainingSet) -> ThresholdSettings:
     weights, scaled = _weights(learner, training), learner.rho is None
     if setting := _papers_setting(learner):
         warn_of_mixed_units(training, setting)
+    else:
+        warn_of_codes(training)
     dims = linear_dims(learner.num_dims, training.X, weights, scaled=scaled)
     return ThresholdSettings(
         weights=weights,

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._data.codes import remark_on_codes
 from .._data.spelling import composed, find_respelling
 from .._display.wording import shortened
+from .._stats.outliers import without_codes
 from .._utils.typing import Array
 from .column import ColumnEncoder
 from .identifiers import is_distinct, numbers_rows, reads_as_prose
@@ -74,6 +76,9 @@ def _reconsidered(cells: Cells, scale: ScaleEncoder, found: Finding) -> Finding:
         and numbers_rows(cells.name, values)
     ):
         return Finding(None, f"{_IGNORED} {_TO_KEEP}", is_identifier=True)
+    if scale.kind == "number" and len(known := np.sort(values[np.isfinite(values)])):
+        remarks = found.remark, remark_on_codes(known, *without_codes(known)[[0, -1]])
+        return found._replace(remark=" It also ".join(filter(None, remarks)) or None)
     if scale.kind == "date" and np.isfinite(values).any():
         zone = cells.zone or zone_of_texts(cells.texts()) or "UTC"
         hours = hour_and_weekday(values[np.isfinite(values)], zone)[0]

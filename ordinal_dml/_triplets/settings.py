@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.dims import Dims, kernel_dims, linear_dims
+from .._data.codes import warn_of_codes
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units
 from .._kernels.kernel import Kernel
@@ -54,7 +55,9 @@ class KernelTripletSettings(TripletSettings):
 def resolve_lodml(learner: Any, training: TrainingSet) -> TripletSettings:
     """Resolve LODML's parameters."""
     alpha, scaled = _alpha(learner), learner.alpha == "auto"
-    if not scaled:
+    if scaled:
+        warn_of_codes(training)
+    else:
         warn_of_mixed_units(training, f"alpha={alpha!r}")
     dims = linear_dims(
         learner.num_dims, training.X, training.relative_weights, scaled=scaled

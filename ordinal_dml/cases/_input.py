@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse, vstack
 from sklearn.utils import _safe_indexing
 
+from .._data.codes import warn_of_codes
 from .._data.features import check_features
 from .._data.training import Supervision
 from .._nested.copies import fresh_copy, seed_nested
@@ -181,7 +182,10 @@ def fit_input(
         encoded = encoder._fit_table(rows.table, rows.encoders, rows.remarks, target)
         return TableInput(encoder), encoded
     if encoder is None:
-        return NumericInput(rows.encoders), check_features(rows.X, copy=True)
+        X = check_features(rows.X, copy=True)
+        names = np.array([cells.name for cells in rows.table.columns], dtype=object)
+        warn_of_codes(rows.known.with_columns(X, names))
+        return NumericInput(rows.encoders), X
     encoder, reduction = fresh_copy(encoder), None
     seed_nested(encoder, seed, overwrite=False)
     encoded = _fit_foreign(encoder, rows.X, rows.known)

@@ -14,6 +14,7 @@ from .._stats.outliers import clip_outliers
 from .._stats.ridge import principal_components
 from .._stats.sampling import subsample_rows
 from .._utils.typing import Array
+from .._utils.warn import muted
 from ..cmoml import CMOML
 from ._scores.additive import AdditiveFit
 
@@ -57,7 +58,8 @@ def fit_metric(
         n_dims, residual_weight=0, max_iter=0, n_jobs=n_jobs, random_state=seed
     )
     seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
-    fit_nested(learner, training.part(rows, seen, training.names))
+    with muted():
+        fit_nested(learner, training.part(rows, seen, training.names))
     rows = training.weighted_rows[subsample_rows(len(training.weighted_rows))]
     centred = scaled_deviations(
         clip_outliers(training.X[rows]), training.relative_weights[rows]
@@ -69,7 +71,8 @@ def fit_metric(
         len(L), initial_transform=L, max_iter=0, n_jobs=n_jobs, random_state=seed
     )
     rows = training.with_every_class(rows)
-    fit_nested(learner, training.part(rows, training.X[rows], training.names))
+    with muted():
+        fit_nested(learner, training.part(rows, training.X[rows], training.names))
     return learner
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..._stats.axes import row_span, with_rows
-from ..._stats.outliers import clip_outliers
+from ..._stats.outliers import clip_codes, clip_outliers
 from ..._stats.scaling import standardise
 from .limits import Limits
 from .linear import MAX_ITER, solve_linear
@@ -66,12 +66,13 @@ def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Mod
 
     Outliers may be errors, or an honest long tail that new rows have too. So there is
     a fit without them and one with them, and the training rows as given choose.
+    A code for a missing value is no long tail, and is in neither fit.
     """
     held = clip_outliers(X)
     model = _fit_scaled(held, classes, settings)
     if held is X:
         return model
-    codes = classes.codes
+    X, codes = clip_codes(X), classes.codes
 
     def error(model: Model) -> float:
         cuts = model.solution.thresholds + model.shift
