@@ -3,12 +3,14 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from ._data.copies import groups_of_copies
 from ._data.groups import check_groups, first_rows
+from ._data.labels import encode_labels
 from ._data.pairing import check_training_pairs
 from ._data.weights import check_weights
 from ._stats.ridge import class_quantiles
@@ -42,7 +44,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
     - Free text gets a few components of its tf-idf weights, and with ordered labels a
       ridge score of them.
     - Timestamps also count by their hour and their weekday.
-    - Names, e-mail addresses and row numbers are identifiers, and are dropped.
+    - Names, e-mail addresses, and distinct whole numbers in a column that is named like
+      an id or a saved index are identifiers, and are dropped.
     - A gap stands at its column's median. Columns with gaps in ``fit`` also get an
       output that marks them.
     - Numbers and dates saved as text are read where one reading is certain. One warning
@@ -50,6 +53,12 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
 
     Every output is then centred, and divided by the square root of its standard
     deviation, so that rare levels weigh more than their variance but do not dominate.
+
+    Parameters
+    ----------
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`. Words need it, or an
+        ordered Categorical, for the encoder to learn from them.
 
     Attributes
     ----------
@@ -76,10 +85,15 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         "sample_weight": True,
         "groups": True,
     }
+    # A subclass's constructor need not set it.
+    label_order: Data = None
     # Only during fit_transform: where fit leaves the training rows' outputs.
     _pending: list[Array] | None = None
     # Only in a fold's copy: the encoders whose verdicts it keeps.
     _like: ColumnEncoders | None = None
+
+    def __init__(self, label_order: Data = None):
+        self.label_order = label_order
 
     @fitting
     def fit(
@@ -113,6 +127,10 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         weights /= weights[weighted].mean()
         encoders, remarks = recognised(table.of_weight(weights), self._like)
         target = Target(None, weights, None)
+        if y is not None and np.shape(y) == (len(table),) and self._like is None:
+            encoders.refuse_counters(table, pd.factorize(np.asarray(y))[0])
+        if self.label_order is not None and y is not None:
+            y = encode_labels(y, self.label_order).ranks
         if encoders.learns and (ranks := ranks_if_ordered(y)) is not None:
             check_consistent_length(weights, ranks)
             if groups is None:

@@ -16,6 +16,7 @@ from .._utils.cancellation import check_cancelled
 from .._utils.typing import Array, Data
 from .column import UNREAD, UNREAD_SURPRISE, ColumnEncoder
 from .containers import as_frame, table_of
+from .identifiers import refuse_counters
 from .levels import LevelFinder
 from .recognition import recognise
 from .remarks import Remarks, remark_on_new, warn_of_columns
@@ -85,6 +86,14 @@ class ColumnEncoders:
                 alone = recognise(cells.with_values(cells.values[rows])).encoder
                 found[j] = alone if alone and alone.kind == "prose" else encoder
         return replace(self, by_column=found)
+
+    def refuse_counters(
+        self, table: Table, codes: Array, plain: Collection[int] = ()
+    ) -> None:
+        """Ask about a row number among the columns that are used, unless it is alone."""
+        used = [cells for j, _, cells in self._used(table) if j not in plain]
+        if len(table.columns) > 1:
+            refuse_counters(used, codes)
 
     def read_columns(self, table: Table) -> list[Array]:
         """Return the cells of the columns that are used."""

@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 
 from .._utils.typing import Array
+from .table import Cells
 from .words import length_in_words, words_of
 
 # Text with more distinct values per row than this names rows, and tells nothing.
 _DISTINCT_SHARE = 0.9
-# Among fewer rows, a measured whole number may well be distinct and dense.
+# Among fewer rows, a measured whole number may well be distinct.
 _LEAST_NUMBERED_ROWS = 50
-# A sample of the rows still fills this share of their numbers, and starts this near 0.
-_LEAST_FILL, _NEAR_START = 1 / 3, 0.05
+# A counter still rises by at most this much a row once some rows are held out.
+_WIDEST_STEP = 3
 _ID_NAME = re.compile(
     r"(.* )?(id|pid|uid|uuid|guid|idx|rowid|rownames|key|no|nr|serial)|id .*|index"
+    r"|level 0|index level 0|row( names?)?"
     r"|(row|record|case|serial|id) (number|num)"
 )
 # Prose has this many words a cell. Names have up to this many, each with a capital.
@@ -30,19 +32,51 @@ def is_distinct(values: Array) -> bool:
     return len(pd.unique(filled)) > max(_DISTINCT_SHARE * len(filled), 2)
 
 
-def numbers_rows(name: object, numbers: Array) -> bool:
-    """Tell distinct whole numbers that count the rows, or are named like an id."""
-    if str(name).startswith("Unnamed: ") and is_distinct(numbers):  # a saved index
+def names_rows(name: object, numbers: Array) -> bool:
+    """Tell distinct whole numbers that are named like an id or a saved index."""
+    if str(name).startswith("Unnamed: ") and is_distinct(numbers):
         return True
     numbers = numbers[~np.isnan(numbers)]
-    if len(numbers) < _LEAST_NUMBERED_ROWS or (numbers != np.floor(numbers)).any():
-        return False
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(name)).lower().strip()
-    low, high = numbers.min(), numbers.max()
-    counts = 0 <= low <= 1 + _NEAR_START * high and len(numbers) >= _LEAST_FILL * high
-    is_year = re.search(r"\b(year|yr)s?\b", spaced)
-    is_suspect = _ID_NAME.fullmatch(spaced) or (counts and not is_year)
-    return bool(is_suspect) and len(pd.unique(numbers)) == len(numbers)
+    return bool(
+        _ID_NAME.fullmatch(_spaced(name))
+        and _may_be_identifier(name, numbers)
+        and len(pd.unique(numbers)) == len(numbers)
+    )
+
+
+def refuse_counters(columns: list[Cells], codes: Array) -> None:
+    """Ask about a column that counts the rows of a table which is sorted by label."""
+    n_classes = len(np.unique(codes))
+    if (
+        np.count_nonzero(np.diff(codes)) >= n_classes
+        or not 1 < n_classes <= len(codes) / 2
+    ):
+        return
+    for cells in columns:
+        numbers = cells.values
+        if numbers.dtype.kind not in "iuf" or not _may_be_identifier(
+            cells.name, numbers
+        ):
+            continue
+        steps = np.diff(numbers.astype(float))
+        if steps.min() >= 1 and steps.mean() <= _WIDEST_STEP:
+            raise ValueError(
+                f"Column {cells.name!r} counts the rows, and the rows are sorted by "
+                "their label, so it would give the label away. If it is only a row "
+                f"number, drop it with X.drop(columns=[{cells.name!r}]). If new rows "
+                "will have it too, keep it by shuffling the rows first: "
+                "X, y = sklearn.utils.shuffle(X, y)."
+            )
+
+
+def _may_be_identifier(name: object, numbers: Array) -> bool:
+    is_year = re.search(r"\b(year|yr)s?\b", _spaced(name))
+    is_whole = (numbers == np.floor(numbers)).all()
+    return bool(len(numbers) >= _LEAST_NUMBERED_ROWS and is_whole and not is_year)
+
+
+def _spaced(name: object) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(name)).lower().strip()
 
 
 def reads_as_prose(texts: Array) -> bool:

@@ -13,7 +13,7 @@ from .._display.wording import shortened
 from .._stats.outliers import without_codes
 from .._utils.typing import Array
 from .column import ColumnEncoder
-from .identifiers import is_distinct, numbers_rows, reads_as_prose
+from .identifiers import is_distinct, names_rows, reads_as_prose
 from .levels import MOST_LEVELS, LevelEncoder
 from .prose import ProseEncoder
 from .scale import ScaleEncoder, are_numbers, kind_of
@@ -73,7 +73,7 @@ def _reconsidered(cells: Cells, scale: ScaleEncoder, found: Finding) -> Finding:
     if (
         scale.kind == "number"
         and not scale.is_percent
-        and numbers_rows(cells.name, values)
+        and names_rows(cells.name, values)
     ):
         return Finding(None, f"{_IGNORED} {_TO_KEEP}", is_identifier=True)
     if scale.kind == "number" and len(known := np.sort(values[np.isfinite(values)])):

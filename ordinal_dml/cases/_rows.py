@@ -38,6 +38,8 @@ def training_rows(
 ) -> TrainingRows:
     """Recognise the columns, expand a frequency table, and group any copies."""
     encoders, remarks = recognised(table.of_weight(known.relative_weights), like, plain)
+    if like is None:
+        encoders.refuse_counters(table, known.labels.codes, plain)
     known, positions = known if groups is None else known.grouped(groups, []), None
     if expansion := expanded(known, encoders.read_columns(table)):
         positions, known = expansion.positions, expansion.known
