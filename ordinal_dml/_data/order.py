@@ -1,6 +1,7 @@
 """Infer the order of labels where it is certain, and refuse to guess it elsewhere."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from itertools import pairwise
 from numbers import Real
@@ -15,11 +16,16 @@ from .spelling import find_respelling, plain_spelling
 _MOST_FRACTIONAL_GRADES = 15
 # A hyphen after a letter or a digit is no minus sign.
 _NUMBER = re.compile(r"((?:(?<!\w)-)?\d+(?:\.\d+)?)")
+# A denominator, or the digits after a comma, a colon, a bare point or an exponent.
+_SECOND_PART = re.compile(r"(?:\d\s*[/\u2044^]\s*-?|\d[,:]|(?<!\w)\.|\de[-+]?)(\d+)")
+_DOTTED, _MINOR_VERSION = re.compile(r"(\d+)\.(\d+)"), re.compile(r"1\d|[1-9]\d*0")
 _PLURAL = re.compile(r"(?<=[^\W\d]{3})e?s?\b")
 _CODE = re.compile(r"[(\[]?(-?\d+)(\s+[-\u2013\u2014]\s+|\s*[:.)\]=]\s*|[-_])[^\d\s]")
 _NO_ANSWER_CODES = (97, 98, 99, 997, 998, 999, -9, -99, -999)
 # A code stands out only beside this many classes on a scale this short.
 _LEAST_OTHER_CLASSES, _SHORT_SCALE = 3, (0, 20)
+# An end class beyond a gap of this many times the other classes' span is no class.
+_FAR_SPANS = 5
 _DECLARE = (
     "Pass label_order=[lowest, ..., highest], or make y an ordered pandas Categorical."
 )
@@ -67,10 +73,28 @@ def label_numbers(texts: Array) -> Array | None:
         return None
     numerals = _as_numerals(texts)
     if np.isfinite(numerals).all():
+        _refuse_two_orders(texts, are_numerals=True)
         return numerals
     plain = [plain_spelling(text) for text in texts.tolist()]
-    numbers = _by_template(plain) or _by_code(plain)
+    if numbers := _by_template(plain):
+        _refuse_two_orders(texts, are_numerals=False)
+    numbers = numbers or _by_code(plain)
     return np.array(numbers) if numbers and len(set(numbers)) == len(texts) else None
+
+
+def _refuse_two_orders(labels: Array, *, are_numerals: bool) -> None:
+    """Refuse texts whose numbers are fractions, or may be versions such as 5.10."""
+    texts = [unicodedata.normalize("NFKC", text) for text in labels.astype(str)]
+    is_clear = are_numerals or len({tuple(_SECOND_PART.findall(t)) for t in texts}) == 1
+    dotted = [match for text in texts if (match := _DOTTED.search(text))]
+    if any(_MINOR_VERSION.fullmatch(match[2]) for match in dotted):
+        as_decimals = sorted(dotted, key=lambda match: float(match[0]))
+        is_clear &= as_decimals == sorted(dotted, key=lambda m: (int(m[1]), int(m[2])))
+    if not is_clear:
+        raise ValueError(
+            f"The numbers in the labels {listed_labels(labels)} can be ordered in more "
+            f"than one way. {_DECLARE}"
+        )
 
 
 def _as_numerals(labels: Array) -> Array:
@@ -137,21 +161,38 @@ def refuse_respellings(labels: Array) -> None:
 
 
 def refuse_no_answer_codes(scale: Array) -> None:
-    """Refuse a 99 or the like at the end of a short scale whose order was inferred."""
+    """Refuse a 99 or the like at the end of a scale whose order was inferred."""
     is_numeric = scale.dtype.kind in "iuf" or isinstance(scale[0], Decimal | Real)
     numbers = scale.astype(float) if is_numeric else label_numbers(scale)
     if numbers is None:
         return
     is_code, (low, high) = np.isin(numbers, _NO_ANSWER_CODES), _SHORT_SCALE
     others = numbers[~is_code]
-    if (
-        is_code.any()
-        and len(others) >= _LEAST_OTHER_CLASSES
-        and low <= others.min()
-        and others.max() <= high
-    ):
+    if len(others) < _LEAST_OTHER_CLASSES or others.min() < low or others.max() > high:
+        is_code[:] = False
+    # Codes that open a text count up without any gap.
+    is_coded = not is_numeric and all(_CODE.match(plain_spelling(t)) for t in scale)
+    is_code |= _beyond_a_gap(numbers, 0 if is_coded else _FAR_SPANS)
+    if is_code.any():
         raise ValueError(
             f"y holds {listed_labels(scale[is_code])}, which beside the other classes "
-            'looks like a code for "no answer". Drop those rows or, if it is a class, '
-            f"pass label_order={scale.tolist()}."
+            'looks like a code for "no answer" or a row of totals. Drop those rows or, '
+            f"if it is a class, pass label_order={scale.tolist()}."
         )
+
+
+def _beyond_a_gap(numbers: Array, n_spans: float) -> Array:
+    """Mark the ascending numbers that a gap parts from their longest consecutive run."""
+    breaks = np.r_[0, np.flatnonzero(np.diff(numbers) != 1) + 1, len(numbers)]
+    longest = np.diff(breaks).argmax()
+    first, last = breaks[longest], breaks[longest + 1] - 1
+    if last - first + 1 < _LEAST_OTHER_CLASSES:
+        return np.zeros(len(numbers), dtype=bool)
+    while True:
+        reach = n_spans * (numbers[last] - numbers[first])
+        if first and numbers[first] - numbers[first - 1] <= reach:
+            first -= 1
+        elif last + 1 < len(numbers) and numbers[last + 1] - numbers[last] <= reach:
+            last += 1
+        else:
+            return (numbers < numbers[first]) | (numbers > numbers[last])
