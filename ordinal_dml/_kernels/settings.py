@@ -37,11 +37,9 @@ def resolve_kernel(
     ``papers_setting`` names another argument that asks for the paper's method, under
     which "auto" means RBF. Arguments that cannot work as given get a warning.
     """
-    name, (n_rows, n_columns) = learner.kernel, training.X.shape
-    if name == "precomputed" and n_rows != n_columns:
-        raise ValueError(
-            f"A precomputed kernel must be square; got {n_rows} x {n_columns}."
-        )
+    name = learner.kernel
+    if name == "precomputed":
+        _check_kernel_matrix(training.X)
     setting = "a function as the kernel" if callable(name) else f"kernel={name!r}"
     used = ("kernel_params",) if callable(name) else _USED_ARGUMENTS.get(name, ())
     unused = (each for each in KERNEL_ARGUMENTS if each not in used)
@@ -58,3 +56,17 @@ def resolve_kernel(
     return Kernel(
         training.X, name, gamma, learner.degree, learner.coef0, learner.kernel_params
     )
+
+
+def _check_kernel_matrix(K: Array) -> None:
+    if K.shape[0] != K.shape[1]:
+        raise ValueError(
+            f"A precomputed kernel must be square; got {K.shape[0]} x {K.shape[1]}."
+        )
+    rounding = 1e-6 * K.max()
+    if np.abs(K.diagonal()).max() < rounding and K.min() > -rounding:
+        raise ValueError(
+            "The precomputed kernel is zero on its diagonal and positive elsewhere, so "
+            "it looks like a matrix of distances. A kernel measures similarity. Convert "
+            "the distances D, for instance with np.exp(-D / D.mean())."
+        )

@@ -6,6 +6,7 @@ that held a pandas object may not open under another pandas.
 
 import datetime
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -64,8 +65,9 @@ def zone_name(zone: Any) -> str | None:
     # An abbreviation such as PST names no zone, but its offset does.
     if (offset := zone.utcoffset(None)) is not None:
         return str(datetime.timezone(offset))
-    name = str(zone)
-    return "UTC" if "(" in name else name
+    # dateutil shows the zone's file, as in tzfile('/usr/share/zoneinfo/Europe/Paris').
+    name = re.sub(r"tzfile\('(?:.*zoneinfo/)?(.*)'\)", r"\1", str(zone))
+    return name if "(" not in name and not name.startswith("/") else "UTC"
 
 
 def _mapped(function: Callable[[Any], Any], value: Any) -> Any:

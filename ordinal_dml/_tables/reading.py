@@ -8,6 +8,7 @@ from sklearn.utils.validation import validate_data
 
 from .._data.features import check_column_labels
 from .._data.frames import column_names
+from .._storage.packing import zone_name
 from .._utils.typing import Data
 from .containers import as_frame, table_of, table_of_numbers
 from .table import Table
@@ -27,7 +28,20 @@ def read_table(
     frame, container = as_frame(X, allow_column)
     validate_data(estimator, frame, reset=reset, skip_check_array=True)
     check_column_labels(estimator, frame, reset)
+    if reset:
+        _refuse_unnamed_zones(frame)
     return table_of(X, frame, container)
+
+
+def _refuse_unnamed_zones(frame: pd.DataFrame) -> None:
+    """Refuse a zone whose rules a stored model could not find again."""
+    for name, dtype in frame.dtypes.items():
+        zone = getattr(dtype, "tz", None)
+        if zone and zone_name(zone) == "UTC" and zone.utcoffset(None) is None:
+            raise ValueError(
+                f"Column {name!r} has the time zone {zone!r}, which has no name. Give "
+                f"it one, as in X[{name!r}].dt.tz_convert('Europe/Paris')."
+            )
 
 
 def fitted_columns(estimator: Any, X: Data) -> Data:

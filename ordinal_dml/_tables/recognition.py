@@ -25,6 +25,7 @@ from .typed import (
     has_zone,
     looks_like_local_date,
     means_no_value,
+    read_clock_times,
     read_dates,
     read_numbers,
     zone_of_texts,
@@ -131,7 +132,7 @@ def _fit_labelled_numbers(cells: Cells, levels: Array) -> ScaleEncoder | None:
 
 
 def _fit_typed_encoder(cells: Cells) -> ScaleEncoder | None:
-    """Return a scale if the text is really numbers or dates."""
+    """Return a scale if the text is really numbers, dates or times of day."""
     codes, values = pd.factorize(cells.values)
     counts = np.bincount(codes[codes >= 0]) * ~means_no_value(values)
 
@@ -151,6 +152,8 @@ def _fit_typed_encoder(cells: Cells) -> ScaleEncoder | None:
     first = date_order(values)
     if is_mostly(~np.isnat(read_dates(values, first))):
         return ScaleEncoder.fit(cells, "date", was_text=True, date_order=first)
+    if is_mostly(~np.isnat(read_clock_times(values))):
+        return ScaleEncoder.fit(cells, "duration", was_text=True)
     return None
 
 

@@ -22,6 +22,7 @@ from .typed import (
     CSV_MISSING,
     bare_numbers,
     means_no_value,
+    read_clock_times,
     read_dates,
     read_numbers,
 )
@@ -101,7 +102,7 @@ class ScaleEncoder(ColumnEncoder):
     @classmethod
     def fit(cls, cells: Cells, kind: str, **settings: Any) -> "ScaleEncoder":
         """Learn the scale of these cells."""
-        encoder = cls(kind, np.zeros(1), np.zeros(1), format=4, **settings)
+        encoder = cls(kind, np.zeros(1), np.zeros(1), format=5, **settings)
         reading = encoder.read(cells)
         encoder = replace(
             encoder,
@@ -225,7 +226,11 @@ class ScaleEncoder(ColumnEncoder):
             return read_numbers(texts, self.decimal_mark, self.format >= 4)[0]
         if self.kind == "date":
             return in_seconds(read_dates(texts, self.date_order))
-        return in_seconds(pd.to_timedelta(texts, errors="coerce").to_numpy())
+        seconds = in_seconds(pd.to_timedelta(texts, errors="coerce").to_numpy())
+        if self.format < 5:
+            return seconds
+        of_day = in_seconds(read_clock_times(texts))
+        return np.where(np.isnan(of_day), seconds, of_day)
 
     def outputs(self, reading: Reading) -> list[Array]:
         outputs = []
@@ -267,7 +272,9 @@ class ScaleEncoder(ColumnEncoder):
             values = reading.values
             if self.kind == "date":
                 values = (values * 1e6).round().astype("datetime64[us]")
-            shown = Cells(cells.name, values).as_objects()
+            elif self.kind == "duration":
+                values = (values * 1e6).round().astype("timedelta64[us]")
+            shown = Cells(cells.name, values, is_clock=True).as_objects()
         shown[reading.states < READ] = None
         return shown
 
@@ -346,7 +353,9 @@ class ScaleEncoder(ColumnEncoder):
             shown = max(read, key=lambda i: "," in texts[i])  # what could be misread
             value = f"{reading.values[shown]:.12g}"
             if self.kind != "number":
-                value = f"a {self.kind}"
+                value = "a time of day" if self.was_text else "a duration"
+            if self.kind == "date":
+                value = "a date"
                 value += f", with the {self.date_order} first" * bool(self.date_order)
             readings.append(f"{texts[shown]!r} is read as {value}")
         if (reading.states < READ).any():

@@ -64,6 +64,7 @@ _WORDED_DATE = re.compile(
 _ZONE = re.compile(r":\d\d(\.\d+)?\s*([ap]m\s*)?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$", re.I)
 # An abbreviation such as EST or IST names several zones, and pandas would drop it.
 _NAMED_ZONE = re.compile(r":\d\d.*\b(?!UTC$|GMT$)[A-Z]{3,5}\b")
+_CLOCK_TIME = r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?\s*([ap]\.?m\.?)?"
 _LOCAL_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\d./-]\d|\d)")
 
 
@@ -174,6 +175,14 @@ def read_dates(texts: Array, first: str | None = None) -> Array:
             )
             dates[rows] = found.dt.tz_localize(None)
     return dates
+
+
+def read_clock_times(texts: Array) -> Array:
+    """Return the times of day, such as "14:05", as durations; NaT for other texts."""
+    stripped = pd.Series([str(text).strip() for text in texts], dtype=object)
+    stripped = stripped.where(stripped.str.fullmatch(_CLOCK_TIME))
+    times = pd.to_datetime(stripped, format="mixed", errors="coerce")
+    return (times - times.dt.normalize()).to_numpy()
 
 
 def _year_first(text: str, first: str) -> str:
