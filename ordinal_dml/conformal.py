@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._base.classifier import OrdinalClassifier
+from ._batches.columns import own_rows, training_of
 from ._data.frequencies import expanded
 from ._data.groups import check_groups
 from ._data.labels import (
@@ -34,7 +35,9 @@ from ._nested.fitting import (
 )
 from ._nested.metadata import warn_of_lost_weights
 from ._nested.parameters import NestedLearnerMixin
+from ._nested.parts import locate
 from ._stats.conformal import (
+    TIE_BREAK,
     class_thresholds,
     interval_places,
 )
@@ -51,6 +54,7 @@ from ._utils.params import (
     warn_if_ignored,
 )
 from ._utils.typing import Array, Data
+from ._utils.warn import muted
 from .cases import OrdinalCaseClassifier
 from .explain import Counterfactual, Explanation
 
@@ -78,6 +82,23 @@ def _passed_to(template: Any, known: Supervision, has_own_groups: bool) -> Super
     if has_own_groups or has_fit_parameter(template, "groups"):
         return known
     return replace(known, groups=None)  # a search's splitter did not ask for our guess
+
+
+def _refuse_training_rows(frozen: FrozenEstimator, X: Data, labels: Labels) -> None:
+    """Refuse to calibrate a model on its own rows, if it holds them."""
+    model, steps = locate(frozen, "_read_samples") or (None, [])
+    if model is None or get_tags(model).input_tags.pairwise:
+        return
+    with muted():
+        for step in steps:
+            X = step(X)
+        own = own_rows(training_of(model, X, labels.scale), labels.ranks)
+    if own is not None:
+        raise ValueError(
+            f"{len(own[0]):,} of the {len(labels.codes):,} rows are the frozen model's "
+            "own training rows, so the intervals would be too narrow. Pass rows that it "
+            "has not seen, or pass the model without FrozenEstimator."
+        )
 
 
 class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
@@ -197,6 +218,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             warn_if_ignored(self, "cv", "n_jobs", beside="a frozen estimator")
             ranked = RankedClassifier(self.estimator, labels.order, on_codes=False)
             rows, held_out = np.arange(len(known)), ranked.distribution(X)
+            _refuse_training_rows(self.estimator, X, labels)
             if groups is not None:
                 known = replace(known, groups=check_groups(groups, len(known), None))
         else:
@@ -205,6 +227,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         self._store_labels(labels)
         self.estimator_, self._on_codes = ranked.model, ranked.on_codes
         self._coverage, self._outcome = self.coverage, target_name(y)
+        self._tie_break = TIE_BREAK
         # A row that several splits hold out still counts once.
         shares = known.relative_weights[rows] / np.bincount(rows)[rows]
         self.thresholds_ = class_thresholds(
@@ -298,7 +321,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         return self._intervals(self._distribution(X))
 
     def _intervals(self, distribution: Array) -> Array:
-        places = interval_places(distribution, self.thresholds_)
+        places = interval_places(distribution, self.thresholds_, self._tie_break)
         self._warn_if_order_matters()
         return self.label_order_[places]
 

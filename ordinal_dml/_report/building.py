@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._batches.columns import Training, own_rows, training_of
+from .._batches.sample import Sample, sample_of
 from .._data.features import feature_names
 from .._data.groups import check_groups
 from .._data.labels import label_values
@@ -19,11 +21,9 @@ from .._utils.typing import Array, Data
 from .._utils.warn import muted
 from ..cases import OrdinalCaseClassifier
 from ..cases._constraints import column_signs
-from .columns import Training, own_rows, training_of
 from .drift import NOVEL, comparison_of, drift_of
 from .facts import Facts
 from .record import Report
-from .sample import Sample, sample_of
 from .scores import scores_of
 from .subgroups import is_covered, subgroups_of
 from .subject import Answers, Subject, ranks_of, subject_of

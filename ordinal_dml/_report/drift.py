@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom, kstwobign
 
+from .._batches.columns import Column, Training
+from .._batches.sample import Sample
 from .._tables.column import MISSING, READ, UNREAD
 from .._utils.typing import Array
-from .columns import Column, Training
-from .sample import Sample
 
 _RISK = 0.04
 # Smaller shifts seldom move a score. Cells that cannot be used matter sooner.

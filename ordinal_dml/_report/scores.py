@@ -9,9 +9,9 @@ from scipy.stats import norm
 from scipy.stats import t as student
 
 from .. import metrics
+from .._batches.sample import Sample
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
-from .sample import Sample
 from .subject import Answers
 
 _N_RESAMPLES = 1000

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._batches.sample import Sample
 from .._display.wording import MISSING, cell_text
 from .._tables.column import READ, ColumnEncoder
 from .._tables.levels import LevelEncoder
 from .._tables.recognition import recognise
 from .._tables.table import Cells
 from .._utils.typing import Array
-from .sample import Sample
 from .subject import Answers
 
 OTHER = "(other)"

@@ -8,6 +8,8 @@ from .._utils.typing import Array
 
 # Sums of probabilities that should be equal differ by about this much.
 _ROUNDING = 1e-12
+TIE_BREAK = 1e-9
+_HALF = np.array([0.5])
 
 
 def quantile_places(distribution: Array, levels: Array) -> Array:
@@ -23,11 +25,17 @@ def quantile_places(distribution: Array, levels: Array) -> Array:
     return places
 
 
-def tail_scores(distribution: Array) -> Array:
-    """Score each label y by max(P(Y < y), P(Y > y)), which is low in the middle."""
+def tail_scores(distribution: Array, tie_break: float = TIE_BREAK) -> Array:
+    """Score each label y by max(P(Y < y), P(Y > y)), which is low in the middle.
+
+    With few votes, many labels share the worst score, 1. Among those, a label scores
+    ``tie_break`` more for each rank between it and the median.
+    """
     below = np.cumsum(distribution, axis=1) - distribution
     above = np.cumsum(distribution[:, ::-1], axis=1)[:, ::-1] - distribution
-    return np.maximum(below, above)
+    scores, medians = np.maximum(below, above), quantile_places(distribution, _HALF)
+    steps = np.abs(np.arange(distribution.shape[1]) - medians)
+    return scores + tie_break * steps * (scores >= 1 - _ROUNDING)
 
 
 def conformal_threshold(
@@ -66,10 +74,10 @@ def class_thresholds(
     return np.array([conformal_threshold(scores, coverage, w, groups) for w in counted])
 
 
-def interval_places(distribution: Array, thresholds: Array) -> Array:
+def interval_places(distribution: Array, thresholds: Array, tie_break: float) -> Array:
     """Return the ends of the shortest run with the median and every label kept."""
-    kept = tail_scores(distribution) <= thresholds + _ROUNDING
-    medians = quantile_places(distribution, np.array([0.5]))[:, 0]
+    kept = tail_scores(distribution, tie_break) <= thresholds + _ROUNDING
+    medians = quantile_places(distribution, _HALF)[:, 0]
     kept[np.arange(len(kept)), medians] = True
     last = kept.shape[1] - 1 - kept[:, ::-1].argmax(axis=1)
     return np.column_stack([kept.argmax(axis=1), last])

@@ -172,6 +172,10 @@ def _from_format_4(state: State, classes: set[str]) -> State:
         state["residual_weight"] = 0
     if "thresholds_" in state and classes & {"MCVSVOR", "KMCVSVOR"}:
         state = {"C_": state["C"], "shrinkage_": state["shrinkage"]} | state
+    if "_on_codes" in state:
+        state["_tie_break"] = 0.0
+    if "TableEncoder" in classes:
+        state["label_order"] = None
     if "L_" in state:
         state |= {"_row_weights": None, "_left_out": None}
     return state

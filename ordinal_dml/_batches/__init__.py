@@ -1,0 +1,1 @@
+"""Set a batch of new rows beside the training rows that a model holds."""
