@@ -331,7 +331,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
     -----
     With the learned kernel, ``transform`` places each training row where it would be if
     it were new: its *left-out position*. Any other row is at ``K(X, X_) @ L_.T``. With
-    a named kernel or an ``initial_transform``, all rows are placed by that formula,
+    a named kernel or a matrix as the start, all rows are placed by that formula,
     and training rows then look better separated than new ones.
 
     The learned kernel treats a value beyond a column's training range as that end.

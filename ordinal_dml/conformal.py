@@ -96,8 +96,8 @@ def _refuse_training_rows(frozen: FrozenEstimator, X: Data, labels: Labels) -> N
     if own is not None:
         raise ValueError(
             f"{len(own[0]):,} of the {len(labels.codes):,} rows are the frozen model's "
-            "own training rows, so the intervals would be too narrow. Pass rows that it "
-            "has not seen, or pass the model without FrozenEstimator."
+            "own training rows, so the intervals would be too narrow. Pass rows that "
+            "it has not seen, or pass the model without FrozenEstimator."
         )
 
 

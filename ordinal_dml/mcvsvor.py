@@ -217,7 +217,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         Cost of a margin violation. With the learned kernel, "auto" follows the noise
         that a ridge regression finds in the labels. With any other it is 0.3.
     shrinkage : float in (0, 1] or "auto", default=0.5
-        As in :class:`MCVSVOR`, but "auto" is 0.5. Small values make an exact fit slower.
+        As in :class:`MCVSVOR`, but "auto" is 0.5. Small values slow an exact fit.
     rho : float, default=None
         The paper's ridge on the summed scatter. A number asks for the paper's problem,
         on the columns as they are given. It replaces ``shrinkage``, and switches ``C``

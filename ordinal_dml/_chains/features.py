@@ -104,20 +104,23 @@ def kernel_components(
 ) -> Features:
     """Take the kernel ridge score, and then directions to set beside it."""
     n_dims, initial = settings.n_searched_dims, settings.initial
+    left_out = settings.initial_left_out
     basis, fit, rows = score_and_axes(mapping, training, max(n_dims, N_COMPONENTS), rng)
     if initial is not None:
         # Its outputs become features too, so that the search starts exactly there.
         initial = initial[:, mapping.landmarks]
         spread = np.sqrt(mapping.values(sample.X, initial.T).var(axis=0).sum()) or 1.0
-        basis = np.vstack([initial / spread, basis])
+        # A second, fitted score would undo the start's left-out positions.
+        basis = np.vstack([initial / spread, basis[1:] if left_out else basis])
+        left_out = left_out and left_out.mapped(np.eye(len(initial)) / spread)
+    elif settings.leaves_out:
+        left_out = left_out_ridge(fit, training, rows)
     values = mapping.values(sample.X, basis.T)
     values -= values.mean(axis=0)
-    features = Features(values=values, mapping=mapping, basis=basis)
+    if left_out:
+        left_out.move(values, sample.X, training.X)
+    features = Features(values=values, mapping=mapping, basis=basis, left_out=left_out)
     if initial is not None:
         return replace(features, initial=spread * np.eye(len(initial), len(basis)))
-    if settings.leaves_out:
-        left_out = left_out_ridge(fit, training, rows)
-        left_out.move(values, sample.X, training.X)
-        features = replace(features, left_out=left_out)
     candidates = kernel_candidates(values, n_dims)
     return replace(features, candidates=candidates, step=KERNEL_STEP)

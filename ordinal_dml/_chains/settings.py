@@ -14,6 +14,7 @@ from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units, warn_of_outliers
 from .._kernels.kernel import Kernel, require_exact_kernel
 from .._kernels.laplace import LearnedKernel
+from .._kernels.left_out import LeftOut
 from .._kernels.mapping import landmark_count
 from .._kernels.settings import KERNEL_ARGUMENTS, resolve_kernel
 from .._stats.axes import with_rows
@@ -128,7 +129,7 @@ class KernelChainSettings(ChainSettings):
 
     Without ``draws_landmarks``, those are evenly spread rows, and not random ones.
     With ``tunes_gamma``, trials choose the kernel's width. With ``leaves_out``,
-    training rows get their left-out positions.
+    training rows get their left-out positions. A fitted start may lend its own.
     """
 
     kernel: Kernel | None
@@ -136,6 +137,7 @@ class KernelChainSettings(ChainSettings):
     draws_landmarks: bool
     tunes_gamma: bool
     leaves_out: bool
+    initial_left_out: LeftOut | None
 
 
 def resolve_cmoml(learner: Any, training: TrainingSet, sizes: Data) -> ChainSettings:
@@ -189,6 +191,7 @@ def resolve_kcmoml(
         kernel=kernel,
         n_landmarks=n_landmarks,
         draws_landmarks=not scaled or learner.n_landmarks != "auto",
+        initial_left_out=_lent_positions(start, kernel, X, dims),
         leaves_out=kernel is None and start is None,
         tunes_gamma=is_open
         and kernel is not None
@@ -203,6 +206,17 @@ def _residual_weight(learner: Any, scaled: bool) -> float:
         return learner.residual_weight
     is_open = learner.num_dims is None and learner.initial_transform is None
     return _AUTO_RESIDUAL if scaled and is_open else 0.0
+
+
+def _lent_positions(
+    start: Any, kernel: Kernel | None, X: Array, dims: Dims
+) -> LeftOut | None:
+    """Return the left-out positions of a fitted start that is used as it is."""
+    left_out = getattr(start, "_left_out", None)
+    if left_out is None or kernel is None or kernel.name is not start.kernel_:
+        return None
+    is_cut = dims.is_given and len(start.L_) > dims.count
+    return None if is_cut or not np.array_equal(start.X_, X) else left_out
 
 
 def _kernel(learner: Any, training: TrainingSet) -> Kernel | None:

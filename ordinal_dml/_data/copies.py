@@ -41,9 +41,9 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
         return None
     kind = "copies" if near is None else "near-copies"
     warn_caller(
-        f"{np.count_nonzero(twins != places):,} of the {len(rows):,} rows are {kind} of "
-        f"others, so each row is held out together with its {kind}. Pass groups= to "
-        "override that; groups=range(len(X)) makes each row its own group.",
+        f"{np.count_nonzero(twins != places):,} of the {len(rows):,} rows are {kind} "
+        f"of others, so each row is held out together with its {kind}. Pass groups= "
+        "to override that; groups=range(len(X)) makes each row its own group.",
         UserWarning,
     )
     groups = np.arange(len(codes))

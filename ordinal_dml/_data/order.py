@@ -182,7 +182,7 @@ def refuse_no_answer_codes(scale: Array) -> None:
 
 
 def _beyond_a_gap(numbers: Array, n_spans: float) -> Array:
-    """Mark the ascending numbers that a gap parts from their longest consecutive run."""
+    """Mark the ascending numbers that a gap parts from the longest run of them."""
     breaks = np.r_[0, np.flatnonzero(np.diff(numbers) != 1) + 1, len(numbers)]
     longest = np.diff(breaks).argmax()
     first, last = breaks[longest], breaks[longest + 1] - 1

@@ -1,6 +1,7 @@
 """Treat a repeated row and a row of higher weight alike."""
 
 import numpy as np
+import pandas as pd
 
 from .._neighbors._copies import find_copies
 from .._utils.typing import Array
@@ -43,12 +44,15 @@ def case_shares(X: Array, codes: Array, weights: Array) -> Array | None:
     return one_case / np.maximum(weights, one_case)
 
 
-def repeat_shares(weights: Array) -> Array | None:
+def repeat_shares(weights: Array, codes: Array) -> Array | None:
     """Return the share of each weight that is one row, if only a minority repeat.
 
     These are merged weights, of which only the ratios count. None says that no rows
     repeat, or that most do, as in a weighted survey or a table that was copied whole.
     """
-    counts = weights / weights.min()
+    if not np.ptp(weights):
+        return None
+    # Within each class, or a class weight would count as repeats.
+    counts = weights / pd.Series(weights).groupby(codes).transform("min").to_numpy()
     is_whole = np.allclose(counts, counts.round(), rtol=0, atol=1e-6)
     return 1 / counts if is_whole and 0.5 < np.mean(counts < 1.5) < 1 else None

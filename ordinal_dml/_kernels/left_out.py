@@ -15,6 +15,9 @@ from .._storage.packing import stored_as
 from .._utils.typing import Array
 from .supervised import scores_as_new
 
+# With fewer rows, the others are too few to place any row.
+_LEAST_ROWS = 4
+
 
 @stored_as("left-out positions")
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def left_out_score(X: Array, rows: Array, shifts: Array, weights: Array) -> Left
         np.bincount(twins, weights * shifts)[firsts]
         / np.bincount(twins, weights)[firsts]
     )
-    return LeftOut(rows[firsts], means, np.ones(1))
+    return LeftOut(rows[firsts], means * (len(rows) >= _LEAST_ROWS), np.ones(1))
 
 
 def left_out_ridge(fit: RidgeFit, training: TrainingSet, rows: Array) -> LeftOut:

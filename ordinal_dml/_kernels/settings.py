@@ -67,6 +67,6 @@ def _check_kernel_matrix(K: Array) -> None:
     if np.abs(K.diagonal()).max() < rounding and K.min() > -rounding:
         raise ValueError(
             "The precomputed kernel is zero on its diagonal and positive elsewhere, so "
-            "it looks like a matrix of distances. A kernel measures similarity. Convert "
-            "the distances D, for instance with np.exp(-D / D.mean())."
+            "it looks like a matrix of distances. A kernel measures similarity. "
+            "Convert the distances D, for instance with np.exp(-D / D.mean())."
         )

@@ -42,7 +42,7 @@ def inliers_of_sorted(values: np.ndarray) -> np.ndarray:
 
 
 def without_codes(values: np.ndarray) -> np.ndarray:
-    """Return one ascending column without the far values at its ends, however common."""
+    """Return one ascending column without its codes: far values, however common."""
     starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])
     distinct = values[starts[:-1]].astype(float)
     may_go = np.diff(starts) <= np.ceil(_CODE_SHARE * len(values))

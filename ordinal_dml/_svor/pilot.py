@@ -119,7 +119,7 @@ def fit_pilot(training: TrainingSet) -> Pilot:
         tau = scatter_scale(components, _classes_of(training, rows[some]))
     penalty = fit.penalty
     if (
-        shares := repeat_shares(classes.weights)
+        shares := repeat_shares(classes.weights, classes.codes)
     ) is not None and hold_out.groups is None:
         # New rows will repeat these too, which rewards a closer fit.
         known = _target(classes), classes.weights, HoldOut(None, shares)

@@ -90,7 +90,7 @@ class ColumnEncoders:
     def refuse_counters(
         self, table: Table, codes: Array, plain: Collection[int] = ()
     ) -> None:
-        """Ask about a row number among the columns that are used, unless it is alone."""
+        """Ask about a row number among the used columns, unless it is alone."""
         used = [cells for j, _, cells in self._used(table) if j not in plain]
         if len(table.columns) > 1:
             refuse_counters(used, codes)

@@ -24,7 +24,7 @@ _ROWS_PER_AXIS, _MOST_AXES = 16, 32
 
 @dataclass(frozen=True)
 class ColumnBasis:
-    """The columns times their ``factors``, and then any ``narrow`` direction of those."""
+    """The columns times ``factors``, and then any ``narrow`` direction of those."""
 
     factors: Array
     narrow: Array | None = None

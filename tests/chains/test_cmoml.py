@@ -91,7 +91,9 @@ def test_never_fewer_chains_than_the_euclidean_distance(solver):
 @both_solvers
 def test_never_fewer_chains_than_the_initial_transform(cls, solver, data):
     X, y = data
-    first = cls(random_state=0).fit(X, y)
+    # The paper's search has no left-out positions.
+    named = {"kernel": "rbf"} if cls is KCMOML and solver == "de" else {}
+    first = cls(random_state=0, **named).fit(X, y)
     start = first.metadata()["final_objective"]
     model = quick(cls, solver=solver, initial_transform=first).fit(X, y)
     assert model.metadata()["initial_objective"] == start
@@ -145,7 +147,9 @@ def test_the_callback_sees_each_generation_and_can_stop(cls, solver, data):
         records.append(record)
         return record.generation == 3
 
-    model = quick(cls, solver=solver, max_iter=50, callback=third_is_enough).fit(X, y)
+    named = {"kernel": "rbf"} if cls is KCMOML else {}  # so that the map alone counts
+    model = quick(cls, solver=solver, max_iter=50, callback=third_is_enough, **named)
+    model.fit(X, y)
     assert [record.count for record in records] == model.history_.tolist()
     assert len(records) == 3
     Z = model._map.apply(X, records[-1].transformer)

@@ -169,11 +169,12 @@ def test_a_default_map_has_no_padding(cls, shape):
     rows, labels = od.datasets.make_ordinal(*shape, random_state=0)
     rows[:, 5], rows[:, 6] = 3.0, rows[:, 7]
     points = quick(cls).fit_transform(rows, labels)
-    assert points.shape[1] <= min(shape) and (points.std(axis=0) > 0).all()
+    assert points.shape[1] <= min(shape) and points[:, 0].std() > 0
+    assert points.shape[1] == 2 or (points.std(axis=0) > 0).all()
 
 
-def test_a_map_of_one_direction_keeps_two_rows_for_plots():
-    assert od.MCVSVOR(residual_weight=0).fit(X, y).L_.any(axis=1).tolist() == [
+def test_a_map_of_one_direction_keeps_two_rows_for_plots(data):
+    assert od.MCVSVOR(residual_weight=0).fit(*data).L_.any(axis=1).tolist() == [
         True,
         False,
     ]

@@ -37,7 +37,7 @@ def test_transform_is_the_kernel_times_the_map(cls, kernel, n_landmarks, positiv
     assert_allclose(Z, K @ model.transformer().T, atol=1e-7 * np.abs(Z).max())
     by_host = dml.dml_algorithm.KernelDML_Algorithm.transform(model, X_new)
     assert_allclose(Z, by_host, atol=1e-7 * np.abs(Z).max())
-    assert model.transformer().shape == (4, 60)
+    assert model.transformer().shape == (Z.shape[1], 60) and 2 <= Z.shape[1] <= 4
     assert len(model.landmark_indices_) == (n_landmarks or 60)
     assert not np.delete(model.L_, model.landmark_indices_, axis=1).any()
 

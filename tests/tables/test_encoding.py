@@ -91,8 +91,14 @@ def test_names_and_sources_of_the_outputs():
 
 def test_outliers_and_far_values_act_as_the_ends():
     values = np.arange(100.0)
-    assert_allclose(encoded(*values[:-1], 1e9)[:98], encoded(*values)[:98], atol=0.02)
-    assert_array_equal(encoded(*values, new=[-5, np.inf]), encoded(*values)[[0, -1]])
+    with pytest.warns(UserWarning, match="holds 1e.09 in 1 of 100 rows"):
+        assert_allclose(
+            encoded(*values[:-1], 1e9)[:98], encoded(*values)[:98], atol=0.02
+        )
+    with pytest.warns(UserWarning, match="holds inf in row 1, far beyond"):
+        assert_array_equal(
+            encoded(*values, new=[-5, np.inf]), encoded(*values)[[0, -1]]
+        )
 
 
 def test_rare_unseen_and_newly_missing_levels():

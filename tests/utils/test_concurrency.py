@@ -28,7 +28,7 @@ ENDLESS = {
     "KMCVSVOR(1e4, n_landmarks=None, cache_size=20).fit(X, y)": (40_000, 8),
     "LODML(max_iter=10**8, tol=0).fit(X, y)": (2000, 8),
     "KODML(max_iter=10**8, tol=0).fit(X, y)": (500, 8),
-    "OrdinalKNN('auto').fit(X, y)": (100_000, 40),
+    "OrdinalKNN().fit(X, y).predict()": (100_000, 40),
     "OrdinalMetricEnsemble(4, CMOML(max_iter=10**8), n_jobs=2).fit(X, y)": (500, 8),
     "OrdinalCaseClassifier(n_jobs=2).fit(X, y)": (60_000, 20),
     "count_chains(X, y, n_jobs=2)": (150_000, 100),
