@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
+from sklearn.utils import check_consistent_length, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._base.classifier import OrdinalClassifier
 from ._batches.columns import own_rows, training_of
+from ._data.frames import take_rows
 from ._data.frequencies import expanded
 from ._data.groups import check_groups
 from ._data.labels import (
@@ -35,7 +36,7 @@ from ._nested.fitting import (
 )
 from ._nested.metadata import warn_of_lost_weights
 from ._nested.parameters import NestedLearnerMixin
-from ._nested.parts import locate
+from ._nested.parts import final_estimator, locate
 from ._stats.conformal import (
     TIE_BREAK,
     class_thresholds,
@@ -62,7 +63,8 @@ from .explain import Counterfactual, Explanation
 _CLASSIFIER = Rule(
     "a classifier with predict_proba",
     lambda v: (
-        having("", "fit", "predict_proba").allows(v) or hasattr(v, "final_estimator")
+        having("", "fit", "predict_proba").allows(v)
+        or hasattr(final_estimator(v), "final_estimator")
     ),
 )
 
@@ -256,7 +258,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         if expansion:  # its folds hold out rows, and not whole lines
             rows = expansion.positions
             known = expansion.known.grouped(None, [each[rows] for each in columns])
-            X, given = _safe_indexing(X, rows), _passed_to(template, known, False)
+            X, given = take_rows(X, rows), _passed_to(template, known, False)
             refits = replace(refits, X=X, y=refits.y[rows], known=given)
         splits = splits_of(self.cv, X, known, groups)
         return ranked, known, refits.held_out(ranked.model, splits, self.n_jobs)

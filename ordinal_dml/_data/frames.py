@@ -6,8 +6,9 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from narwhals import dependencies
+from sklearn.utils import _safe_indexing
 
-from .._utils.typing import Data
+from .._utils.typing import Array, Data
 
 
 def as_pandas(data: Data) -> Data:
@@ -41,6 +42,11 @@ def column_names(data: Data) -> list[object]:
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
         return list(dict.fromkeys(key for record in data for key in record))
     return list(getattr(data, "column_names", getattr(data, "columns", [])))
+
+
+def take_rows(data: Data, rows: Array) -> Data:
+    """Return these rows in the same container, which may be any of Arrow's."""
+    return data.take(rows) if _is_arrow(data) else _safe_indexing(data, rows)
 
 
 def _is_arrow(data: Data) -> bool:

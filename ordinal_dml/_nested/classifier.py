@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, get_tags
 
+from .._data.frames import take_rows
 from .._data.labels import positions_in
 from .._data.training import Supervision
 from .._utils.threads import ThreadTeam
@@ -87,7 +88,7 @@ class Refits:
             return ranked.distribution(self._cut(test, train))
 
     def _cut(self, rows: Array, train: Array) -> Data:
-        part = _safe_indexing(self.X, rows)
+        part = take_rows(self.X, rows)
         has_tags = isinstance(self.template, BaseEstimator)
         is_pairwise = has_tags and get_tags(self.template).input_tags.pairwise
         return _safe_indexing(part, train, axis=1) if is_pairwise else part

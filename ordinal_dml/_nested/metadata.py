@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from sklearn import config_context, get_config
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
-from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 from sklearn.utils.validation import has_fit_parameter
 
 from .._utils.typing import Array, Data
@@ -45,13 +46,13 @@ def fit_with(
 
 def warn_of_lost_weights(estimator: Any, consequence: str) -> None:
     """Name the predictors within an estimator that weights cannot reach."""
-    is_routed = _can_be_routed(estimator)
+    last = final_estimator(estimator)
+    if _can_be_routed(estimator):
+        parts = _predictors(estimator)
+    else:
+        parts = [] if _arguments(last, "sample_weight") else [last]
     lacking = [
-        type(part).__name__
-        for part in (
-            _predictors(estimator) if is_routed else [final_estimator(estimator)]
-        )
-        if not has_fit_parameter(part, "sample_weight")
+        type(p).__name__ for p in parts if not has_fit_parameter(p, "sample_weight")
     ]
     if lacking:
         names = " and ".join(sorted(set(lacking)))
@@ -103,13 +104,30 @@ def _can_be_routed(estimator: Any) -> bool:
 def _request(estimator: Any, names: list[str]) -> None:
     """Ask for the metadata wherever the user has neither asked for it nor declined."""
     for part in _parts(estimator):
-        requests = BaseEstimator.get_metadata_routing(part)
         for method in ("fit", "score"):
-            stated = getattr(requests, method).requests
+            if not hasattr(part, f"set_{method}_request"):  # it only routes
+                continue
+            stated = getattr(BaseEstimator.get_metadata_routing(part), method).requests
             if unset := [name for name in names if stated.get(name, False) is None]:
                 getattr(part, f"set_{method}_request")(**dict.fromkeys(unset, True))
-        if "sample_weight" in names and getattr(part, "scoring", None) is not None:
-            part.scoring = _weighted(part.scoring)
+    if "sample_weight" not in names:
+        return
+    for part in reversed([p for p in _parts(estimator) if hasattr(p, "scoring")]):
+        if _scores_without_weights(part):
+            named = part.scoring not in (None, "warn")  # both mean the default score
+            default = "accuracy" if is_classifier(part) else "r2"
+            part.scoring = _weighted(part.scoring if named else default)
+
+
+def _scores_without_weights(estimator: Any) -> bool:
+    """Tell whether its scorer would refuse weights, having not asked for any."""
+    try:
+        process_routing(estimator, "fit", sample_weight=())
+    except UnsetMetadataPassedError:
+        return True
+    except TypeError:  # nothing in it takes weights
+        return False
+    return False
 
 
 def _weighted(scoring: Any) -> Any:
@@ -138,6 +156,11 @@ def _arguments(estimator: Any, name: str) -> list[str]:
         # A search keeps groups for its splitter, and passes all else on.
         inner = _arguments(estimator.estimator, name)
         return list(dict.fromkeys(inner + [name] * (name == "groups")))
+    if name == "sample_weight" and hasattr(type(estimator), "named_estimators"):
+        # A committee gives its weights to every member, or to none.
+        return [name] * all(
+            _arguments(part, name) == [name] for part in _held(estimator)
+        )
     takes = has_fit_parameter(estimator, name) and not _declines(estimator, name)
     return [name] * takes
 

@@ -5,10 +5,10 @@ from typing import Any, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array, issparse, vstack
-from sklearn.utils import _safe_indexing
 
 from .._data.codes import warn_of_codes
 from .._data.features import check_features
+from .._data.frames import take_rows
 from .._data.training import Supervision
 from .._nested.copies import fresh_copy, seed_nested
 from .._nested.fitting import target_for
@@ -210,7 +210,7 @@ def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:
     absent = np.delete(np.arange(len(known)), rows)
     weights = None if known.weights is None else known.relative_weights[rows]
     groups = None if known.groups is None else known.groups[rows]
-    seen = _safe_indexing(X, rows) if len(absent) else X
+    seen = take_rows(X, rows) if len(absent) else X
     y = target_for(encoder, known.labels)[rows]
     if not hasattr(encoder, "fit_transform"):
         fit_with(encoder, seen, y, weights, groups)
@@ -218,7 +218,7 @@ def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:
     encoded = fit_with(encoder, seen, y, weights, groups, method="fit_transform")
     if not len(absent):
         return encoded
-    others = encoder.transform(_safe_indexing(X, absent))
+    others = encoder.transform(take_rows(X, absent))
     order = np.argsort(np.r_[rows, absent])
     if issparse(encoded):
         return csr_array(vstack([encoded, others]))[order]
