@@ -1,5 +1,6 @@
 """One piecewise linear curve for each column."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,10 +37,30 @@ class Curves:
         """Return the curves on another scale."""
         return replace(self, heights=factor * self.heights)
 
+    def plus(self, other: "Curves") -> "Curves":
+        """Return the sum of two sets of curves, column by column."""
+        knots, heights = [], []
+        for ours, theirs in zip(self._by_column(), other._by_column(), strict=True):
+            knots.append(np.union1d(ours[0], theirs[0]))
+            heights.append(np.interp(knots[-1], *ours) + np.interp(knots[-1], *theirs))
+        return curves_of(knots, heights)
+
+    def _by_column(self) -> Iterator[tuple[Array, Array]]:
+        return zip(
+            *(np.split(v, self.starts[1:-1]) for v in (self.knots, self.heights)),
+            strict=True,
+        )
+
     def centred(self, X: Array, weights: Array) -> "Curves":
         """Shift each curve so that its mean over these rows is zero."""
         means = np.average(self.effects(X), axis=0, weights=weights)
         return replace(self, heights=self.heights - means.repeat(np.diff(self.starts)))
+
+
+def curves_of(knots: list[Array], heights: list[Array]) -> Curves:
+    """Join the knots and the heights of each column's curve."""
+    starts = np.cumsum([0, *map(len, knots)], dtype=np.intp)
+    return Curves(np.concatenate(knots), np.concatenate(heights), starts)
 
 
 def even_scales(X: Array, weights: Array) -> Curves:
@@ -66,5 +87,4 @@ def even_scales(X: Array, weights: Array) -> Curves:
         quantiles = (totals[below] + totals[up_to]) / 2
         knots.append(found)
         heights.append(((found - low[j]) / (high[j] - low[j]) + quantiles) / 2)
-    starts = np.cumsum([0, *map(len, knots)], dtype=np.intp)
-    return Curves(np.concatenate(knots), np.concatenate(heights), starts)
+    return curves_of(knots, heights)

@@ -63,13 +63,20 @@ def try_penalties(
     )
 
 
+def narrow_trial(
+    X: Array, target: Array, weights: Array, hold_out: HoldOut
+) -> PenaltyTrial | None:
+    """Return the trial if the target follows a narrow direction of standardised X."""
+    usual = _NARROW_VARIANCE * weights.sum()
+    trial = try_penalties(X.copy(), target, weights, hold_out, usual)
+    return trial if trial.gain >= _LEAST_GAIN and trial.best.penalty < usual else None
+
+
 def narrow_direction(
     X: Array, target: Array, weights: Array, hold_out: HoldOut
 ) -> Array | None:
-    """Return a narrow direction of standardised columns that the target follows."""
-    usual = _NARROW_VARIANCE * weights.sum()
-    trial = try_penalties(X.copy(), target, weights, hold_out, usual)
-    if trial.gain < _LEAST_GAIN or trial.best.penalty >= usual:
+    """Return that direction, with a variance of 1, if there is one."""
+    if (trial := narrow_trial(X, target, weights, hold_out)) is None:
         return None
     direction = trial.best.coefficients - trial.usual_coefficients
     return direction / np.sqrt(weights @ (X @ direction) ** 2 / weights.sum())

@@ -10,21 +10,26 @@ import numpy as np
 from .._data.features import range_remarks
 from .._display.wording import is_missing
 from .._stats._interpolate import interpolate
+from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
 from .._utils.cancellation import check_cancelled
 from .._utils.typing import Array, Data
+from .collinear import nearly_collinear
 from .column import UNREAD, UNREAD_SURPRISE, ColumnEncoder
 from .containers import as_frame, table_of
 from .identifiers import refuse_counters
 from .levels import LevelFinder
 from .recognition import recognise
 from .remarks import Remarks, remark_on_new, warn_of_columns
+from .scale import ScaleEncoder
 from .table import Cells, Table
 from .target import Target
 
 # Encoding in blocks bounds the memory beside the result, and lets Ctrl-C in.
 _BLOCK_ROWS = 2**16
+# More rows would steady a correlation near 1 little.
+_CORRELATED_ROWS = 2000
 
 
 @stored_as("coding")
@@ -109,14 +114,33 @@ class ColumnEncoders:
     ) -> tuple["ColumnEncoders", list[Array], Remarks]:
         """Return the finished encoders, the outputs out of fold, and remarks."""
         encoders, outputs, remarks = self.by_column.copy(), [], {}
+        collinear = self._collinear(table.of_weight(target.weights))
         for position, encoder, cells in self._used(table):
             check_cancelled()
-            finished, learned = encoder.learn(cells, target)
+            if position in collinear and isinstance(encoder, ScaleEncoder):
+                reading = encoder.read(cells)
+                finished: ColumnEncoder = encoder.straight(
+                    reading.values[target.weights > 0]
+                )
+                learned = finished.outputs(reading)
+            else:
+                finished, learned = encoder.learn(cells, target)
             encoders[position] = finished
             outputs += learned
             if caveat := finished.caveat():
                 remarks[position] = caveat
         return replace(self, by_column=encoders), outputs, remarks
+
+    def _collinear(self, table: Table) -> list[int]:
+        some = table.take(subsample_rows(len(table), _CORRELATED_ROWS))
+        scales = {
+            j: encoder.read(cells).values
+            for j, encoder, cells in self._used(some)
+            if isinstance(encoder, ScaleEncoder) and len(encoder.knots) > 2
+        }
+        return nearly_collinear(
+            {j: v for j, v in scales.items() if np.isfinite(v).any()}
+        )
 
     def _used(self, table: Table) -> Iterator[tuple[int, ColumnEncoder, Cells]]:
         for position, encoder in enumerate(self.by_column):

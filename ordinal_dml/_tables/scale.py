@@ -120,10 +120,9 @@ class ScaleEncoder(ColumnEncoder):
         lower, upper = values[values < low], values[values > high]
         ends = [_spread(each, _N_OUTLIER_KNOTS) for each in (lower, upper)]
         knots = np.unique(np.r_[low, high, _spread(values, _N_KNOTS), *ends])
-        places = (knots.clip(low, high) - low) / (high - low) + _OUTLIER_ROOM * (
-            _outlier_ranks(upper, knots) - _outlier_ranks(-lower[::-1], -knots)
-        )
-        heights = (places + _mid_quantiles(values, knots)) / 2
+        heights = (
+            _places(values, knots, low, high) + _mid_quantiles(values, knots)
+        ) / 2
         return replace(
             encoder,
             knots=knots,
@@ -136,6 +135,13 @@ class ScaleEncoder(ColumnEncoder):
                 ]
             ),
         )
+
+    def straight(self, values: Array) -> "ScaleEncoder":
+        """Return the scale of these values without its quantiles, and so a line."""
+        values = np.sort(values[np.isfinite(values)])
+        heights = _places(values, self.knots, *inliers_of_sorted(values)[[0, -1]])
+        median = float(np.interp(np.median(values), self.knots, heights))
+        return replace(self, heights=heights, median=median)
 
     def fit_alike(self, cells: Cells) -> "ScaleEncoder":
         names = "levels was_text decimal_mark labels label_values date_order is_percent"
@@ -403,6 +409,14 @@ def _mid_quantiles(values: Array, knots: Array, weights: Array | None = None) ->
         np.arange(len(values) + 1) if weights is None else np.r_[0, weights.cumsum()]
     )
     return (totals[below] + totals[up_to]) / 2 / totals[-1]
+
+
+def _places(values: Array, knots: Array, low: float, high: float) -> Array:
+    """Place the knots from 0 to 1 between these ends, and outliers just beyond."""
+    lower, upper = values[values < low], values[values > high]
+    return (knots.clip(low, high) - low) / (high - low) + _OUTLIER_ROOM * (
+        _outlier_ranks(upper, knots) - _outlier_ranks(-lower[::-1], -knots)
+    )
 
 
 def _outlier_ranks(outliers: Array, knots: Array) -> Array:

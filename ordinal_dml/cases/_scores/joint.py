@@ -1,6 +1,7 @@
 """The score model: one score for a sample, on the scale of the class scores."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,6 +20,7 @@ from .._constraints import Constraints
 from .additive import AdditiveFit, all_lead, fit_additive
 from .interaction import Interaction, fit_interaction
 from .kernel import MeanKernelScore, fit_mean_kernel_score
+from .line import fit_line
 from .link import fit_link
 from .products import fit_products
 from .regressor import fit_regressor, scores_of
@@ -164,10 +166,13 @@ def fit_score_model(
     curves: Part = additive.curves, additive.left_out
     if not isinstance(guide, str):
         parts = [fit_regressor(guide, training, target, team, rng)]
-    elif guide == "additive":
-        parts = [curves]
     else:
-        parts = [curves, *_products(training, additive, allowed, team, rng)]
+        parts = [
+            curves,
+            *fit_line(training, target, allowed.is_free & (allowed.units > 0)),
+        ]
+    if guide == "auto":
+        parts += _products(training, additive, allowed, team, rng)
         leading = additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
         units = allowed.units * allowed.is_free * leading
         if not allowed.is_free.all():
@@ -217,7 +222,7 @@ def _as_one_model(linked: _Linked) -> JointScore:
     curves = [model.times(share) for model, share in used if isinstance(model, Curves)]
     others = used[len(curves) :]
     return JointScore(
-        curves=curves[0] if curves else None,
+        curves=reduce(Curves.plus, curves) if curves else None,
         regressors=[model for model, _ in others],
         shares=np.array([share for _, share in others]),
         intercept=linked.intercept,
