@@ -3,12 +3,9 @@
 from functools import partial
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
 from ._base.learner import KernelLearner
 from ._kernels.kernel import KERNEL_RULES, KernelName
-from ._kernels.mapping import KernelMap, LinearMap, draw_landmarks
-from ._stats.linalg import seeded_generator
+from ._kernels.mapping import KernelMap, LinearMap
 from ._storage.estimator import fitting
 from ._svor.classifier import ThresholdClassifier
 from ._svor.fits import fit_exact_kernel, fit_on_columns, fit_on_landmarks
@@ -17,6 +14,7 @@ from ._svor.settings import THRESHOLD_RULES, resolve_kmcvsvor, resolve_mcvsvor
 from ._svor.steps import (
     Optimum,
     calibrated_link,
+    choose_landmarks,
     distinct_cases,
     guard_against_outliers,
     left_out_positions,
@@ -389,10 +387,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             problem = guard_against_outliers(
                 problem, training, rows, classes, kernel.name
             )
-        rng = seeded_generator(settings.random_state)
-        mapping = KernelMap(
-            kernel, draw_landmarks(np.sort(rows), settings.n_landmarks, rng)
-        )
+        mapping = KernelMap(kernel, choose_landmarks(kernel, rows, settings))
 
         solve = partial(fit_on_landmarks, mapping, rows)
         if settings.is_exact:

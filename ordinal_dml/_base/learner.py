@@ -19,6 +19,9 @@ from .distance import DistanceMixin
 from .estimator import OrdinalEstimator
 from .host import DML_Algorithm, KernelDML_Algorithm
 
+# At its peak, a fit holds about this many more copies of its rows.
+_WORKING_COPIES = 5
+
 
 class _WrappedTransform(
     OrdinalEstimator, DistanceMixin, ClassNamePrefixFeaturesOutMixin, DML_Algorithm
@@ -76,6 +79,12 @@ class Learner(_OptionalArgument, _WrappedTransform):
     _metadata: dict[str, float]
 
     def _store_training_set(self, training: TrainingSet, index: Array | None) -> None:
+        n_rows, n_columns = training.X.shape
+        require_memory(
+            _WORKING_COPIES * float(training.X.size),
+            f"A fit on {n_rows:,} rows of {n_columns:,} columns",
+            "Use fewer rows, or reduce the columns first, for instance with PCA.",
+        )
         super()._store_training_set(training, index)
         self._row_weights, self._left_out = training.weights, None
 

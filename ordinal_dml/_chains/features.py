@@ -8,6 +8,7 @@ from .._data.training import TrainingSet
 from .._kernels.components import score_and_axes
 from .._kernels.left_out import LeftOut, left_out_ridge
 from .._kernels.mapping import KernelMap, LinearMap
+from .._stats.axes import row_span
 from .._stats.linalg import require_square_matrices
 from .._stats.scaling import standardise
 from .._utils.typing import Array
@@ -83,6 +84,9 @@ def standardised_features(
         spreads = 1 / np.where(factors > 0, factors, np.inf)
         return replace(features, initial=initial * spreads)
     require_square_matrices(min(values.shape), 6)
+    if values.shape[1] > 2 * len(values) and (span := row_span(values)) is not None:
+        values = values @ span.T
+        features = replace(features, values=values, basis=span * factors)
     candidates = regression_candidates(values, sample.ranks, sample.weights, n_dims)
     return replace(features, candidates=candidates)
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from .._data.training import TrainingSet
 from .._kernels.kernel import Kernel, require_exact_kernel
-from .._kernels.learning import learned_kernel_of
+from .._kernels.learning import learned_kernel_of, spread_landmarks
 from .._kernels.mapping import KernelMap, draw_landmarks
 from .._kernels.ridge import fit_kernel_ridge
 from .._stats.ridge import class_quantiles
-from .._stats.sampling import sample_rows, subsample_rows
+from .._stats.sampling import sample_rows
 from .run import Run
 from .settings import KernelChainSettings
 
@@ -28,14 +28,14 @@ def fit_kernel_map(
 ) -> KernelMap:
     """Return the kernel, against its landmarks and any rows that the start uses."""
     rows = training.weighted_rows
+    kernel = settings.kernel or learned_kernel_of(training)
     if settings.draws_landmarks:
         landmarks = draw_landmarks(rows, settings.n_landmarks, run.rng)
-    else:  # the same for every seed, which keeps the neighbours steady
-        landmarks = rows[subsample_rows(len(rows), settings.n_landmarks)]
+    else:
+        landmarks = spread_landmarks(kernel, rows, settings.n_landmarks)
     if settings.initial is not None:
         landmarks = np.union1d(landmarks, np.flatnonzero(settings.initial.any(axis=0)))
         require_exact_kernel(len(landmarks), 6)
-    kernel = settings.kernel or learned_kernel_of(training)
     if settings.tunes_gamma:
         kernel = _with_best_gamma(kernel, training, len(landmarks), run)
     return KernelMap(kernel, landmarks)

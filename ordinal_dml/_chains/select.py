@@ -8,6 +8,7 @@ import numpy as np
 from .._data.training import TrainingSet
 from .._kernels.left_out import LeftOut
 from .._kernels.mapping import LinearMap
+from .._stats.axes import row_coordinates
 from .._stats.linalg import importance_rotation
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
@@ -59,7 +60,7 @@ def select_map(
 
     def count(A: Array | None) -> float:
         if A is None:
-            return whole.count(plain.points(whole.X), team)
+            return whole.count(row_coordinates(plain.points(whole.X)), team)
         return whole.count(features.points(whole.X, A, training.X), team)
 
     maps = team.map(finished, maps)
@@ -70,17 +71,19 @@ def select_map(
     )
     is_full = isinstance(features.mapping, LinearMap) and dims.count == whole.X.shape[1]
     if euclidean > final and is_full and (has_searched or not is_given):
-        A, final = finished(np.eye(dims.count)), euclidean
+        A, final = finished(np.eye(features.values.shape[1])), euclidean
     L = features.as_transformer(A)
-    figures = _figures(whole, L, counts[0], final, euclidean)
+    figures = _figures(
+        whole, A[:, features.values.any(axis=0)], counts[0], final, euclidean
+    )
     return Selection(L, features.left_out_under(A), figures)
 
 
 def _figures(
-    problem: ChainProblem, L: Array, initial: float, final: float, euclidean: float
+    problem: ChainProblem, A: Array, initial: float, final: float, euclidean: float
 ) -> dict[str, float]:
     """Return what ``metadata()`` says of a map with these counts."""
-    used = L[:, L.any(axis=0)]
+    used = A[:, A.any(axis=0)]
     return {
         "initial_objective": initial,
         "final_objective": final,

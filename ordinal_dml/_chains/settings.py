@@ -63,8 +63,8 @@ _AUTO_ANCHORS = 2000
 # More landmarks follow the kernel more closely, and cost their cube. The learned kernel
 # spends them only on informative directions, and so needs fewer.
 _AUTO_LANDMARKS, _LEARNED_LANDMARKS = 1000, 500
-# That kernel has seen the labels, so on few rows a longer search only overfits more.
-_SHORT_SEARCH, _FEW_ROWS = 16, 2000
+# That kernel's score is already close to the best map, so a short search will do.
+_SHORT_SEARCH = 10
 # More makes neighbours more alike and steadier between seeds, and costs accuracy.
 _AUTO_RESIDUAL = 0.3
 _KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")
@@ -127,7 +127,7 @@ class ChainSettings:
 class KernelChainSettings(ChainSettings):
     """Adds the kernel, which is None if it is to be learned, and its landmarks.
 
-    Without ``draws_landmarks``, those are evenly spread rows, and not random ones.
+    Without ``draws_landmarks``, ``n_landmarks`` is only the most that it may need.
     With ``tunes_gamma``, trials choose the kernel's width. With ``leaves_out``,
     training rows get their left-out positions. A fitted start may lend its own.
     """
@@ -182,7 +182,7 @@ def resolve_kcmoml(
     require_exact_kernel(n_landmarks, 6)
     if isinstance(start, str):
         start = np.eye(min(dims.count, len(X)), len(X))
-    if max_iter is None and scaled and len(X) <= _FEW_ROWS:
+    if max_iter is None and scaled:
         max_iter = _SHORT_SEARCH if learner.solver == "es" else None
     return KernelChainSettings(
         search=_search(learner, training, max_iter, (dims.count, n_landmarks)),

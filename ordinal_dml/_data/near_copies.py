@@ -20,8 +20,8 @@ _JUDGED_ROWS = 300
 _DISAGREEMENT, _EXCESS = 0.4, 3
 # The least evidence of that, in standard errors.
 _LEAST_EVIDENCE = 3.0
-# More numbers place the rows more truly, and slow the search.
-_MOST_DIMS = 24
+# More columns, and more mixtures of them, place the rows more truly and take longer.
+_MOST_COLUMNS, _MOST_DIMS = 500, 24
 
 
 def near_twins(columns: list[Array], codes: Array) -> Array | None:
@@ -30,6 +30,7 @@ def near_twins(columns: list[Array], codes: Array) -> Array | None:
     Among few columns chance makes clumps too, and in a coarse table the levels do. So
     the clumps must share their class, and be rare once the columns are shuffled.
     """
+    columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
     rng, rows = np.random.default_rng(0), np.arange(len(codes))
     judged = rows[subsample_rows(len(rows), _JUDGED_ROWS)]
     index = _index(columns, rng)

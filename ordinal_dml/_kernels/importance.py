@@ -24,10 +24,9 @@ def shuffled_movements(
         X = X - X[0]
         return 2 * (shares @ (X - shares @ X) ** 2) * (L**2).sum(axis=0)
 
-    is_used = np.ptp(X, axis=0) > 0
+    columns, movements = np.flatnonzero(np.ptp(X, axis=0)), np.zeros(X.shape[1])
     if isinstance(kernel := mapping.kernel.name, LearnedKernel):
-        is_used &= kernel.reads()
-    columns, movements = np.flatnonzero(is_used), np.zeros(X.shape[1])
+        columns = np.intersect1d(columns, kernel.read_columns())
     affordable = _BUDGET / (len(columns) ** 2 * len(mapping.landmarks) or 1)
     # Each row is drawn several times if there are few, and always by its weight.
     size, rng = int(np.clip(affordable, *_ROW_RANGE)), np.random.default_rng(0)

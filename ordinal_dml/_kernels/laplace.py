@@ -74,6 +74,8 @@ class LearnedKernel:
     """A weighted mean of Laplace kernels, on columns that ``scales`` maps first.
 
     A ``trend`` adds one more column, ``X @ trend``, for a signal in a narrow direction.
+    ``n_landmarks`` is how many the labels were found to need.
+    Of a very wide table, it reads only the ``columns`` that passed a screening.
     Called on two rows it gives their kernel value, which is how pydml evaluates it.
     """
 
@@ -81,6 +83,8 @@ class LearnedKernel:
     shares: Array
     scales: Curves | None = None
     trend: Array | None = None
+    n_landmarks: int = 0
+    columns: Array | None = None
 
     def against(self, basis: Array) -> Callable[[Array], Array]:
         """Return the function from samples to their kernel values on these rows."""
@@ -96,10 +100,14 @@ class LearnedKernel:
 
         return evaluate
 
-    def reads(self) -> Array:
-        """Mark the columns on which it depends."""
+    def read_columns(self) -> Array:
+        """List the columns on which it depends."""
         is_read = np.column_stack([term.projection for term in self.terms]).any(axis=1)
-        return is_read if self.trend is None else is_read[:-1] | (self.trend != 0)
+        if self.trend is not None:
+            is_read = is_read[:-1] | (self.trend != 0)
+        return (
+            np.flatnonzero(is_read) if self.columns is None else self.columns[is_read]
+        )
 
     def directions(self, X: Array) -> Array:
         """Return the rows in all terms' spaces, each with a total variance of 1."""
@@ -119,6 +127,8 @@ class LearnedKernel:
 
     def scaled(self, X: Array) -> Array:
         """Return the columns as the terms see them."""
+        if self.columns is not None:
+            X = X[:, self.columns]
         if self.trend is not None:
             X = np.c_[X, (X * self.trend).sum(axis=1)]
         return X if self.scales is None else self.scales.effects(X)

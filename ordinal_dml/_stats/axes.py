@@ -63,3 +63,13 @@ def row_span(X: np.ndarray) -> np.ndarray | None:
     axes = vectors[:, kept].T @ X / np.sqrt(values[kept, np.newaxis])
     signs = np.where(axes @ np.sin(np.arange(X.shape[1]) ** 2.0) < 0, -1.0, 1.0)
     return axes * signs[:, np.newaxis] if kept.any() else None
+
+
+def row_coordinates(X: np.ndarray) -> np.ndarray:
+    """Return points with the rows' distances, in at most as many columns as rows."""
+    if X.shape[1] <= max(2 * len(X), _FEW_COLUMNS):
+        return X
+    X = X - X.mean(axis=0)
+    products = X @ X.T
+    values, vectors = descending_eigh(products)
+    return products @ (vectors / np.sqrt(values.clip(1e-12 * values[0] or 1.0)))

@@ -67,6 +67,8 @@ def narrow_trial(
     X: Array, target: Array, weights: Array, hold_out: HoldOut
 ) -> PenaltyTrial | None:
     """Return the trial if the target follows a narrow direction of standardised X."""
+    if X.shape[1] >= len(X):  # every direction outside the rows' span is narrow
+        return None
     usual = _NARROW_VARIANCE * weights.sum()
     trial = try_penalties(X.copy(), target, weights, hold_out, usual)
     return trial if trial.gain >= _LEAST_GAIN and trial.best.penalty < usual else None

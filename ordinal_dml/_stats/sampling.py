@@ -1,4 +1,4 @@
-"""Take some of the rows."""
+"""Take some of the rows, or put them in a fixed order."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import numpy as np
 
 # More rows would steady a mean or a quantile little, and cost time in proportion.
 _SUBSAMPLE_ROWS = 20_000
+# So many columns order most wide tables, and each further one costs a sort.
+_SORTED_COLUMNS = 64
 _GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 
@@ -29,3 +31,14 @@ def sample_rows(
     if at_most is None or n_rows <= at_most:
         return np.arange(n_rows)
     return np.sort(rng.choice(n_rows, at_most, replace=False))
+
+
+def lexical_order(X: np.ndarray, *keys: np.ndarray) -> np.ndarray:
+    """Sort rows by the last key, then by their cells, and then by the other keys."""
+    order = np.lexsort((*keys[:-1], *X.T[-_SORTED_COLUMNS:], keys[-1]))
+    if (
+        X.shape[1] <= _SORTED_COLUMNS
+        or np.diff(X[order, -_SORTED_COLUMNS:], axis=0).any(axis=1).all()
+    ):
+        return order
+    return np.lexsort((*keys[:-1], *X.T, keys[-1]))

@@ -8,10 +8,11 @@ from .._data.groups import sample_groups
 from .._data.repeats import repeat_shares
 from .._data.training import TrainingSet
 from .._kernels.kernel import Kernel
-from .._kernels.learning import canonical_rows, distinct_rows, learn_kernel
+from .._kernels.learning import canonical_rows, learn_kernel, spread_landmarks
 from .._kernels.mapping import KernelMap
 from .._kernels.ridge import fit_kernel_ridge
 from .._kernels.supervised import fit_class_ridge, scores_as_new
+from .._stats.axes import row_coordinates
 from .._stats.held_out import HoldOut
 from .._stats.penalty import try_penalties
 from .._stats.ridge import class_quantiles
@@ -23,7 +24,7 @@ from .solver.model import Settings
 from .solver.scatter import Classes, scatter_scale
 
 # More of each judge the noise better, and cost the rows times the landmarks squared.
-_ROWS, _LANDMARKS = 5000, 400
+_ROWS, _LANDMARKS = 10_000, 400
 # Both penalties stand for one prior on the score, so the hinge's cost is about this
 # over the ridge's penalty. Beyond the limit, more only slows the solver.
 _COST_TIMES_PENALTY, _HIGHEST_COST = 1.2, 30.0
@@ -110,7 +111,7 @@ def fit_pilot(training: TrainingSet) -> Pilot:
     kernel = Kernel(
         training.X, learn_kernel(X, classes.codes, classes.weights, hold_out)
     )
-    mapping = KernelMap(kernel, rows[distinct_rows(X, _LANDMARKS)])
+    mapping = KernelMap(kernel, spread_landmarks(kernel, rows, _LANDMARKS))
     fit = fit_class_ridge(mapping, training, rows)
     some = subsample_rows(len(X), _SCATTER_ROWS)
     components = mapping.values(X[some], fit.axes[:, :_SCATTER_COMPONENTS])
@@ -148,7 +149,7 @@ def fit_linear_pilot(
         return problem, None
     rows = _sample(training, _ROWS if is_few else max(_LINEAR_ROWS, 5 * n_columns))
     classes, hold_out = _classes_of(training, rows), training.hold_out.of_rows(rows)
-    X = standardise(training.X[rows], classes.weights).values
+    X = row_coordinates(standardise(training.X[rows], classes.weights).values)
     C, shrinkage = problem.penalty.C, problem.penalty.shrinkage
     mean_cost = C * np.mean(training.weights[rows])  # type: ignore[index]
     usual = (

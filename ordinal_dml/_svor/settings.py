@@ -11,7 +11,6 @@ from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_mixed_units
 from .._data.weights import with_class_weights
 from .._kernels.kernel import Kernel
-from .._kernels.mapping import landmark_count
 from .._kernels.settings import resolve_kernel
 from .._utils.params import (
     MAPPING,
@@ -42,8 +41,9 @@ THRESHOLD_RULES = {
 # What "auto" means unless the data clearly calls for something else.
 _USUAL_C, _USUAL_SHRINKAGE = 0.3, 0.5
 _EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
-# The learned kernel leaves most rows on a margin, where each slows the exact solver.
-_LEARNED_EXACT_UP_TO = 7000
+# The learned kernel leaves most rows on a margin, where each hinge term slows the exact
+# solver. Beyond these numbers of rows and of terms, landmarks are faster and as good.
+_LEARNED_EXACT_UP_TO, _LEARNED_EXACT_TERMS = 1500, 30_000
 # More landmarks follow the kernel more closely, and cost their square per row.
 _AUTO_LANDMARKS = 500
 
@@ -76,11 +76,15 @@ class ThresholdSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class KernelThresholdSettings(ThresholdSettings):
-    """Adds the kernel, which is None if it is to be learned, and how it is solved."""
+    """Adds the kernel, which is None if it is to be learned, and how it is solved.
+
+    Without ``draws_landmarks``, ``n_landmarks`` is only the most that it may need.
+    """
 
     kernel: Kernel | None
     is_exact: bool
     n_landmarks: int
+    draws_landmarks: bool
     cache_size: float
     random_state: Seed
 
@@ -107,16 +111,17 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
     """Resolve KMCVSVOR's parameters."""
     weights = _weights(learner, training)
     kernel = resolve_kernel(learner, training, weights, _papers_setting(learner))
-    n_rows = int(np.count_nonzero(weights))
-    n_landmarks = landmark_count(
-        learner.n_landmarks,
-        n_rows,
-        exact_up_to=_LEARNED_EXACT_UP_TO if kernel is None else _EXACT_UP_TO,
-        n_auto=_AUTO_LANDMARKS,
-    )
     dims = kernel_dims(learner.num_dims, training.X, weights, kernel)
+    n_rows, n_landmarks = int(np.count_nonzero(weights)), learner.n_landmarks
     # The linear kernel's Nystrom features are few and exact, and survive a large shift.
-    may_be_exact = learner.n_landmarks in (None, "auto") and learner.kernel != "linear"
+    may_be_exact = n_landmarks in (None, "auto") and learner.kernel != "linear"
+    is_small = n_rows <= _EXACT_UP_TO
+    if kernel is None:
+        n_terms = n_rows * (len(training.labels.order) - 1)
+        is_small = n_rows <= _LEARNED_EXACT_UP_TO and n_terms <= _LEARNED_EXACT_TERMS
+    if n_landmarks == "auto":
+        n_landmarks = None if is_small else _AUTO_LANDMARKS
+    is_exact = may_be_exact and n_landmarks is None
     if not may_be_exact:
         cause = "kernel" if learner.kernel == "linear" else "n_landmarks"
         beside = f"{cause}={getattr(learner, cause)!r}"
@@ -131,8 +136,9 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
         chooses_cost=learner.C == "auto" and kernel is None,
         chooses_shrinkage=False,
         kernel=kernel,
-        is_exact=may_be_exact and n_landmarks == n_rows,
-        n_landmarks=n_landmarks,
+        is_exact=is_exact,
+        n_landmarks=n_landmarks or n_rows,
+        draws_landmarks=is_exact or kernel is not None or learner.n_landmarks != "auto",
     )
 
 

@@ -8,14 +8,17 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_outliers
+from .._kernels.kernel import Kernel
+from .._kernels.learning import spread_landmarks
 from .._kernels.left_out import LeftOut, left_out_score
-from .._stats.linalg import require_square_matrices
+from .._kernels.mapping import draw_landmarks
+from .._stats.linalg import require_square_matrices, seeded_generator
 from .._stats.link import Link
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
 from .link import fit_link
 from .pilot import RidgeScores
-from .settings import ThresholdSettings
+from .settings import KernelThresholdSettings, ThresholdSettings
 from .solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
 from .solver.linear import SMALLEST_GAP
 from .solver.model import Model, Settings
@@ -72,6 +75,16 @@ def distinct_cases(
     if settings.chooses_cost:
         training = replace(training, weights=training.relative_weights)
     return training.grouped(groups, list(training.X.T))
+
+
+def choose_landmarks(
+    kernel: Kernel, rows: Array, settings: KernelThresholdSettings
+) -> Array:
+    """Return random rows, or as many as the learned kernel needs; all if exact."""
+    if not settings.draws_landmarks:
+        return spread_landmarks(kernel, rows, settings.n_landmarks)
+    rng = seeded_generator(settings.random_state)
+    return draw_landmarks(np.sort(rows), settings.n_landmarks, rng)
 
 
 def with_penalty(settings: Settings, **changes: float | None) -> Settings:

@@ -20,7 +20,7 @@ from .column import UNREAD, UNREAD_SURPRISE, ColumnEncoder
 from .containers import as_frame, table_of
 from .identifiers import refuse_counters
 from .levels import LevelFinder
-from .recognition import recognise
+from .recognition import Finding, recognise
 from .remarks import Remarks, remark_on_new, warn_of_columns
 from .scale import ScaleEncoder
 from .table import Cells, Table
@@ -53,20 +53,23 @@ class ColumnEncoders:
 
     @classmethod
     def fit(
-        cls, table: Table, plain: Collection[int] = ()
+        cls, table: Table, plain: Collection[int] = (), idle: Collection[int] = ()
     ) -> tuple["ColumnEncoders", Remarks]:
         """Return encoders that have yet to ``learn``, and remarks by column.
 
-        The ``plain`` columns are taken as they are; see ``recognise``.
+        The ``plain`` columns are taken as they are; see ``recognise``. The ``idle``
+        ones are ignored.
         """
         found = [
-            recognise(cells, is_plain=j in plain)
+            Finding(None) if j in idle else recognise(cells, is_plain=j in plain)
             for j, cells in enumerate(table.columns)
         ]
         if all(each.is_identifier for each in found) and len(plain) < len(found):
             # A count is then all that the user gave to go by.
             return cls.fit(table, range(len(found)))
-        ignored = [j for j, each in enumerate(found) if each.encoder is None]
+        ignored = [
+            j for j, each in enumerate(found) if each.encoder is None and j not in idle
+        ]
         identifiers = [j for j in ignored if found[j].is_identifier]
         firsts = table.take([0]).as_objects()[0] if ignored else []
         constants = [(j, firsts[j]) for j in ignored if j not in identifiers]
@@ -245,12 +248,15 @@ class ColumnEncoders:
 
 
 def recognised(
-    table: Table, like: ColumnEncoders | None, plain: Collection[int] = ()
+    table: Table,
+    like: ColumnEncoders | None,
+    plain: Collection[int] = (),
+    idle: Collection[int] = (),
 ) -> tuple[ColumnEncoders, Remarks]:
     """Fit encoders afresh or, for a fold, like those of the whole table."""
     if like is not None and len(like.by_column) == len(table.columns):
         return like.fit_alike(table), {}
-    return ColumnEncoders.fit(table, plain)
+    return ColumnEncoders.fit(table, plain, idle)
 
 
 def telling_columns(X: Data) -> list[Array]:

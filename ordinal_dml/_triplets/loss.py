@@ -38,6 +38,11 @@ def find_neighbors(X: Array, ranks: Array, n_targets: int, n_impostors: int) -> 
     require_memory(
         2.0 * len(X) * width, f"{width:,} neighbours for each row", "Lower k or v."
     )
+    require_memory(
+        3.0 * X.size,
+        f"A search among {len(X):,} x {X.shape[1]:,} values",
+        "Use fewer rows, columns or n_landmarks.",
+    )
     neighbors = np.full((len(X), width), -1, dtype=np.intp)
     for rank in np.unique(ranks):
         own, others = np.flatnonzero(ranks == rank), np.flatnonzero(ranks != rank)

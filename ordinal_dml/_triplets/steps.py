@@ -9,7 +9,7 @@ from .._data.training import TrainingSet
 from .._stats.axes import row_span
 from .._stats.linalg import importance_rotation, require_map
 from .._stats.ridge import class_quantiles, fit_ridge
-from .._stats.sampling import subsample_rows
+from .._stats.sampling import lexical_order, subsample_rows
 from .._utils.typing import Array
 from .descent import Descent, descend
 from .loss import Triplets, find_neighbors
@@ -22,8 +22,9 @@ _AUTO_AXES = 64
 
 def fixed_order(points: Array, training: TrainingSet, rows: Array) -> Array:
     """Sort these rows, so that no tie or rounding depends on their given order."""
-    keys = training.relative_weights[rows], training.labels.ranks[rows], *points.T
-    return np.lexsort(keys)
+    return lexical_order(
+        points, training.relative_weights[rows], training.labels.ranks[rows]
+    )
 
 
 def find_triplets(

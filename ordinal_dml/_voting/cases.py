@@ -12,7 +12,15 @@ from .._neighbors.index import NeighborIndex
 from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from .votes import HeldOutVotes, Queries, Votes, tally, twins_among, vote_weights
+from .votes import (
+    SIZE_TOLERANCE,
+    HeldOutVotes,
+    Queries,
+    Votes,
+    tally,
+    twins_among,
+    vote_weights,
+)
 
 # More rows steady what is said of a typical row, and each costs a query.
 _SUBSAMPLE_ROWS = 2000
@@ -207,7 +215,9 @@ class CaseBase:
             rows = rows[np.lexsort(keys)][subsample_rows(len(rows), _JUDGED_ROWS)]
         found = self.index.query_others(rows, self.k, n_threads)
         weights = cases.weights_of(np.arange(len(cases.X)))
-        return HeldOutVotes(rows, *found, cases.codes, weights, scheme).best_size()
+        return HeldOutVotes(rows, *found, cases.codes, weights, scheme).best_size(
+            SIZE_TOLERANCE
+        )
 
     def with_size(self, k: int) -> "CaseBase":
         """Return the same cases with this many voters, and keep their index."""

@@ -17,6 +17,8 @@ _TWIN_DISTANCE, _NO_DISTANCE = 1e-5, 1e-12
 _COST_TOLERANCE = 1e-10
 # More voters average out noisy labels, and blur sharp boundaries.
 CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
+# Fewer voters are nearer and found sooner, so they win within this share of the error.
+SIZE_TOLERANCE = 0.002
 # Larger blocks of queries share more of a search, and take more memory.
 _BLOCK_VALUES = 2**21
 _MOST_BLOCK_ROWS = 2**15

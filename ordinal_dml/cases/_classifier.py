@@ -123,7 +123,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     feature_importances_ : ndarray of shape (n_features,)
         Each column's mean absolute contribution to the score, as a share of all.
     ignored_columns_ : list
-        The columns that :class:`TableEncoder` found nothing in.
+        The columns that :class:`TableEncoder` found nothing in. With more than 3,000
+        columns of numbers, and more than ten for each row, only 600 of them are kept.
     n_neighbors_ : int
         The number of cases in use.
 
@@ -239,7 +240,14 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             allowed = constraints_on(signs, rows.table, source, training)
             n_voters = 0 if isinstance(self.n_neighbors, str) else self.n_neighbors
             n_jobs = affordable_jobs(self.n_jobs, training)
-            recipe = Recipe(self.guide, self.dml_algorithm, allowed, n_voters, n_jobs)
+            recipe = Recipe(
+                self.guide,
+                self.dml_algorithm,
+                allowed,
+                n_voters,
+                n_jobs,
+                rows.is_screened * len(signs),
+            )
             share = 0.0 if signs.any() else self.case_share
             has_copies = groups is None and cases.groups is not None
             with ThreadTeam(n_jobs) as team:

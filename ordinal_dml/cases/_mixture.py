@@ -14,7 +14,7 @@ from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .._voting.ballots import Ballots, ScoredCases
 from .._voting.cases import CaseBase
-from .._voting.votes import Queries, Votes
+from .._voting.votes import SIZE_TOLERANCE, Queries, Votes
 from ._scores.joint import JointScore, ScoreModel, VoteScore
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.
@@ -25,8 +25,6 @@ _MOST_UNGUIDED = 100
 # The cases decide, and the score keeps every class possible.
 _SHARE_RANGE = (0.5, 0.9)
 _JUDGED_ROWS, _SCORED_ROWS = 3000, 2000
-# Fewer cases are nearer and found sooner, so they win within this share of the error.
-_SIZE_TOLERANCE = 0.002
 
 
 class Mixture(Protocol):
@@ -180,5 +178,5 @@ def _best_vote(
         return round(error / weights.sum(), 12), k, share
 
     trials = [judged(k) for k in sorted({min(k, found.shape[1]) for k in sizes})]
-    enough = min(trials)[0] * (1 + _SIZE_TOLERANCE)
+    enough = min(trials)[0] * (1 + SIZE_TOLERANCE)
     return next((k, share) for error, k, share in trials if error <= enough)

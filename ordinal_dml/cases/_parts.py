@@ -23,6 +23,7 @@ from ._scores.joint import (
     fit_unscreened_kernel,
     recalibrated,
 )
+from ._screening import rescreened
 
 # With fewer rows for each feature, the metric and the choice of columns learn labels by
 # heart, so only refits tell how new rows fare. With many rows, they cost too much.
@@ -46,13 +47,14 @@ class Parts:
 
 @dataclass(frozen=True)
 class Recipe:
-    """What the parameters ask for."""
+    """What the parameters ask for, and how many columns were screened, if any."""
 
     guide: Any
     learner: Any
     allowed: Constraints
     n_voters: int
     n_jobs: int | None
+    n_screened: int = 0
 
     def fit(
         self, training: TrainingSet, team: ThreadTeam, rng: np.random.Generator
@@ -87,6 +89,9 @@ class Recipe:
             self.allowed,
             rng.spawn(2),
         )
+        if self.n_screened:
+            is_kept = rescreened(training, self.n_screened) | (allowed.signs != 0)
+            allowed = replace(allowed, units=allowed.units * is_kept)
         additive, kernel = both(
             partial(fit_curves, training, allowed, team, curves_rng),
             partial(fit_unscreened_kernel, guide, training, allowed, team, rng),

@@ -10,13 +10,15 @@ from .._tables.encoders import ColumnEncoders, recognised
 from .._tables.remarks import Remarks
 from .._tables.table import Table
 from .._utils.typing import Array, Data
+from ._screening import idle_columns
 
 
 @dataclass(frozen=True)
 class TrainingRows:
     """The rows as given and as cells, how the columns are read, and their labels.
 
-    ``positions`` are set where a frequency table was expanded.
+    ``positions`` are set where a frequency table was expanded. A very wide table
+    ``is_screened``.
     """
 
     X: Data
@@ -25,6 +27,7 @@ class TrainingRows:
     remarks: Remarks
     known: Supervision
     positions: Array | None
+    is_screened: bool
 
 
 def training_rows(
@@ -37,7 +40,11 @@ def training_rows(
     like: ColumnEncoders | None,
 ) -> TrainingRows:
     """Recognise the columns, expand a frequency table, and group any copies."""
-    encoders, remarks = recognised(table.of_weight(known.relative_weights), like, plain)
+    idle = idle_columns(table, known, plain)
+    like = None if idle else like  # a fold must screen for itself
+    encoders, remarks = recognised(
+        table.of_weight(known.relative_weights), like, plain, idle
+    )
     if like is None:
         encoders.refuse_counters(table, known.labels.codes, plain)
     known, positions = known if groups is None else known.grouped(groups, []), None
@@ -46,10 +53,10 @@ def training_rows(
         table = table.take(positions)
         X = table.as_given()
         encoders, remarks = recognised(
-            table.of_weight(known.relative_weights), like, plain
+            table.of_weight(known.relative_weights), like, plain, idle
         )
     if groups is None:
         known = known.grouped(None, encoders.read_columns(table))
         firsts = first_rows(known.groups, known.weighted_rows)
         encoders = encoders.with_copies_as_one(table, firsts)
-    return TrainingRows(X, table, encoders, remarks, known, positions)
+    return TrainingRows(X, table, encoders, remarks, known, positions, bool(idle))

@@ -108,11 +108,7 @@ def _within_scatter(X: np.ndarray, classes: Classes, means: np.ndarray) -> np.nd
 def scatter_scale(X: np.ndarray, classes: Classes) -> float | None:
     """Return tau, which is tr(S²) / tr(S), or None if there is no scatter."""
     X = X - X[0]
-    if X.shape[1] > len(X):  # the rows' products have the same eigenvalues
-        X = classes.deviations(X) * np.sqrt(classes.weights / classes.total)[:, None]
-        scatter = X @ X.T
-    else:
-        scatter = _within_scatter(X, classes, classes.means(X))
+    scatter = _within_scatter(X, classes, classes.means(X))
     trace = np.trace(scatter)
     return float(np.vdot(scatter / trace, scatter)) if trace else None
 

@@ -7,7 +7,12 @@ from scipy.optimize import nnls
 
 from ..._data.groups import sample_groups
 from ..._kernels.laplace import LaplaceKernel
-from ..._kernels.learning import PILOT_LANDMARKS, PILOT_ROWS, learn_terms
+from ..._kernels.learning import (
+    PILOT_LANDMARKS,
+    PILOT_ROWS,
+    landmarks_needed,
+    learn_terms,
+)
 from ..._kernels.score import KernelScore, fit_kernel_score
 from ..._neighbors._copies import find_copies
 from ..._stats.held_out import HoldOut, spread_shifts
@@ -19,8 +24,6 @@ from ..._utils.typing import Array
 # A fit costs its rows times the square of its landmarks. More of both gain a little.
 _MOST_ROWS = 20_000
 _LANDMARK_RANGE = (200, 700)
-# Noisy labels allow only a smooth score, which few landmarks can carry.
-_LANDMARKS_PER_DEGREE = 3.0
 # With this many rows, fitted shares are trusted as much as equal ones.
 _HALFWAY_ROWS = 1000
 _PREDICTED_ROWS = 20_000
@@ -76,8 +79,7 @@ def fit_mean_kernel_score(
     distinct = rng.permutation(rows[n_earlier == 0])
     seen = sample_of(sample_groups(groups, rows, PILOT_ROWS, rng))
     terms, pilot = learn_terms(units, X[distinct[:PILOT_LANDMARKS]], *seen)
-    wanted = _LANDMARKS_PER_DEGREE * pilot.degrees_of_freedom
-    wanted *= np.sqrt(len(rows) / len(seen[0]))
+    wanted = landmarks_needed(pilot, len(rows))
     landmarks = X[distinct[: int(np.clip(wanted, *_LANDMARK_RANGE))]]
 
     def fit_part(term: LaplaceKernel) -> tuple[KernelScore, Array]:
