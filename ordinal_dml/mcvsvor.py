@@ -390,7 +390,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         mapping = KernelMap(kernel, choose_landmarks(kernel, rows, settings))
 
         solve = partial(fit_on_landmarks, mapping, rows)
-        if settings.is_exact:
+        if settings.may_be_exact and len(mapping.landmarks) == len(rows):
             solve = partial(
                 fit_exact_kernel, kernel, rows, cache_size=settings.cache_size
             )

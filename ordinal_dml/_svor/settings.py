@@ -42,8 +42,11 @@ THRESHOLD_RULES = {
 _USUAL_C, _USUAL_SHRINKAGE = 0.3, 0.5
 _EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
 # The learned kernel leaves most rows on a margin, where each hinge term slows the exact
-# solver. Beyond these numbers of rows and of terms, landmarks are faster and as good.
-_LEARNED_EXACT_UP_TO, _LEARNED_EXACT_TERMS = 1500, 30_000
+# solver. It serves up to the first number of rows, and up to the second if the labels
+# need many landmarks.
+_LEARNED_EXACT_UP_TO, _DETAILED_EXACT_UP_TO = 1500, 7000
+# Each threshold adds a hinge term for every row. More teach the score little.
+_MOST_CLASSES = 20
 # More landmarks follow the kernel more closely, and cost their square per row.
 _AUTO_LANDMARKS = 500
 
@@ -78,13 +81,16 @@ class ThresholdSettings:
 class KernelThresholdSettings(ThresholdSettings):
     """Adds the kernel, which is None if it is to be learned, and how it is solved.
 
-    Without ``draws_landmarks``, ``n_landmarks`` is only the most that it may need.
+    If it ``is_adaptive``, the labels decide on fewer landmarks than ``n_landmarks``, or
+    on all rows. With all rows as landmarks, ``may_be_exact`` picks the exact solver.
+    Above ``most_classes``, adjacent classes are merged to learn the score.
     """
 
     kernel: Kernel | None
-    is_exact: bool
+    may_be_exact: bool
     n_landmarks: int
-    draws_landmarks: bool
+    is_adaptive: bool
+    most_classes: int | None
     cache_size: float
     random_state: Seed
 
@@ -115,14 +121,13 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
     n_rows, n_landmarks = int(np.count_nonzero(weights)), learner.n_landmarks
     # The linear kernel's Nystrom features are few and exact, and survive a large shift.
     may_be_exact = n_landmarks in (None, "auto") and learner.kernel != "linear"
-    is_small = n_rows <= _EXACT_UP_TO
-    if kernel is None:
-        n_terms = n_rows * (len(training.labels.order) - 1)
-        is_small = n_rows <= _LEARNED_EXACT_UP_TO and n_terms <= _LEARNED_EXACT_TERMS
+    is_open = kernel is None and n_landmarks == "auto"
+    most_exact = _DETAILED_EXACT_UP_TO if kernel is None else _EXACT_UP_TO
+    may_be_exact &= n_landmarks is None or n_rows <= most_exact
+    is_adaptive = is_open and n_rows > _LEARNED_EXACT_UP_TO
     if n_landmarks == "auto":
-        n_landmarks = None if is_small else _AUTO_LANDMARKS
-    is_exact = may_be_exact and n_landmarks is None
-    if not may_be_exact:
+        n_landmarks = _AUTO_LANDMARKS if is_adaptive or n_rows > most_exact else None
+    if learner.n_landmarks not in (None, "auto") or learner.kernel == "linear":
         cause = "kernel" if learner.kernel == "linear" else "n_landmarks"
         beside = f"{cause}={getattr(learner, cause)!r}"
         warn_if_ignored(learner, "cache_size", beside=beside)
@@ -136,9 +141,12 @@ def resolve_kmcvsvor(learner: Any, training: TrainingSet) -> KernelThresholdSett
         chooses_cost=learner.C == "auto" and kernel is None,
         chooses_shrinkage=False,
         kernel=kernel,
-        is_exact=is_exact,
+        may_be_exact=may_be_exact,
         n_landmarks=n_landmarks or n_rows,
-        draws_landmarks=is_exact or kernel is not None or learner.n_landmarks != "auto",
+        is_adaptive=is_adaptive,
+        most_classes=_MOST_CLASSES
+        if is_open and learner.C == "auto" and learner.constraints != "explicit"
+        else None,
     )
 
 

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from .._data.training import TrainingSet
 from .._data.unscaled import warn_of_outliers
 from .._kernels.kernel import Kernel
+from .._kernels.laplace import LearnedKernel
 from .._kernels.learning import spread_landmarks
 from .._kernels.left_out import LeftOut, left_out_score
 from .._kernels.mapping import draw_landmarks
@@ -81,7 +82,10 @@ def choose_landmarks(
     kernel: Kernel, rows: Array, settings: KernelThresholdSettings
 ) -> Array:
     """Return random rows, or as many as the learned kernel needs; all if exact."""
-    if not settings.draws_landmarks:
+    if settings.is_adaptive:
+        assert isinstance(kernel.name, LearnedKernel)
+        if settings.may_be_exact and kernel.name.n_landmarks > settings.n_landmarks:
+            return np.sort(rows)
         return spread_landmarks(kernel, rows, settings.n_landmarks)
     rng = seeded_generator(settings.random_state)
     return draw_landmarks(np.sort(rows), settings.n_landmarks, rng)

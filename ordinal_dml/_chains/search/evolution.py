@@ -8,8 +8,8 @@ import numpy as np
 
 from ..._stats.axes import with_rows
 
-MOST_GENERATIONS = 36
-# Further output dimensions slow every count, and measured no better.
+MOST_GENERATIONS = 24
+# Further output dimensions slow every count, and do not lower the error.
 DEFAULT_DIMS = 20
 # A kernel's score has seen the labels. On few rows, longer steps only lean on it more.
 KERNEL_STEP = 0.4
@@ -22,10 +22,10 @@ _STEPS_ON_FEW_ROWS = np.array([0.15, 0.0, 0.0])
 _STEPS_ON_MANY_ROWS = np.array([0.06, 0.3, 0.2])
 _HALFWAY_ROWS_PER_FEATURE = 100
 # A higher rate gains chains sooner, and then jitters farther around the best map.
-_RATE, _FULL_RATE_POPSIZE = 2.3, 20
+_RATE, _FULL_RATE_POPSIZE = 1.3, 20
 # The search ends once this many generations count no more than as many before them.
 # Stopping sooner is faster, but costs accuracy on few rows.
-_PATIENCE = 8
+_PATIENCE = 6
 # Random steps get nowhere among more features than this.
 _MAX_SEARCHED_FEATURES = 100
 

@@ -16,8 +16,8 @@ from ._softmax import softmax_error
 Neighbors = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
 # More steps, or a slacker tether to the start, fit few rows' noise.
-_STEPS = 15
-_STIFFNESS = 5.0
+_STEPS = 8
+_STIFFNESS = 25.0
 # Sets how soft the votes are. Farther is sharper, and gives a rougher error surface.
 _TENTH_NEIGHBOR_DISTANCE = 1.2
 # Only these nearest under the start vote. More would cost time, and weigh little.
