@@ -74,7 +74,7 @@ class CMOML(NestedLearnerMixin, Learner):
         600 rows.
     max_iter : int, default=None
         The number of generations; 0 keeps the start. By default "de" runs 150, and "es"
-        runs up to 36 but stops early once its count has levelled off. A number turns
+        runs up to 24 but stops early once its count has levelled off. A number turns
         that early stop off, so exactly that many generations run.
     max_time : float, default=None
         Seconds after which no further generation begins.
@@ -269,7 +269,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         As in :class:`CMOML`, as far as the kernel can approximate the Euclidean
         distance. "auto" is also 0 with a named kernel or a ``gamma``.
     popsize, max_iter : int, default=None
-        As in :class:`CMOML`; but with the learned kernel, up to 2,000 rows get 16
+        As in :class:`CMOML`; but with the learned kernel, the default is 10
         generations.
     max_time : float, default=None
         Seconds after which no further generation begins.
@@ -295,8 +295,8 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         Keyword arguments for a callable kernel.
     n_landmarks : int, "auto" or None, default="auto"
         None is exact, and a number is the Nystrom approximation on that many random
-        rows. "auto" is 500 with the learned kernel and else 1,000, and so exact up to
-        that many rows.
+        rows. With the learned kernel, "auto" takes 200 to 500 evenly spread rows, as
+        many as the labels need. With another kernel it takes up to 1,000 random rows.
     n_jobs : int, default=None
         As in :class:`CMOML`.
     random_state : int or RandomState, default=None

@@ -8,7 +8,7 @@ from ._kernels.kernel import KERNEL_RULES, KernelName
 from ._kernels.mapping import KernelMap, LinearMap
 from ._storage.estimator import fitting
 from ._svor.classifier import ThresholdClassifier
-from ._svor.fits import fit_exact_kernel, fit_on_columns, fit_on_landmarks
+from ._svor.fits import fit_on_columns
 from ._svor.pilot import fit_linear_pilot, fit_pilot
 from ._svor.settings import THRESHOLD_RULES, resolve_kmcvsvor, resolve_mcvsvor
 from ._svor.steps import (
@@ -17,6 +17,7 @@ from ._svor.steps import (
     choose_landmarks,
     distinct_cases,
     guard_against_outliers,
+    kernel_solver,
     left_out_positions,
     recover_from_collapse,
     sort_by_class,
@@ -250,8 +251,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         Keyword arguments for a callable kernel.
     n_landmarks : int, "auto" or None, default="auto"
         None is exact, and a number is the Nystrom approximation on that many random
-        rows. "auto" is exact up to 7,000 rows with the learned kernel, and else 16,384.
-        Beyond, it takes 500 landmarks.
+        rows. With the learned kernel, "auto" is exact up to 1,500 rows, or up to 7,000
+        if the labels need many landmarks; otherwise it takes 200 to 500 evenly spread
+        rows. With another kernel it is exact up to 16,384 rows, and takes 500 beyond.
     cache_size : float, default=2048
         Most memory for kernel rows in an exact fit, in MiB.
     random_state : int or RandomState, default=None
@@ -288,6 +290,10 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
     and training rows then look better separated than new ones.
 
     The learned kernel treats a value beyond a column's training range as that end.
+
+    With more than 20 classes, the default settings learn the score on 20 runs of
+    adjacent classes, and then place every threshold at its optimum for that score. A
+    number for ``C``, or ``n_landmarks=None``, solves the problem with all classes.
 
     ``predict`` and ``decision_function`` use the fitted score for every row.
     Probabilities and ``metadata()`` are as in :class:`MCVSVOR`.
@@ -389,11 +395,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             )
         mapping = KernelMap(kernel, choose_landmarks(kernel, rows, settings))
 
-        solve = partial(fit_on_landmarks, mapping, rows)
-        if settings.may_be_exact and len(mapping.landmarks) == len(rows):
-            solve = partial(
-                fit_exact_kernel, kernel, rows, cache_size=settings.cache_size
-            )
+        solve = kernel_solver(mapping, rows, settings)
         optimum = Optimum(solve(classes, problem), rows, classes, problem)
         optimum, model = recover_from_collapse(optimum, solve, X.shape[1], ridge)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -12,11 +13,12 @@ from .._kernels.kernel import Kernel
 from .._kernels.laplace import LearnedKernel
 from .._kernels.learning import spread_landmarks
 from .._kernels.left_out import LeftOut, left_out_score
-from .._kernels.mapping import draw_landmarks
+from .._kernels.mapping import KernelMap, draw_landmarks
 from .._stats.linalg import require_square_matrices, seeded_generator
 from .._stats.link import Link
 from .._utils.typing import Array, Data
 from .._utils.warn import warn_caller
+from .fits import fit_exact_kernel, fit_on_landmarks
 from .link import fit_link
 from .pilot import RidgeScores
 from .settings import KernelThresholdSettings, ThresholdSettings
@@ -112,6 +114,34 @@ def guard_against_outliers(
         return settings
     require_square_matrices(X.shape[1], 10)
     return with_penalty(settings, tau=scatter_scale(clipped, classes))
+
+
+def _on_merged_classes(
+    solve: Solve, most: int, classes: Classes, settings: Settings
+) -> Model:
+    """Learn the score on at most so many runs of classes, then place all thresholds."""
+    if len(classes.sizes) <= most:
+        return solve(classes, settings)
+    runs = np.arange(len(classes.sizes)) * most // len(classes.sizes)
+    sizes = np.bincount(runs, classes.sizes).astype(np.intp)
+    model = solve(Classes(sizes, classes.weights), settings)
+    hinges = Hinges(classes.sizes, classes.weights, settings.explicit)
+    thresholds = hinges.best_thresholds(model.solution.scores)
+    return replace(model, solution=replace(model.solution, thresholds=thresholds))
+
+
+def kernel_solver(
+    mapping: KernelMap, rows: Array, settings: KernelThresholdSettings
+) -> Solve:
+    """Return the function that solves the problem, exactly or on the landmarks."""
+    solve: Solve = partial(fit_on_landmarks, mapping, rows)
+    if settings.may_be_exact and len(mapping.landmarks) == len(rows):
+        solve = partial(
+            fit_exact_kernel, mapping.kernel, rows, cache_size=settings.cache_size
+        )
+    if settings.most_classes is None:
+        return solve
+    return partial(_on_merged_classes, solve, settings.most_classes)
 
 
 def recover_from_collapse(
