@@ -103,6 +103,17 @@ def _target(classes: Classes) -> Array:
     return class_quantiles(classes.codes, classes.weights)[classes.codes]
 
 
+def _as_repeated(classes: Classes, hold_out: HoldOut) -> HoldOut | None:
+    """Return the rule that leaves out one of a row's repeats, if some rows have any.
+
+    New rows will then repeat training rows too, which rewards a closer fit. That
+    decides the penalty, but never the probabilities or the positions.
+    """
+    shares = repeat_shares(classes.weights, classes.codes)
+    is_open = hold_out.groups is None and hold_out.shares is None
+    return HoldOut(None, shares) if is_open and shares is not None else None
+
+
 def fit_pilot(training: TrainingSet) -> Pilot:
     """Learn the kernel, and fit a ridge regression with it."""
     rows = _sample(training, _ROWS)
@@ -119,11 +130,8 @@ def fit_pilot(training: TrainingSet) -> Pilot:
     if components.size:
         tau = scatter_scale(components, _classes_of(training, rows[some]))
     penalty = fit.penalty
-    if (
-        shares := repeat_shares(classes.weights, classes.codes)
-    ) is not None and hold_out.groups is None:
-        # New rows will repeat these too, which rewards a closer fit.
-        known = _target(classes), classes.weights, HoldOut(None, shares)
+    if repeats := _as_repeated(classes, hold_out):
+        known = _target(classes), classes.weights, repeats
         penalty = min(penalty, fit_kernel_ridge(mapping, X, *known).penalty)
     cost = (
         min(_COST_TIMES_PENALTY / penalty, _HIGHEST_COST) if penalty else _HIGHEST_COST
@@ -155,7 +163,10 @@ def fit_linear_pilot(
     usual = (
         _COST_TIMES_PENALTY * shrinkage * (scatter_scale(X, classes) or 1.0) / mean_cost
     )
-    trial = try_penalties(X, _target(classes), classes.weights, hold_out, usual)
+    known = _target(classes), classes.weights
+    honest = trial = try_penalties(X.copy(), *known, hold_out, usual)
+    if trial.gain and (repeats := _as_repeated(classes, hold_out)):
+        trial = try_penalties(X, *known, repeats, usual)
 
     factor = trial.best.penalty / usual if trial.gain else 1.0
     if settings.chooses_shrinkage:
@@ -165,7 +176,7 @@ def fit_linear_pilot(
         # At a very small C, explicit constraints let the thresholds coincide.
         lowest = C / _EXPLICIT_RANGE if problem.explicit else 0.0
         C = float(np.clip(C / factor, lowest, _HIGHEST_COST))
-    scores = RidgeScores(rows, classes, trial.best.fitted, trial.best.left_out)
+    scores = RidgeScores(rows, classes, honest.best.fitted, honest.best.left_out)
     problem = replace(
         problem, penalty=replace(problem.penalty, C=C, shrinkage=shrinkage)
     )
