@@ -35,12 +35,16 @@ class Column:
 
 @dataclass(frozen=True)
 class Training:
-    """The rows that a model holds, with the new ones below them in ``columns``."""
+    """The rows that a model holds, with the new ones below them in ``columns``.
+
+    ``read`` lists the positions of those columns in the model's input.
+    """
 
     ranks: Array
     sample: Sample
     positions: Array
     columns: dict[str, Column]
+    read: list[int]
 
     def __len__(self) -> int:
         return len(self.ranks)
@@ -71,8 +75,9 @@ def training_of(model: Any, X: Data, scale: Array) -> Training:
         states = np.full(len(both), READ)
         pairs = zip(names, both.T, strict=True)
         columns = {name: Column(True, each, states, each) for name, each in pairs}
+    read = [j for j, name in enumerate(names) if name in columns]
     return Training(
-        positions_of(scale, model.y_[positions]), sample, positions, columns
+        positions_of(scale, model.y_[positions]), sample, positions, columns, read
     )
 
 

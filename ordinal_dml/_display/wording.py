@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from os.path import commonprefix
 from typing import Any
@@ -102,3 +102,27 @@ def _without_middle(text: str, width: int) -> str:
         return text
     tail = width // 2
     return f"{text[: width - tail - 1].rstrip()}…{text[-tail:].lstrip()}"
+
+
+def column_namer(column_names: Mapping[Any, Any] | None) -> Callable[[Any], Any]:
+    """Return the function from a column to the name that a reader should see.
+
+    An unnamed column may be given as 0 or as "x0". A tuple is named in parts.
+    """
+    if column_names is None:
+        column_names = {}
+    if not isinstance(column_names, Mapping | pd.Series):
+        raise ValueError(
+            f"column_names must map columns to their names; got {column_names!r}."
+        )
+    names = {f"x{k}": v for k, v in column_names.items() if isinstance(k, Integral)}
+    names |= dict(column_names)
+
+    def name_of(column: Any) -> Any:
+        if column in names:
+            return label_text(names[column])
+        if isinstance(column, Integral) and f"x{column}" in names:
+            return name_of(f"x{column}")
+        return tuple(map(name_of, column)) if isinstance(column, tuple) else column
+
+    return name_of

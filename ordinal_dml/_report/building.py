@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 
 from .._batches.columns import Training, own_rows, training_of
 from .._batches.sample import Sample, sample_of
-from .._data.features import feature_names
+from .._data.frames import column_names
 from .._data.groups import check_groups
-from .._data.labels import label_values
+from .._data.labels import label_values, positions_in
 from .._data.pairing import check_same_order, target_name
 from .._data.weights import check_weights
+from .._nested.fitted_labels import fitted_scale
 from .._stats.calibration import calibration_curves
 from .._tables.containers import as_frame, table_of
 from .._tables.table import Cells
@@ -23,8 +25,9 @@ from ..cases import OrdinalCaseClassifier
 from ..cases._constraints import column_signs
 from .drift import NOVEL, comparison_of, drift_of
 from .facts import Facts
+from .origins import origins_of, users_columns
 from .record import Report
-from .scores import scores_of
+from .scores import paired_scores, scores_of
 from .subgroups import is_covered, subgroups_of
 from .subject import Answers, Subject, ranks_of, subject_of
 
@@ -32,6 +35,8 @@ from .subject import Answers, Subject, ranks_of, subject_of
 _ROWS_PER_BIN, _MOST_BINS = 40, 10
 _DRAWN_EFFECTS = 6
 _RISK = 0.05
+# The subgroups take the rest of the 5% for a false alarm about bias.
+_BIAS_RISK = 0.01
 
 
 def report(
@@ -42,6 +47,7 @@ def report(
     by: Data = (),
     sample_weight: Data = None,
     groups: Data = None,
+    against: Any = None,
 ) -> Report:
     """Say how well a model does on some rows, for whom, and whether they have drifted.
 
@@ -53,17 +59,21 @@ def report(
     model : fitted classifier
         Ours or another's, also at the end of a pipeline or a search.
     X : array-like or table of shape (n_samples, n_features)
-        The rows. A table may have more columns than the model, for ``by``.
+        The rows. A table may have more columns than the model, for ``by`` or for the
+        other model.
     y : array-like of shape (n_samples,), default=None
-        Their labels; without them there are no scores. Words for another library's
-        model, and classes that the fit lacked, need an ordered Categorical.
+        Their labels; without them there are no scores. Words need an ordered
+        Categorical if the model is another library's, or if the fit lacked some.
     by : list, default=()
-        The columns of X by which to form subgroups.
+        The columns of X by which to form subgroups. A list inside it crosses its
+        columns, as in ``["age", ["sex", "site"]]``.
     sample_weight : array-like of shape (n_samples,), default=None
         Weights of the rows. Only their ratios matter.
     groups : array-like of shape (n_samples,), default=None
         The person, firm or other unit of each row. Intervals and flags then allow for
         rows that are not independent.
+    against : fitted classifier, default=None
+        Another model, which is scored on the same rows for ``Report.comparison``.
 
     Returns
     -------
@@ -81,7 +91,14 @@ def report(
     """
     subject = subject_of(model)
     check_same_order(X=X, y=y, sample_weight=sample_weight, groups=groups)
-    X, cut_by = _split_off(model, X, by)
+    if against is not None and y is None:
+        raise ValueError(
+            "against= needs the labels y, by which the models are compared."
+        )
+    other = None if against is None else subject_of(against)
+    cut_by = _cells_by(X, by)
+    extra = [cells.name for crossed in cut_by for cells in crossed]
+    given, X = X, _columns_for(subject, X, extra + (other and other.column_names or []))
     scale = subject.scale(y)
     answers = subject.answers(X, scale)
     n_rows = len(answers.predicted)
@@ -96,9 +113,9 @@ def report(
     if subject.holds_rows:
         with muted():
             training = training_of(subject.last, subject.prepared(X), scale)
-        answers, facts = _against_training(
-            subject, training, answers, true, sample, scale, groups is not None
-        )
+        answers, n_left_out = _without_own_rows(subject, training, answers, true, scale)
+        facts = _drift(subject, training, answers, sample, scale, groups is not None)
+        facts |= {"n_left_out": n_left_out, "n_training_rows": len(subject.last.X_)}
     classes = facts.pop("classes", {})
     classes["predicted"] = _shares(answers.predicted, sample, len(scale))
     if true is not None:
@@ -108,7 +125,15 @@ def report(
         facts["subgroups"] = (
             subgroups_of(cut_by, true, answers, sample) if cut_by else None
         )
+        if other is not None:
+            rows = _columns_for(other, given, extra + (subject.column_names or []))
+            theirs = _answers_of_other(other, rows, true, scale)
+            facts["comparison"] = paired_scores(
+                true, answers, theirs, sample, len(scale)
+            )
+            facts["other_settings"] = _described(against)
     if subject.conformal is not None:
+        facts["per_class"] = bool(subject.conformal.per_class)
         facts["promised"] = subject.conformal._coverage
         facts["intervals"] = _intervals(true, answers, sample)
     outcome = target_name(y)
@@ -120,49 +145,104 @@ def report(
             else outcome,
             labels=scale,
             n_rows=n_rows,
+            settings=_described(model),
+            version=_version(),
             classes=pd.DataFrame(classes),
             **facts,
-            **_uses(subject.last),
+            **_uses(subject),
         )
     )
 
 
-def _split_off(model: Any, X: Data, by: Data) -> tuple[Data, list[Cells]]:
-    """Return X without the columns that only ``by`` needs, and the cells of ``by``."""
-    names = [by] if isinstance(by, str) or not isinstance(by, Iterable) else list(by)
-    if by is None or not names:
-        return X, []
-    frame, container = as_frame(X, allow_column=True)
-    table = table_of(X, frame, container)
-    columns = [table.columns[table.position_of(n, "by")] for n in dict.fromkeys(names)]
-    fitted = list(getattr(model, "feature_names_in_", frame))
-    extra = [cells.name for cells in columns if cells.name not in fitted]
-    return (frame.drop(columns=extra) if extra and container != "array" else X), columns
+def _cells_by(X: Data, by: Data) -> list[list[Cells]]:
+    """Return the cells of each entry of ``by``, of which a list has several columns."""
+    entries = [by] if isinstance(by, str) or not isinstance(by, Iterable) else list(by)
+    if by is None or not entries:
+        return []
+    table = table_of(X, *as_frame(X, allow_column=True))
+    crossed = (each if isinstance(each, list) else [each] for each in entries)
+    places = (
+        tuple(dict.fromkeys(table.position_of(n, "by") for n in c)) for c in crossed
+    )
+    return [[table.columns[j] for j in each] for each in dict.fromkeys(places) if each]
 
 
-def _against_training(
+def _columns_for(subject: Subject, X: Data, others: list[Any]) -> Data:
+    """Return X without those of these other columns that the model does not read."""
+    fitted = subject.column_names
+    extra = set() if fitted is None else set(others) - set(fitted)
+    if not (extra := extra & set(column_names(X))):
+        return X
+    return as_frame(X)[0].drop(columns=list(extra))
+
+
+def _described(model: Any) -> str:
+    """Name a model with its settings that are not the defaults."""
+    with config_context(print_changed_only=True):
+        return " ".join(repr(model).split())
+
+
+def _version() -> str:
+    from .. import __version__  # the package imports this module first
+
+    return __version__
+
+
+def _without_own_rows(
     subject: Subject,
     training: Training,
     answers: Answers,
     true: Array | None,
-    sample: Sample,
     scale: Array,
-    has_groups: bool,
-) -> tuple[Answers, dict[str, Any]]:
-    """Return the answers, left out for any training rows, and the facts of drift."""
+) -> tuple[Answers, int]:
+    """Answer any training rows with themselves left out, and say how many there are."""
     flaw, own = subject.flaw_of_left_out(), own_rows(training, true)
     if own is not None and flaw and true is not None:
         raise ValueError(
             f"{len(own[0]):,} of the {len(true):,} rows are the model's own training "
-            f"rows, which would flatter it: {flaw}. Pass rows that it has not seen."
+            f"rows, so its scores would be too good: {flaw}. Pass rows that it has not "
+            "seen."
         )
+    if own is None or flaw:
+        return answers, 0
+    return answers.with_rows(own[0], subject.left_out(scale), own[1]), len(own[0])
+
+
+def _answers_of_other(other: Subject, X: Data, true: Array, scale: Array) -> Answers:
+    try:
+        ranks = ranks_of(scale, np.asarray(other.model.classes_), "It")
+        own = fitted_scale(other.conformal or other.last)
+        ranks = ranks[:0] if own is None else positions_in(scale, own)
+        if (np.diff(ranks[ranks >= 0]) < 0).any():
+            raise ValueError("It orders the labels differently.")
+        answers = other.answers(X, scale, in_full=False)
+        if not other.holds_rows:
+            return answers
+        with muted():
+            training = training_of(other.last, other.prepared(X), scale)
+        return _without_own_rows(other, training, answers, true, scale)[0]
+    except ValueError as error:
+        raise ValueError(f"The model in against= cannot be scored. {error}") from error
+
+
+def _drift(
+    subject: Subject,
+    training: Training,
+    answers: Answers,
+    sample: Sample,
+    scale: Array,
+    has_groups: bool,
+) -> dict[str, Any]:
+    """Return the facts of how these rows differ from the training rows."""
+    if subject.steps:
+        traced = origins_of(subject)
+        traced = [traced[j] for j in training.read]
+        columns = users_columns(list(training.columns.values()), traced)
+        training = replace(training, columns=columns)
     comparison = comparison_of(training, sample, has_groups)
     classes = {"recorded": _shares(training.ranks, training.sample, len(scale))}
     facts = {"classes": classes, "drift": drift_of(training, comparison)}
-    if not flaw:
-        if own is not None:
-            answers = answers.with_rows(own[0], subject.left_out(scale), own[1])
-            facts["n_left_out"] = len(own[0])
+    if not subject.flaw_of_left_out():
         rows, before = subject.typical_predictions(scale)
         typical = replace(comparison, old=training.sample.part(rows))
         typical = replace(typical, sizes=(typical.old.size, comparison.sizes[1]))
@@ -171,7 +251,7 @@ def _against_training(
     if answers.novelty is not None:
         share = sample.mean(answers.novelty > NOVEL)
         facts |= {"novel": share, "novel_flagged": comparison.of_novelty(share)}
-    return answers, facts
+    return facts
 
 
 def _shares(ranks: Array, sample: Sample, size: int) -> Array:
@@ -181,11 +261,11 @@ def _shares(ranks: Array, sample: Sample, size: int) -> Array:
 def _performance(
     true: Array, answers: Answers, sample: Sample, frequencies: Array | None, size: int
 ) -> dict[str, Any]:
-    errors, weights = answers.predicted - true, sample.weights / sample.weights.mean()
+    errors, weights = answers.expected - true, sample.weights / sample.weights.mean()
     cells = np.bincount(true * size + answers.predicted, weights, size**2)
     facts = {
         "scores": scores_of(true, answers, sample, frequencies, size),
-        "bias": (sample.mean(errors), sample.margin(errors, _RISK)),
+        "bias": (sample.mean(errors), sample.margin(errors, _BIAS_RISK)),
         "confusion": cells.reshape(size, size),
     }
     if answers.above is not None:
@@ -208,17 +288,20 @@ def _intervals(true: Array | None, answers: Answers, sample: Sample) -> pd.DataF
             "rows": len(rows),
             "width": own.mean(widths[rows]),
             "coverage": own.mean(covered[rows]),
+            "size": own.size,
             "margin": own.margin(covered[rows], _RISK),
         }
     return pd.DataFrame.from_dict(lines, orient="index")
 
 
-def _uses(model: Any) -> dict[str, Any]:
+def _uses(subject: Subject) -> dict[str, Any]:
     """Return what the last step says of its columns."""
+    model = subject.last
     if (shares := getattr(model, "feature_importances_", None)) is None:
         return {}
-    names = feature_names(model, len(shares))
+    names = [origin.name for origin in origins_of(subject)]
     importances = pd.Series(shares / (shares.sum() or 1.0), names)
+    importances = importances.groupby(level=0, sort=False).sum()
     facts = {"importances": importances.sort_values(ascending=False, kind="stable")}
     if isinstance(model, OrdinalCaseClassifier):
         from ..plotting._effects import (
@@ -229,5 +312,5 @@ def _uses(model: Any) -> dict[str, Any]:
         facts["constraints"] = {name: int(sign) for name, sign in signs if sign}
         facts["ignored"] = list(model.ignored_columns_)
         with muted():
-            facts["effects"] = panels_of(model, None, _DRAWN_EFFECTS)
+            facts["effects"] = panels_of(model, None, _DRAWN_EFFECTS, names)
     return facts

@@ -4,7 +4,7 @@ A shift is a difference in shares of rows, from 0 to 1. It is flagged if it is l
 and so far beyond chance that all tests together stay within one risk.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,10 @@ _LEAST_SHIFT, _LEAST_LOSS = 0.1, 0.05
 _COMPARED_LEVELS = 20
 # One ordinary row in twenty is this novel; in a short table, up to three are.
 NOVEL, _LEAST_NOVEL_EXCESS = 0.95, 0.15
-_TESTS_PER_COLUMN = 3
+_TESTS_PER_COLUMN = 5
+# A code for a missing value shows as one value, or as values beyond the training
+# range, in at least this share of the rows. One value must also be this much commoner.
+_LEAST_ODD, _SPIKE_FACTOR = 0.02, 5
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,10 @@ def comparison_of(training: Training, new: Sample, has_groups: bool) -> Comparis
     )
 
 
-def drift_of(training: Training, comparison: Comparison) -> pd.DataFrame:
+def drift_of(training: Training, comparison: Comparison) -> pd.DataFrame | None:
     """Return a line for each column that the model reads."""
+    if not training.columns:
+        return None
     lines = [_of_column(each, comparison) for each in training.columns.values()]
     return pd.DataFrame(lines, pd.Index(list(training.columns), name="column"))
 
@@ -97,6 +102,8 @@ def _of_column(column: Column, comparison: Comparison) -> dict[str, float]:
     is_unseen = column.states == UNREAD
     if column.is_ordered:
         shift, flagged = comparison.of_order(values[:n_old], values[n_old:])
+        odd = _odd_share(values[:n_old], values[n_old:], comparison)
+        shift, flagged = max(shift, odd), flagged or bool(odd)
     else:
         shift, flagged = _of_levels(values, comparison)
         # To a model without its group, a level that one group alone has is unseen.
@@ -110,6 +117,24 @@ def _of_column(column: Column, comparison: Comparison) -> dict[str, float]:
             line["shift"] = max(line["shift"], abs(now - before))
             line["flagged"] |= comparison.of_shares(before, now, _LEAST_LOSS)  # type: ignore[operator]
     return line
+
+
+def _odd_share(old: Array, new: Array, comparison: Comparison) -> float:
+    """Return the share of the rows that hold a new code, if that is beyond chance."""
+    if np.isnan(old).all() or np.isnan(new).all():
+        return 0.0
+    beyond = comparison.new.mean((new < np.nanmin(old)) | (new > np.nanmax(old)))
+    if beyond >= _LEAST_ODD and comparison.of_shares(0.0, beyond, _LEAST_ODD):
+        return beyond
+    values, places = np.unique(new, return_inverse=True)
+    shares = np.bincount(places, comparison.new.weights) / comparison.new.weights.sum()
+    common = np.flatnonzero((shares >= _LEAST_ODD) & ~np.isnan(values))
+    each = replace(comparison, risk=comparison.risk * _LEAST_ODD)
+    for value, now in zip(values[common], shares[common], strict=True):
+        before = comparison.old.mean(old == value)
+        if now > _SPIKE_FACTOR * before and each.of_shares(before, now, _LEAST_ODD):
+            return float(now - before)
+    return 0.0
 
 
 def _of_levels(values: Array, comparison: Comparison) -> tuple[float, bool]:

@@ -1,6 +1,7 @@
 """All that a report knows. None of it is a row, and what does not apply is None."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -38,3 +39,29 @@ class Facts:
     constraints: dict[str, int] | None = None
     ignored: list[Any] | None = None
     effects: Any = None
+    per_class: bool = False
+    comparison: pd.DataFrame | None = None
+    version: str | None = None
+    settings: str | None = None
+    other_settings: str | None = None
+    n_training_rows: int | None = None
+
+    def renamed(self, name_of: Callable[[Any], Any]) -> "Facts":
+        """Return the facts with the names that a reader should see for the columns."""
+        subgroups, effects = self.subgroups, self.effects
+        if subgroups is not None:
+            subgroups = subgroups.assign(column=subgroups["column"].map(name_of))
+        return replace(
+            self,
+            outcome=name_of(self.outcome),
+            subgroups=subgroups,
+            drift=None if self.drift is None else self.drift.rename(index=name_of),
+            importances=None
+            if self.importances is None
+            else self.importances.rename(name_of),
+            constraints=self.constraints
+            and {name_of(k): v for k, v in self.constraints.items()},
+            ignored=self.ignored and list(map(name_of, self.ignored)),
+            effects=effects
+            and replace(effects, titles=list(map(name_of, effects.titles))),
+        )

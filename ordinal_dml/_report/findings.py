@@ -1,12 +1,14 @@
 """What a report found, in a few plain sentences, worst first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom
 
-from .._display.wording import cell_text, percent, told_apart
+from .._display.wording import cell_text, label_text, percent, told_apart
 from ..explain._wording import listed
 from .facts import Facts
 
@@ -15,6 +17,8 @@ _NAMED = 4
 # Real but smaller differences are left to the tables: a subgroup's error as a multiple
 # of everyone's, a bias in classes, and a lack of coverage.
 _WORSE, _LEAST_BIAS, _LEAST_LACK = 1.2, 0.15, 0.02
+# Intervals that are right on average always cover the outer classes somewhat less.
+_LEAST_CLASS_LACK, _RISK = 0.15, 0.05
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,9 @@ def findings_of(facts: Facts) -> list[Finding]:
     """Return the warnings, from those on all rows to those on a few, then the rest."""
     found = [
         *_of_scores(facts),
+        *_of_comparison(facts),
         *_of_intervals(facts),
+        *_of_missed_classes(facts),
         *_of_drift(facts),
         *_of_subgroups(facts),
     ]
@@ -46,8 +52,16 @@ def findings_of(facts: Facts) -> list[Finding]:
 
 def subgroup_names(subgroups: pd.DataFrame) -> list[str]:
     """Name each subgroup by its column and its value."""
-    columns = told_apart(subgroups["column"], NAME_WIDTH)
-    values = told_apart(map(cell_text, subgroups["value"]), NAME_WIDTH)
+
+    def joined(parts: Any, write: Callable[[Any], str], mark: str) -> str:
+        return mark.join(map(write, parts if isinstance(parts, tuple) else [parts]))
+
+    columns = told_apart(
+        (joined(c, label_text, " by ") for c in subgroups["column"]), NAME_WIDTH
+    )
+    values = told_apart(
+        (joined(v, cell_text, " and ") for v in subgroups["value"]), NAME_WIDTH
+    )
     return [f"{column}: {value}" for column, value in zip(columns, values, strict=True)]
 
 
@@ -65,13 +79,72 @@ def _of_scores(facts: Facts) -> Iterator[Finding]:
         yield Finding(text, False)
     else:
         text += f" Always giving one answer would be off by {error.baseline:.2f}."
-        is_better = error.high < error.baseline
-        doubt = "These rows do not show that the model beats a fixed answer. "
-        yield Finding(doubt * (not is_better) + text, not is_better)
+        ranking = facts.scores.loc["c_index"]
+        if error.high < error.baseline:
+            yield Finding(text, False)
+        elif ranking.low > 0.5:
+            gain = (
+                "The predicted classes are no clear gain on that, but the model does "
+                f"tell higher rows from lower ones: its C-index is "
+                f"{ranking.value:.2f}, where chance gives 0.5."
+            )
+            yield Finding(f"{text} {gain}", False)
+        else:
+            doubt = "These rows do not show that the model beats a fixed answer."
+            yield Finding(f"{doubt} {text}")
     bias, margin = facts.bias
     if abs(bias) > max(margin, _LEAST_BIAS):
         way = "high" if bias > 0 else "low"
-        yield Finding(f"The answers run too {way}, by {abs(bias):.2f} classes.")
+        yield Finding(f"The predictions are too {way}, by {abs(bias):.2f} classes.")
+
+
+def _of_comparison(facts: Facts) -> Iterator[Finding]:
+    """Go by the error in classes or, if that is level, by that of the probabilities."""
+    if (lines := facts.comparison) is None:
+        return
+    subjects = {
+        "rank_mae": "its error in classes",
+        "ranked_probability_score": "the error of its probabilities",
+    }
+    errors = lines.filter(subjects, axis=0)
+    clear = errors[(errors.high < 0) | (errors.low > 0)]
+    line = (clear if len(clear) else errors).iloc[0]
+    verdict = "not clearly better or worse"
+    if len(clear):
+        verdict = "better" if line.high < 0 else "worse"
+    text = (
+        f"This model is {verdict} than the other: {subjects[line.name]} is "
+        f"{line.value:.3f} against {line.other:.3f}"
+    )
+    if not np.isnan(line.low):
+        text += (
+            f" (95% interval of the difference: {line.low:+.3f} to {line.high:+.3f})"
+        )
+    yield Finding(f"{text}.", verdict == "worse")
+
+
+def _of_missed_classes(facts: Facts) -> Iterator[Finding]:
+    if (
+        facts.intervals is None
+        or facts.promised is None
+        or "size" not in facts.intervals
+    ):
+        return
+    lines = facts.intervals.drop(-1)
+    sizes = lines["size"].round()
+    chances = binom.cdf((lines.coverage * sizes).round(), sizes, facts.promised)
+    is_short = facts.promised - lines.coverage > _LEAST_CLASS_LACK
+    missed = lines.coverage[is_short & (chances < _RISK / len(lines))].sort_values()
+    if len(missed):
+        labels = told_apart(facts.labels, NAME_WIDTH)
+        shares = [
+            f"{percent(v)} of the rows of “{labels[k]}”" for k, v in missed.items()
+        ]
+        remedy = " To cover each class, fit the conformal model with per_class=True."
+        yield Finding(
+            f"The intervals hold the true class for only {_some(shares)}."
+            + remedy * (not facts.per_class)
+        )
 
 
 def _of_intervals(facts: Facts) -> Iterator[Finding]:
@@ -104,7 +177,9 @@ def _of_drift(facts: Facts) -> Iterator[Finding]:
             "where 5% would be usual."
         )
     if facts.classes_flagged:
-        yield Finding("The predicted classes are spread otherwise than in training.")
+        yield Finding(
+            "The predicted classes are distributed differently than in training."
+        )
     if not (len(flagged) or facts.novel_flagged or facts.classes_flagged):
         yield Finding("No clear drift from the training rows was found.", False)
 
@@ -119,12 +194,12 @@ def _of_subgroups(facts: Facts) -> Iterator[Finding]:
     kinds = [
         ("The error is larger", -lines.rank_mae, lines.rank_mae > least),
         (
-            "The answers run too high",
+            "The predictions are too high",
             -lines.bias,
             lines.bias > lean + max(facts.bias[0], 0),
         ),
         (
-            "The answers run too low",
+            "The predictions are too low",
             lines.bias,
             lines.bias < min(facts.bias[0], 0) - lean,
         ),

@@ -6,13 +6,26 @@ from typing import Any
 import pandas as pd
 
 from .._display import layout
-from .._display.wording import label_text
+from .._display.wording import column_namer, label_text
+from .._utils.typing import Data
 from ..explain._export import as_json
 from .facts import Facts
 from .findings import findings_of
-from .sections import drawn, sections_of
+from .sections import drawn, sections_of, source_of
+from .subgroups import with_intervals
 
-_SUBGROUP_COLUMNS = ["column", "value", "rows", "rank_mae", "bias", "coverage"]
+_SUBGROUP_COLUMNS = [
+    "column",
+    "value",
+    "rows",
+    "rank_mae",
+    "low",
+    "high",
+    "bias",
+    "bias_low",
+    "bias_high",
+    "coverage",
+]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,9 +38,20 @@ class Report:
         By measure, named as in :mod:`~ordinal_dml.metrics`: ``value``, its 95% interval
         from ``low`` to ``high``, and the ``baseline`` of the best fixed answer, which
         is None where the model holds no training rows. None without y.
+        ``c_index`` uses the expected rank if the model gives probabilities; with two
+        classes it is then the area under the ROC curve.
+    comparison : DataFrame or None
+        By measure: the model's ``value``, that of the ``other`` model, their
+        ``difference`` (value minus other), and its 95% interval from ``low`` to
+        ``high``, from a paired bootstrap. None without ``against``.
     subgroups : DataFrame or None
-        ``column``, ``value``, ``rows``, ``rank_mae``, ``bias`` (predicted less true
-        rank) and, with intervals, ``coverage``. None without labels and ``by``.
+        ``column``, ``value``, ``rows``, ``rank_mae`` with ``low`` and ``high``,
+        ``bias`` with ``bias_low`` and ``bias_high``, and, for a conformal model,
+        ``coverage``.
+        The bias is the expected rank minus the true rank, or without probabilities the
+        predicted rank minus the true one. The intervals hold for all subgroups together
+        at least 95% of the time. Crossed columns have tuples as ``column`` and
+        ``value``. None without labels and ``by``.
     drift : DataFrame or None
         By column: its ``shift`` from 0 to 1, and whether that is ``flagged`` as both
         real and large. None where the model holds no training rows.
@@ -41,10 +65,17 @@ class Report:
         return None if self._facts.scores is None else self._facts.scores.copy()
 
     @property
+    def comparison(self) -> pd.DataFrame | None:
+        """The scores of both models, and their differences."""
+        return None if self._facts.comparison is None else self._facts.comparison.copy()
+
+    @property
     def subgroups(self) -> pd.DataFrame | None:
         """A line for each subgroup."""
         lines = self._facts.subgroups
-        return None if lines is None else lines.filter(_SUBGROUP_COLUMNS)
+        return (
+            None if lines is None else with_intervals(lines).filter(_SUBGROUP_COLUMNS)
+        )
 
     @property
     def drift(self) -> pd.DataFrame | None:
@@ -62,6 +93,8 @@ class Report:
         """
         facts = self._facts
         data = {each.name: getattr(facts, each.name) for each in fields(facts)}
+        if facts.subgroups is not None:
+            data["subgroups"] = with_intervals(facts.subgroups)
         data["findings"] = list(map(asdict, findings_of(facts)))
         data["classes"] = facts.classes.set_axis(pd.Index(facts.labels, name="class"))
         if facts.intervals is not None:
@@ -80,19 +113,26 @@ class Report:
         del data["effects"]
         return as_json({key: _as_lines(value) for key, value in data.items()})
 
-    def to_html(self) -> str:
+    def to_html(self, *, column_names: Data = None) -> str:
         """Return one page to mail or print, with no script or outside resource.
+
+        Parameters
+        ----------
+        column_names : dict, default=None
+            The name that a reader should see for each column. Others keep their own.
 
         Returns
         -------
         str
             A whole document.
         """
+        facts = self._facts.renamed(column_namer(column_names))
         return layout.page(
             "report.html",
-            title=self._title(),
-            findings=findings_of(self._facts),
-            sections=sections_of(self._facts),
+            title=Report(facts)._title(),
+            findings=findings_of(facts),
+            sections=sections_of(facts),
+            source=source_of(facts),
             drawn=drawn,
         )
 
@@ -112,7 +152,7 @@ class Report:
             for each in sections_of(self._facts)
             if each.rows
         ]
-        return "\n\n".join(parts)
+        return "\n\n".join([*parts, layout.paragraph(source_of(self._facts))])
 
 
 def _as_lines(value: Any) -> Any:

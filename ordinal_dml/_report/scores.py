@@ -1,6 +1,7 @@
 """The scores, their bootstrap intervals and their baselines."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,39 +27,70 @@ def scores_of(
     true: Array, answers: Answers, sample: Sample, frequencies: Array | None, size: int
 ) -> pd.DataFrame:
     """Return a line for each measure. One that these rows cannot give is NaN."""
-    values = _measures(true, answers.predicted, answers.above, sample, size)
-    low, high = _intervals(true, answers, sample, size)
+    values = _measures(true, answers, sample, size)
+    low, high = _interval(_resampled(true, answers, sample, size), sample)
     scores = pd.DataFrame({"value": values, "low": low, "high": high, "baseline": None})
     if frequencies is not None:
         below = np.cumsum(frequencies)
         median = np.full(len(true), np.searchsorted(below, 0.5 - 1e-12))
         above = np.tile((1 - below[:-1]).clip(0), (len(true), 1))
-        scores["baseline"] = _measures(true, median, above, sample, size)
+        scores["baseline"] = _measures(
+            true, Answers(median, above, None, None), sample, size
+        )
         scores.loc["accuracy", "baseline"] = sample.mean(true == frequencies.argmax())
     return scores.reindex(values.index).rename_axis("measure")
 
 
-def _measures(
-    true: Array, predicted: Array, above: Array | None, sample: Sample, size: int
-) -> pd.Series:
+def paired_scores(
+    true: Array, ours: Answers, theirs: Answers, sample: Sample, size: int
+) -> pd.DataFrame:
+    """Compare two models on the same resamples, by probabilities if both have them."""
+    if ours.above is None or theirs.above is None:
+        ours, theirs = replace(ours, above=None), replace(theirs, above=None)
+    value, other = (_measures(true, each, sample, size) for each in (ours, theirs))
+    first, second = (_resampled(true, each, sample, size) for each in (ours, theirs))
+    low, high = _interval(first - second, sample)
+    columns = {"value": value, "other": other, "difference": value - other}
+    lines = pd.DataFrame(columns | {"low": low, "high": high})
+    return lines.reindex(value.index).rename_axis("measure")
+
+
+def _measures(true: Array, answers: Answers, sample: Sample, size: int) -> pd.Series:
     names = ["rank_mae", "macro_rank_mae", "accuracy", "c_index", "quadratic_kappa"]
-    values = pd.Series(np.nan, names + [_RPS] * (above is not None))
-    for name in values.index.drop("accuracy"):
+    values = pd.Series(np.nan, names + [_RPS] * (answers.above is not None))
+    for name in values.index.drop(["accuracy", "c_index"]):
         with suppress(ValueError):  # some need two classes
             values[name] = getattr(metrics, name)(
                 true,
-                above if name == _RPS else predicted,
+                answers.above if name == _RPS else answers.predicted,
                 label_order=range(size),
                 sample_weight=sample.weights,
             )
-    values["accuracy"] = sample.mean(true == predicted)
+    values["accuracy"] = sample.mean(true == answers.predicted)
+    ordered, pairs = _pairs(true, answers.expected, sample.weights)
+    values["c_index"] = ordered.sum() / pairs.sum() if pairs.any() else np.nan
     return values
 
 
-def _intervals(
+def _pairs(true: Array, scores: Array, weights: Array) -> tuple[Array, Array]:
+    """Return the weight of each row's rightly ordered pairs, and that of all its pairs.
+
+    Only rows of different classes are a pair, and equal scores count a half.
+    """
+    places = np.unique(scores.round(12), return_inverse=True)[1]
+    ordered = np.zeros(len(true))
+    for rank in np.unique(true):
+        at = np.bincount(places, weights * (true == rank))
+        below = (at.cumsum() - at / 2)[places]
+        ordered += (true > rank) * below + (true < rank) * (at.sum() - below)
+    totals = np.bincount(true, weights)
+    return weights * ordered, weights * (totals.sum() - totals)[true]
+
+
+def _resampled(
     true: Array, answers: Answers, sample: Sample, size: int
-) -> tuple[pd.Series, pd.Series]:
-    """Resample whole groups. All measures but one follow from the confusion matrix."""
+) -> pd.DataFrame:
+    """Resample whole groups, in the same way on every call."""
     rng, weights = np.random.default_rng(0), sample.weights
     lots = rng.permutation(sample.groups.max() + 1)[sample.groups]
     lots = pd.factorize(lots % _MOST_LOTS)[0]
@@ -71,10 +103,24 @@ def _intervals(
         _of_confusions((draws[block] @ cells).reshape(-1, size, size))
         for block in row_blocks(_N_RESAMPLES, _BLOCK_VALUES / size**2)
     )
+
+    def ratios(parts: Array, wholes: Array) -> Array:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return (
+                draws @ np.bincount(lots, parts) / (draws @ np.bincount(lots, wholes))
+            )
+
+    # A pair has two rows, so the C-index moves twice as far as the mean over rows.
+    ordered, pairs = _pairs(true, answers.expected, weights)
+    whole = ordered.sum() / (pairs.sum() or 1.0)
+    resampled["c_index"] = (2 * ratios(ordered, pairs) - whole).clip(0, 1)
     if answers.above is not None:
         errors = answers.above - (true[:, np.newaxis] > np.arange(size - 1))
-        sums = np.bincount(lots, weights * (errors**2).sum(axis=1))
-        resampled[_RPS] = draws @ sums / (draws @ np.bincount(lots, weights))
+        resampled[_RPS] = ratios(weights * (errors**2).sum(axis=1), weights)
+    return resampled.reset_index(drop=True)
+
+
+def _interval(resampled: pd.DataFrame, sample: Sample) -> tuple[pd.Series, pd.Series]:
     if (count := sample.size) < 2:
         return (resampled.iloc[0] * np.nan,) * 2
     # Among few groups, plain percentiles lie too close together.
@@ -88,9 +134,6 @@ def _of_confusions(counts: Array) -> pd.DataFrame:
     ranks = np.arange(shares.shape[1])
     gaps = np.abs(ranks[:, np.newaxis] - ranks)
     of_true, of_predicted = shares.sum(axis=2), shares.sum(axis=1)
-    lower = shares.cumsum(axis=1) - shares
-    ordered = (shares * (lower.cumsum(axis=2) - lower / 2)).sum(axis=(1, 2))
-    pairs = (of_true * lower.sum(axis=2)).sum(axis=1)
     by_chance = (of_true @ gaps**2 * of_predicted).sum(axis=1)
     errors = (shares * gaps).sum(axis=2)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -99,7 +142,6 @@ def _of_confusions(counts: Array) -> pd.DataFrame:
                 "rank_mae": errors.sum(axis=1),
                 "macro_rank_mae": np.nanmean(errors / of_true, axis=1),
                 "accuracy": np.trace(shares, axis1=1, axis2=2),
-                "c_index": ordered / pairs,
                 "quadratic_kappa": 1 - (shares * gaps**2).sum(axis=(1, 2)) / by_chance,
             }
         )

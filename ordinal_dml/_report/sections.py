@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._display.wording import percent, told_apart
+from .._display.wording import label_text, percent, told_apart
 from ..explain._wording import listed
+from .subgroups import with_intervals
 from .facts import Facts
 from .findings import NAME_WIDTH, subgroup_names
 
 _MEASURES = {
     "rank_mae": "Error in classes (lower is better)",
-    "macro_rank_mae": "The same, all classes weighing alike",
+    "macro_rank_mae": "The same, with equal weight per class",
     "accuracy": "Share exactly right",
     "c_index": "Pairs in the right order (C-index)",
     "quadratic_kappa": "Agreement (weighted kappa)",
@@ -41,8 +42,20 @@ class Section:
 
 def sections_of(facts: Facts) -> list[Section]:
     """Return those that apply, in their order."""
-    makers = _scores, _confusion, _calibration, _intervals, _subgroups, _drift, _uses
+    makers = _scores, _comparison, _confusion, _calibration, _intervals, _subgroups, _drift, _uses
     return [section for make in makers for section in make(facts)]
+
+
+def source_of(facts: Facts) -> list[str]:
+    """Say which version and which model a report came from, and from how many rows."""
+    if facts.version is None:
+        return []
+    sentences = [f"Made by ordinal_dml {facts.version} from {facts.n_rows:,} test rows."]
+    fitted = "" if facts.n_training_rows is None else f", fitted on {facts.n_training_rows:,} rows"
+    sentences.append(f"The model is {label_text(facts.settings)}{fitted}.")
+    if facts.other_settings is not None:
+        sentences.append(f"The other model is {label_text(facts.other_settings)}.")
+    return sentences
 
 
 def drawn(draw: Callable[[Any], Any]) -> str:
@@ -63,6 +76,10 @@ def _figure(value: float, form: str = ".3f") -> str:
     return "" if pd.isna(value) else format(value, form)
 
 
+def _span(low: float, high: float, form: str = ".3f") -> str:
+    return "" if pd.isna(low) else f"{low:{form}} to {high:{form}}"
+
+
 def _share(value: float) -> str:
     return "" if pd.isna(value) else percent(value)
 
@@ -72,11 +89,13 @@ def _scores(facts: Facts) -> Iterator[Section]:
         return
     rows = [["", "Value", "95% interval", "Baseline"]]
     for name, line in scores.iterrows():
-        span = _figure(line.low) and f"{line.low:.3f} to {line.high:.3f}"
+        span = _span(line.low, line.high)
         rows.append(
             [_MEASURES[name], _figure(line.value), span, _figure(line.baseline)]
         )
     sentences = ["The intervals show what other rows of this kind might have given."]
+    if len(facts.labels) == 2 and "ranked_probability_score" in scores.index:
+        sentences.append("With two classes, the C-index is the AUC.")
     if scores.baseline.isna().all():
         rows = [row[:-1] for row in rows]
     else:
@@ -84,6 +103,26 @@ def _scores(facts: Facts) -> Iterator[Section]:
             "The baseline knows only how common each class was in training."
         )
     yield Section("Scores", sentences, rows)
+
+
+def _comparison(facts: Facts) -> Iterator[Section]:
+    if (lines := facts.comparison) is None:
+        return
+    rows = [
+        [
+            _MEASURES[name],
+            *map(_figure, (line.value, line.other)),
+            _figure(line.difference, "+.3f"),
+            _span(line.low, line.high, "+.3f"),
+        ]
+        for name, line in lines.iterrows()
+    ]
+    sentence = (
+        "Both models were scored on the same rows. A difference is clear if its "
+        "interval excludes zero."
+    )
+    headings = ["", "This model", "The other", "Difference", "95% interval"]
+    yield Section("Comparison", [sentence], [headings, *rows])
 
 
 def _confusion(facts: Facts) -> Iterator[Section]:
@@ -158,18 +197,21 @@ def _intervals(facts: Facts) -> Iterator[Section]:
 def _subgroups(facts: Facts) -> Iterator[Section]:
     if (lines := facts.subgroups) is None:
         return
-    has_coverage = "coverage" in lines
-    rows = [["", "Rows", "Error", "Bias", *["Coverage"] * has_coverage, ""]]
+    lines, has_coverage = with_intervals(lines), "coverage" in lines
+    rows = [["", "Rows", "Error", "Interval", "Bias", "Interval", *["Coverage"] * has_coverage, ""]]
     for name, (_, line) in zip(subgroup_names(lines), lines.iterrows(), strict=True):
         figures = [
             f"{line.rows:,}",
             _figure(line.rank_mae, ".2f"),
+            _span(line.low, line.high, ".2f"),
             _figure(line.bias, "+.2f"),
+            _span(line.bias_low, line.bias_high, "+.2f"),
         ]
         figures += [_share(line.get("coverage"))] * has_coverage
         rows.append([name, *figures, "too few to judge" * line.too_few])
     sentence = (
-        "Error and bias are in classes. A bias above 0 means answers that run high."
+        "Error and bias are in classes. A bias above 0 means that the model expects "
+        "too high a class. The intervals allow for the number of subgroups."
     )
     yield Section("Subgroups", [sentence], rows)
 
@@ -180,7 +222,7 @@ def _drift(facts: Facts) -> Iterator[Section]:
         shown = lines[
             : max(_SHOWN_COLUMNS, min(lines.flagged.sum(), 3 * _SHOWN_COLUMNS))
         ]
-        rows = [["", "Shift", "", "Gaps", "Gaps before", "Unseen values"]]
+        rows = [["", "Shift", "", "Missing", "Missing before", "Unseen values"]]
         for name, (_, line) in zip(
             told_apart(shown.index, NAME_WIDTH), shown.iterrows(), strict=True
         ):
@@ -240,5 +282,6 @@ def _uses(facts: Facts) -> Iterator[Section]:
 
             return draw_panels(facts.effects, new_figure)[0].figure
 
-        sentence = "How each column moves the score. Dashed lines lie between classes."
+        sentence = "How each column moves the score. Where the band includes zero, the effect "
+            "may be noise."
         yield Section("Effects", [sentence], draw=draw, is_wide=True)

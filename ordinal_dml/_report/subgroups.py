@@ -23,16 +23,22 @@ _MOST_VALUES, _N_BANDS = 6, 4
 _LEAST_LEVEL_ROWS, _MOST_LEVELS = 10, 12
 # With fewer rows, or fewer independent ones, an error is mostly chance.
 _LEAST_JUDGED_ROWS, _LEAST_JUDGED_SIZE = 30, 10
-_RISK = 0.05
+# For all subgroups together. The bias of all rows takes the rest of 5%.
+_RISK = 0.04
 
 
 def subgroups_of(
-    columns: list[Cells], true: Array, answers: Answers, sample: Sample
+    columns: list[list[Cells]], true: Array, answers: Answers, sample: Sample
 ) -> pd.DataFrame:
-    """Return a line for each subgroup, with margins that allow for their number."""
-    parts = [(cells.name, *part) for cells in columns for part in _parts(cells)]
-    errors = answers.predicted - true
-    measures = {"rank_mae": np.abs(errors), "bias": errors}
+    """Return a line for each subgroup, with margins that allow for their number.
+
+    The columns of each inner list are crossed.
+    """
+    parts = [part for crossed in columns for part in _crossed_parts(crossed)]
+    measures = {
+        "rank_mae": np.abs(answers.predicted - true),
+        "bias": answers.expected - true,
+    }
     if answers.intervals is not None:
         measures["coverage"] = is_covered(true, answers.intervals)
     lines = []
@@ -50,9 +56,44 @@ def subgroups_of(
     return pd.DataFrame(lines).assign(value=values)
 
 
+def with_intervals(lines: pd.DataFrame) -> pd.DataFrame:
+    """Add the ends of each subgroup's intervals; missing where a row stands alone."""
+    error, bias = (
+        lines[f"{k}_margin"].replace(np.inf, np.nan) for k in ("rank_mae", "bias")
+    )
+    return lines.assign(
+        low=(lines.rank_mae - error).clip(0),
+        high=lines.rank_mae + error,
+        bias_low=lines.bias - bias,
+        bias_high=lines.bias + bias,
+    )
+
+
 def is_covered(true: Array, intervals: Array) -> Array:
     """Mark the rows whose interval holds their class."""
     return (intervals[:, 0] <= true) & (true <= intervals[:, 1])
+
+
+def _crossed_parts(columns: list[Cells]) -> Iterator[tuple[Any, Any, Array]]:
+    """Yield each subgroup's column, value and rows; with several columns, tuples."""
+    if len(columns) == 1:
+        yield from ((columns[0].name, *part) for part in _parts(columns[0]))
+        return
+    names, parts = tuple(c.name for c in columns), [list(_parts(c)) for c in columns]
+    codes = np.empty((len(columns[0].values), len(columns)), dtype=np.intp)
+    for j, own in enumerate(parts):
+        for code, (_, rows) in enumerate(own):
+            codes[rows, j] = code
+    cells, places, counts = np.unique(
+        codes, axis=0, return_inverse=True, return_counts=True
+    )
+    for place in np.flatnonzero(counts >= _LEAST_LEVEL_ROWS):
+        value = tuple(
+            own[code][0] for own, code in zip(parts, cells[place], strict=True)
+        )
+        yield names, value, np.flatnonzero(places == place)
+    if len(rare := np.flatnonzero(counts[places] < _LEAST_LEVEL_ROWS)):
+        yield names, OTHER, rare
 
 
 def _parts(cells: Cells) -> Iterator[tuple[Any, Array]]:

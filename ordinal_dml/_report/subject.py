@@ -18,7 +18,7 @@ from .._data.labels import (
     positions_in,
     positions_of,
 )
-from .._data.order import infer_order, listed_labels
+from .._data.order import infer_order, listed_labels, refuse_no_answer_codes
 from .._data.probabilities import exceedance
 from .._nested.classifier import RankedClassifier
 from .._nested.fitted_labels import fitted_scale
@@ -37,6 +37,11 @@ class Answers:
     above: Array | None
     intervals: Array | None
     novelty: Array | None
+
+    @property
+    def expected(self) -> Array:
+        """The expected rank if there are probabilities, and else the predicted one."""
+        return self.predicted if self.above is None else self.above.sum(axis=1)
 
     def with_rows(self, rows: Array, other: "Answers", theirs: Array) -> "Answers":
         """Return these answers, some replaced by some of the others."""
@@ -66,6 +71,14 @@ class Subject:
         is_ours = isinstance(self.last, OrdinalClassifier)
         return is_ours and not get_tags(self.last).input_tags.pairwise
 
+    @property
+    def column_names(self) -> list[Any] | None:
+        """The columns that the model was fitted on, if they had names."""
+        for part in (self.model, [*self.steps, self.last][0]):
+            if (names := getattr(part, "feature_names_in_", None)) is not None:
+                return list(names)
+        return None
+
     def prepared(self, X: Data) -> Data:
         """Return the last step's input."""
         for step in self.steps:
@@ -79,7 +92,7 @@ class Subject:
         if y is None:
             return classes
         if (carried := carried_order(y)) is None:
-            return infer_order(classes) if own is None else own
+            return _with_new_grades(infer_order(classes) if own is None else own, y)
         carried = check_label_order(carried)
         places = positions_in(carried, classes)
         if own is not None and ((places < 0).any() or (np.diff(places) < 0).any()):
@@ -87,16 +100,16 @@ class Subject:
         ranks_of(carried, classes, "The model")
         return carried
 
-    def answers(self, X: Data, scale: Array) -> Answers:
-        """Ask the model about these rows."""
+    def answers(self, X: Data, scale: Array, *, in_full: bool = True) -> Answers:
+        """Ask the model about these rows; ``in_full`` adds intervals and novelty."""
         predicted = positions_of(scale, label_values(self.model.predict(X)))
         with muted():  # the model has said what it has to say of them
             shares = intervals = novelty = None
             if hasattr(self.model, "predict_proba"):
                 shares = RankedClassifier(self.model, scale, False).distribution(X)
-            if self.conformal is not None:
+            if in_full and self.conformal is not None:
                 intervals = self._intervals(shares, scale)
-            if hasattr(self.last, "novelty") and self.holds_rows:
+            if in_full and hasattr(self.last, "novelty") and self.holds_rows:
                 novelty = self.last.novelty(self.prepared(X))
         return Answers(predicted, _above(shares), intervals, novelty)
 
@@ -148,6 +161,22 @@ def subject_of(model: Any) -> Subject:
         elif not (isinstance(last, FrozenEstimator) or is_search(last)):
             return Subject(model, steps, last, conformal)
         last = children(last, fitted=True)[-1]
+
+
+def _with_new_grades(scale: Array, y: Data) -> Array:
+    """Add to an ascending scale of whole numbers those of y that it lacks."""
+    values = label_values(y)
+    if not (scale.dtype.kind in "iuf" and values.dtype.kind in "iuf"):
+        return scale
+    widened = np.union1d(scale, values)
+    if (
+        len(widened) == len(scale)
+        or (scale[1:] < scale[:-1]).any()
+        or (widened % 1).any()
+    ):
+        return scale
+    refuse_no_answer_codes(widened)
+    return widened.astype(np.result_type(scale, np.int64))
 
 
 def ranks_of(scale: Array, labels: Array, owner: str) -> Array:
