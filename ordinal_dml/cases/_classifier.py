@@ -43,6 +43,7 @@ from .._voting.record import Poll
 from .._voting.votes import Queries, Votes
 from ..explain import Counterfactual, SampleExplanation
 from ._attribution import Attribution
+from ._bands import Bands, bands_of
 from ._constraints import column_signs, constraints_on, refuse_clashes
 from ._counterfactuals import Search, wanted_classes
 from ._effects import effects_of
@@ -333,8 +334,16 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         -------
         DataFrame
             With ``column``, ``value``, ``effect``, and ``rows``: how many training rows
-            lie nearest that value. A gap is a line whose ``value`` is missing. All
-            values are cells of training rows.
+            lie nearest that value. Missing cells have a line with no ``value``. All
+            values are cells of training rows. ``low`` and ``high`` are a 95% band for
+            the effect at each value. ``log_odds`` is the effect on the log odds of a
+            higher class. Those three are missing if the model has no linked score, as
+            with ``guide=None``.
+
+        Notes
+        -----
+        The band shows the noise of the training sample. It leaves out any error in the
+        form of the model, and says nothing about causes.
         """
         check_is_fitted(self)
         return self._effects(range(self.n_features_in_))
@@ -343,7 +352,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         self._warn_if_order_matters()
         names = feature_names(self, self.n_features_in_)
         with single_threaded_blas():
-            return effects_of(self._attribution, names, columns)
+            return effects_of(self._attribution, self._bands, names, columns)
 
     def counterfactuals(
         self,
@@ -473,6 +482,10 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     @cached_property
     def _attribution(self) -> Attribution:
         return Attribution(self._model)
+
+    @cached_property
+    def _bands(self) -> Bands | None:
+        return bands_of(self._model)
 
     @cached_property
     def _novelty_scorer(self) -> NoveltyScorer:

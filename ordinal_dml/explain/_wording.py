@@ -10,7 +10,7 @@ import numpy as np
 from .._display.wording import cell_text, label_text, shortened, told_apart
 from ._records import SampleRecord
 
-_POINTS = 100
+POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,12 @@ def listed(texts: list[str], word: str = "and") -> str:
 
 def points(score: float) -> int:
     """Put a score on the scale that is shown."""
-    return round(_POINTS * score)
+    return round(POINTS * score)
 
 
 def steps_in_points(changes: Sequence[float], total: int) -> list[str]:
     """Write changes of score in whole points that add up to ``total``."""
-    exact = _POINTS * np.array(changes, dtype=float)
+    exact = POINTS * np.array(changes, dtype=float)
     whole = exact.round()
     while (lack := np.sign(total - whole.sum())) and exact.any():
         whole[np.where(exact != 0, lack * (exact - whole), -np.inf).argmax()] += lack

@@ -11,12 +11,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._data.features import feature_names
 from .._display.palette import rank_colors
 from .._display.wording import MISSING, cell_text
 from .._utils.typing import Array, Data
+from ..explain._wording import POINTS
 from ._drawing import plain
 from ._models import find_part
 
@@ -29,13 +32,16 @@ _SPREAD_HEIGHT = 0.14
 _CROWDED = 0.1
 _CALENDAR = date2num(np.array(["0001-01-02", "9999-12-31"], "M8[s]"))
 _INK, _FAINT = rank_colors(4)[1], "0.75"
+_BAND_ALPHA = 0.2
+_CUT_STYLE: dict[str, Any] = {"color": "0.6", "linestyle": "--", "linewidth": 0.7}
 
 
 def plot_effects(model: Any, columns: Data = None) -> Array:
     """Draw each column's effect on the score, with the training rows' spread beneath.
 
-    All panels share one scale. Dashed lines are the cuts between classes, for a row
-    that is average in everything else.
+    All panels share one scale, in the points of an explanation's page: 100 points are
+    one unit of ``effects()``. The shaded band is the 95% band. Dashed lines are the
+    thresholds between classes, for a row that is average in everything else.
 
     Parameters
     ----------
@@ -59,13 +65,19 @@ def plot_effects(model: Any, columns: Data = None) -> Array:
 class Panels:
     """The effects to draw, each column's kind, the cuts, and a caption."""
 
-    lines: dict[str, pd.DataFrame]
+    titles: list[Any]
+    lines: list[pd.DataFrame]
     kinds: list[str]
     cuts: dict[str, float]
     caption: str
 
 
-def panels_of(classifier: Any, columns: Data, most: int = _MOST_PANELS) -> Panels:
+def panels_of(
+    classifier: Any,
+    columns: Data,
+    most: int = _MOST_PANELS,
+    titles: list[str] | None = None,
+) -> Panels:
     """Work out the effects of these columns, or else of the most important ones."""
     names = feature_names(classifier, classifier.n_features_in_)
     encoders = classifier._input.encoders.by_column
@@ -84,11 +96,17 @@ def panels_of(classifier: Any, columns: Data, most: int = _MOST_PANELS) -> Panel
         caption = f"The {len(shown)} most important of {len(ranked)} columns"
     effects, lines = classifier._effects(shown), {}
     for j in shown:
-        own = lines[names[j]] = effects[effects.column == names[j]]
+        own = lines[j] = effects[effects.column == names[j]]
         if encoders[j].kind == "prose":  # which is drawn without anyone's words
-            lines[names[j]] = own[own.value.notna()].assign(value="")
+            lines[j] = own[own.value.notna()].assign(value="")
     kinds = [encoders[j].kind for j in dict.fromkeys(shown)]
-    return Panels(lines, kinds, _cuts(classifier), caption)
+    return Panels(
+        [(titles or names)[j] for j in lines],
+        list(lines.values()),
+        kinds,
+        _cuts(classifier),
+        caption,
+    )
 
 
 def draw_panels(panels: Panels, new_figure: Callable[..., Figure]) -> Array:
@@ -97,21 +115,48 @@ def draw_panels(panels: Panels, new_figure: Callable[..., Figure]) -> Array:
     abreast = min(count, _PANELS_ABREAST)
     n_rows = -(-count // abreast)
     figure = new_figure(
-        figsize=(3.4 * abreast + 1, 2.6 * n_rows + 0.3), layout="constrained"
+        figsize=(3.4 * abreast + 1, 2.6 * n_rows + 0.6), layout="constrained"
     )
-    low, high = _limits(np.concatenate([e.effect for e in panels.lines.values()]), cuts)
-    parts = zip(
-        plain(panels.lines, 34), panels.lines.values(), panels.kinds, strict=True
+    low, high = _limits(
+        pd.concat(panels.lines)[["effect", "low", "high"]].stack().dropna().to_numpy(),
+        cuts,
     )
+    parts = zip(plain(panels.titles, 34), panels.lines, panels.kinds, strict=True)
     for place, (title, lines, kind) in enumerate(parts):
         ax = figure.add_subplot(n_rows, abreast, place + 1)
         ax.set(title=title, ylim=(low - 1.3 * _SPREAD_HEIGHT * (high - low), high))
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8, labelleft=place % abreast == 0)
+        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        ax.yaxis.set_major_formatter(
+            lambda value, _: f"{round(POINTS * value, 6) + 0:g}"
+        )
         _draw_column(ax, lines, kind)
+        if ((lines.low <= 0) & (lines.high >= 0)).all():
+            ax.text(
+                0.5,
+                0.98,
+                "no clear effect",
+                transform=ax.transAxes,
+                ha="center",
+                va="top",
+                fontsize=8,
+                color="0.35",
+            )
         is_last = place % abreast == abreast - 1 or place == count - 1
         _draw_cuts(ax, {k: v for k, v in cuts.items() if low <= v <= high}, is_last)
-    figure.supylabel("Effect on the score", fontsize=10)
+    figure.supylabel("Effect on the score, in points", fontsize=10)
+    keys: list[Any] = [Line2D([], [], label="Threshold between classes", **_CUT_STYLE)]
+    if panels.lines[0].low.notna().any():
+        keys.append(Patch(color=_INK, alpha=_BAND_ALPHA, label="95% band"))
+    keys.append(Patch(color=_FAINT, label="Training rows"))
+    figure.legend(
+        handles=keys,
+        loc="outside upper center",
+        ncols=min(3, abreast + 1),
+        frameon=False,
+        fontsize=8,
+    )
     if panels.caption:
         figure.supxlabel(panels.caption, fontsize=10)
     return np.fromiter(figure.axes, object)
@@ -136,7 +181,7 @@ def _limits(effects: Array, cuts: dict[str, float]) -> tuple[float, float]:
 def _draw_cuts(ax: Axes, cuts: dict[str, float], are_named: bool) -> None:
     named, gap = -np.inf, 0.07 * np.ptp(ax.get_ylim())
     for label, cut in cuts.items():
-        ax.axhline(cut, color="0.6", linestyle="--", linewidth=0.7, zorder=0)
+        ax.axhline(cut, zorder=0, **_CUT_STYLE)
         if are_named and cut > named + gap:
             place = ax.get_yaxis_transform()
             ax.text(
@@ -219,17 +264,23 @@ def _draw_scale(ax: Axes, lines: pd.DataFrame, kind: str) -> None:
             linscale=0.5,
         )
         ax.set_xlim(places[0], places[-1])
-        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+        ax.xaxis.set_major_formatter(_short_number)
     else:
         ax.xaxis.set_major_locator(
             MaxNLocator(5, integer=bool((places % 1 == 0).all()))
         )
         if np.abs(places).max() >= 1e4 and np.ptp(places) >= 1e3:
-            ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+            ax.xaxis.set_major_formatter(_short_number)
+
+
+def _short_number(value: float, _: int) -> str:
+    """Write 20000 as 20k, but 0.1 as it is."""
+    return EngFormatter(sep="")(value) if abs(value) >= 1000 else f"{value:g}"
 
 
 def _draw_curve(ax: Axes, places: Array, lines: pd.DataFrame) -> None:
     ax.plot(places, lines.effect.to_numpy(), color=_INK, linewidth=1.8)
+    ax.fill_between(places, lines.low, lines.high, color=_INK, alpha=_BAND_ALPHA, lw=0)
     _draw_spread(ax, places, lines.rows.to_numpy(), 2)
 
 
@@ -245,6 +296,7 @@ def _draw_levels(ax: Axes, lines: pd.DataFrame, is_unordered: bool) -> None:
         plain(map(cell_text, lines.value), 16),
     )
     ax.plot(places, lines.effect.to_numpy(), "o", color=_INK, ms=5)
+    _draw_bands(ax, places, lines)
     if not is_unordered:
         is_level = np.array(texts) != MISSING
         ax.plot(
@@ -260,6 +312,10 @@ def _draw_levels(ax: Axes, lines: pd.DataFrame, is_unordered: bool) -> None:
     )
     ax.set_xticks(places[::step], texts[::step], **slant)
     ax.set_xlim(-0.6, len(lines) - 0.4)
+
+
+def _draw_bands(ax: Axes, places: Array, lines: pd.DataFrame) -> None:
+    ax.vlines(places, lines.low, lines.high, color=_INK, alpha=1.5 * _BAND_ALPHA, lw=5)
 
 
 def _draw_spread(ax: Axes, places: Array, counts: Array, thickness: float) -> None:
