@@ -98,7 +98,10 @@ def report(
     other = None if against is None else subject_of(against)
     cut_by = _cells_by(X, by)
     extra = [cells.name for crossed in cut_by for cells in crossed]
-    given, X = X, _columns_for(subject, X, extra + (other and other.column_names or []))
+    given, X = (
+        X,
+        _columns_for(subject, X, extra + ((other and other.column_names) or [])),
+    )
     scale = subject.scale(y)
     answers = subject.answers(X, scale)
     n_rows = len(answers.predicted)

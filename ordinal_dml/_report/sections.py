@@ -12,9 +12,9 @@ import pandas as pd
 
 from .._display.wording import label_text, percent, told_apart
 from ..explain._wording import listed
-from .subgroups import with_intervals
 from .facts import Facts
 from .findings import NAME_WIDTH, subgroup_names
+from .subgroups import with_intervals
 
 _MEASURES = {
     "rank_mae": "Error in classes (lower is better)",
@@ -42,7 +42,16 @@ class Section:
 
 def sections_of(facts: Facts) -> list[Section]:
     """Return those that apply, in their order."""
-    makers = _scores, _comparison, _confusion, _calibration, _intervals, _subgroups, _drift, _uses
+    makers = (
+        _scores,
+        _comparison,
+        _confusion,
+        _calibration,
+        _intervals,
+        _subgroups,
+        _drift,
+        _uses,
+    )
     return [section for make in makers for section in make(facts)]
 
 
@@ -50,8 +59,14 @@ def source_of(facts: Facts) -> list[str]:
     """Say which version and which model a report came from, and from how many rows."""
     if facts.version is None:
         return []
-    sentences = [f"Made by ordinal_dml {facts.version} from {facts.n_rows:,} test rows."]
-    fitted = "" if facts.n_training_rows is None else f", fitted on {facts.n_training_rows:,} rows"
+    sentences = [
+        f"Made by ordinal_dml {facts.version} from {facts.n_rows:,} test rows."
+    ]
+    fitted = (
+        ""
+        if facts.n_training_rows is None
+        else f", fitted on {facts.n_training_rows:,} rows"
+    )
     sentences.append(f"The model is {label_text(facts.settings)}{fitted}.")
     if facts.other_settings is not None:
         sentences.append(f"The other model is {label_text(facts.other_settings)}.")
@@ -198,7 +213,18 @@ def _subgroups(facts: Facts) -> Iterator[Section]:
     if (lines := facts.subgroups) is None:
         return
     lines, has_coverage = with_intervals(lines), "coverage" in lines
-    rows = [["", "Rows", "Error", "Interval", "Bias", "Interval", *["Coverage"] * has_coverage, ""]]
+    rows = [
+        [
+            "",
+            "Rows",
+            "Error",
+            "Interval",
+            "Bias",
+            "Interval",
+            *["Coverage"] * has_coverage,
+            "",
+        ]
+    ]
     for name, (_, line) in zip(subgroup_names(lines), lines.iterrows(), strict=True):
         figures = [
             f"{line.rows:,}",
@@ -282,6 +308,8 @@ def _uses(facts: Facts) -> Iterator[Section]:
 
             return draw_panels(facts.effects, new_figure)[0].figure
 
-        sentence = "How each column moves the score. Where the band includes zero, the effect "
+        sentence = (
+            "How each column moves the score. Where the band includes zero, the effect "
             "may be noise."
+        )
         yield Section("Effects", [sentence], draw=draw, is_wide=True)

@@ -15,6 +15,7 @@ from .._data.training import TrainingSet
 from .._nested.copies import takes_kernel_matrix
 from .._nested.fitting import declared_order, nested_order
 from .._nested.parameters import NestedLearnerMixin
+from .._stats.sampling import subsample_rows
 from .._utils.blas import single_threaded_blas
 from .._utils.params import MATRIX, NONE, check_value, integer, one_of
 from .._utils.threads import ThreadTeam, thread_count
@@ -25,6 +26,8 @@ from .record import Poll
 from .votes import Queries, Votes, cheapest_class
 
 PENALTY = one_of("l1", "balanced", "zero_one") | MATRIX
+# More rows tell more exactly how sure the model usually is, and each costs a vote.
+_USUAL_ROWS = 500
 
 
 class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
@@ -211,6 +214,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                 euclidean_predictions=answers,
                 distribution=distribution,
                 predictions=self._decide(distribution),
+                sureness=self._sureness(distribution),
                 rule=self.penalty if isinstance(self.penalty, str) else "costs",
                 labels=self._row_labels if X is None else row_labels(X),
                 names=feature_names(self, self.n_features_in_),
@@ -219,6 +223,24 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                 n_comparables=n_comparables,
             )
             return Explanation(self._explain(X, poll))
+
+    def _sureness(self, distribution: Array) -> Array:
+        usual, own = (
+            self._usual_probabilities,
+            self._answers_probabilities(distribution),
+        )
+        return np.searchsorted(usual, own + 1e-9) / len(usual)
+
+    def _answers_probabilities(self, distribution: Array) -> Array:
+        return distribution[np.arange(len(distribution)), self._decide(distribution)]
+
+    @cached_property
+    def _usual_probabilities(self) -> Array:
+        """The probabilities of some training rows' left-out answers, ascending."""
+        rows = self._cases.subsample
+        rows = rows[subsample_rows(len(rows), _USUAL_ROWS)]
+        distribution = self._distribution_of(Queries(self._cases.X[rows], rows))
+        return np.sort(self._answers_probabilities(distribution))
 
     def score(
         self, X: Data = None, y: Data = None, sample_weight: Data = None

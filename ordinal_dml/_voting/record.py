@@ -23,7 +23,8 @@ class Poll:
 
     ``predictions`` are places in ``cases.classes``, ``rule`` names the penalty that
     chose them, ``labels`` are the samples' own, ``names`` the columns', and
-    ``outcome`` is y's.
+    ``outcome`` is y's. ``sureness`` ranks each answer's probability among those of the
+    training rows' left-out answers, from 0 to 1.
     """
 
     cases: Cases
@@ -33,6 +34,7 @@ class Poll:
     euclidean_predictions: Array | None
     distribution: Array
     predictions: Array
+    sureness: Array
     rule: str
     labels: Array | None
     names: list[str]
@@ -155,6 +157,7 @@ def vote_fields(
         "euclidean": poll.euclidean and listed(poll.euclidean.of_sample(i), True),
         "_column_labels": poll.column_labels,
         "_outcome": poll.outcome,
+        "_sureness": float(poll.sureness[i]),
         "_is_adjusted": poll.votes.ballots is not None,
         "comparables": [
             Comparable(

@@ -55,12 +55,15 @@ def answer(words: Wording) -> list[str]:
     if sample.rule in _RULES:
         sentences.append(_RULES[sample.rule])
     elif sample.rule == "l1" and own < max(shares.values()):
+        likeliest = max(shares, key=shares.__getitem__)
         sentences.append(
-            "It is not the single most likely class but the middle one: the truth is "
-            "no more likely than not to be lower, and likewise higher."
+            f"Although {words.named_class(likeliest)} is more probable, at "
+            f"{percent(shares[likeliest])}, the model answers with the median, the "
+            "class in the middle of the probabilities, because that keeps errors "
+            "smallest."
         )
     if sample.interval is not None:
-        low, high = map(words.label, sample.interval)
+        low, high = map(words.named_class, sample.interval)
         span = f"only {low}" if low == high else f"from {low} to {high}"
         sentences.append(
             f"The range that cannot be ruled out is {span}. Such ranges are set to "
@@ -84,14 +87,14 @@ def components(words: Wording, totals: Totals) -> Components:
         cases += ", adjusted for how they differ," * sample._is_adjusted
         sentences.append(
             f"{cases} voted for {words.named_class(median_class(sample.case_vote))} on "
-            f"balance, with {percent(sample.case_share or 0)} of the say."
+            f"balance, with {percent(sample.case_share or 0)} of the total weight."
         )
     if sample.score_vote is not None and sample.score_share:
         votes["Score"] = sample.score_vote
         sentences.append(
             "A score, worked out from the sample's own values, points to "
             f"{words.named_class(median_class(sample.score_vote))}, with "
-            f"{percent(sample.score_share)} of the say."
+            f"{percent(sample.score_share)} of the total weight."
         )
     if len(set(map(median_class, votes.values()))) > 1:
         sentences.append("The two disagree, and the answer weighs them both.")

@@ -127,20 +127,22 @@ class SampleExplanation(SampleRecord):
         """
         return as_json(self) | {"totals": as_json(account_of(self).totals)}
 
-    def to_html(self, *, row_labels: bool = False) -> str:
+    def to_html(self, *, row_labels: bool = False, column_names: Data = None) -> str:
         """Return a page that any browser shows, with no script or outside resource.
 
         Parameters
         ----------
         row_labels : bool, default=False
             Whether to name the training rows, by their index or their position.
+        column_names : dict, default=None
+            The name that a reader should see for each column. Others keep their own.
 
         Returns
         -------
         str
             A whole document. It holds cells of the training rows that it shows.
         """
-        return as_page([self], row_labels)
+        return as_page([self], row_labels, column_names=column_names)
 
     def __repr__(self) -> str:
         return as_text(self)
@@ -159,9 +161,22 @@ class Explanation:
     ----------
     samples : list of SampleExplanation
         One per row of X.
+    contributions : DataFrame or None
+        Each column's contribution to each sample's score, with a row for each sample.
+        None if the model has no score.
     """
 
     samples: list[SampleExplanation]
+
+    @property
+    def contributions(self) -> pd.DataFrame | None:
+        """Each column's contribution to each sample's score."""
+        if not self.samples or any(each.contributions is None for each in self):
+            return None
+        frame = pd.DataFrame(
+            [each.contributions for each in self], [each.label for each in self]
+        )
+        return frame.set_axis(self.samples[0]._column_labels or frame.columns, axis=1)
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -216,20 +231,22 @@ class Explanation:
         columns = [columns] if np.isscalar(columns) else list(columns)
         return Explanation([each.redacted(columns) for each in self])
 
-    def to_html(self, *, row_labels: bool = False) -> str:
+    def to_html(self, *, row_labels: bool = False, column_names: Data = None) -> str:
         """Return one page of all samples, with no script or outside resource.
 
         Parameters
         ----------
         row_labels : bool, default=False
             Whether to name the training rows, by their index or their position.
+        column_names : dict, default=None
+            The name that a reader should see for each column. Others keep their own.
 
         Returns
         -------
         str
             A whole document. It holds cells of the training rows that it shows.
         """
-        return as_page(self.samples, row_labels)
+        return as_page(self.samples, row_labels, column_names=column_names)
 
     def _remainder(self) -> str:
         hidden = len(self) - _SHOWN_SAMPLES

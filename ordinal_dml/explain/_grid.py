@@ -58,17 +58,20 @@ def grid(words: Wording, account: Account) -> Grid:
     sample, totals = words.sample, account.totals
     cases = (sample.comparables or [])[: totals.n_comparables]
     counts = [
-        f"{n} of {words.named_class(c)}"
+        f"{words.named_class(c)} ({n})"
         for c, n in (sample.case_counts or {}).items()
         if n
     ]
     which = "are most similar" if sample.case_vote is None else "voted"
     sentences = [
-        f"The past cases that {which}, {totals.n_cases} in all, were {listed(counts)}."
+        f"The past cases that {which}, {totals.n_cases} in all, were labelled "
+        f"{listed(counts)}."
     ]
     if cases:
-        order = "nearest" if sample.neighbors.distances is not None else "weightiest"
-        sentences.append(f"The {order} stand beside the sample here.")
+        order = (
+            "nearest" if sample.neighbors.distances is not None else "most influential"
+        )
+        sentences.append(f"The {order} cases are shown beside the sample.")
     if any(case.adjustments for case in cases):
         sentences.append(
             "Where a case differs, the signed number is the points that the sample's "
@@ -76,8 +79,8 @@ def grid(words: Wording, account: Account) -> Grid:
         )
         if sample._is_adjusted:
             sentences.append(
-                f"Their sum moves the case's recorded {words.outcome} to the one that "
-                "it indicates for the sample."
+                "Their sum moves the case's recorded label to the label that it "
+                "indicates for the sample."
             )
     if set(sample.hidden or []) - set(sample.ignored or []):
         sentences.append("Some of these cases' values are withheld.")
@@ -172,7 +175,7 @@ def _other_voters(words: Wording, totals: Totals) -> list[str]:
         return [f"{opening}."]
     middle = median_class(vote)
     return [
-        f"{opening}, with {percent(totals.other_cases_share or 0)} of the say. "
-        f"Together they indicated {words.named_class(middle)}, with "
+        f"{opening}, with {percent(totals.other_cases_share or 0)} of the total "
+        f"weight. Together they indicated {words.named_class(middle)}, with "
         f"{percent(vote[middle])} of their vote."
     ]

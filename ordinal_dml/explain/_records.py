@@ -177,6 +177,8 @@ class SampleRecord:
     _column_labels: list[Any] | None = None
     _outcome: Any = None
     _is_adjusted: bool = False
+    # The share of training rows whose answer had at most this one's probability.
+    _sureness: float | None = None
 
     def __post_init__(self) -> None:
         """Derive from the neighbours what records of earlier formats lack."""

@@ -67,9 +67,9 @@ def scale(words: Wording, account: Account) -> Scale | None:
         for rank, label in enumerate(classes)
     ]
     sentences = [
-        f"The score runs from about 0 points, towards {words.outcome} {classes[0]}, to "
-        f"about 100, towards {classes[-1]}. Each of the sample's values moves it from "
-        "the average."
+        f"The score runs from about 0 points, towards “{classes[0]}”, to about 100, "
+        f"towards “{classes[-1]}”. Each of the sample's values moves it from the "
+        "average."
     ]
     if (
         sample.score_vote is None
@@ -80,7 +80,7 @@ def scale(words: Wording, account: Account) -> Scale | None:
     zones = [zone for zone in zones if zone.end > zone.start]
     first, last = points(sample.baseline), points(sample.score)
     figures = steps_in_points(changes, last - first)
-    key = "; ".join(f"{z.figure} means {words.outcome} {z.text}" for z in zones)
+    key = "; ".join(f"{z.figure} means “{z.text}”" for z in zones)
     return Scale(
         sentences=sentences,
         zones=zones,

@@ -1,6 +1,8 @@
 """One account of a prediction, which the text, the page and the figure all lay out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from .._display.wording import percent
 from ._account import account_of
@@ -19,7 +21,10 @@ TITLES = {
 # One ordinary sample in a hundred passes this novelty too.
 _WARNED_NOVELTY = 0.99
 _NAMED_CELLS = 3
-# Cases disagree if the answer has less of their vote. More would warn on most rows.
+# An answer is called unsure if fewer than this share of the model's answers are less
+# sure. A higher share would warn of more wrong answers, and be read less.
+_UNSURE = 0.12
+# Records before format 5 lack that share, and go by this much of the cases' vote.
 _AGREED = 0.6
 
 
@@ -42,9 +47,13 @@ def story_of(
     width: int,
     n_cases: int | None = None,
     names_rows: bool = True,
+    name_of: Callable[[Any], Any] | None = None,
 ) -> Story:
     """Put a record in words, with names and cells cut to ``width`` letters."""
-    words, account = Wording(sample, width, names_rows), account_of(sample, n_cases)
+    words, account = (
+        Wording(sample, width, names_rows, name_of),
+        account_of(sample, n_cases),
+    )
     return Story(
         headline=words.headline(),
         answer=answer(words),
@@ -79,7 +88,10 @@ def _cautions(words: Wording) -> list[str]:
             "Few past cases resemble this sample, so the answer is less certain than "
             "it looks."
         )
-    if sample.case_vote and (own := sample.case_vote[sample.prediction]) < _AGREED:
+    if sample._sureness is not None:
+        if sample._sureness < _UNSURE:
+            sentences.append("The model is much less sure of this answer than of most.")
+    elif sample.case_vote and (own := sample.case_vote[sample.prediction]) < _AGREED:
         sentences.append(
             f"The similar cases disagree: {words.named_class(sample.prediction)} has "
             f"only {percent(own)} of their vote."

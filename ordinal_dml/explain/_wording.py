@@ -1,6 +1,6 @@
 """Name a sample's classes, columns and cells, cut to a width."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,11 +20,20 @@ class Wording:
     sample: SampleRecord
     width: int
     names_rows: bool = True
+    name_of: Callable[[Any], Any] | None = None
 
     @cached_property
     def names(self) -> list[str]:
         """The columns' names."""
-        return told_apart(self.sample.feature_names, self.width)
+        names = self.sample.feature_names
+        if self.name_of is not None:
+            labels = self.sample._column_labels or names
+            shown = map(self.name_of, labels)
+            names = [
+                name if new == label else new
+                for name, label, new in zip(names, labels, shown, strict=True)
+            ]
+        return told_apart(names, self.width)
 
     @cached_property
     def _labels(self) -> dict[Any, str]:
@@ -32,9 +41,14 @@ class Wording:
         return dict(zip(classes, told_apart(classes, self.width), strict=True))
 
     @property
+    def _outcome(self) -> Any:
+        name = self.sample._outcome
+        return name if self.name_of is None else self.name_of(name)
+
+    @property
     def outcome(self) -> str:
         """The name of what is predicted."""
-        name = self.sample._outcome
+        name = self._outcome
         return "class" if name is None else shortened(label_text(name), self.width)
 
     def label(self, label: Any) -> str:
@@ -42,8 +56,8 @@ class Wording:
         return self._labels.get(label) or shortened(label_text(label), self.width)
 
     def named_class(self, label: Any) -> str:
-        """Write a class with the outcome's name."""
-        return f"{self.outcome} {self.label(label)}"
+        """Write a class for use in a sentence."""
+        return f"“{self.label(label)}”"
 
     def cell(self, cell: Any) -> str:
         """Write a cell."""
@@ -67,7 +81,7 @@ class Wording:
         who, answer = label_text(sample.label), label_text(sample.prediction)
         if sample._outcome is None:
             return f"Sample {where}{who}: predicted {answer}"
-        return f"Sample {where}{who}, predicted {label_text(sample._outcome)}: {answer}"
+        return f"Sample {where}{who}, predicted {label_text(self._outcome)}: {answer}"
 
 
 def _ordinal(number: int) -> str:
