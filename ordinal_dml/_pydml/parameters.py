@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
 from .wrapping import Function
 
@@ -17,8 +18,12 @@ _STARTS = ("M0_", "L0_", "initial_")
 
 
 def reveal_parameters(cls: Any) -> None:
-    """Let a class remember its arguments, and be set up again from changed ones."""
+    """Let a class remember its arguments, and be set up again from changed ones.
+
+    A fitted learner keeps its fit, and takes up new arguments when it is fitted again.
+    """
     original, signature = cls.__init__, inspect.signature(cls.__init__)
+    original_fit = cls.fit
     extras = [n for n, p in signature.parameters.items() if p.kind is p.VAR_KEYWORD]
 
     @functools.wraps(original)
@@ -44,10 +49,36 @@ def reveal_parameters(cls: Any) -> None:
                 f"Invalid parameter {min(unknown)!r} for estimator {self!r}. Valid "
                 f"parameters are: {sorted(self._arguments)}."
             )
-        __init__(self, **self._arguments | params)
+        if hasattr(self, "_has_new_arguments"):
+            self._arguments, self._has_new_arguments = self._arguments | params, True
+        else:
+            __init__(self, **self._arguments | params)
         return self
 
-    cls.__init__, cls.get_params, cls.set_params = __init__, get_params, set_params
+    @functools.wraps(original_fit)
+    def fit(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if getattr(self, "_has_new_arguments", False):
+            __init__(self, **self._arguments)
+        self._has_new_arguments = False
+        original_fit(self, *args, **kwargs)
+        return self  # some of pydml's return None
+
+    cls.__init__, cls.fit = __init__, fit
+    cls.get_params, cls.set_params = get_params, set_params
+
+
+def tag_precomputed_kernel(host: Function) -> Function:
+    """Tell cross-validation to split a precomputed kernel by rows and by columns."""
+
+    @functools.wraps(host)
+    def __sklearn_tags__(self: Any) -> Tags:
+        tags = host(self)
+        kernel = getattr(self, "_arguments", {}).get("kernel")
+        kernel = kernel or getattr(self, "kernel_", None)
+        tags.input_tags.pairwise = kernel == "precomputed"
+        return tags
+
+    return __sklearn_tags__
 
 
 class _StartingMatrix(np.ndarray):

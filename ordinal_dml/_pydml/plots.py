@@ -16,18 +16,22 @@ from .._utils.typing import Array
 from .wrapping import Arguments, Function, with_arguments
 
 _PANEL_LISTS = ("clfs", "metrics", "transformers", "dmls", "transforms")
+_MARGIN = 0.1  # of an axis's range, as in pydml
 
 
 @with_arguments
-def avoid_removed_get_cmap(host: Function, arguments: Arguments) -> Any:
-    """Mend the call to ``matplotlib.cm.get_cmap``, by choosing the colours first."""
+def spread_colors(host: Function, arguments: Arguments) -> Any:
+    """Give a pair plot the other plots' colours, from one end of the map to the other.
+
+    That also spares it a call to ``matplotlib.cm.get_cmap``, which no longer exists.
+    """
     if arguments["label_colors"] is None:
         colormap, n_classes = (
             matplotlib.colormaps.get_cmap(arguments["cmap"]),
             len(np.unique(arguments["y"])),
         )
         arguments["label_colors"] = list(
-            map(tuple, colormap(np.arange(n_classes) / n_classes))
+            map(tuple, colormap(np.linspace(0, 1, n_classes)))
         )
     return host(arguments)
 
@@ -37,6 +41,19 @@ def renumber_frame_rows(host: Function, arguments: Arguments) -> Any:
     """Mend the histograms, which look positions up in a DataFrame's index."""
     if isinstance(arguments["X"], pd.DataFrame):
         arguments["X"] = arguments["X"].reset_index(drop=True)
+    return host(arguments)
+
+
+@with_arguments
+def fit_margins_to_axes(host: Function, arguments: Arguments) -> Any:
+    """Mend the margin that all axes share, which flattens a narrow column."""
+    X = pd.DataFrame(arguments["X"])
+    columns = X.columns if arguments["attrs"] is None else arguments["attrs"]
+    for name, column in zip(("xrange", "yrange", "zrange"), columns, strict=False):
+        if name in arguments and arguments[name] is None:
+            low, high = float(X[column].min()), float(X[column].max())
+            margin = _MARGIN * (high - low) or 1.0
+            arguments[name] = [low - margin, high + margin]
     return host(arguments)
 
 

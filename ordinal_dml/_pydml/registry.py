@@ -2,21 +2,24 @@
 
 import functools
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from types import ModuleType
+from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from .._base.host import require_host
+from .._base.host import KernelDML_Algorithm, require_host
 from .._utils.warn import warn_caller
 from . import classifiers, learners, parameters, tuning
 from .wrapping import Function
 
+_REPAIRING = threading.Lock()
+
 
 def add_to_host(estimators: Iterable[type], replace: bool) -> ModuleType:
     """Return the repaired ``dml``, holding the estimators."""
-    host = require_host()
-    _repair(host)
+    host = _repaired_host()
     kept = []
     for estimator in estimators:
         name = estimator.__name__
@@ -32,6 +35,26 @@ def add_to_host(estimators: Iterable[type], replace: bool) -> ModuleType:
             UserWarning,
         )
     return host
+
+
+def _repaired_host() -> ModuleType:
+    host = require_host()
+    with _REPAIRING:  # a Dask worker unpickles in several threads
+        _repair(host)
+    return host
+
+
+def new_repaired(cls: type) -> object:
+    """Make an empty learner for unpickling, once this process has the repairs.
+
+    Stored models name this function, so it must keep its name and its module.
+    """
+    _repaired_host()
+    return object.__new__(cls)
+
+
+def _reduce_with_repairs(self: Any, protocol: int) -> tuple[Any, ...]:
+    return new_repaired, (type(self),), self.__getstate__()
 
 
 @functools.cache  # so that nothing is wrapped twice
@@ -66,6 +89,7 @@ def _repair(host: ModuleType) -> None:
     mend(
         plot,
         "classifier_plot",
+        plots.fit_margins_to_axes,
         plots.follow_reordered_columns(2),
         in_order,
         plots.require_columns(2),
@@ -73,6 +97,7 @@ def _repair(host: ModuleType) -> None:
     mend(
         plot,
         "classifier_plot_3d",
+        plots.fit_margins_to_axes,
         plots.follow_reordered_columns(3),
         plots.triangulate_upright_boundaries,
         in_order,
@@ -81,7 +106,7 @@ def _repair(host: ModuleType) -> None:
     mend(
         plot,
         "classifier_pairplots",
-        plots.avoid_removed_get_cmap,
+        plots.spread_colors,
         plots.renumber_frame_rows,
         in_order,
         legends.make_room,
@@ -144,5 +169,10 @@ def _repair(host: ModuleType) -> None:
             continue
         if hasattr(vars(cls).get("transform"), "__wrapped__"):
             mend(cls, "transform", classifiers.allow_transform_without_argument)
-        if cls in exported and issubclass(cls, BaseEstimator) and hasattr(cls, "fit"):
+        if cls not in exported or not hasattr(cls, "fit"):
+            continue
+        mend(cls, "__reduce_ex__", lambda _: _reduce_with_repairs)
+        if issubclass(cls, BaseEstimator):
             parameters.reveal_parameters(cls)
+        if issubclass(cls, KernelDML_Algorithm):
+            mend(cls, "__sklearn_tags__", parameters.tag_precomputed_kernel)

@@ -40,7 +40,8 @@ def index_rows_by_position(host: Function, arguments: Arguments) -> Any:
 @with_arguments
 def add_ordinal_scores(host: Function, arguments: Arguments) -> Any:
     """Let ``metrics`` name our scores, each taken on the median of 7 neighbours."""
-    names, X, y = arguments["metrics"], arguments["X"], arguments["y"]
+    names = [int(m) if isinstance(m, Integral) else m for m in arguments["metrics"]]
+    arguments["metrics"], X, y = names, arguments["X"], arguments["y"]
     if not _SCORERS.keys() & set(names):
         return host(arguments)
     learner = arguments["dml"]

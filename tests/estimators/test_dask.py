@@ -5,7 +5,7 @@ import joblib
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from support import quick
 
 import ordinal_dml as od
@@ -44,6 +44,17 @@ def test_the_cluster_scores_the_generations_from_one_copy(client, cls, params):
     assert_array_equal(remote.L_, quick(cls, **params).fit(X, y).L_)
     assert finished_tasks(client, "chain-counter") == before[0] + 1
     assert finished_tasks(client, "_score") >= before[1] + 2 * 4
+
+
+def test_a_search_over_a_pydml_learner_runs_on_the_cluster(client, dml):
+    grid = {"dml_algorithm__num_dims": [1, 2]}
+    search = GridSearchCV(od.OrdinalKNN(5, dml.LDA()), grid, cv=2, error_score="raise")
+    expected = search.fit(X, y).cv_results_["mean_test_score"]
+    before = finished_tasks(client, "batch_of")
+    with joblib.parallel_config(backend="dask"):
+        search.set_params(n_jobs=2).fit(X, y)
+    assert_array_equal(search.cv_results_["mean_test_score"], expected)
+    assert finished_tasks(client, "batch_of") > before
 
 
 def test_killing_the_worker_that_holds_the_data_changes_nothing(client):

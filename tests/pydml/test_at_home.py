@@ -13,6 +13,7 @@ from sklearn.model_selection import (
     RepeatedStratifiedKFold,
     cross_val_score,
 )
+from sklearn.pipeline import make_pipeline
 from support import WORDS, run_python
 
 import ordinal_dml as od
@@ -149,3 +150,82 @@ def test_the_identity_as_a_matrix_is_the_euclidean_start(name, dml):
 def test_a_plot_of_one_learned_dimension_names_num_dims(plot, dml):
     with pytest.raises(ValueError, match="num_dims"):
         getattr(dml, plot)(X, y, k=3, dml=od.MCVSVOR(num_dims=1))
+
+
+def test_a_repaired_learner_arrives_repaired_in_a_new_process(dml, tmp_path):
+    stored = tmp_path / "itml.pickle"
+    stored.write_bytes(pickle.dumps((dml.ITML(max_iter=20), X, y)))
+    run_python(
+        f"""
+        import pathlib, pickle
+        learner, X, y = pickle.loads(pathlib.Path({str(stored)!r}).read_bytes())
+        assert learner.set_params(tol=0.1).fit(X, y).transform().shape == X.shape
+        """
+    )
+
+
+def test_a_search_over_a_pydml_learner_is_the_same_in_worker_processes(dml):
+    model, grid = od.OrdinalKNN(5, dml.ANMM()), {"dml_algorithm__num_dims": [1, 2]}
+    here, there = (
+        GridSearchCV(model, grid, cv=2, n_jobs=n_jobs, error_score="raise")
+        .fit(X, y)
+        .cv_results_["mean_test_score"]
+        for n_jobs in (1, 2)
+    )
+    assert_array_equal(here, there)
+
+
+def test_without_register_a_learner_is_pickled_as_pydml_does(dml):
+    run_python(
+        """
+        import pickle, ordinal_dml, dml
+        assert b"ordinal_dml" not in pickle.dumps(dml.LDA())
+        """
+    )
+
+
+@pytest.mark.parametrize("name", ["PCA", "NCA", "KANMM"])
+def test_new_parameters_wait_for_the_next_fit(name, dml):
+    learner = getattr(dml, name)(num_dims=2).fit(X[:20], y[:20])
+    before = learner.transform(X)
+    assert_array_equal(learner.set_params(num_dims=1).transform(X), before)
+    assert learner.fit(X[:20], y[:20]).transform(X).shape == (len(X), 1)
+
+
+def test_a_precomputed_kernel_scores_as_the_named_one(dml):
+    named, given = (
+        cross_val_score(make_pipeline(dml.KDA(kernel=name), od.OrdinalKNN(3)), A, y)
+        for name, A in (("linear", X), ("precomputed", X @ X.T))
+    )
+    assert_allclose(named, given)
+
+
+def test_every_fit_returns_its_learner(dml):
+    for learner in dml.Euclidean(), dml.Metric(np.eye(3)), dml.Transformer(np.eye(3)):
+        assert learner.fit(X, y) is learner
+
+
+@pytest.mark.parametrize("first", ["rank_mae", "duality_gap"])
+def test_tune_takes_numpy_integers_as_neighbour_counts(first, dml):
+    plain, from_numpy = (
+        dml.tune(dml.MCVSVOR, X, y, {}, {"C": [1]}, [first, k], 2, seed=0)[0]
+        for k in (3, np.int64(3))
+    )
+    pd.testing.assert_frame_equal(plain, from_numpy)
+
+
+def test_each_axis_of_a_plot_has_its_own_margin(dml):
+    rows = X[:, :2] * [1000, 1]
+    ax = dml.classifier_plot(rows, y, od.MCVSVOR(), grid_split=[9, 9]).axes[0]
+    spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+    assert_allclose(spans, 1.2 * np.ptp(rows, axis=0))
+
+
+def test_pair_plots_have_the_colours_of_the_single_plot(dml):
+    colors = []
+    for plot in dml.classifier_plot, dml.classifier_pairplots:
+        figure = plot(X[:, :2], y, od.MCVSVOR(), grid_split=[9, 9])
+        figure.canvas.draw()
+        points = next(ax for ax in figure.axes if ax.collections).collections[-1]
+        colors.append(points.get_facecolors())
+    assert_allclose(*colors)
