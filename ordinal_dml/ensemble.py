@@ -230,15 +230,12 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         if self.dml_algorithm is not None:
             return fresh_copy(self.dml_algorithm)
         num_dims = _MAX_DIMS if width > _MAX_DIMS else None
-        if recipe.kernel is None:
-            return CMOML(num_dims, residual_weight=0, max_iter=0, n_jobs=1)
-        return KCMOML(
-            num_dims,
-            max_iter=0,
-            n_jobs=1,
-            kernel=recipe.kernel,
-            n_landmarks=recipe.n_landmarks,
-        )
+        learner: Any = CMOML(num_dims, residual_weight=0, max_iter=0, n_jobs=1)
+        if recipe.kernel is not None:
+            learner = KCMOML(num_dims, max_iter=0, n_jobs=1, kernel=recipe.kernel)
+            learner.n_landmarks = recipe.n_landmarks
+        learner._is_averaged = True
+        return learner
 
     def _pairwise(self) -> bool:
         return get_tags(self).input_tags.pairwise

@@ -75,12 +75,14 @@ class SearchSettings:
     """Which search runs, for how long, and who follows it.
 
     With ``stops_early``, it ends before ``n_generations`` once its count levels off.
+    A map that ``is_averaged`` with others in an ensemble is refined further.
     """
 
     solver: str
     popsize: int
     n_generations: int
     stops_early: bool
+    is_averaged: bool
     max_time: float | None
     callback: Callable[[SearchRecord], object] | None
     verbose: bool
@@ -252,6 +254,7 @@ def _search(
         SearchSettings,
         popsize=learner.popsize or popsize,
         n_generations=n_generations if max_iter is None else max_iter,
+        is_averaged=getattr(learner, "_is_averaged", False),
         stops_early=max_iter is None and learner.solver == "es",
     )
 

@@ -38,6 +38,7 @@ def supervised_start(
         neighbors,
         map_tasks=run.team.map,
         out_of_time=run.progress.out_of_time,
+        is_averaged=run.settings.is_averaged,
     )
 
 

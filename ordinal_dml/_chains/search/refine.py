@@ -15,9 +15,9 @@ from ._softmax import softmax_error
 # others.
 Neighbors = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
-# More steps, or a slacker tether to the start, fit few rows' noise.
-_STEPS = 8
-_STIFFNESS = 25.0
+# The steps, and the stiffness of the tether to the start. More steps or a slacker tether
+# fit the training rows' noise, which an average over many maps cancels again.
+_ALONE, _AVERAGED = (8, 25.0), (15, 5.0)
 # Sets how soft the votes are. Farther is sharper, and gives a rougher error surface.
 _TENTH_NEIGHBOR_DISTANCE = 1.2
 # Only these nearest under the start vote. More would cost time, and weigh little.
@@ -53,6 +53,7 @@ def refine(
     neighbors: Neighbors,
     map_tasks: Callable = map,
     out_of_time: Callable[[], bool] = lambda: False,
+    is_averaged: bool = False,
 ) -> np.ndarray:
     """Improve a map on standardised features by L-BFGS, tethered to its start."""
     levels = cut_levels(ranks)
@@ -67,7 +68,8 @@ def refine(
     norm = np.linalg.norm(start)
     below = np.cumsum(np.bincount(levels, weights))[:-1]
     constant_error = below @ (1 - below / weights.sum()) or 1.0
-    stiffness = _STIFFNESS * X.shape[1] / len(X)
+    n_steps, stiffness = _AVERAGED if is_averaged else _ALONE
+    stiffness *= X.shape[1] / len(X)
 
     def objective(step: np.ndarray) -> tuple[float, np.ndarray]:
         A = start + norm * step.reshape(start.shape)
@@ -92,6 +94,6 @@ def refine(
         method="L-BFGS-B",
         jac=True,
         callback=stop_when_late,
-        options={"maxiter": _STEPS, "ftol": 1e-4},
+        options={"maxiter": n_steps, "ftol": 1e-4},
     )
     return start + norm * result.x.reshape(start.shape)

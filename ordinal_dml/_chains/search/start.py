@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def best_start(
     candidates: list[np.ndarray],
     count: Callable[[np.ndarray, np.ndarray], np.ndarray],
     neighbors: Neighbors,
-    **options: Callable,
+    **options: Any,
 ) -> np.ndarray:
     """Take the candidate with most chains on a sample of the rows, and refine it.
 
