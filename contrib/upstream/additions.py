@@ -6,11 +6,7 @@ from tree import DOCS, Tree, template
 from vendoring import vendor
 
 _OWN_CMOML = "dml/cmoml.pyx"
-_RANKS = (
-    r"X, y = check_X_y\(X, y\)\n( +)self\.X_, self\.y_ = X, y\n",
-    r"self.y_ = np.asarray(y)\n"
-    r"\1X, y = check_X_y(X, rank_labels(y)[1])\n\1self.X_ = X\n",
-)
+_REPLACED = "_count_ordered_chains|numOfIncSubseq|_get_fastest"
 # Swap the tree's own count for ours, and drop the race that chose its fastest.
 _SPEED_UP = [
     (
@@ -20,12 +16,13 @@ _SPEED_UP = [
     (r"from sklearn.metrics import pairwise_distances\n", ""),
     (r"from \.dml_utils .*\n", r"\g<0>from .chains import count_chains\n"),
     (r"from \.chains .*\n", r"\g<0>from .ordered_labels import rank_labels\n"),
-    _RANKS,
+    (r"( +)X, y = check_X_y", r"\1ranks = rank_labels(y)[1]\n\g<0>"),
+    (r"(?m)^((?! *#).*[XK]), y, self\.k_", r"\1, ranks, self.k_"),
     (r"(?s) +nclasses = len.*?nclasses\)\n", ""),
-    (r"(?s)\n +@staticmethod\s+def _get_fastest.*?return functions.*?\n", ""),
+    (rf"(?s)\n +@staticmethod\s+def ({_REPLACED})\w*\(.*?\n {{8}}return .*?\n", ""),
     (r"def _CMOML_numOf.*\n.*\n+", ""),
-    (r"(?m)^import time\n", ""),
-    (r"(?m)^((?!.*_count_ordered_chains)(?! *#).*), counting_function", r"\1"),
+    (r"(?m)^(import time|from scipy.special .*|from collections .*\n)\n", ""),
+    (r"(?m)^((?! *#).*), counting_function", r"\1"),
 ]
 
 
@@ -54,13 +51,31 @@ _FAST_SEARCH = [
         r"\1, solver, random_state\n",
     ),
 ]
+_PROBABILITIES = [
+    (
+        r"from \.ordinal\._svor\.solver\.scatter .*\n",
+        r"\g<0>from .ordinal_link import fit_link, link_probabilities\n",
+    ),
+    (r"    def _scores\(", template("predict_proba.txt") + r"\n\g<0>"),
+    (
+        r"( +)self\.metadata_ = ",
+        r"\1self.link_ = fit_link(solution.scores + model.shift, classes.codes)\n\g<0>",
+    ),
+]
+# The plugin's exponential is a header of vector code, which pydml should not inherit.
+_PLAIN_EXPONENTIAL = [
+    (r"cimport INFINITY", r"\g<0>, exp"),
+    (r"cdef extern from .*\n.*\n+", ""),
+    (r"votes\[place\] -= least\n.*", "votes[place] = exp(least - votes[place])"),
+]
 
 
 def _copy_in(tree: Tree, *modules: str) -> None:
     """Copy modules of the package, with all that they import, and build them."""
     files = {path: text for each in modules for path, text in vendor(each).items()}
     for path, text in files.items():
-        tree.write(f"dml/ordinal/{path}", text)
+        if not path.endswith(".h"):
+            tree.write(f"dml/ordinal/{path}", text)
     is_compiled = any(path.endswith(".pyx") for path in files)
     if is_compiled and "ordinal_extensions" not in tree.read("setup.py"):
         declared = template("extensions.txt") + "\nsetup("
@@ -115,19 +130,29 @@ def add_search(tree: Tree) -> None:
     tree.write("dml/chain_search.py", template("chain_search.py"))
     for edit in _FAST_SEARCH:
         tree.substitute(_OWN_CMOML, *edit)
-    tree.substitute(
-        "setup.py", r"get_include\(\)\]", "get_include(), 'dml/ordinal/_chains/search']"
-    )
-    tree.add_line("MANIFEST.in", "global-include *.h")
+    for edit in _PLAIN_EXPONENTIAL:
+        tree.substitute("dml/ordinal/_chains/search/_softmax.pyx", *edit)
     _document(tree, "cmoml")
 
 
-def add_threshold_learner(tree: Tree, module: str, *solvers: str) -> None:
-    """Add a class in pydml's style, and what it lacks of its solver."""
-    _copy_in(tree, *(f"_svor/solver/{name}.py" for name in solvers))
+def add_solver(tree: Tree, *modules: str) -> None:
+    """Add what the tree lacks of a threshold solver."""
+    _copy_in(tree, *(f"_svor/solver/{name}.py" for name in modules))
     # The solver declares SciPy's BLAS, which pydml already needs to run.
     if '"scipy"' not in tree.read("pyproject.toml"):
         tree.substitute("pyproject.toml", r"(?m)^requires *= *\[", r'\g<0>"scipy", ')
+
+
+def add_learner(tree: Tree, module: str, *solvers: str) -> None:
+    """Add a threshold learner in pydml's style."""
+    add_solver(tree, *solvers)
     tree.write(f"dml/{module}.py", template(f"{module}.py"))
     tree.add_line("dml/__init__.py", f"from .{module} import {module.upper()}")
     _document(tree, module)
+
+
+def add_probabilities(tree: Tree) -> None:
+    """Give the threshold learners ``predict_proba``."""
+    tree.write("dml/ordinal_link.py", template("ordinal_link.py"))
+    for edit in _PROBABILITIES:
+        tree.substitute("dml/mcvsvor.py", *edit)

@@ -1,8 +1,8 @@
-"""Apply the series to a pydml tree, patch by patch, in an empty environment.
+"""Check each pull request on its stated base, and then all of them together.
 
-Each patch's tests must fail before it and pass after it. pydml's own tests must do no
-worse after the last patch than after the first. Without a tree, this takes the source
-archive of pydml 0.1.0.
+A pydml tree is built in an empty environment. Each patch's tests must fail before it
+and pass after it. pydml's own tests must do no worse after the last patch than after
+the first. Without a tree, this takes the source archive of pydml 0.1.0.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from make_series import text_of, write_series
+from make_series import Written, write_series
 from tree import Tree
 
 HERE = Path(__file__).resolve().parent
@@ -23,6 +23,7 @@ SETTINGS = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1"}
 # pydml's modules are almost plain Python, so optimising them would only cost time.
 UNOPTIMISED = {"CFLAGS": "-O0 -g0", "CXXFLAGS": "-O0 -g0"}
 
+MOST_LINES_PER_PATCH, MOST_LINES = 1500, 4700
 MOST_NAMED_FAILURES = 10
 TOOLS = "pytest-timeout", "pytest-xdist", "setuptools"
 
@@ -51,34 +52,43 @@ def download_archive(work: Path) -> Path:
 
 
 class Host:
-    """A pydml tree, built in place for an environment of its own."""
+    """A pydml tree, built in place for an environment of its own.
+
+    Patches are applied in a second copy, so that only files that differ are rebuilt.
+    """
 
     def __init__(self, source: Path, work: Path, python: str):
-        self.tree = Tree(source, work / "pydml")
-        self.python = work / "empty/bin/python"
+        self.tree, self.root = Tree(source, work / "patched"), work / "pydml"
+        self.given = self.tree.git("rev-parse", "HEAD")
+        self.tree.git("worktree", "add", "-q", "--detach", str(self.root))
+        self.python, self.is_installed = work / "empty/bin/python", False
         run(python, "-m", "venv", work / "empty", cwd=work)
 
     def call(self, *arguments: object, check: bool = True) -> str:
         """Run the environment's Python in the tree."""
-        return run(self.python, *arguments, cwd=self.tree.root, check=check)
+        return run(self.python, *arguments, cwd=self.root, check=check)
 
-    def apply(self, patch: Path) -> None:
-        """Apply a patch, and install and build whatever it has changed."""
-        self.tree.git("am", "-q", "--keep-cr", str(patch))
-        changed = self.tree.git("diff", "--name-only", "HEAD^")
-        if patch.name.startswith("0001"):
+    def build(self, patches: list[Path]) -> None:
+        """Bring the built tree to the given one with just these patches."""
+        self.tree.restart(self.given, patches)
+        commit = self.tree.git("rev-parse", "HEAD")
+        changed = run("git", "diff", "--name-only", "HEAD", commit, cwd=self.root)
+        run("git", "checkout", "-q", "--force", commit, cwd=self.root)
+        for built in list(self.root.glob("dml/**/*.so")):
+            if not built.with_name(built.name.split(".")[0] + ".pyx").exists():
+                built.unlink()  # it could hide a request that is needed but not named
+        if not self.is_installed:
             self.call("-m", "pip", "install", "-e", ".", *TOOLS)
+            self.is_installed = True
         elif re.search(r"setup\.py|\.pyx", changed):
             self.call("setup.py", "egg_info", "build_ext", "--inplace", "-j2")
 
-    def added_lines(self) -> int:
-        """Count the lines that the last patch added."""
-        changes = self.tree.git("diff", "--numstat", "HEAD^", "HEAD").splitlines()
-        return sum(int(line.split()[0]) for line in changes)
-
-    def outcomes(self, tests: list[str], seconds: float = 0) -> dict[str, str]:
+    def outcomes(
+        self, tests: list[str], seconds: float = 0, in_parallel: bool = True
+    ) -> dict[str, str]:
         """Run tests, each for at most some seconds, and return their outcomes."""
-        options = "-vv", "-rA", "--tb=no", "--continue-on-collection-errors", "-n2"
+        options = "-vv", "-rA", "--tb=no", "--continue-on-collection-errors"
+        options += ("-n2",) * in_parallel
         printed = self.call(
             "-m", "pytest", *options, f"--timeout={seconds}", *tests, check=False
         )
@@ -105,22 +115,58 @@ def new_tests(patch: Path) -> list[str]:
     return re.findall(r"(?m)^\+\+\+ b/(test/\S+)", patch.read_text(encoding="utf-8"))
 
 
-def check_tests_fail_first(host: Host, patches: list[Path]) -> None:
-    """Run the later patches' tests without their code."""
-    for patch in patches:
-        host.tree.git("apply", "--include=test/*", str(patch))
-    files = [name for patch in patches for name in new_tests(patch)]
-    outcomes = host.outcomes(files)
+def added_lines(patch: Path) -> int:
+    """Count the lines that a patch adds."""
+    changes = run("git", "apply", "--numstat", patch, cwd=patch.parent).splitlines()
+    return sum(int(line.split()[0]) for line in changes)
+
+
+def check_step(host: Host, applied: Path | None, following: Path | None) -> None:
+    """See that one patch's tests pass, and the next one's fail without its code."""
+    must_pass, must_fail = (new_tests(p) if p else [] for p in (applied, following))
+    if following:
+        run("git", "apply", "--include=test/*", following, cwd=host.root)
+    outcomes = host.outcomes(must_pass + must_fail, in_parallel=False)
+    ran = {test.split("::")[0] for test in outcomes}
     failing = {test.split("::")[0] for test in outcomes if outcomes[test] != "PASSED"}
-    if idle := set(files) - failing:
-        sys.exit(f"These tests pass without their patches: {sorted(idle)}")
-    for name in files:
-        (host.tree.root / name).unlink()
+    if ran != {*must_pass, *must_fail} or failing & set(must_pass):
+        sys.exit(
+            host.call("-m", "pytest", "-q", *must_pass, check=False) or "No tests."
+        )
+    if idle := set(must_fail) - failing:
+        sys.exit(f"These tests pass without their patch: {sorted(idle)}")
+    for name in must_fail:
+        (host.root / name).unlink()
+
+
+def check_request(host: Host, request: Written, first: int = 0) -> None:
+    """Apply a request's patches one by one, from ``first`` on, to its base."""
+    base = [patch for each in request.base for patch in each.patches]
+    steps = [None, *request.patches, None]
+    for n_applied in range(first, len(request.patches) + 1):
+        host.build(base + request.patches[:n_applied])
+        check_step(host, *steps[n_applied : n_applied + 2])
+    sizes = [added_lines(patch) for patch in request.patches]
+    print(f"{request.folder.name}: {sum(sizes):,} lines {sizes}", flush=True)
+    if max(sizes) > MOST_LINES_PER_PATCH:
+        sys.exit(f"A patch adds more than {MOST_LINES_PER_PATCH:,} lines.")
+    run_examples(host, request.folder / "pull-request.md")
+
+
+def run_examples(host: Host, text: Path) -> None:
+    """Print what the code in a text gives, to compare with its figures."""
+    for code in re.findall(r"(?s)```python\n(.*?)```", text.read_text("utf-8")):
+        print(" ", *host.call("-c", code).split())
+
+
+def touches_all_learners(request: Written) -> bool:
+    """Tell a request whose tree takes a full build to reach from the others'."""
+    return any("cloning" in each.folder.name for each in (request, *request.base))
 
 
 def check_archive_is_whole(host: Host) -> None:
     """See that a source archive of the result has all that its build needs."""
-    listed = (host.tree.root / "pyDML.egg-info/SOURCES.txt").read_text().split()
+    listed = (host.root / "pyDML.egg-info/SOURCES.txt").read_text().split()
     if lacking := set(host.tree.git("ls-files", "dml").split()) - set(listed):
         sys.exit(f"The source archive would lack {sorted(lacking)}")
 
@@ -146,18 +192,20 @@ def main() -> None:
         work = Path(scratch)
         source = options.tree or download_archive(work)
         own_tests = [f"test/{path.name}" for path in source.glob("test/test_*.py")]
-        patches = write_series(source, work / "series")
+        first, *others = write_series(source, work / "series")
         host = Host(source, work, options.python)
-        for patch in patches:
-            host.apply(patch)
-            print(f"{patch.stem}: {host.added_lines():,} lines", flush=True)
-            host.call("-m", "pytest", "-q", *new_tests(patch))
-            text = text_of(patch).read_text("utf-8")
-            for code in re.findall(r"(?s)```python\n(.*?)```", text):
-                print(" ", *host.call("-c", code).split())
-            if patch is patches[0]:
-                passed_first = host.passed(own_tests, options.seconds)
-                check_tests_fail_first(host, patches[1:])
+        host.build(first.patches[:1])  # the tree as given cannot be built
+        passed_first = host.passed(own_tests, options.seconds)
+        check_request(host, first, first=1)
+        for request in sorted(others, key=touches_all_learners):
+            check_request(host, request)
+
+        patches = [patch for each in (first, *others) for patch in each.patches]
+        if (total := sum(map(added_lines, patches))) >= MOST_LINES:
+            sys.exit(f"The series adds {total:,} lines.")
+        print(f"All together: {total:,} lines", flush=True)
+        host.build(patches)
+        host.call("-m", "pytest", "-qn2", *(t for p in patches for t in new_tests(p)))
         # What now misses the limit gets all the time that it needs.
         doubtful = passed_first - host.passed(own_tests, options.seconds)
         if doubtful and (broken := doubtful - host.passed(sorted(doubtful))):
@@ -165,7 +213,7 @@ def main() -> None:
         check_archive_is_whole(host)
         run(sys.executable, HERE / "compare.py", "ordinal_dml", cwd=work)
         run(host.python, HERE / "compare.py", "dml", cwd=work)
-    print("The patched pydml counts and learns the same as ordinal_dml.")
+    print("The patched pydml agrees with ordinal_dml at the same settings.")
 
 
 if __name__ == "__main__":

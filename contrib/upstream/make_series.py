@@ -1,60 +1,92 @@
-"""Turn a pydml source tree into a git patch series: its repairs, then our learners.
+"""Turn a pydml source tree into pull requests: its repairs, then our learners.
 
-The tree itself is left untouched. The output folder gets one patch and one
-pull-request text per step. A step that the tree does not need is left out.
+The tree itself is left untouched. The output gets a numbered folder for each pull
+request, with its patches and its description, and a proposal of the new learners.
+What the tree does not need is left out.
 """
 
 import argparse
+import re
+import shutil
 import tempfile
 import tomllib
-from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
-from additions import add_count, add_search, add_threshold_learner, export_kcmoml
-from repairs import EDITS, mend, mend_the_build, reveal_parameters
+from plan import REQUESTS, Request
 from tree import Tree, template
 
-
-def steps(tree: Tree) -> Iterator[tuple[str, str, Callable]]:
-    """Yield each step's name, its section of the changelog, and its work."""
-    yield "build", "Fixed", partial(mend_the_build, tree)
-    for fault in EDITS:
-        yield fault, "Fixed", partial(mend, tree, fault)
-    yield "parameters", "Fixed", partial(reveal_parameters, tree)
-    yield "count", "Added", partial(add_count, tree)
-    yield "kcmoml", "Fixed", partial(export_kcmoml, tree)
-    yield "search", "Added", partial(add_search, tree)
-    add = partial(add_threshold_learner, tree)
-    yield "mcvsvor", "Added", partial(add, "mcvsvor", "model", "collapse")
-    yield "kmcvsvor", "Added", partial(add, "kmcvsvor", "kernel")
+# A patch applies only if the three lines on either side of its change are untouched.
+_CONTEXT_LINES = 3
 
 
-def text_of(patch: Path) -> Path:
-    """Return the path of a patch's pull-request text."""
-    return patch.with_name(f"{patch.name[:4]}-pull-request.md")
+@dataclass(frozen=True)
+class Written:
+    """A pull request's folder, and those that it needs, in their order."""
+
+    folder: Path
+    base: tuple["Written", ...]
+
+    @property
+    def patches(self) -> list[Path]:
+        """Its patches, in order."""
+        return sorted(self.folder.glob("*.patch"))
 
 
-def write_series(source: Path, output: Path) -> list[Path]:
-    """Write the patches and their texts, and return the patches in order."""
+def _commit_steps(tree: Tree, request: Request, place: int) -> list[str]:
+    """Commit each step that changes the tree, and return their texts.
+
+    Fixes enter the changelog at ``place``, apart from those of the other requests.
+    """
     texts, changes = [], tomllib.loads(template("changelog.toml"))
+    for name, work in request.steps.items():
+        remark = work(tree)
+        if not tree.has_changes():
+            continue
+        text = template(f"{name}.md") + (f"\n{remark}" if remark else "")
+        tree.write(f"test/test_{name}.py", template(f"test_{name}.py"))
+        after = place + len(texts) if request.section == "Fixed" else None
+        tree.log_change(request.section, changes[name], after)
+        tree.commit(text.removeprefix("# "))
+        texts.append(text)
+    return texts
+
+
+def _description(request: Request, base: list[Written], texts: list[str]) -> str:
+    names = ", ".join(f"`{each.folder.name}`" for each in base)
+    needs = f"This applies on top of {names}. {request.why}" if base else ""
+    sections = [re.sub(r"\A# ", "## ", text) for text in texts]
+    parts = [f"# {request.title}", needs, *sections]
+    return "\n\n".join(part.strip() for part in parts if part) + "\n"
+
+
+def _write_requests(tree: Tree, output: Path) -> list[Written]:
+    given, written = tree.git("rev-parse", "HEAD"), {}
+    for number, request in enumerate(REQUESTS, 1):
+        needed = [written[n] for n in ("build", *request.needs) if n in written]
+        base = [
+            earlier
+            for earlier in written.values()
+            if any(earlier in (each, *each.base) for each in needed)
+        ]
+        tree.restart(given, [patch for each in base for patch in each.patches])
+        texts = _commit_steps(tree, request, _CONTEXT_LINES * max(number - 2, 0))
+        if texts:
+            folder = output / f"{number}-{request.name}"
+            tree.git("format-patch", f"-{len(texts)}", "-o", str(folder))
+            description = _description(request, base, texts)
+            (folder / "pull-request.md").write_text(description, encoding="utf-8")
+            written[request.name] = Written(folder, tuple(base))
+    return list(written.values())
+
+
+def write_series(source: Path, output: Path) -> list[Written]:
+    """Write the pull requests and the proposal, and return the former in order."""
     with tempfile.TemporaryDirectory() as scratch:
         tree = Tree(source, Path(scratch) / "pydml")
-        for name, section, work in steps(tree):
-            remark = work()
-            if not tree.has_changes():
-                continue
-            text = template(f"{name}.md") + (f"\n{remark}" if remark else "")
-            message = text.removeprefix("# ")
-            tree.write(f"test/test_{name}.py", template(f"test_{name}.py"))
-            tree.log_change(section, changes[name])
-            tree.commit(message)
-            texts.append(text)
-        tree.git("format-patch", f"-{len(texts)}", "-o", str(output.resolve()))
-    patches = sorted(output.glob("*.patch"))
-    for patch, text in zip(patches, texts, strict=True):
-        text_of(patch).write_text(text, encoding="utf-8")
-    return patches
+        written = _write_requests(tree, output.resolve())
+    (output / "proposal.md").write_text(template("proposal.md"), encoding="utf-8")
+    return written
 
 
 def main() -> None:
@@ -67,7 +99,12 @@ def main() -> None:
         parser.error(f"{options.tree} is no pydml tree: it lacks dml/dml_algorithm.py.")
     if options.output.exists() and any(options.output.iterdir()):
         parser.error(f"{options.output} is not empty.")
-    print(*write_series(options.tree, options.output), sep="\n")
+    try:
+        written = write_series(options.tree, options.output)
+    except SystemExit:
+        shutil.rmtree(options.output, ignore_errors=True)  # no half of a series
+        raise
+    print(*(each.folder for each in written), sep="\n")
 
 
 if __name__ == "__main__":

@@ -13,10 +13,6 @@ _LOO = (
     "return cross_val_predict(knn, X, np.asarray(self.y_), cv=LeaveOneOut(){})"
 )
 _BY_PROBABILITY = ', method="predict_proba"'
-# Up to the end of the line that opens a learner's constructor.
-_CONSTRUCTOR = (
-    r"(?ms)^class \w+\((Kernel)?DML_Algorithm\b.*?def __init__\(.*?\):[^\r\n]*(\r?\n)"
-)
 _WITH_TRANSFORM = {
     "dml/dml_algorithm.py": "DML_Algorithm|KernelDML_Algorithm",
     "dml/base.py": "Euclidean",
@@ -173,7 +169,7 @@ EDITS: dict[str, list[tuple[str, str, str]]] = {
     "precomputed": [
         (
             "dml/dml_algorithm.py",
-            r"(?m)^    @property\s+def _pairwise",
+            r"(?m)^    def _get_kernel",
             template("pairwise.txt") + r"\n\g<0>",
         )
     ],
@@ -206,29 +202,6 @@ def mend_the_build(tree: Tree) -> None:
             tree.write(name, re.sub(r"\bnp\.(float|int)\b", r"\1", tree.read(name)))
 
 
-def reveal_parameters(tree: Tree) -> None:
-    """Let every learner keep its arguments, so that scikit-learn can read them."""
-    tree.substitute(
-        "dml/dml_algorithm.py",
-        r"    def metric\(",
-        template("parameters.txt") + r"\n\g<0>",
-    )
-    tree.substitute(
-        "dml/dml_algorithm.py",
-        r"from numpy\.linalg",
-        r"from inspect import signature\n\n\g<0>",
-    )
-    for path in sorted((tree.root / "dml").glob("*.py*")):
-        if path.suffix == ".pyx" or path.name == "base.py":
-            name = f"dml/{path.name}"
-            text = re.sub(
-                _CONSTRUCTOR,
-                r"\g<0>        self._keep_arguments(locals())\2",
-                tree.read(name),
-            )
-            tree.write(name, text.replace("(locals())\n        pass\n", "(locals())\n"))
-
-
 def mend(tree: Tree, fault: str) -> None:
     """Make a fault's edits, unless the tree does not have that fault."""
     name, pattern, _ = EDITS[fault][0]
@@ -237,4 +210,4 @@ def mend(tree: Tree, fault: str) -> None:
     for edit in EDITS[fault]:
         tree.substitute(*edit)
     if fault == "transform":
-        tree.require("scikit-learn>=1.2")
+        tree.require("scikit-learn>=1.3")

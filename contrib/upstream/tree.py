@@ -38,6 +38,12 @@ class Tree:
         self.git("add", "--all", "--force")
         self.git("commit", "-q", "--no-verify", "--no-gpg-sign", "-m", message)
 
+    def restart(self, commit: str, patches: list[Path]) -> None:
+        """Go back to a commit, and apply patches to it as a maintainer would."""
+        self.git("reset", "-q", "--hard", commit)
+        if patches:
+            self.git("am", "-q", "--keep-cr", "--whitespace=nowarn", *map(str, patches))
+
     def has_changes(self) -> bool:
         """Tell whether anything differs from the last commit."""
         return bool(self.git("status", "--porcelain", "--ignored"))
@@ -74,10 +80,11 @@ class Tree:
             merged = _merged(lines, requirements)
             self.write("requirements.txt", "\n".join(merged) + "\n")
 
-    def log_change(self, section: str, sentence: str) -> None:
-        """Add a sentence to a section of the changelog's newest entry, if any."""
+    def log_change(self, section: str, sentence: str, after: int | None) -> None:
+        """Add a line to the changelog's newest entry, after so many of its section."""
         if text := self.read("CHANGELOG.md"):
-            end = re.search(rf"### {section}\n+(- .*\n)+", text).end()
+            lines = "*" if after is None else f"{{0,{after}}}"
+            end = re.search(rf"### {section}\n+(- .*\n){lines}", text).end()
             self.write("CHANGELOG.md", f"{text[:end]}- {sentence}\n{text[end:]}")
 
 

@@ -6,6 +6,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = ROOT / "ordinal_dml"
 _RELATIVE_IMPORT = re.compile(r"(?m)^ *from (\.+)([\w.]*) c?import (\([^)]*\)|.*)")
+# Functions in those modules that nothing upstream would call.
+_PLUGIN_ONLY = re.compile(
+    r"\n\ndef (row_coordinates|inlier_range|scatter_scale)\(.*\n( {4}.*\n|\n(?= ))+"
+)
 _HEADER = re.compile(r'(?:extern from|#include) "<?(\w+\.h)>?"')
 
 
@@ -29,6 +33,6 @@ def vendor(module: str) -> dict[str, str]:
         path = waiting.pop()
         name = path.relative_to(PACKAGE).as_posix()
         if name not in files:
-            files[name] = path.read_text(encoding="utf-8")
+            files[name] = _PLUGIN_ONLY.sub("", path.read_text(encoding="utf-8"))
             waiting |= _needed_by(path)
     return files

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from .chains import count_chains
 from .ordinal._chains.search import evolution, start
 from .ordinal._stats.axes import descending_eigh, with_rows
-from .ordinal._stats.ridge import class_quantiles, fit_ridge
+from .ordinal._stats.ridge import class_quantiles, fit_ridge, kernel_directions
 from .ordinal._stats.sampling import sample_rows
 from .ordinal._stats.scaling import standardise
 
@@ -53,7 +53,7 @@ def search(X, y, n_dims, chain_size, neighborhood_size, random_state, n_jobs, K=
         return distances, np.ascontiguousarray(rows)
 
     candidates = candidates or [np.eye(n_searched, F.shape[1])]
-    first = start.best_start(F, y, weights, candidates, count_among, neighbors, rng)
+    first = start.best_start(F, y, weights, candidates, count_among, neighbors)
     A, axes = evolution.leading_span(first)
     axes = np.eye(F.shape[1]) if axes is None else axes
 
@@ -82,4 +82,4 @@ def _kernel_directions(K, y, n_dims, rng):
     basis = np.zeros((len(y), kept.sum()))
     basis[landmarks] = vectors[:, kept] / np.sqrt(values[kept])
     fit = fit_ridge(K @ basis, class_quantiles(y, weights)[y], weights)
-    return start.kernel_directions(fit, n_dims) @ basis.T
+    return kernel_directions(fit, max(n_dims, start.N_COMPONENTS)) @ basis.T

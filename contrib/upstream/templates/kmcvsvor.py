@@ -16,13 +16,13 @@ from .ordinal._svor.solver.model import Model
 LANDMARKS = 128
 
 
-class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
+class KMCVSVOR(MCVSVOR, KernelDML_Algorithm, auto_wrap_output_keys=None):
     """
     The kernelized version of MCVSVOR.
 
     Parameters
     ----------
-    num_dims, C, shrinkage, rho, constraints, max_iter
+    C, shrinkage, rho, constraints, num_dims, max_iter
 
         As in :class:`~dml.mcvsvor.MCVSVOR`.
 
@@ -39,21 +39,9 @@ class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
         A positive semidefinite kernel of scikit-learn's, or "precomputed". "auto" is
         "rbf", on standardized features unless `gamma` or `rho` is given.
 
-    gamma : float, default=None
+    gamma, degree, coef0, kernel_params
 
-        Kernel coefficient for rbf and poly kernels. If None, 1 / d.
-
-    degree : int, default=3
-
-        Degree for poly kernels.
-
-    coef0 : float, default=1
-
-        Independent term in poly kernels.
-
-    kernel_params : dict, default=None
-
-        Keyword arguments for a kernel that is a callable.
+        The kernel's arguments, as in the other kernel algorithms.
 
     cache_size : float, default=2048
 
@@ -62,11 +50,12 @@ class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
 
     def __init__(
         self,
-        num_dims=None,
         C=0.3,
+        *,
         shrinkage=0.5,
         rho=None,
         constraints="auto",
+        num_dims=None,
         residual_weight=0.1,
         tol=1e-3,
         max_iter=None,
@@ -78,7 +67,14 @@ class KMCVSVOR(MCVSVOR, KernelDML_Algorithm):
         cache_size=2048,
     ):
         super().__init__(
-            num_dims, C, shrinkage, rho, constraints, residual_weight, tol, max_iter
+            C,
+            shrinkage=shrinkage,
+            rho=rho,
+            constraints=constraints,
+            num_dims=num_dims,
+            residual_weight=residual_weight,
+            tol=tol,
+            max_iter=max_iter,
         )
         self.kernel = kernel
         self.gamma = gamma

@@ -23,7 +23,7 @@ from .ordinal._svor.solver.model import Settings, fit_linear, fit_standardised
 from .ordinal._svor.solver.scatter import Classes, Penalty
 
 
-class MCVSVOR(ClassifierMixin, DML_Algorithm):
+class MCVSVOR(ClassifierMixin, DML_Algorithm, auto_wrap_output_keys=None):
     """
     Minimum Class Variance Support Vector Ordinal Regression (MCVSVOR).
 
@@ -34,10 +34,6 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
 
     Parameters
     ----------
-    num_dims : int, default=None
-
-        Dimension desired for the transformed data. If None, that of the data.
-
     C : float, default=0.3
 
         The cost of a sample inside a margin.
@@ -55,6 +51,10 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
 
         With "explicit", a threshold answers to the two classes beside it. With
         "implicit", it answers to all classes. "auto" is explicit only with `rho`.
+
+    num_dims : int, default=None
+
+        Dimension desired for the transformed data. If None, that of the data.
 
     residual_weight : float, default=0.2
 
@@ -76,11 +76,12 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
 
     def __init__(
         self,
-        num_dims=None,
         C=0.3,
+        *,
         shrinkage=0.5,
         rho=None,
         constraints="auto",
+        num_dims=None,
         residual_weight=0.2,
         tol=1e-8,
         max_iter=None,
@@ -160,14 +161,45 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm):
         y : array, shape (N)
             The classes between whose thresholds the scores lie.
         """
-        scores = self._scores(check_array(X))
+        scores = self._scores(self._check(X))
         return self.label_order_[np.searchsorted(self.thresholds_, scores, "right")]
+
+    def decision_function(self, X):
+        """
+        Measures how far inside each class's interval the score lies.
+
+        Returns
+        -------
+        depths : array, shape (N x c), whose columns follow `classes_`. With two
+            classes, only the second column.
+        """
+        scores = self._scores(self._check(X))[:, np.newaxis]
+        edges = np.r_[-np.inf, self.thresholds_, np.inf]
+        depths = np.minimum(scores - edges[:-1], edges[1:] - scores)
+        depths = depths[:, np.argsort(self.label_order_)]
+        return depths[:, 1] if len(self.classes_) == 2 else depths
+
+    def transform(self, X=None):
+        """Applies the learned map to X or, by default, to the training data."""
+        return super().transform(None if X is None else self._check(X))
+
+    def _check(self, X):
+        names = list(getattr(X, "columns", []))
+        if names and self.columns_ and names != self.columns_:
+            raise ValueError(f"X must have the columns {self.columns_}, in that order.")
+        return check_array(X)
 
     def _scores(self, X):
         return X.dot(self.coef_)
 
     def _sort_by_class(self, X, y):
         self.label_order_, ranks = rank_labels(y)
+        labels = self.label_order_
+        if labels.dtype.kind == "f" and (2 * labels % 1).any():
+            raise ValueError(
+                "y is continuous. Cut it into classes, as with pandas.qcut."
+            )
+        self.columns_ = list(getattr(X, "columns", []))
         self.X_, ranks = check_X_y(X, ranks, dtype=float)
         self.y_, self.classes_ = self.label_order_[ranks], np.sort(self.label_order_)
         if len(self.classes_) < 2:

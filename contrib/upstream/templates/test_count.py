@@ -14,7 +14,7 @@ def test_the_count_equals_enumeration(n_features, tied):
     X = X.round() if tied else X
     total = 0
     for point, own in zip(X, y):
-        order = np.lexsort((y, -abs(y - own), ((X - point) ** 2).sum(axis=1)))
+        order = np.argsort(((X - point) ** 2).sum(axis=1), kind="stable")
         for chain in combinations(y[order[:8]], 3):
             steps = np.diff([own, *chain])
             total += bool((steps >= 0).all() or (steps <= 0).all())

@@ -1,27 +1,23 @@
 import numpy as np
+import pandas as pd
+import pytest
 from dml import CMOML
-from scipy.spatial.distance import cdist
+
+X = np.random.default_rng(0).random((70, 3))
+y = np.random.default_rng(1).integers(4, size=70)
 
 
-def test_the_objective_equals_the_count_in_python():
-    rng = np.random.default_rng(0)
-    X, y, L = rng.random((70, 3)), rng.integers(4, size=70), rng.random((2, 3))
-    distances = cdist(X @ L.T, X @ L.T)
-    expected = sum(
-        CMOML._count_ordered_chains(i, distances, y, 3, 50, CMOML.numOfIncSubseqOfSizeK)
-        for i in range(70)
-    )
-    assert CMOML._compute_L_objective(L, X, y, 3, 50) == -expected
+# The counts of the Python code that the compiled count replaces.
+@pytest.mark.parametrize(
+    ("rows", "expected"), [(X, 395869), ((3 * X).round(), 390218), (X[y], 769888)]
+)
+def test_the_objective_is_unchanged_also_on_ties_and_copies(rows, expected):
+    assert CMOML._compute_L_objective(np.eye(3), rows, y, 3, 50) == -expected
 
 
-def test_a_fit_gains_chains():
-    X = np.random.default_rng(0).random((60, 2))
-    learner = CMOML(neighborhood_size=10, n_jobs=1).fit(X, (3 * X[:, 0]).astype(int))
-    assert learner.final_objective_ > learner.initial_objective_
-
-
-def test_half_steps_count_as_their_ranks():
-    X = np.random.default_rng(0).random((60, 2))
-    y = (3 * X[:, 0]).astype(int)
-    counts = [CMOML._compute_L_objective(np.eye(2), X, v, 3, 10) for v in (y, y / 2)]
-    assert counts[0] == counts[1]
+def test_text_labels_are_learned_in_their_declared_order():
+    ranks = (3 * X[:, 0]).astype(int)
+    words = pd.Categorical.from_codes(ranks, ["low", "medium", "high"], ordered=True)
+    learner = CMOML(n_dims=1, neighborhood_size=10, n_jobs=1).fit(X, words)
+    plain = -CMOML._compute_L_objective(np.eye(3), X, ranks, 3, 10)
+    assert learner.final_objective_ > learner.initial_objective_ == plain

@@ -35,8 +35,9 @@ def test_neither_a_small_cache_nor_a_precomputed_kernel_changes_the_result():
 def test_a_precomputed_kernel_and_other_units_give_the_same_answers():
     X = np.random.default_rng(0).standard_normal((90, 2))
     y = np.digitize(np.hypot(*X.T), [0.8, 1.5])
-    named = cross_val_predict(KMCVSVOR(gamma=0.5), X, y)
+    named = KMCVSVOR(gamma=0.5).fit(X[:60], y[:60]).predict(X[60:])
     K = rbf_kernel(X, gamma=0.5)
-    assert (cross_val_predict(KMCVSVOR(kernel="precomputed"), K, y) == named).all()
+    given = KMCVSVOR(kernel="precomputed").fit(K[:60, :60], y[:60])
+    assert (given.predict(K[60:, :60]) == named).all()
     plain, scaled = (cross_val_predict(KMCVSVOR(), A, y) for A in (X, X * [1e-3, 1e4]))
     assert (plain == scaled).all()

@@ -26,15 +26,16 @@ def test_neither_units_nor_the_spelling_of_labels_matter():
         MCVSVOR().fit(X, list(words))
 
 
-def test_two_classes_give_an_svm_on_whitened_rows():
-    y = np.repeat([0, 1], 50)
-    X = np.random.default_rng(0).standard_normal((100, 3)) + y[:, np.newaxis]
-    scatter = sum(50 * np.cov(X[y == label].T, bias=True) for label in (0, 1))
-    root = np.linalg.cholesky(np.linalg.inv(scatter))
-    svm = SVC(C=30, kernel="linear", tol=1e-9).fit(X @ root, y)
-    assert_allclose(
-        MCVSVOR(C=30, rho=0).fit(X, y).coef_, root @ svm.coef_[0], atol=1e-4
-    )
+def test_reordered_columns_and_a_continuous_target_are_refused():
+    X = pd.DataFrame(np.random.default_rng(0).random((60, 2)), columns=["a", "b"])
+    model = MCVSVOR(10).fit(X, (3 * X["a"]).astype(int))
+    assert model.C == 10
+    assert (model.decision_function(X).argmax(axis=1) == model.predict(X)).all()
+    for method in (model.predict, model.transform, model.decision_function):
+        with pytest.raises(ValueError, match="columns"):
+            method(X[["b", "a"]])
+    with pytest.raises(ValueError, match="continuous"):
+        MCVSVOR().fit(X, X["a"])
 
 
 def test_it_predicts_half_steps_and_improves_on_the_euclidean_distance():

@@ -1,16 +1,8 @@
 import dml
-import pytest
-from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-
-
-@pytest.mark.parametrize("name", ["NCA", "LMNN", "KLMNN", "NCMC", "ANMM", "PCA", "LDA"])
-def test_an_algorithm_clones_and_prints(name):
-    learner = clone(getattr(dml, name)().set_params(num_dims=2))
-    assert repr(learner) == f"{name}(num_dims=2)"
 
 
 def test_a_search_reaches_the_parameters():
@@ -18,3 +10,21 @@ def test_a_search_reaches_the_parameters():
     model = make_pipeline(dml.PCA(), KNeighborsClassifier())
     search = GridSearchCV(model, {"pca__num_dims": [1, 3]}).fit(X, y)
     assert search.best_estimator_[0].transform(X).shape == (150, 3)
+
+
+def test_every_algorithm_stores_its_arguments_under_their_names():
+    algorithms = [
+        cls
+        for cls in vars(dml).values()
+        if isinstance(cls, type) and issubclass(cls, dml.dml_algorithm.DML_Algorithm)
+    ]
+    assert len(algorithms) > 20
+    for cls in algorithms:
+        markers = {name: object() for name in cls._get_param_names()}
+        assert cls(**markers).get_params() == markers
+
+
+def test_a_derived_setting_follows_its_argument():
+    X, y = load_iris(return_X_y=True)
+    learner = dml.NCA(max_iter=1).set_params(learning_rate="constant")
+    assert not learner.fit(X[::9], y[::9]).adaptive_
