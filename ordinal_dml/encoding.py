@@ -127,7 +127,11 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         weights /= weights[weighted].mean()
         encoders, remarks = recognised(table.of_weight(weights), self._like)
         target = Target(None, weights, None)
-        if y is not None and np.shape(y) == (len(table),) and self._like is None:
+        if (
+            y is not None
+            and np.asarray(y).shape == (len(table),)
+            and self._like is None
+        ):
             encoders.refuse_counters(table, pd.factorize(np.asarray(y))[0])
         if self.label_order is not None and y is not None:
             y = encode_labels(y, self.label_order).ranks

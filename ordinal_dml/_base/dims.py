@@ -7,6 +7,7 @@ import numpy as np
 from .._kernels.kernel import Kernel
 from .._kernels.mapping import KernelMap, LinearMap
 from .._stats.axes import with_rows
+from .._stats.linalg import require_map
 from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
@@ -61,7 +62,9 @@ def linear_dims(
         n_rows = int(np.count_nonzero(weights))
         return Dims(min(X.shape[1], n_rows, _MOST_DEFAULT_DIMS), is_given=False)
     if num_dims >= 1:
-        return Dims(min(int(num_dims), X.shape[1]), is_given=True)
+        count = min(int(num_dims), X.shape[1])
+        require_map(count, X.shape[1])
+        return Dims(count, is_given=True)
     X, weights = X[weights > 0], weights[weights > 0]
     X = (standardise(X, weights).values if scaled else X)[subsample_rows(len(X))]
     held = np.cumsum(np.linalg.svd(X - X.mean(axis=0), compute_uv=False) ** 2)

@@ -20,6 +20,8 @@ _JUDGED_ROWS = 300
 _DISAGREEMENT, _EXCESS = 0.4, 3
 # The least evidence of that, in standard errors.
 _LEAST_EVIDENCE = 3.0
+# Fewer clumps than this are small classes that lie well apart.
+_LEAST_GROUPS_PER_CLASS = 3
 # More columns, and more mixtures of them, place the rows more truly and take longer.
 _MOST_COLUMNS, _MOST_DIMS = 500, 24
 
@@ -49,6 +51,8 @@ def near_twins(columns: list[Array], codes: Array) -> Array | None:
     members, places = np.nonzero(np.arange(neighbors.shape[1]) < sizes[:, np.newaxis])
     links = np.ones(len(members)), (members, neighbors[members, places])
     found = connected_components(coo_array(links, (len(rows),) * 2), directed=False)[1]
+    if found.max() < _LEAST_GROUPS_PER_CLASS * len(np.unique(codes)):
+        return None
     return np.unique(found, return_index=True)[1][found]
 
 

@@ -368,7 +368,8 @@ class ScaleEncoder(ColumnEncoder):
             readings.append(f"{texts[reading.states.argmin()]!r} is read as missing")
         if not readings:
             return None
-        return f"holds {self.kind}s as text: {', and '.join(readings)}."
+        kind = "time" if self.kind == "duration" else self.kind
+        return f"holds {kind}s as text: {', and '.join(readings)}."
 
 
 def kind_of(values: Array) -> str:

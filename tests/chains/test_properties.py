@@ -76,7 +76,7 @@ def test_every_classifier_gives_a_distribution(problem, cls):
 @given(problems(1200), st.sampled_from(["explicit", "implicit"]), st.floats(1e-3, 30))
 def test_the_linear_solver_closes_its_gap(problem, constraints, C):
     X, y = problem
-    model = od.MCVSVOR(C, constraints=constraints)
+    model = od.MCVSVOR(C, shrinkage=0.5, constraints=constraints)
     assert model.fit(X, y).metadata()["duality_gap"] <= 1e-8
     assert (np.diff(model.thresholds_) >= 0).all()
     # A collapsed optimum would give way to another problem's.

@@ -40,7 +40,8 @@ def test_a_models_own_error_is_that_on_new_people(cls):
     model = quick(cls).fit(X, y, groups=PEOPLE)
     new = error(model.predict(X_new), y_new)
     assert error(model.predict(), y) == pytest.approx(new, rel=0.15)
-    assert error(quick(cls).fit(X, y).predict(), y) < 0.6 * new
+    by_row = quick(cls).fit(X, y, groups=np.arange(len(y)))
+    assert error(by_row.predict(), y) < 0.6 * new
 
 
 def test_a_users_guide_is_held_out_by_group():
@@ -216,7 +217,11 @@ def test_a_step_may_decline_the_groups():
     with sklearn.config_context(enable_metadata_routing=True):
         knn = od.OrdinalKNN().set_fit_request(groups=False)
         model = od.ConformalOrdinalClassifier(knn).fit(X, y, groups=PEOPLE)
-    assert (PEOPLE[model.estimator_.kneighbors()[1][:, 0]] == PEOPLE).mean() > 0.9
+    plain, grouped = (od.OrdinalKNN().fit(X, y, groups=g) for g in (None, PEOPLE))
+    nearest = [
+        each.kneighbors()[1][:, 0] for each in (model.estimator_, plain, grouped)
+    ]
+    assert (nearest[0] == nearest[1]).all() and (nearest[0] != nearest[2]).any()
 
 
 def test_a_few_groups_calibrate_as_a_few_rows_would():

@@ -146,7 +146,7 @@ def test_the_witnesses_and_their_shares_give_the_probabilities(model):
         n_disagreeing += len(medians) == 2
         for label, count in case.case_counts.items():
             assert count == (case.neighbors.classes == label).sum()
-            assert not count or f"{count} of stage {label}" in page_text(case)
+            assert not count or f"{count} of stage “{label}”" in page_text(case)
     assert n_disagreeing
 
 
@@ -232,13 +232,11 @@ def test_the_shown_cases_and_the_others_are_the_whole_vote(model):
         assert f"{len(voters) - 5} more cases voted" in page_text(case)
 
 
-def test_cases_that_disagree_are_the_first_thing_said(model):
-    told = {
-        case.case_vote[case.prediction] < 0.6: page_text(case)
-        for case in model.explain(NEW)
-    }
-    assert told[True].index("cases disagree") < told[True].index("The model gives")
-    assert "cases disagree" not in told[False]
+def test_an_unsure_answer_is_flagged_first_and_only_then(model):
+    cases = sorted(model.explain(NEW), key=lambda c: c.distribution[c.prediction])
+    least_sure, surest = page_text(cases[0]), page_text(cases[-1])
+    assert least_sure.index("much less sure") < least_sure.index("The model gives")
+    assert "much less sure" not in surest
 
 
 def test_a_page_names_other_rows_only_if_asked(model):

@@ -48,7 +48,8 @@ def test_each_figure_agrees_with_another_calculation(model):
     above, passed = model.predict_cumulative_proba(NEW)[rows], true[:, None] > range(3)
     low, high = (ranks(ends)[rows] for ends in model.predict_interval(NEW).T)
     errors, covered = np.abs(true - predicted), (low <= true) & (true <= high)
-    order = np.sign(predicted[:, None] - predicted)[true[:, None] > true]
+    expected = above.sum(axis=1)
+    order = np.sign(expected[:, None] - expected)[true[:, None] > true]
     assert found.scores.value.to_dict() == pytest.approx(
         {
             "rank_mae": errors.mean(),

@@ -107,7 +107,8 @@ def problem(kind, n_rows):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_linear_optimum_is_a_qp_solvers(kind, n_rows, constraints):
     X, y, weights = problem(kind, n_rows)
-    model = MCVSVOR(constraints=constraints).fit(X, y, sample_weight=weights)
+    model = MCVSVOR(0.3, shrinkage=0.5, constraints=constraints)
+    model.fit(X, y, sample_weight=weights)
     units = spreads(X, weights)
     X = X / units
     setting = X, y, svor_penalty(X, y, weights, 0.5), 0.3 * weights, constraints

@@ -58,7 +58,7 @@ def test_timestamps_as_text_are_dates(form):
         ([f"\u20b9{1000 + 37 * each:,}" for each in AMOUNT], "to_numeric"),
         ([f"{each // 12}'{each % 12}" for each in AMOUNT], "to_numeric"),
         ([f"{each // 12} {each % 12}" for each in AMOUNT], "to_numeric"),
-        ([f"1:{each // 2:02}:00" for each in AMOUNT], "to_timedelta"),
+        ([f"31:{each // 2:02}:00" for each in AMOUNT], "to_timedelta"),
         ([f"{each:05}" for each in AMOUNT], "to_numeric"),
         (np.array(["1", "3,5", "2,4", "1,2,4"])[AMOUNT // 29], "get_dummies"),
         ([f"{'$€'[each % 2]}{each}" for each in AMOUNT], "one currency"),

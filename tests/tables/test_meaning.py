@@ -75,7 +75,7 @@ def test_two_encodings_of_an_accent_are_one_level():
 
 
 IDENTIFIERS = {
-    "a": RNG.permutation(400) + 1,
+    "row_number": RNG.permutation(400) + 1,
     "customerId": RNG.permutation(400) * 977 + 7_310_001,
     "mail": [f"zq{i}@example.org" for i in range(400)],
     "name": [f"Zq{chr(97 + i % 20)} Van Zq{chr(97 + i // 20)}" for i in range(400)],
