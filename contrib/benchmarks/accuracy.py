@@ -11,7 +11,10 @@ from data import Collection
 from journal import Task, run_tasks
 from methods import LEARNERS, METHODS, ON_SCALED, contender
 from protocols import N_FOLDS, n_splits, split
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
+from ordinal_dml import OrdinalKNN
 from ordinal_dml.metrics import c_index, macro_rank_mae
 
 PEERS = ["catboost_linked", "catboost", "random_forest", "logistic"]
@@ -53,6 +56,8 @@ FOLD_BUDGETS = {
 }
 REDUCED_METHODS = ("cmoml_3d", "cmoml_2d", "cmoml_de_3d", "cmoml_de_2d")
 REDUCED_SETS = ("balance", "newthyroid")
+CHAIN_LEARNERS = ("cmoml", "kcmoml")
+_N_STEADY_ROWS = 500
 MEASURES = [
     "c_index",
     "mae",
@@ -62,6 +67,10 @@ MEASURES = [
     "fit_seconds",
     "predict_seconds",
     "chains",
+    "paper_c_index",
+    "paper_mae",
+    "own_mae",
+    "kept",
 ]
 
 
@@ -69,6 +78,35 @@ def _log_loss(model: Any, X: Any, y: np.ndarray) -> float:
     """Score as scikit-learn does, to which a probability of zero is about 2e-16."""
     given = (model.predict_proba(X) * (y[:, np.newaxis] == model.classes_)).sum(axis=1)
     return -np.log(given.clip(np.finfo(float).eps)).mean()
+
+
+def _last_step(model: Any, X: Any) -> tuple[Any, Any]:
+    """Return the classifier, and the rows as it takes them."""
+    is_pipeline = isinstance(model, Pipeline)
+    return (model[-1], model[:-1].transform(X)) if is_pipeline else (model, X)
+
+
+def _of_the_distance(
+    model: Any, y: np.ndarray, X_test: Any, y_test: np.ndarray
+) -> dict[str, float]:
+    """Score the leave-one-out prediction, and the paper's seven equal votes."""
+    knn, X_test = _last_step(model, X_test)
+    seven = OrdinalKNN(7, FrozenEstimator(knn.dml_algorithm_)).fit(knn.X_, y)
+    predicted = seven.predict(np.asarray(X_test))
+    return {
+        "own_mae": np.abs(y - knn.predict()).mean(),
+        "paper_c_index": c_index(y_test, predicted),
+        "paper_mae": np.abs(y_test - predicted).mean(),
+    }
+
+
+def _shared_neighbors(first: Any, second: Any, X: Any) -> float:
+    """Return the share of a row's seven nearest that two models have in common."""
+    ours, theirs = (
+        knn.kneighbors(rows, 7)[1]
+        for knn, rows in (_last_step(m, X) for m in (first, second))
+    )
+    return (ours[:, :, np.newaxis] == theirs[:, np.newaxis]).any(axis=2).mean()
 
 
 def evaluate(
@@ -107,6 +145,11 @@ def evaluate(
         )
     if suite == "ordinal" and method in ("cmoml", "cmoml_de"):
         scores["chains"] = model.dml_algorithm_.metadata()["final_objective"]
+    if method in CHAIN_LEARNERS:
+        scores |= _of_the_distance(model, y, X_test, y_test)
+        if not seed and not fold:
+            other = contender(method, suite, seed + 1).fit(X, y)
+            scores["kept"] = _shared_neighbors(model, other, X_test[:_N_STEADY_ROWS])
     return {name: round(value, 5) for name, value in scores.items()}
 
 

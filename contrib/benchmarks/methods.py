@@ -41,6 +41,12 @@ def _knn(learner: type, **settings: Any) -> Callable[[int], Any]:
     return lambda seed: od.OrdinalKNN(7, learner(random_state=seed, **settings))
 
 
+def _default_vote(learner: type) -> Callable[[int], Any]:
+    return lambda seed: od.OrdinalKNN(
+        "auto", learner(random_state=seed), weights="kernel"
+    )
+
+
 def _monotone(booster: type) -> Callable[[int], Any]:
     return lambda seed: Monotone(
         Rounded(booster(seed, n_trees=300)), "regressor__monotonic_cst"
@@ -69,7 +75,7 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "additive_alone": _cases(guide="additive", case_share=0),
     "link_alone": _cases(case_share=0),
     "ensemble": lambda seed: od.OrdinalMetricEnsemble(random_state=seed),
-    "cmoml": _knn(od.CMOML),
+    "cmoml": _default_vote(od.CMOML),
     "random_forest": lambda seed: Rounded(
         RandomForestRegressor(min_samples_leaf=2, max_features=0.5, random_state=seed)
     ),
@@ -94,7 +100,7 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "cmoml_2d": _knn(od.CMOML, num_dims=2),
     "cmoml_de_3d": _knn(od.CMOML, num_dims=3, solver="de"),
     "cmoml_de_2d": _knn(od.CMOML, num_dims=2, solver="de"),
-    "kcmoml": _knn(od.KCMOML),
+    "kcmoml": _default_vote(od.KCMOML),
     "kcmoml_rbf": lambda seed: TunedWidth(_knn(od.KCMOML, kernel="rbf")(seed)),
     "kodml_rbf": lambda seed: TunedWidth(
         _knn(od.KODML, kernel="rbf", alpha=0.01)(seed)

@@ -13,6 +13,8 @@ from data import Collection
 ROOT = Path(__file__).resolve().parents[2]
 _MAKERS = {
     "intervals": tables_comparison.interval_tables,
+    "embeddings": tables_comparison.embedding_tables,
+    "alarms": tables_comparison.alarm_tables,
     "likeness": tables_comparison.likeness_tables,
     "groups": tables_comparison.group_tables,
     "counterfactuals": tables_comparison.counterfactual_tables,

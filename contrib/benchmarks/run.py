@@ -9,8 +9,10 @@ import os
 from pathlib import Path
 
 import accuracy
+import alarms
 import authors
 import counterfactuals
+import embeddings
 import groups
 import intervals
 import likeness
@@ -63,10 +65,12 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     if "accuracy" in parts:
         accuracy.run(sets, work, options.workers, options.suites)
+        embeddings.run(sets, work, options.workers)
     if "intervals" in parts:
         intervals.run(sets, work, options.workers)
     if "cases" in parts:
         likeness.run(sets, work, options.workers)
+        alarms.run(work, options.workers)
         groups.run(work, options.workers)
         plausibility.run(work, options.workers)
         counterfactuals.run(sets, work)

@@ -69,6 +69,8 @@ class Scores:
 
     def __init__(self, results: Path):
         self.folds = pd.read_csv(results / "accuracy.csv").query("suite == 'ordinal'")
+        # The paper's protocol is seven equal votes.
+        self.folds["c_index"] = self.folds.paper_c_index.fillna(self.folds.c_index)
         self.sets = pd.read_csv(results / "sets.csv", index_col="dataset")
         self.small = self.sets.index[self.sets.rows <= SMALL_ROWS]
 

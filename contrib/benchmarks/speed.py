@@ -109,7 +109,7 @@ def time_threads(fit: str) -> dict[str, float]:
         models = [build(n_jobs=n, random_state=0) for n in (1, 2)]
         calls = [functools.partial(model.fit, X, y) for model in models]
     calls.append(functools.partial(_with_executor, calls[1]))
-    times = [[timeit.timeit(call, number=1) for call in calls] for _ in range(31)]
+    times = [[timeit.timeit(call, number=1) for call in calls] for _ in range(15)]
     found = np.median(times, axis=0).round(6)
     return dict(zip(THREAD_TIMES, found, strict=True))
 

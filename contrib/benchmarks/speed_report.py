@@ -11,13 +11,17 @@ N_FITTED, N_COLUMNS = 5000, 30
 
 
 def time_report(rows: int) -> dict[str, float]:
-    """Time a fit, a report on new rows, and its page."""
+    """Time a fit, a report on new rows, one with a rival, and the page."""
     X, y = uniform_problem(N_FITTED + rows, N_COLUMNS)
     model, found = od.OrdinalCaseClassifier(random_state=0), []
+    rival = od.MCVSVOR().fit(X[:N_FITTED], y[:N_FITTED])
     calls = {
         "fit": lambda: model.fit(X[:N_FITTED], y[:N_FITTED]),
         "report": lambda: found.append(
             od.report(model, X[N_FITTED:], y[N_FITTED:], by=[0, 1])
+        ),
+        "against": lambda: od.report(
+            model, X[N_FITTED:], y[N_FITTED:], by=[0, 1], against=rival
         ),
         "page": lambda: found[-1].to_html(),
     }
@@ -27,4 +31,9 @@ def time_report(rows: int) -> dict[str, float]:
 def run(work: Path) -> None:
     """Fill ``speed_report.csv`` in the work folder."""
     tasks = [{"rows": rows} for rows in (5000, 50_000)]
-    run_tasks(time_report, tasks, ["fit", "report", "page"], work / "speed_report.csv")
+    run_tasks(
+        time_report,
+        tasks,
+        ["fit", "report", "against", "page"],
+        work / "speed_report.csv",
+    )

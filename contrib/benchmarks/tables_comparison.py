@@ -4,7 +4,7 @@ from pathlib import Path
 
 import intervals
 import pandas as pd
-from accuracy import COMPARED, MONOTONE, PARTS
+from accuracy import CHAIN_LEARNERS, COMPARED, MONOTONE, PARTS
 from data import SMALL_ROWS
 from methods import LEARNERS
 from pages import Tables, shown
@@ -129,6 +129,48 @@ def likeness_tables(rows: pd.DataFrame) -> Tables:
     yield "likeness", pd.DataFrame(table, columns).T.rename_axis("Metric")
 
 
+def embedding_tables(rows: pd.DataFrame) -> Tables:
+    """Yield the errors on embedded sentences, and how alike the neighbours are."""
+    means = rows.groupby(["rows", "method"], sort=False)[["mae", "cosine"]].mean()
+    table = {
+        "MAE, all training rows": shown(means.mae["all"]),
+        "MAE, 300 training rows": shown(means.mae["few"]),
+        "Cosine to the 7 nearest": shown(means.cosine["all"], "{:.2f}", ""),
+    }
+    yield "embeddings", pd.DataFrame(table).rename(LABELS).rename_axis("Method")
+
+
+def _trust(means: pd.DataFrame, groups: list[str]) -> pd.DataFrame:
+    """Set leave-one-out error beside the true one, and give the steadiness."""
+    rows = {}
+    for method in CHAIN_LEARNERS:
+        own, name = means.xs(method, level="method").loc[groups], LABELS[method]
+        rows[f"{name}: leave-one-out MAE"] = shown(own.own_mae)
+        rows[f"{name}: MAE on test rows"] = shown(own.mae)
+        rows[f"{name}: neighbours that another seed keeps"] = shown(own.kept, "{:.0%}")
+    return pd.DataFrame(rows).T.rename(columns=GROUPS)
+
+
+def alarm_tables(rows: pd.DataFrame) -> Tables:
+    """Yield the rates of false alarms and of cautions, and the bands' coverage."""
+    means = rows.groupby(["check", "case"]).mean(numeric_only=True)
+    reports, bands, pages = (means.loc[check] for check in ("report", "band", "page"))
+    names = {"cases": "case classifier", "encoder": "`TableEncoder` and MCVSVOR"}
+    shares = {
+        f"Reports with a false alarm about {what}: {name}": reports.loc[key, what]
+        for what in ("drift", "bias")
+        for key, name in names.items()
+    }
+    for case, share in bands.covered.items():
+        shares[f"Points at which the 95% band holds the true effect: {case}"] = share
+    shares |= {
+        'Pages that open with "Take care": the table with the most': pages.care.max(),
+        "The same, over all tables, where the answer is right": pages.care_if_right.mean(),
+        "The same, where the answer is wrong": pages.care_if_wrong.mean(),
+    }
+    yield "alarms", shown(pd.Series(shares), "{:.1%}").to_frame("Share")
+
+
 def group_tables(rows: pd.DataFrame) -> Tables:
     """Yield a model's own error beside that on new people, with and without groups."""
     means = rows.groupby("dataset", sort=False).mean(numeric_only=True)
@@ -198,6 +240,7 @@ def comparison_tables(results: Path) -> Tables:
     for measure in ("mae", "log_loss", "c_index"):
         yield measure, table(measure, COMPARED)
     errors = by_set.mae.unstack("method")[COMPARED].loc[groups]
+    yield "trust", _trust(means, groups)
     yield "losses", _losses(errors)
     yield (
         "mae_sets",
@@ -210,7 +253,8 @@ def comparison_tables(results: Path) -> Tables:
         yield "other_peers", _beside_other_peers(results)
         baselines = set_means(results, ["euclidean", "lodml", "kodml", *LEARNERS])
         errors = (
-            baselines.mae.groupby(["method", "group"])
+            baselines.paper_mae.fillna(baselines.mae)
+            .groupby(["method", "group"])
             .mean()
             .unstack()[["small", "large"]]
         )

@@ -66,7 +66,12 @@ def fit_tables(rows: pd.DataFrame) -> Tables:
 
 def report_tables(rows: pd.DataFrame) -> Tables:
     """Yield a report's times."""
-    names = {"fit": "The fit", "report": "The report", "page": "Its page"}
+    names = {
+        "fit": "The fit",
+        "report": "The report",
+        "against": "With `against`",
+        "page": "Its page",
+    }
     table = rows.set_index("rows")[list(names)].apply(shown, form="{:.2f} s")
     yield (
         "speed_report",
