@@ -1,22 +1,35 @@
 """Compile the Cython extensions; everything else is declared in pyproject.toml."""
 
 import os
-import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 # `make sanitize` sets this, for a build with bounds checks and sanitizers.
 CHECKED = os.environ.get("ORDINAL_DML_CHECKED") == "1"
 HEADERS = sorted(Path("ordinal_dml").rglob("*.h"))
 
 # Without errno, square roots can be vectorised. It changes no result.
-compile_flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno"]
-link_flags = []
+GCC_FLAGS, LINK_FLAGS = ["-O3", "-g0", "-fno-math-errno"], []
 if CHECKED:
-    link_flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    compile_flags = ["-O1", "-g", "-fno-wrapv", "-D_GLIBCXX_ASSERTIONS", *link_flags]
+    LINK_FLAGS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    GCC_FLAGS = ["-O1", "-g", "-fno-wrapv", "-D_GLIBCXX_ASSERTIONS", *LINK_FLAGS]
+
+
+class BuildWithFlags(build_ext):
+    """Choose the flags by compiler: MSVC and clang-cl, or else GCC and Clang."""
+
+    def build_extension(self, extension: Extension) -> None:
+        """Compile one module."""
+        is_msvc = self.compiler.compiler_type == "msvc"
+        extension.extra_compile_args = [] if is_msvc else GCC_FLAGS.copy()
+        if extension.language == "c++":
+            extension.extra_compile_args += ["/std:c++17" if is_msvc else "-std=c++17"]
+        extension.extra_link_args = LINK_FLAGS
+        super().build_extension(extension)
+
 
 extensions = [
     Extension(
@@ -25,18 +38,11 @@ extensions = [
         include_dirs=sorted({header.parent.as_posix() for header in HEADERS}),
         depends=[header.as_posix() for header in HEADERS],
         language="c++",
-        extra_compile_args=compile_flags,
-        extra_link_args=link_flags,
     )
     for source in sorted(Path("ordinal_dml").rglob("*.pyx"))
 ]
 # Each module would otherwise translate and compile its own copy of the memoryviews.
-shared = Extension(
-    "ordinal_dml._cyutility",
-    ["ordinal_dml/_cyutility.c"],
-    extra_compile_args=compile_flags,
-    extra_link_args=link_flags,
-)
+shared = Extension("ordinal_dml._cyutility", ["ordinal_dml/_cyutility.c"])
 
 setup(
     ext_modules=cythonize(
@@ -51,5 +57,6 @@ setup(
             "cdivision": True,
         },
     ),
+    cmdclass={"build_ext": BuildWithFlags},
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

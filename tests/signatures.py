@@ -70,7 +70,7 @@ def extended(pinned, entries):
 
 
 if __name__ == "__main__":
-    pins = json.loads(PINNED.read_text())
+    pins = json.loads(PINNED.read_text("utf-8"))
     for path, entries in current().items():
         pins[path] = extended(pins.get(path, []), entries)
     lines = [f"{json.dumps(path)}: {json.dumps(v)}" for path, v in pins.items()]

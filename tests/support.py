@@ -92,12 +92,17 @@ def run_python(*pieces, **variables):
     """Run code in a fresh process, and return what it printed."""
     code = "\n".join(map(textwrap.dedent, pieces))
     path = os.pathsep.join([str(DATA.parent), str(Path(od.__file__).parents[1])])
-    env = os.environ | {"MPLBACKEND": "Agg", "PYTHONPATH": path} | variables
+    env = os.environ | {
+        "MPLBACKEND": "Agg",
+        "PYTHONPATH": path,
+        "PYTHONIOENCODING": "utf-8",
+    }
+    env |= variables
     done = subprocess.run(
         [sys.executable, "-c", code],
         env=env,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         timeout=240,
     )
     assert done.returncode == 0, done.stdout + done.stderr

@@ -79,16 +79,16 @@ def test_docstrings_list_the_signatures_parameters(item):
 
 
 def test_imports_follow_the_architecture_page():
-    page = (ROOT / "docs/architecture.md").read_text()
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
     rows = re.findall(r"^\| (`[\w/]+`(?:, `\w+`)*) \|", page, re.M)
     levels = {
         name.strip("`"): i for i, row in enumerate(rows) for name in row.split(", ")
     }
-    package = ROOT / "ordinal_dml"
+    package = Path(od.__file__).parent
     for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
         parts = path.relative_to(package).with_suffix("").parts
         own = levels.get("/".join(parts[:2]), levels[parts[0]])
         for name in re.findall(
-            rf"^from \.{{{len(parts)}}}(\w+)", path.read_text(), re.M
+            rf"^from \.{{{len(parts)}}}(\w+)", path.read_text("utf-8"), re.M
         ):
             assert levels[name] <= own, (path, name)

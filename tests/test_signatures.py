@@ -5,7 +5,7 @@ import json
 import pytest
 from signatures import PINNED, current, extended
 
-RELEASED, CURRENT = json.loads(PINNED.read_text()), current()
+RELEASED, CURRENT = json.loads(PINNED.read_text("utf-8")), current()
 
 
 def split(parameters):

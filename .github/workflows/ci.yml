@@ -24,7 +24,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v6
@@ -36,4 +36,24 @@ jobs:
       - uses: actions/upload-artifact@v6
         with:
           name: wheels-${{ matrix.os }}
+          path: dist/*.whl
+
+  # MinGW has the vector extensions that MSVC lacks, so this wheel is built on Linux.
+  windows-wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.11", "3.12", "3.13", "3.14"]
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install -y wine wine64 g++-mingw-w64-x86-64
+      - run: make test-windows
+      - uses: actions/upload-artifact@v6
+        with:
+          name: wheels-windows-${{ matrix.python }}
           path: dist/*.whl

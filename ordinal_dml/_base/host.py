@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 _HOW_TO_INSTALL = """\
-    pip install -U setuptools wheel cython numpy six
-    CFLAGS="-O0 -g0" CXXFLAGS="-O0 -g0" pip install --no-build-isolation pydml==0.1.0"""
+    python -m pip install -U setuptools wheel cython numpy six
+    python -m pip install --no-build-isolation pydml==0.1.0"""
 
 
 def _import_host() -> ModuleType:

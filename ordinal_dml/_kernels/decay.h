@@ -9,7 +9,7 @@
 #define PANEL 32 /* landmarks whose running sums stay in registers */
 
 /* Left to itself, a compiler vectorises the gaps along the axes, and then must shuffle. */
-#if defined(__GNUC__)
+#ifdef HAVE_VECTORS
 #define LANES 4
 #define WIDE_LANES 8
 #define VECTOR(type, lanes) type __attribute__((vector_size(8 * (lanes))))

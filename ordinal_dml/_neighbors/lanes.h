@@ -15,6 +15,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include <processor.h>
+
 #define LEAF_SIZE 16
 #define MAX_LANES 16
 #define MERGE_BATCH 4
@@ -23,7 +25,7 @@
 #define LEAST_SQUARE 1e-36f
 
 static inline void prefetch(const double *values, ptrdiff_t size) {
-#if defined(__GNUC__)
+#ifdef HAVE_VECTORS
     for (ptrdiff_t i = 0; i < size; i += 8) __builtin_prefetch(values + i);
     __builtin_prefetch(values + size - 1);
 #endif
@@ -62,7 +64,7 @@ typedef struct {
     portable_min(portable_max(x, portable_fill(low)), portable_fill(high))
 
 /* Portable: generic vectors, which become SSE2 or NEON, or else a single lane. */
-#if defined(__GNUC__) && defined(__cplusplus) && !defined(ORDINAL_DML_ONE_LANE)
+#if defined(HAVE_VECTORS) && defined(__cplusplus)
 #if defined(__SSE2__)
 #include <emmintrin.h>
 #elif defined(__aarch64__)
@@ -142,12 +144,18 @@ static inline uint32_t portable_bits(PortableInts mask) {
 #define Ints PortableInts
 #include "lanes_body.h"
 
-#if defined(__x86_64__) && defined(__GNUC__)
-#define HAVE_X86_PATHS
+#ifdef HAVE_X86_PATHS
 #ifndef __clang__ /* GCC 12 warns about its own AVX-512 header. */
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #include <immintrin.h>
+#ifdef _MSC_VER /* clang-cl leaves out these headers unless all code may use them. */
+#include <smmintrin.h>
+#include <avxintrin.h>
+#include <avx2intrin.h>
+#include <fmaintrin.h>
+#include <avx512fintrin.h>
+#endif
 
 #define avx2_load _mm256_loadu_ps
 #define avx2_fill _mm256_set1_ps
@@ -220,9 +228,8 @@ static inline uint32_t portable_bits(PortableInts mask) {
 static inline int find_lane_paths(const LanePath **paths) {
     int found = 0;
 #ifdef HAVE_X86_PATHS
-    if (__builtin_cpu_supports("avx512f")) paths[found++] = &avx512_path;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        paths[found++] = &avx2_path;
+    if (widest_vectors() >= WITH_AVX512) paths[found++] = &avx512_path;
+    if (widest_vectors() >= WITH_AVX2) paths[found++] = &avx2_path;
 #endif
     paths[found++] = &portable_path;
     return found;

@@ -6,13 +6,16 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from sklearn import config_context, get_config
 
 from .blas import limit_new_thread
 from .cancellation import running
+
+# In seconds. On Windows, Ctrl-C takes effect only once a wait has ended.
+_LONGEST_WAIT = 0.1
 
 
 class _Place(threading.local):
@@ -100,8 +103,8 @@ class ThreadPool:
         self._is_closed = True
         self._ring()
         for helper in self._helpers:
-            if helper.is_alive():
-                helper.join()
+            while helper.is_alive():
+                helper.join(_LONGEST_WAIT)
 
     def _ring(self) -> None:
         for bell in self._bells.copy():
@@ -128,7 +131,8 @@ class ThreadPool:
         try:
             while not (own and own.is_over) and not self._is_closed:
                 if not self._run_an_item(own):
-                    bell.get()
+                    with suppress(Empty):
+                        bell.get(timeout=_LONGEST_WAIT)
         finally:
             self._bells.remove(bell)
         if own and not own.is_over:

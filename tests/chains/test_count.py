@@ -13,7 +13,7 @@ from ordinal_dml._chains.counter import ChainCounter
 from ordinal_dml._neighbors._finder import vector_paths
 from ordinal_dml._utils.threads import ThreadTeam
 
-CASES = json.loads((DATA / "chain_cases.json").read_text())
+CASES = json.loads((DATA / "chain_cases.json").read_text("utf-8"))
 
 
 @pytest.fixture(params=vector_paths(), autouse=True)

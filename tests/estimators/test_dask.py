@@ -1,7 +1,7 @@
 import os
-import signal
 
 import joblib
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
@@ -65,7 +65,7 @@ def test_killing_the_worker_that_holds_the_data_changes_nothing(client):
             holders = client.who_has()
             key = next(key for key in holders if str(key).startswith("chain-counter"))
             killed.append(client.run(os.getpid)[holders[key][0]])
-            os.kill(killed[0], signal.SIGKILL)
+            psutil.Process(killed[0]).kill()
 
     with joblib.parallel_config(backend="dask"):
         remote = quick(od.CMOML, max_iter=8, callback=kill_a_holder).fit(X, y)

@@ -60,7 +60,7 @@ def test_an_unfitted_model_can_be_fitted(data):
 def stored_with_outputs(number, name):
     path = DATA / f"records_{number}" / f"{name}.pickle"
     return pickle.loads(path.read_bytes()), json.loads(
-        path.with_suffix(".json").read_text()
+        path.with_suffix(".json").read_text("utf-8")
     )
 
 

@@ -1,4 +1,5 @@
 import json
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -38,7 +39,7 @@ ENDLESS = {
 @pytest.fixture(scope="module")
 def interruptions():
     printed = run_python(f"""
-        import json, os, signal, threading
+        import json, signal, threading
         import numpy as np
         from ordinal_dml import *
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -46,7 +47,7 @@ def interruptions():
         for code, shape in {ENDLESS!r}.items():
             X, y = datasets.make_ordinal(*shape, random_state=0)
             work = eval("lambda: " + code)
-            timer = threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT])
+            timer = threading.Timer(1, signal.raise_signal, [signal.SIGINT])
             try:
                 timer.start()
                 work()
@@ -63,6 +64,7 @@ def test_ctrl_c_ends_the_work_and_its_threads(code, interruptions):
     assert interruptions[code] == 0
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs the POSIX signal SIGALRM")
 def test_ctrl_c_at_any_moment_leaves_no_thread_waiting():
     run_python("""
         import faulthandler, gc, signal, threading, time
@@ -98,6 +100,7 @@ def test_fits_in_several_threads_equal_fits_in_one(data):
         assert_array_equal(values, fitted_output(cls))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_fits_in_forked_workers_after_fits_in_the_parent():
     run_python(
         """

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -8,6 +9,9 @@ import ordinal_dml as od
 from ordinal_dml._utils.memory import cgroup_limit
 
 # The estimator, the shape of X, and the setting that the refusal must name.
+caps_memory = pytest.mark.skipif(
+    sys.platform != "linux", reason="needs Linux's limit on the address space"
+)
 TOO_LARGE = [
     ("KMCVSVOR(n_landmarks=None)", (200_000, 3), "n_landmarks"),
     ("KCMOML(n_landmarks=None)", (200_000, 3), "n_landmarks"),
@@ -48,11 +52,13 @@ def refusals():
     return json.loads(printed)
 
 
+@caps_memory
 @pytest.mark.parametrize(("code", "shape", "setting"), TOO_LARGE)
 def test_work_that_cannot_fit_is_refused_with_a_remedy(code, shape, setting, refusals):
     assert " GB" in refusals[code] and setting in refusals[code]
 
 
+@caps_memory
 def test_threads_that_memory_cannot_hold_are_not_started():
     printed = run_python("""
         import resource, types, numpy as np

@@ -10,8 +10,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#include <processor.h>
+
 /* A body's first argument tells whether its vectors hold eight doubles. */
-#if defined(__x86_64__) && defined(__GNUC__)
+#ifdef HAVE_X86_PATHS
 #define BODY static inline __attribute__((always_inline)) void
 #define FOR_EACH_PROCESSOR(name, parameters, ...)                                         \
     __attribute__((target("avx512f,avx2,fma"))) static inline void name##_wide parameters \
@@ -19,9 +21,9 @@
     __attribute__((target("avx2,fma"))) static inline void name##_avx2 parameters         \
         { name##_body(0, __VA_ARGS__); }                                                  \
     static inline void name parameters {                                                  \
-        if (__builtin_cpu_supports("avx512f"))                                            \
+        if (widest_vectors() == WITH_AVX512)                                              \
             name##_wide(__VA_ARGS__);                                                     \
-        else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))         \
+        else if (widest_vectors() == WITH_AVX2)                                           \
             name##_avx2(__VA_ARGS__);                                                     \
         else                                                                              \
             name##_body(0, __VA_ARGS__);                                                  \
