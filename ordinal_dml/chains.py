@@ -36,9 +36,9 @@ def count_chains(
     chain_size : int, default=7
         Length of a chain; at most the number of samples is used.
     neighborhood_size : int, "radius" or array-like of shape (n_samples,), default=20
-        How many nearest samples to look at; at most all are used. "radius" takes those
-        within one common distance in X: 20 for the median sample, and from
-        ``chain_size`` to 60 for any.
+        How many nearest samples to look at; at most all are used. "radius" uses all
+        samples within one common distance, chosen so that the median neighbourhood has
+        20 samples. Each size is kept between ``chain_size`` and 60.
     per_sample : bool, default=False
         Whether to return each sample's count instead of their sum.
     label_order : array-like, default=None

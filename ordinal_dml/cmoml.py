@@ -47,31 +47,32 @@ class CMOML(NestedLearnerMixin, Learner):
     Parameters
     ----------
     num_dims : int, float or None, default=None
-        Rows of the map. A fraction asks for as many as there are principal components
-        holding that share of the variance. None keeps the directions that the map
-        uses: at most one for each column and each training row, and at most 512.
+        The number of output dimensions. A fraction selects as many dimensions as PCA
+        needs to keep that share of the variance. None keeps only the directions that
+        the map uses: no more than 512, than the columns, or than the training rows.
     chain_size : int, default=7
         Length of a chain.
     neighborhood_size : int or "radius", default=20
-        Samples per neighbourhood. "radius" takes those within one common Euclidean
-        radius: 20 for the median sample, and from ``chain_size`` to 60 for any. Under
-        "es" that is measured between standardised columns.
+        The number of samples in each neighbourhood. "radius" uses all samples within
+        one common Euclidean radius. The radius is chosen so that the median
+        neighbourhood has 20 samples, and each size is kept between ``chain_size`` and
+        60. With ``solver="es"`` the radius is measured on standardised columns.
     solver : {"es", "de"}, default="es"
-        "es" climbs from a supervised start with an evolution strategy, and gives the
-        same model in any units. "de" is the paper's differential evolution, on the
-        columns as they are given.
+        "es" is an evolution strategy that starts from a regression. Its result does not
+        depend on the units of the columns. "de" is the paper's differential evolution,
+        on the columns as they are given.
     initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
-        A map to start from, or a pydml learner whose ``transformer()`` is one. As in
-        pydml, "euclidean" is the identity, and "scale" divides each feature by its
-        range.
+        The map from which the search starts, or a fitted learner that provides it
+        through ``transformer()``. As in pydml, "euclidean" is the identity, and "scale"
+        divides each feature by its range.
     residual_weight : float or "auto", default="auto"
         How much the Euclidean distance between the standardised columns counts beside
         the learned distance. It makes neighbours look more alike, and keeps them steady
         between seeds. 0 is the learned map alone. "auto" is 0.3, but 0 with
         ``solver="de"``, a ``num_dims`` or an ``initial_transform``.
     popsize : int, default=None
-        Maps per generation; by default 100 for "de", and for "es" 20, or 10 above
-        600 rows.
+        The number of maps in each generation. The default is 100 for "de". For "es" it
+        is 20, or 10 if there are more than 600 rows.
     max_iter : int, default=None
         The number of generations; 0 keeps the start. By default "de" runs 150, and "es"
         runs up to 24 but stops early once its count has levelled off. A number turns
@@ -79,9 +80,10 @@ class CMOML(NestedLearnerMixin, Learner):
     max_time : float, default=None
         Seconds after which no further generation begins.
     max_anchors : int, "auto" or None, default="auto"
-        With more rows than this, chains are counted around a random subset of that
-        size, and the search sees ten times as many rows, or 20,000 if that is more.
-        "auto" is 2,000; None always counts everything.
+        The most rows around which chains are counted; these rows are called anchors. On
+        larger data the anchors are a random subset, and their neighbours come from a
+        sample of ten times as many rows, or 20,000 if that is more. "auto" is 2,000.
+        None uses all rows.
     callback : callable, default=None
         Called after each generation with a :class:`SearchRecord`. Returning True
         ends the search.
@@ -102,10 +104,10 @@ class CMOML(NestedLearnerMixin, Learner):
     neighborhood_sizes_ : ndarray of shape (n_samples,)
         The size of each training row's neighbourhood.
     history_ : ndarray of shape (n_generations,)
-        The count after each generation, among the rows that the search sees.
+        The number of chains after each generation, in the sample used by the search.
     feature_importances_ : ndarray of shape (n_features,)
-        Each column's share of the mean squared movement in the learned space when that
-        column is shuffled. It is computed when it is first read.
+        How far the samples move in the learned space when a column is shuffled, as the
+        mean squared distance. The values sum to 1, and are computed on first use.
     n_iter_ : int
         Generations run.
     classes_ : ndarray of shape (n_classes,)
@@ -200,8 +202,9 @@ class CMOML(NestedLearnerMixin, Learner):
         neighborhood_size : array-like of shape (n_samples,), default=None
             One size per sample, in place of the constructor's.
         sample_weight : array-like of shape (n_samples,), default=None
-            Multiplies a row's chains and its part in the start. Only the ratios matter,
-            and a row of weight 0 is absent. It must be passed by name.
+            The weight of each row, in the chain count and in the regression that gives
+            the start. Only the ratios matter, and a row of weight 0 is ignored. It must
+            be passed by name.
 
         Returns
         -------
@@ -252,7 +255,8 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
     Parameters
     ----------
     num_dims : int, float or None, default=None
-        Rows of the map; by default at most as many as X has columns, and at least two.
+        The number of output dimensions. The default is at least two, and otherwise no
+        more than the columns of X.
     chain_size : int, default=7
         Length of a chain.
     neighborhood_size : int or "radius", default=20
@@ -261,10 +265,10 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         "es" works on a kernel ridge score and the leading kernel principal
         components. "de", the paper's search, works on every landmark's column.
     initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
-        A map on the kernel against these training rows. The rows that it uses are
-        added to the landmarks. Both names mean the identity on the kernel's columns.
-        A fitted learner lends its kernel if ``kernel`` is "auto". A matrix never
-        changes the kernel.
+        The map from which the search starts, with one column for each training row.
+        Training rows with a non-zero column become landmarks. "euclidean" and "scale"
+        both mean the identity. If this is a fitted learner and ``kernel`` is "auto",
+        that learner's kernel is used. A matrix never changes the kernel.
     residual_weight : float or "auto", default="auto"
         As in :class:`CMOML`, as far as the kernel can approximate the Euclidean
         distance. "auto" is also 0 with a named kernel or a ``gamma``.
@@ -294,9 +298,11 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
     kernel_params : dict, default=None
         Keyword arguments for a callable kernel.
     n_landmarks : int, "auto" or None, default="auto"
-        None is exact, and a number is the Nystrom approximation on that many random
-        rows. With the learned kernel, "auto" takes 200 to 500 evenly spread rows, as
-        many as the labels need. With another kernel it takes up to 1,000 random rows.
+        The number of training rows, called landmarks, on which the kernel is
+        approximated (the Nystrom method). None uses the exact kernel, and a number
+        selects that many rows at random. With the learned kernel, "auto" takes 200 to
+        500 evenly spread rows, as many as the labels need. With another kernel it takes
+        up to 1,000 random rows.
     n_jobs : int, default=None
         As in :class:`CMOML`.
     random_state : int or RandomState, default=None
@@ -334,10 +340,10 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
     a named kernel or a matrix as the start, all rows are placed by that formula,
     and training rows then look better separated than new ones.
 
-    The learned kernel treats a value beyond a column's training range as that end.
+    The learned kernel clips a value outside a column's training range to that range.
 
     ``metadata()`` is as in :class:`CMOML`. The result has at least as many chains as
-    its start; the Euclidean distance is not among the maps that it can fall back on.
+    its start; unlike CMOML, it may have fewer than the Euclidean distance.
 
     References
     ----------
@@ -416,8 +422,9 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         neighborhood_size : array-like of shape (n_samples,), default=None
             One size per sample, in place of the constructor's.
         sample_weight : array-like of shape (n_samples,), default=None
-            Multiplies a row's chains and its part in the start. Only the ratios matter,
-            and a row of weight 0 is absent. It must be passed by name.
+            The weight of each row, in the chain count and in the regression that gives
+            the start. Only the ratios matter, and a row of weight 0 is ignored. It must
+            be passed by name.
         groups : array-like of shape (n_samples,), default=None
             The person, firm or other unit of each row. A row is left out together with
             its whole group. By default, copies and near-copies of a row are a group.

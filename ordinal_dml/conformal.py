@@ -104,10 +104,11 @@ def _refuse_training_rows(frozen: FrozenEstimator, X: Data, labels: Labels) -> N
 
 
 class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
-    """Intervals of labels, without gaps, around any classifier with probabilities.
+    """Prediction intervals of labels, for any classifier that gives probabilities.
 
-    A label is kept if no more probability lies to either side of it than did for most
-    held-out rows' true labels. The median is always kept.
+    Each label gets the score ``max(P(Y < y), P(Y > y))``, which grows towards both ends
+    of the scale. The interval holds the labels whose score is within a threshold, which
+    is calibrated on held-out rows. It always holds the median.
 
     Parameters
     ----------

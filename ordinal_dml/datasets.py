@@ -147,7 +147,7 @@ def make_ordinal(
 def make_clinic(
     n_samples: int = 1500, *, random_state: Seed = None
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """Invent a clinic's table, with text, ordered categories, gaps and rare stages.
+    """Generate a clinic's table, with text, categories, missing values and rare stages.
 
     No real person is in it. The stage is cut from a noisy score with these causes:
 
@@ -156,7 +156,7 @@ def make_clinic(
     - ``exercise`` (none < light < regular) lowers it;
     - ``family_history`` raises it, and doubles the effect of ``glucose``;
     - ``occupation`` raises it for "night shifts" only;
-    - ``income`` (with gaps), ``district`` and ``first_visit`` have no effect.
+    - ``income`` (with missing values), ``district`` and ``first_visit`` have no effect.
 
     Parameters
     ----------

@@ -31,23 +31,24 @@ def _mean(column: Array, shares: Array) -> float:
 
 
 class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
-    """Encode a table with text, gaps and mixed units for a metric learner.
+    """Encode a table with text, missing values and mixed units for a metric learner.
 
     It takes pandas, polars and Arrow tables, arrays and lists of records.
 
-    - Numbers, booleans, dates, durations and ordered categories become the mean of
-      their place in the training range and their quantile. Outliers rank just beyond
-      the other values, and values beyond all training rows act as the ends.
+    - Numbers, booleans, dates, durations and ordered categories become one number: the
+      mean of the min-max scaled value and its quantile. An outlier is placed just
+      outside the range of the other values. New values are clipped to the training
+      range.
     - Text and unordered categories get one output for each of their twelve commonest
       levels, and one for the rare and unseen ones. With more levels and ordered labels,
-      each level also gets its rows' shrunken mean class score.
+      each level is also target encoded.
     - Free text gets a few components of its tf-idf weights, and with ordered labels a
       ridge score of them.
-    - Timestamps also count by their hour and their weekday.
+    - Timestamps also give their hour and their weekday.
     - Names, e-mail addresses, and distinct whole numbers in a column that is named like
       an id or a saved index are identifiers, and are dropped.
-    - A gap stands at its column's median. Columns with gaps in ``fit`` also get an
-      output that marks them.
+    - A missing value is replaced by its column's median. A column with missing values
+      in ``fit`` also gets an indicator column.
     - Numbers and dates saved as text are read where one reading is certain. One warning
       names these columns, and all that are dropped or not used in their order.
 
@@ -109,8 +110,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             Numbers or ordered categories, for columns of many levels and free text. A
             target without an order, or of several columns, is ignored.
         sample_weight : array-like of shape (n_samples,), default=None
-            A row's part in the quantiles, and in what is learned from ``y``. A row of
-            weight 0 is absent.
+            The weight of each row, in the quantiles and in what is learned from ``y``.
+            A row of weight 0 is ignored.
         groups : array-like of shape (n_samples,), default=None
             The rows that are held out together; by default, copies and near-copies.
 

@@ -41,7 +41,7 @@ from ._voting.votes import Queries, Votes
 from .cmoml import CMOML, KCMOML
 from .explain import SampleExplanation
 
-# Further dimensions slow a member's queries, and measured no better.
+# More dimensions slow a member's queries, and do not lower the error.
 _MAX_DIMS = 20
 
 
@@ -63,8 +63,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     max_samples : float or int, default=0.8
         The share or number of rows that a member learns from, drawn class by class.
     max_features : float or int, default=0.7
-        The share (at least four) or number of features that a member sees. The first
-        member of each kind sees all, and a default kernel member drops half as many.
+        The share or number of features that a member uses. A share gives at least four.
+        The first member of each kind uses all features, and a default kernel member
+        leaves out only half as many as a linear one.
     penalty : {"l1", "balanced", "zero_one"} or array-like, default="l1"
         The cost of an error, as in :class:`OrdinalKNN`.
     n_jobs : int, default=None
@@ -93,10 +94,10 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
     Notes
     -----
-    Features need no scaling. Members see them scaled by their range and held within it,
-    and every other member of a kind sees that averaged with their quantile. The
-    Laplacian members' features are also weighted by relevance. A frozen learner and a
-    precomputed kernel get X as it is.
+    Features need no scaling. Each feature is scaled by its training range and clipped
+    to it. For every second member of a kind, that value is averaged with the feature's
+    quantile. The Laplacian members' features are also weighted by relevance. A frozen
+    learner and a precomputed kernel get X as it is.
 
     Examples
     --------
@@ -153,11 +154,11 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             Their ordered labels.
         sample_weight : array-like of shape (n_samples,), default=None
             Multiplies a row's vote, and is passed to a learner that takes weights. Only
-            the ratios matter, and a row of weight 0 is absent.
+            the ratios matter, and a row of weight 0 is ignored.
         groups : array-like of shape (n_samples,), default=None
-            The person, firm or other unit of each row. Whatever is held out is held out
-            by whole groups. By default, copies and near-copies of a row are a group,
-            with a warning.
+            The person, firm or other unit of each row. Rows of one group are always
+            held out together. By default, copies and near-copies of a row form a group,
+            and a warning says so.
 
         Returns
         -------

@@ -61,11 +61,12 @@ class MCVSVOR(ThresholdClassifier):
         on the columns as they are given. It replaces ``shrinkage``, and switches ``C``
         to the paper's scale, about ``n_samples`` times larger.
     constraints : {"auto", "explicit", "implicit"}, default="auto"
-        Whether a threshold sees its two classes only, as in the paper, or all rows.
-        "auto" is implicit, but explicit with ``rho``.
+        With "explicit", each threshold is fitted to its two adjacent classes only, as
+        in the paper. With "implicit", each is fitted to all rows. "auto" means
+        "explicit" if ``rho`` is given, and "implicit" otherwise.
     num_dims : int, float or None, default=None
-        Columns of ``transform``: a number, or a share of the variance of X. The default
-        is as in :class:`CMOML`.
+        The number of output dimensions, or a share of the variance of X. The default is
+        as in :class:`CMOML`.
     residual_weight : float in [0, 1], default=0.2
         Weight of the directions other than the score in the learned distance.
     class_weight : dict, "balanced" or None, default=None
@@ -73,7 +74,8 @@ class MCVSVOR(ThresholdClassifier):
     tol : float, default=1e-8
         The relative duality gap to reach.
     max_iter : int, default=None
-        Most Newton and interior point iterations together; None is 2,000.
+        The limit on the Newton and interior point iterations together. None means
+        2,000.
     label_order : array-like, default=None
         The labels from lowest to highest; see :func:`to_ranks`.
 
@@ -222,10 +224,12 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         on the columns as they are given. It replaces ``shrinkage``, and switches ``C``
         to the paper's scale, about ``n_samples`` times larger.
     constraints : {"auto", "explicit", "implicit"}, default="auto"
-        Whether a threshold sees its two classes only, as in the paper, or all rows.
-        "auto" is implicit, but explicit with ``rho``.
+        With "explicit", each threshold is fitted to its two adjacent classes only, as
+        in the paper. With "implicit", each is fitted to all rows. "auto" means
+        "explicit" if ``rho`` is given, and "implicit" otherwise.
     num_dims : int, float or None, default=None
-        Columns of ``transform``; by default at most as many as X has, and at least two.
+        The number of output dimensions. The default is at least two, and otherwise no
+        more than the columns of X.
     residual_weight : float in [0, 1], default=0.1
         Weight of the directions other than the score in the learned distance.
     class_weight : dict, "balanced" or None, default=None
@@ -234,8 +238,8 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         Bounds the relative duality gap and, in an exact fit, the largest violation
         of the optimality conditions.
     max_iter : int, default=None
-        Most SMO steps (None is 20 million), or, with landmarks or the linear kernel,
-        as in :class:`MCVSVOR`.
+        The limit on the steps of the exact solver (SMO); None means 20 million. With
+        landmarks or the linear kernel, it is as in :class:`MCVSVOR`.
     kernel : str or callable, default="auto"
         "auto" learns a kernel from the labels, and gives the same model in any units.
         With ``gamma`` or ``rho`` it means "rbf". Any of scikit-learn's pairwise
@@ -250,12 +254,14 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
     kernel_params : dict, default=None
         Keyword arguments for a callable kernel.
     n_landmarks : int, "auto" or None, default="auto"
-        None is exact, and a number is the Nystrom approximation on that many random
-        rows. With the learned kernel, "auto" is exact up to 1,500 rows, or up to 7,000
-        if the labels need many landmarks; otherwise it takes 200 to 500 evenly spread
-        rows. With another kernel it is exact up to 16,384 rows, and takes 500 beyond.
+        The number of training rows, called landmarks, on which the kernel is
+        approximated (the Nystrom method). None uses the exact kernel, and a number
+        selects that many rows at random. With the learned kernel, "auto" is exact up to
+        1,500 rows, or up to 7,000 if the labels need many landmarks; otherwise it takes
+        200 to 500 evenly spread rows. With another kernel it is exact up to 16,384
+        rows, and takes 500 beyond.
     cache_size : float, default=2048
-        Most memory for kernel rows in an exact fit, in MiB.
+        The memory that an exact fit may use for the kernel matrix, in MiB.
     random_state : int or RandomState, default=None
         Seed for the landmarks.
     label_order : array-like, default=None
@@ -289,7 +295,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
     a named kernel, all rows are placed by that formula,
     and training rows then look better separated than new ones.
 
-    The learned kernel treats a value beyond a column's training range as that end.
+    The learned kernel clips a value outside a column's training range to that range.
 
     With more than 20 classes, the default settings learn the score on 20 runs of
     adjacent classes, and then place every threshold at its optimum for that score. A

@@ -27,7 +27,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     Parameters
     ----------
     n_neighbors : int or "auto", default="auto"
-        How many training rows vote; at most all. "auto" picks from 3 to 50 by
+        The number of training rows that vote. "auto" chooses a number from 3 to 50 by
         leave-one-out error.
     dml_algorithm : learner, default=None
         Anything with ``fit`` and ``transform``, pydml's own learners included.
@@ -38,10 +38,11 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         1 - (distance / (1.05 * last distance))² for "kernel". "auto" is "kernel" if
         the number of neighbours is chosen, and "uniform" if it is given.
     penalty : {"l1", "balanced", "zero_one"} or array-like, default="l1"
-        The cost of an error: its size in ranks (the median); that divided by the true
-        class's frequency, so that rare classes count as much as common ones; 1 (the
-        majority); or ``penalty[true, predicted]`` from a square matrix in rank order.
-        It changes the decision, and never the probabilities.
+        The cost of an error. "l1" is the distance in ranks, which predicts the median.
+        "balanced" divides that by the frequency of the true class, so that rare classes
+        count as much as common ones. "zero_one" predicts the majority. A square matrix
+        in rank order gives the cost as ``penalty[true, predicted]``. The penalty
+        changes the predicted class, but never the probabilities.
     n_jobs : int, default=None
         Threads for neighbour queries.
     label_order : array-like, default=None
@@ -64,9 +65,10 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     that equals some training rows gets the votes of those rows alone.
 
     Under a given distance, no prediction depends on the order of the rows; a learner
-    that draws rows at random may learn another distance from them. Among equally cheap
-    classes, the one nearest the mean vote wins, then the lower one. When more rows tie
-    for the last places than fit, those places go to an even sample of the tied classes.
+    that draws rows at random may learn another distance from them. If several classes
+    have the same expected penalty, the class nearest to the mean vote is predicted, and
+    then the lower class. If several rows are at the same distance as the last
+    neighbour, the remaining places are shared among their classes in proportion.
 
     Examples
     --------
@@ -118,11 +120,11 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             Their ordered labels.
         sample_weight : array-like of shape (n_samples,), default=None
             Multiplies a row's vote, and is passed to a learner that takes weights. Only
-            the ratios matter, and a row of weight 0 is absent.
+            the ratios matter, and a row of weight 0 is ignored.
         groups : array-like of shape (n_samples,), default=None
-            The person, firm or other unit of each row. Whatever is held out is held out
-            by whole groups. By default, copies and near-copies of a row are a group,
-            with a warning.
+            The person, firm or other unit of each row. Rows of one group are always
+            held out together. By default, copies and near-copies of a row form a group,
+            and a warning says so.
 
         Returns
         -------

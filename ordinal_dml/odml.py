@@ -31,9 +31,10 @@ from ._utils.typing import Data, Seed
 class LODML(Learner):
     """Linear Ordinal Distance Metric Learning (LODML).
 
-    Asks that each sample's nearest classmates be nearer than its nearest samples of
-    other classes, and that among those a class in between be nearer than one beyond.
-    Over positive semidefinite matrices ``M = L' L``, the objective to minimise is::
+    Learns a distance under which each sample is closer to its neighbours of the same
+    class than to those of other classes, and closer to adjacent classes than to distant
+    ones. Over positive semidefinite matrices ``M = L' L``, the objective to minimise
+    is::
 
         alpha * trace(M) + mean over triplets of max(0, 1 + d(i, j)^2 - d(i, l)^2)
 
@@ -48,21 +49,22 @@ class LODML(Learner):
     v : int, default=15
         Nearest samples of other classes (impostors).
     alpha : float or "auto", default="auto"
-        Weight of the trace. "auto" standardises the columns, so that their units do
-        not matter, and falls as the rows grow. Among over 64 columns it keeps to a
-        regression's direction and the widest axes. A number works on all the columns
-        as they are given, and its effect grows as their scale shrinks.
+        Weight of the trace. "auto" standardises the columns, so that their units do not
+        matter, and uses a smaller weight on more rows. With more than 64 columns, it
+        learns only along a regression direction and the leading principal components.
+        With a number, all columns are used as they are given, so the penalty is
+        stronger on columns of small scale.
     num_dims : int, float or None, default=None
         How many of the map's widest directions to keep, as in :class:`CMOML`.
     max_iter : int, default=1000
-        Most subgradient steps.
+        The limit on the number of subgradient steps.
     eta0 : float, default=0.1
         First step size, in units where neighbours are about 1 apart.
     tol : float, default=1e-7
-        After 50 steps, a smaller change in the objective is a stall. The search then
-        begins again with long steps, and ends once that gains under ``1000 * tol``.
-        With ``alpha="auto"`` it also ends once 50 steps gain under
-        ``2e5 * tol / sqrt(n_samples)``.
+        The tolerance on the objective. If, after the first 50 steps, a step changes the
+        objective by less, the descent restarts with long steps. It stops when a restart
+        gains less than ``1000 * tol``. With ``alpha="auto"`` it also stops when 50
+        steps gain less than ``2e5 * tol / sqrt(n_samples)``.
     label_order : array-like, default=None
         The labels from lowest to highest; see :func:`to_ranks`.
 
@@ -79,11 +81,10 @@ class LODML(Learner):
 
     Notes
     -----
-    Where ``alpha`` is so large for the scale of X that no metric beats M = 0, the
-    penalty is taken in units where neighbours are 1 apart, at no more than the default.
-    The objectives in ``metadata()`` are those
-    of the identity and of the full metric, before ``num_dims`` cuts it; it also gives
-    ``num_triplets``.
+    If ``alpha`` is so large for the scale of X that the optimum would be M = 0, X is
+    rescaled so that neighbours are about 1 apart, and the penalty is limited to the
+    default. The objectives in ``metadata()`` are those of the identity and of the full
+    metric, before ``num_dims`` cuts it; it also gives ``num_triplets``.
 
     References
     ----------
@@ -126,8 +127,8 @@ class LODML(Learner):
         y : array-like of shape (n_samples,)
             Their ordered labels.
         sample_weight : array-like of shape (n_samples,), default=None
-            A triplet weighs the product of its rows' weights. Only the ratios matter,
-            and a row of weight 0 is absent.
+            The weight of a triplet is the product of the weights of its rows. Only the
+            ratios matter, and a row of weight 0 is ignored.
 
         Returns
         -------
@@ -169,18 +170,20 @@ class KODML(KernelLearner):
     k, v : int, default=7, 15
         Targets and impostors per sample, as in :class:`LODML`.
     alpha : float or "auto", default="auto"
-        Weight of the penalty. "auto" follows the kernel's scale and the rows.
+        Weight of the penalty. "auto" sets it from the scale of the kernel and the
+        number of rows.
     num_dims : int, float or None, default=None
-        Rows of the map; by default at most as many as X has columns, and at least two.
+        The number of output dimensions. The default is at least two, and otherwise no
+        more than the columns of X.
     max_iter : int, default=1000
-        Most subgradient steps.
+        The limit on the number of subgradient steps.
     eta0 : float, default=0.1
         First step size, in units where neighbours are about 1 apart.
     tol : float, default=1e-7
-        After 50 steps, a smaller change in the objective is a stall. The search then
-        begins again with long steps, and ends once that gains under ``1000 * tol``.
-        With ``alpha="auto"`` it also ends once 50 steps gain under
-        ``2e5 * tol / sqrt(n_samples)``.
+        The tolerance on the objective. If, after the first 50 steps, a step changes the
+        objective by less, the descent restarts with long steps. It stops when a restart
+        gains less than ``1000 * tol``. With ``alpha="auto"`` it also stops when 50
+        steps gain less than ``2e5 * tol / sqrt(n_samples)``.
     kernel : str or callable, default="auto"
         "auto" learns a kernel from the labels, and gives the same model in any units.
         With ``gamma`` or a number for ``alpha`` it means "rbf". Any of scikit-learn's
@@ -195,9 +198,10 @@ class KODML(KernelLearner):
     kernel_params : dict, default=None
         Keyword arguments for a callable kernel.
     n_landmarks : int, "auto" or None, default="auto"
-        None is exact, and a number is the Nystrom approximation on that many random
-        rows. "auto" is exact up to 300 rows and takes 200 landmarks beyond, since
-        every step decomposes a matrix of that size.
+        The number of training rows, called landmarks, on which the kernel is
+        approximated (the Nystrom method). None uses the exact kernel, and a number
+        selects that many rows at random. "auto" is exact up to 300 rows and takes 200
+        landmarks beyond, since every step decomposes a matrix of that size.
     random_state : int or RandomState, default=None
         Seed for the landmarks.
     label_order : array-like, default=None
@@ -225,7 +229,7 @@ class KODML(KernelLearner):
     a named kernel, all rows are placed by that formula,
     and training rows then look better separated than new ones.
 
-    The learned kernel treats a value beyond a column's training range as that end.
+    The learned kernel clips a value outside a column's training range to that range.
 
     References
     ----------
@@ -288,8 +292,8 @@ class KODML(KernelLearner):
         y : array-like of shape (n_samples,)
             Their ordered labels.
         sample_weight : array-like of shape (n_samples,), default=None
-            A triplet weighs the product of its rows' weights. Only the ratios matter,
-            and a row of weight 0 is absent.
+            The weight of a triplet is the product of the weights of its rows. Only the
+            ratios matter, and a row of weight 0 is ignored.
         groups : array-like of shape (n_samples,), default=None
             The person, firm or other unit of each row. A row is left out together with
             its whole group. By default, copies and near-copies of a row are a group.

@@ -165,7 +165,7 @@ def alarm_tables(rows: pd.DataFrame) -> Tables:
         shares[f"Points at which the 95% band holds the true effect: {case}"] = share
     shares |= {
         'Pages that open with "Take care": the table with the most': pages.care.max(),
-        "The same, over all tables, where the answer is right": pages.care_if_right.mean(),
+        "The same, where the answer is right": pages.care_if_right.mean(),
         "The same, where the answer is wrong": pages.care_if_wrong.mean(),
     }
     yield "alarms", shown(pd.Series(shares), "{:.1%}").to_frame("Share")

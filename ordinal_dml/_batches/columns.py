@@ -16,7 +16,8 @@ from .._utils.typing import Array, Data
 from .sample import Sample, sample_of
 
 # X holds training rows if this many more of its rows have a twin there than training
-# rows have among each other, beyond any doubt. A few would flatter the scores little.
+# rows have among each other, beyond any doubt. A few of them would bias the scores
+# little.
 _LEAST_EXCESS, _RISK = 0.1, 1e-4
 
 
@@ -24,7 +25,7 @@ _LEAST_EXCESS, _RISK = 0.1, 1e-4
 class Column:
     """The training rows' cells and then the new ones', as numbers with states.
 
-    Prose has its length for a value. ``keys`` tell which cells are equal.
+    The value of a free text is its length. ``keys`` tell which cells are equal.
     """
 
     is_ordered: bool

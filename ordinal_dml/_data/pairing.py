@@ -50,6 +50,6 @@ def check_training_pairs(X: Data, y: Data, **metadata: Data) -> None:
         return
     if (column.astype(str) == labels.astype(str)).all() or column.equals(labels):
         raise ValueError(
-            f"Column {name!r} of X is y itself, so the model would only read its "
-            f"answer there. Pass X.drop(columns={name!r})."
+            f"Column {name!r} of X is y itself, so the model would simply copy "
+            f"it. Pass X.drop(columns={name!r})."
         )

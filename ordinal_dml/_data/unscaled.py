@@ -63,7 +63,7 @@ def warn_of_outliers(
             f"far from its usual range of "
             f"{clipped[:, column].min():.3g} to {clipped[:, column].max():.3g}. Such "
             f"cells can keep {method} from using the column. Correct, clip or drop "
-            "them, or use the default settings, which outliers cannot spoil.",
+            "them, or use the default settings, which are robust to outliers.",
             UserWarning,
         )
     return clipped

@@ -74,7 +74,7 @@ def percent(share: float) -> str:
 
 
 def shortened(text: str, width: int) -> str:
-    """Cut prose at its end, and names in the middle, as their ends often differ."""
+    """Shorten free text at its end, and names in the middle: their ends differ."""
     if len(text) > width and text.count(" ") > _MOST_NAME_WORDS:
         return f"{text[: width - 1].rstrip()}…"
     return _without_middle(text, width)

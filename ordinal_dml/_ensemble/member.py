@@ -17,8 +17,8 @@ from .view import View
 
 # More rows judge a member more surely, and each costs a query of 50 neighbours.
 _SUBSAMPLE_ROWS = 2000
-# Pooling steadies the votes, so on many rows a member may err this much more for fewer
-# voters. More predicts sooner, and costs log loss.
+# Pooling steadies the votes, so on many rows a member may have this much more error for
+# fewer voters. More predicts sooner, and costs log loss.
 _SIZE_TOLERANCE, _MANY_ROWS = 0.02, 15_000
 
 

@@ -53,7 +53,7 @@ class LaplaceKernel:
         return used if 0 < len(used) < len(self.projection) else None
 
     def laid_out(self, points: Array) -> Landmarks:
-        """Prepare projected rows for having others measured against them."""
+        """Lay out projected rows for fast distance computations."""
         return Landmarks(points, self.distance == "euclidean")
 
     def with_width_for(self, X: Array) -> "LaplaceKernel":

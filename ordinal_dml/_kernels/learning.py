@@ -75,7 +75,7 @@ def learn_kernel(
 def _best_terms(
     landmarks: Array, X: Array, target: Array, weights: Array, hold_out: HoldOut
 ) -> tuple[list[LaplaceKernel], RidgeFit | None]:
-    """Learn the terms on all columns or the significant ones, whichever errs less."""
+    """Learn the terms on all columns or the significant ones, by left-out error."""
     units = 1.0 * (np.ptp(X, axis=0) > 0)
     choices = [units]
     if len(X) < _FEW_ROWS_PER_COLUMN * units.sum():

@@ -121,7 +121,7 @@ cdef class PointSearch:
 
 @cython.final
 cdef class Dealer:
-    """One thread's means to turn measured points into a list of seats."""
+    """One thread's workspace, which turns measured points into a list of neighbours."""
 
     cdef Finder finder
     cdef const int32_t* starts

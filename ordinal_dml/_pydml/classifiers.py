@@ -13,7 +13,7 @@ from .wrapping import Function
 
 
 def allow_transform_without_argument(wrapped: Function) -> Function:
-    """Mend ``transform()``, whose X scikit-learn's output wrapper made compulsory."""
+    """Fix ``transform()``, whose X scikit-learn's output wrapper made compulsory."""
     original = wrapped.__wrapped__  # type: ignore[attr-defined]
 
     @functools.wraps(wrapped)
@@ -24,7 +24,7 @@ def allow_transform_without_argument(wrapped: Function) -> Function:
 
 
 def leave_one_out_by_position(host: Function) -> Function:
-    """Mend leave-one-out, which assumes arrays of numbers, by giving it just those."""
+    """Fix leave-one-out, which assumes arrays of numbers, by giving it just those."""
 
     @functools.wraps(host)
     def predict(self: Any, X: Data) -> Array:
@@ -47,7 +47,7 @@ def leave_one_out_probabilities(self: Any, X: Data) -> Array:
 
 
 def return_probabilities_not_labels(host: Function) -> Function:
-    """Mend ``predict_proba_all``, which calls the method for labels."""
+    """Fix ``predict_proba_all``, which calls the method for labels."""
 
     @functools.wraps(host)
     def predict_proba_all(self: Any, X: Data = None) -> list[Array]:
@@ -60,7 +60,7 @@ def return_probabilities_not_labels(host: Function) -> Function:
 
 
 def add_learners_one_by_one(host: Function) -> Function:
-    """Mend ``add``, which stores a list as if it were one learner."""
+    """Fix ``add``, which stores a list as if it were one learner."""
 
     @functools.wraps(host)
     def add(self: Any, dmls: Any) -> None:

@@ -70,7 +70,7 @@ def nearest_metric(M: Array) -> Array:
 
 
 def keep_map_real(fit: Function) -> Function:
-    """Mend the complex map that a general eigensolver leaves.
+    """Fix the complex map that a general eigensolver leaves.
 
     Its complex rows come in conjugate pairs, whose sums of parts give the same metric.
     """

@@ -60,7 +60,7 @@ def _legends(figure: Figure | None) -> list[Legend]:
 
 @with_arguments
 def draw_in_rank_order(host: Function, arguments: Arguments) -> Any:
-    """Mend the alphabetical colours, by drawing codes and then naming them.
+    """Fix the alphabetical colours, by drawing codes and then naming them.
 
     The classifier is fitted here, before a Categorical is stripped of its order.
     """
@@ -100,7 +100,7 @@ def carry_learners_order(host: Function, arguments: Arguments) -> Any:
 
 @with_arguments
 def make_room(host: Function, arguments: Arguments) -> Any:
-    """Mend the overlapping labels of many panels, and their pile of legends."""
+    """Fix the overlapping labels of many panels, and their pile of legends."""
     with rc_context({"text.parse_math": False}):  # a column may be called "$a_$"
         figure = host(arguments)
     n_rows, n_columns = figure.axes[0].get_gridspec().get_geometry()

@@ -89,7 +89,7 @@ class _StartingMatrix(np.ndarray):
 
 
 def start_from_a_matrix(fit: Function) -> Function:
-    """Mend ``start == "euclidean"`` on a matrix, and keep the matrix intact."""
+    """Fix ``start == "euclidean"`` on a matrix, and keep the matrix intact."""
 
     @functools.wraps(fit)
     def repaired(self: Any, *args: Any, **kwargs: Any) -> Any:

@@ -38,7 +38,7 @@ def spread_colors(host: Function, arguments: Arguments) -> Any:
 
 @with_arguments
 def renumber_frame_rows(host: Function, arguments: Arguments) -> Any:
-    """Mend the histograms, which look positions up in a DataFrame's index."""
+    """Fix the histograms, which look positions up in a DataFrame's index."""
     if isinstance(arguments["X"], pd.DataFrame):
         arguments["X"] = arguments["X"].reset_index(drop=True)
     return host(arguments)
@@ -46,7 +46,7 @@ def renumber_frame_rows(host: Function, arguments: Arguments) -> Any:
 
 @with_arguments
 def fit_margins_to_axes(host: Function, arguments: Arguments) -> Any:
-    """Mend the margin that all axes share, which flattens a narrow column."""
+    """Fix the margin that all axes share, which flattens a narrow column."""
     X = pd.DataFrame(arguments["X"])
     columns = X.columns if arguments["attrs"] is None else arguments["attrs"]
     for name, column in zip(("xrange", "yrange", "zrange"), columns, strict=False):
@@ -58,7 +58,7 @@ def fit_margins_to_axes(host: Function, arguments: Arguments) -> Any:
 
 
 def require_columns(n_axes: int) -> Callable[[Function], Function]:
-    """Mend the IndexError on a learner with too few output dimensions."""
+    """Fix the IndexError on a learner with too few output dimensions."""
 
     def repair(host: Function, arguments: Arguments) -> Any:
         if (n_columns := np.shape(arguments["X"])[-1]) < n_axes:
@@ -72,7 +72,7 @@ def require_columns(n_axes: int) -> Callable[[Function], Function]:
 
 
 def follow_reordered_columns(n_axes: int) -> Callable[[Function], Function]:
-    """Mend the regions of a plot that draws all the columns, in another order."""
+    """Fix the regions of a plot that draws all the columns, in another order."""
 
     def repair(host: Function, arguments: Arguments) -> Any:
         columns, attrs = pd.DataFrame(arguments["X"]).columns, arguments["attrs"]
@@ -89,7 +89,7 @@ def follow_reordered_columns(n_axes: int) -> Callable[[Function], Function]:
 
 @with_arguments
 def default_missing_ks(host: Function, arguments: Arguments) -> Any:
-    """Mend ``dml_multiplot`` without ``ks``, by using ``knn_plot``'s default of 1."""
+    """Fix ``dml_multiplot`` without ``ks``, by using ``knn_plot``'s default of 1."""
     panels = next(
         (arguments[name] for name in _PANEL_LISTS if arguments[name] is not None), None
     )
@@ -100,7 +100,7 @@ def default_missing_ks(host: Function, arguments: Arguments) -> Any:
 
 @with_arguments
 def keep_fitted_learner(host: Function, arguments: Arguments) -> Any:
-    """Mend the refit of a fitted learner on its own output, if X stays unmapped."""
+    """Fix the refit of a fitted learner on its own output, if X stays unmapped."""
     if arguments["dml_fitted"] and not arguments["transform"]:
         arguments["dml_fitted"] = False
         if arguments["dml"] is not None:
@@ -110,7 +110,7 @@ def keep_fitted_learner(host: Function, arguments: Arguments) -> Any:
 
 @with_arguments
 def skip_empty_pipeline(host: Function, arguments: Arguments) -> Any:
-    """Mend the pipeline that starts with no learner, and so hides the feature names."""
+    """Fix the pipeline that starts with no learner, and so hides the feature names."""
     if all(arguments[name] is None for name in ("dml", "metric", "transformer")):
         arguments["transform"] = True
     return host(arguments)
@@ -118,7 +118,7 @@ def skip_empty_pipeline(host: Function, arguments: Arguments) -> Any:
 
 @with_arguments
 def triangulate_upright_boundaries(host: Function, arguments: Arguments) -> Any:
-    """Mend the 3-D plot of a boundary whose shadow on the floor is only a line."""
+    """Fix the 3-D plot of a boundary whose shadow on the floor is only a line."""
     import matplotlib.pyplot as plt
 
     if arguments["f"] is None or arguments["ax"] is None:

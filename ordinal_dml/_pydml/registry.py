@@ -62,9 +62,7 @@ def _repair(host: ModuleType) -> None:
     # In the package, the functions `tune` and `dml_plot` hide these modules.
     tune, plot = sys.modules["dml.tune"], sys.modules["dml.dml_plot"]
 
-    def mend(
-        owner: object, name: str, *repairs: Callable[[Function], Function]
-    ) -> None:
+    def fix(owner: object, name: str, *repairs: Callable[[Function], Function]) -> None:
         function = getattr(owner, name)
         for repair in repairs:
             function = repair(function)
@@ -72,21 +70,21 @@ def _repair(host: ModuleType) -> None:
         if isinstance(owner, ModuleType):
             setattr(host, name, function)
 
-    mend(tune, "cross_validate", tuning.index_rows_by_position)
-    mend(
+    fix(tune, "cross_validate", tuning.index_rows_by_position)
+    fix(
         tune,
         "metadata_cross_validate",
         tuning.add_ordinal_scores,
         tuning.index_rows_by_position,
     )
-    mend(tune, "tune", functools.partial(tuning.finish_tune, module=tune))
-    mend(tune, "tune_knn", functools.partial(tuning.finish_tune_knn, module=tune))
+    fix(tune, "tune", functools.partial(tuning.finish_tune, module=tune))
+    fix(tune, "tune_knn", functools.partial(tuning.finish_tune_knn, module=tune))
 
     from . import legends, plots  # only now, because they load matplotlib
 
     # The first repair named is the innermost. All other plots end in these three.
     in_order = legends.draw_in_rank_order
-    mend(
+    fix(
         plot,
         "classifier_plot",
         plots.fit_margins_to_axes,
@@ -94,7 +92,7 @@ def _repair(host: ModuleType) -> None:
         in_order,
         plots.require_columns(2),
     )
-    mend(
+    fix(
         plot,
         "classifier_plot_3d",
         plots.fit_margins_to_axes,
@@ -103,7 +101,7 @@ def _repair(host: ModuleType) -> None:
         in_order,
         plots.require_columns(3),
     )
-    mend(
+    fix(
         plot,
         "classifier_pairplots",
         plots.spread_colors,
@@ -112,9 +110,9 @@ def _repair(host: ModuleType) -> None:
         legends.make_room,
         plots.require_columns(2),
     )
-    mend(plot, "dml_multiplot", plots.default_missing_ks, legends.make_room)
+    fix(plot, "dml_multiplot", plots.default_missing_ks, legends.make_room)
     for name in ("dml_plot", "knn_plot"):
-        mend(
+        fix(
             plot,
             name,
             plots.keep_fitted_learner,
@@ -122,19 +120,19 @@ def _repair(host: ModuleType) -> None:
             legends.carry_learners_order,
         )
     for name in ("dml_pairplots", "knn_pairplots"):
-        mend(plot, name, legends.carry_learners_order)
+        fix(plot, name, legends.carry_learners_order)
 
-    mend(host.kNN, "loo_pred", classifiers.leave_one_out_by_position)
-    mend(host.MultiDML_kNN, "_loo_pred", classifiers.leave_one_out_by_position)
+    fix(host.kNN, "loo_pred", classifiers.leave_one_out_by_position)
+    fix(host.MultiDML_kNN, "_loo_pred", classifiers.leave_one_out_by_position)
     host.kNN.loo_prob = host.MultiDML_kNN._loo_prob = (
         classifiers.leave_one_out_probabilities
     )
-    mend(
+    fix(
         host.MultiDML_kNN,
         "predict_proba_all",
         classifiers.return_probabilities_not_labels,
     )
-    mend(host.MultiDML_kNN, "add", classifiers.add_learners_one_by_one)
+    fix(host.MultiDML_kNN, "add", classifiers.add_learners_one_by_one)
 
     for module, name, stand_in in (
         ("itml", "np", learners.NumpyForItml()),
@@ -148,7 +146,7 @@ def _repair(host: ModuleType) -> None:
     ):
         setattr(sys.modules[f"dml.{module}"], name, stand_in)
     for learner in (host.ANMM, host.KANMM, host.LLDA, host.KLLDA):
-        mend(learner, "fit", learners.keep_map_real)
+        fix(learner, "fit", learners.keep_map_real)
 
     for name in (
         "LMNN",
@@ -161,18 +159,18 @@ def _repair(host: ModuleType) -> None:
         "LSI",
         "ITML",
     ):
-        mend(getattr(host, name), "fit", parameters.start_from_a_matrix)
+        fix(getattr(host, name), "fit", parameters.start_from_a_matrix)
 
     exported = [value for value in vars(host).values() if isinstance(value, type)]
     for cls in {base for value in exported for base in value.__mro__}:
         if not cls.__module__.startswith("dml."):
             continue
         if hasattr(vars(cls).get("transform"), "__wrapped__"):
-            mend(cls, "transform", classifiers.allow_transform_without_argument)
+            fix(cls, "transform", classifiers.allow_transform_without_argument)
         if cls not in exported or not hasattr(cls, "fit"):
             continue
-        mend(cls, "__reduce_ex__", lambda _: _reduce_with_repairs)
+        fix(cls, "__reduce_ex__", lambda _: _reduce_with_repairs)
         if issubclass(cls, BaseEstimator):
             parameters.reveal_parameters(cls)
         if issubclass(cls, KernelDML_Algorithm):
-            mend(cls, "__sklearn_tags__", parameters.tag_precomputed_kernel)
+            fix(cls, "__sklearn_tags__", parameters.tag_precomputed_kernel)

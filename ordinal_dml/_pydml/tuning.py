@@ -27,7 +27,7 @@ from .wrapping import Arguments, Function, with_arguments
 
 @with_arguments
 def index_rows_by_position(host: Function, arguments: Arguments) -> Any:
-    """Mend ``X[rows, :]`` on a DataFrame, and ``y[rows]`` going by a Series's index."""
+    """Fix ``X[rows, :]`` on a DataFrame, and ``y[rows]`` going by a Series's index."""
     check_same_order(X=arguments["X"], y=arguments["y"])
     order, y = carried_order(arguments["y"]), np.asarray(arguments["y"])
     arguments["X"] = np.asarray(arguments["X"])
@@ -93,7 +93,7 @@ def _is_loss(column: str) -> bool:
 
 
 def finish_tune(host: Function, module: ModuleType) -> Function:
-    """Mend ``tune``, which takes the position of the best row for its parameters."""
+    """Fix ``tune``, which takes the position of the best row for its parameters."""
 
     def validate(learner: Any, X: Data, y: Data, arguments: Arguments) -> pd.DataFrame:
         return module.metadata_cross_validate(
@@ -109,7 +109,7 @@ def finish_tune(host: Function, module: ModuleType) -> Function:
 
 
 def finish_tune_knn(host: Function, module: ModuleType) -> Function:
-    """Mend the same fault in ``tune_knn``."""
+    """Fix the same fault in ``tune_knn``."""
 
     def validate(learner: Any, X: Data, y: Data, arguments: Arguments) -> pd.DataFrame:
         knn = KNeighborsClassifier(arguments["n_neighbors"], **arguments["knn_args"])

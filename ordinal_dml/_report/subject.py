@@ -133,7 +133,7 @@ class Subject:
         return np.searchsorted(last._cases.weighted_rows, rows), ranks
 
     def flaw_of_left_out(self) -> str | None:
-        """Say why those answers would flatter the model, unless they would not."""
+        """Say why the left-out answers would be optimistic, or return None."""
         if any(map(_sees_labels, self.steps)):
             return "an earlier step of the pipeline has seen their labels"
         return self.last._flaw_of_left_out()

@@ -59,7 +59,7 @@ def spread_shifts(shifts: Array, groups: Array, rows: Array) -> Array:
 
 def best_penalty_for_groups(path: RidgePath, groups: Array) -> tuple[int, Array]:
     """Return the ridge penalty of least held-out error, and its residuals."""
-    lowest = path.best_for_rows()[0]  # a group's rows flatter each other
+    lowest = path.best_for_rows()[0]  # rows of one group predict each other
     ones, scores = np.ones(len(path.X)), np.empty((len(path.X), len(path.inverse) + 1))
     scores[:, 0] = path.intercept
     for rows in row_blocks(len(scores), _BLOCK_VALUES / scores.shape[1]):

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._utils.blocks import row_blocks
 
-# Relative to the widest component. A finer grid measured no better.
+# Relative to the widest component. A finer grid costs time, and gains nothing.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
 # Among more rows a leverage is a small correction, so single precision will do.
 _MANY_ROWS = 2000

@@ -55,7 +55,7 @@ class ColumnEncoder(ABC):
 
     @abstractmethod
     def expected_shares(self) -> tuple[float, float]:
-        """Return the shares of gaps and of unread cells to expect in new rows."""
+        """Return the shares of missing and unreadable cells expected in new rows."""
 
     @abstractmethod
     def fit_alike(self, cells: Cells) -> "ColumnEncoder | None":

@@ -85,7 +85,7 @@ class ColumnEncoders:
         )
 
     def with_copies_as_one(self, table: Table, rows: Array | None) -> "ColumnEncoders":
-        """Take for prose what recurs only in copies; ``rows`` has one row of each."""
+        """Read as free text what recurs only in copies; ``rows`` has no copies."""
         if rows is None:
             return self
         found = self.by_column.copy()

@@ -20,7 +20,8 @@ _ID_NAME = re.compile(
     r"|level 0|index level 0|row( names?)?"
     r"|(row|record|case|serial|id) (number|num)"
 )
-# Prose has this many words a cell. Names have up to this many, each with a capital.
+# Free text has at least this many words in a cell. Names have up to this many, each
+# with a capital.
 _PROSE_WORDS, _NAME_WORDS = 3.0, 5.0
 # More texts would tell their kind no better.
 _JUDGED_TEXTS = 1000

@@ -64,7 +64,7 @@ class LevelEncoder(ColumnEncoder):
     levels, counts : ndarray
         All training levels in their commonest spelling, commonest first.
     n_missing : int
-        How many training cells were gaps.
+        The number of missing values in training.
     scores : ndarray or None
         Each level's shrunken mean class score, less the overall mean.
     format : int

@@ -32,7 +32,7 @@ from .typed import (
 )
 
 # Text is numbers if this share of its rows, or of many distinct values, reads as such.
-# A lower share would take levels such as 1, 2 and "3+" for numbers with gaps.
+# A lower share would take levels such as 1, 2 and "3+" for numbers with missing values.
 _READABLE_SHARE = 0.9
 _MANY_VALUES = 20
 # Fewer values do well enough as levels, whatever they stand for.
@@ -40,7 +40,7 @@ _FEW_VALUES = 6
 _WORD = re.compile(r"[^\W\d_]{2}\w*")
 _AMOUNT = re.compile(r"[^\w@]*(?:[^\W\d]{1,4}[. ]+)?\d[^@]*$")
 
-_IGNORED = "only names the rows, so it is ignored and not stored."
+_IGNORED = "is an identifier, so it is ignored and not stored."
 _TO_KEEP = "To keep it, make it an ordered pandas Categorical."
 
 
@@ -158,7 +158,7 @@ def _fit_typed_encoder(cells: Cells) -> ScaleEncoder | None:
 
 
 def _fit_text(cells: Cells, texts: Array, doubt: str | None) -> Finding:
-    """Take text as levels if it recurs whole, else as prose or as an identifier."""
+    """Take text as levels if it recurs whole, else as free text or an identifier."""
     texts = texts[~means_no_value(texts)]
     remark = doubt or _remark_on_quantities(texts, cells.categories is not None)
     counts = pd.Series(cells.values).value_counts()[texts]

@@ -40,7 +40,7 @@ def _remark_on_unread(
     example = shortened(repr(cells.as_objects()[rows[0]]), 40)
     return (
         f"cannot be read in {len(rows):,} of {len(reading.states):,} rows, which hold "
-        f"cells such as {example}. The fit met nothing like that."
+        f"cells such as {example}. No such values occurred in training."
     )
 
 
@@ -59,7 +59,11 @@ def _remark_on_losses(
         return None
     worst = reading.states.argmin()
     example = shortened(repr(cells.as_objects()[worst]), 40)
-    cause = f"cells such as {example}" if reading.states[worst] == UNREAD else "gaps"
+    cause = (
+        f"cells such as {example}"
+        if reading.states[worst] == UNREAD
+        else "missing values"
+    )
     return (
         f"cannot be read in {n_lost:,} of {n_rows:,} rows, which hold {cause}. Give it "
         "in the form that it had in fit."

@@ -130,8 +130,8 @@ class Table:
         if name in aliases:
             return int(name[1:])
         raise ValueError(
-            f"{argument} names {name!r}, which is no column of X. The columns are "
-            f"{shortened(str(names), 300)}."
+            f"{argument} names {name!r}, which is not a column of X. The columns "
+            f"are {shortened(str(names), 300)}."
         )
 
     def of_weight(self, weights: Array) -> "Table":

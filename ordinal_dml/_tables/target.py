@@ -19,7 +19,7 @@ _N_FOLDS = 8
 
 @dataclass(frozen=True)
 class Target:
-    """One score a row, or None without ordered labels. A row of weight 0 is absent."""
+    """One score a row, or None without ordered labels. A row of weight 0 is ignored."""
 
     scores: Array | None
     weights: Array

@@ -290,8 +290,9 @@ class NeighborsMixin:
         Parameters
         ----------
         X : array-like of shape (n_queries, n_features), default=None
-            The samples. By default the training rows, each among the other groups;
-            where a case classifier has refitted on folds, by its fold's metric.
+            The samples. By default the training rows, each with its own group left out.
+            If a case classifier was refitted on folds, each row uses the metric of its
+            fold.
         n_neighbors : int, default=None
             How many to find; by default ``n_neighbors_``.
         return_distance : bool, default=True

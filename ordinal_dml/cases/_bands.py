@@ -19,7 +19,7 @@ from ._scores.ramps import Ramps, place_ramps
 
 # The precision of the prior on the curves. More narrows the bands, and makes them miss
 # sharp bends.
-_PRIOR = 8.0
+_PRIOR = 1.0
 # More rows would change the errors little once those are scaled to the full number.
 _MOST_ROWS = 10_000
 

@@ -62,10 +62,12 @@ from ._trials import Freedom, Trials
 class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     """Ordinal classification of a raw table by similar training cases.
 
-    The cases nearest to a sample are each adjusted for their differences from it, as an
-    appraiser would, and then vote by their distance. The score that makes the
-    adjustments has the rest of the say. The prediction is the median, and
-    :meth:`explain` shows that very computation in the table's own terms.
+    A case is a training row. A score model, called the guide, estimates the effect of
+    each column. The cases nearest to a sample are adjusted by that score for their
+    differences from the sample, and then vote, with weights that fall with distance.
+    The probabilities are a mixture of this vote and the guide's own prediction, and the
+    predicted class is their median. :meth:`explain` shows this computation in the units
+    of the table.
 
     Parameters
     ----------
@@ -73,18 +75,19 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         How many cases vote. "auto" picks 10, 20 or 50 by held-out error; without a
         guide it is twice the square root of the rows, up to 100.
     dml_algorithm : learner, default=None
-        The metric learner, ours or pydml's, of which a copy is fitted on the encoded
-        rows and taken as it is. None is :class:`CMOML`, joined with the columns' own
-        distance so that cases also look like the sample.
+        The metric learner, from this package or pydml, that selects the cases. A copy
+        is fitted on the encoded rows. None combines :class:`CMOML` with a weighted
+        Euclidean distance, so that the cases also resemble the sample column by column.
     encoder : transformer, "auto" or None, default="auto"
         Turns X into numbers. "auto" is :class:`TableEncoder`, and None takes X as it
         is. Sparse output of over 300 columns is reduced to a ridge score and 50
         singular vectors. With a text vectorizer, X may be a single column of texts.
     guide : regressor, "auto", "additive" or None, default="auto"
-        The score. "additive" is a sum of one curve a column, which :meth:`effects`
-        gives in full. "auto" adds a kernel score for what columns do together. A
-        regressor of ``class_scores_`` takes the place of both, and is fitted six times
-        to score the training rows out of fold. None is plain votes.
+        The score model. "additive" is a sum of one curve for each column, which
+        :meth:`effects` gives in full. "auto" adds a kernel model of the interactions
+        between columns. Any regressor can be used instead: it learns to predict
+        ``class_scores_``, and is fitted six times, to score the training rows out of
+        fold. With None, the cases vote without adjustment.
     case_share : float in [0, 1] or "auto", default="auto"
         The cases' share of the probabilities. "auto" picks from 0.5 to 0.9 by held-out
         error; it is 1 without a guide, and 0 under a monotone constraint.
@@ -110,13 +113,13 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     label_order_ : ndarray of shape (n_classes,)
         The classes, lowest first.
     class_scores_ : ndarray of shape (n_classes,)
-        Where each of those stands on the guide's scale: its mid-quantile among the
-        training rows, from 0 to 1.
+        The position of each class on the guide's scale, from 0 to 1: the share of
+        training rows in lower classes, plus half the share of the class itself.
     case_share_ : float
         The cases' share in use.
     thresholds_ : ndarray of shape (n_classes - 1,) or None
         The cuts between the classes on the scale of ``predict_latent``; infinite if the
-        score tells nothing, and None without a guide.
+        score is uninformative, and None without a guide.
     encoder_ : transformer or None
         The fitted encoder.
     dml_algorithm_ : learner
@@ -124,16 +127,17 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     feature_importances_ : ndarray of shape (n_features,)
         Each column's mean absolute contribution to the score, as a share of all.
     ignored_columns_ : list
-        The columns that :class:`TableEncoder` found nothing in. With more than 3,000
+        The columns that are empty, constant or identifiers. With more than 3,000
         columns of numbers, and more than ten for each row, only 600 of them are kept.
     n_neighbors_ : int
         The number of cases in use.
 
     Notes
     -----
-    A cell of a kind that the fit never met, such as a gap in a complete column, moves
-    the probabilities towards the class frequencies by that column's importance. Without
-    a guide, the class frequencies also get the vote of half a case.
+    A kind of value that did not occur in training, such as a missing value in a
+    complete column, moves the probabilities towards the class frequencies, in
+    proportion to that column's importance. Without a guide, the class frequencies also
+    get the vote of half a case.
 
     Examples
     --------
@@ -205,13 +209,13 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         y : array-like of shape (n_samples,)
             Their ordered labels.
         sample_weight : array-like of shape (n_samples,), default=None
-            Multiplies a row's vote and its part in every fitted loss. Only the ratios
-            matter, and a row of weight 0 is absent. The counts of a frequency table
-            give what its rows would give.
+            The weight of each row, in the vote and in every fitted loss. Only the
+            ratios matter, and a row of weight 0 is ignored. A frequency table with its
+            counts as weights gives the same model as the repeated rows.
         groups : array-like of shape (n_samples,), default=None
-            The person, firm or other unit of each row. Whatever is held out is held out
-            by whole groups. By default, copies and near-copies of a row are a group,
-            with a warning.
+            The person, firm or other unit of each row. Rows of one group are always
+            held out together. By default, copies and near-copies of a row form a group,
+            and a warning says so.
 
         Returns
         -------
@@ -220,7 +224,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         """
         if takes_kernel_matrix(self.dml_algorithm):
             raise ValueError(
-                "A precomputed kernel is no table of cases; use OrdinalKNN."
+                "This model needs features. For a precomputed kernel, use OrdinalKNN."
             )
         rng = seeded_generator(self.random_state)
         check_training_pairs(X, y, sample_weight=sample_weight, groups=groups)
@@ -313,7 +317,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         Parameters
         ----------
         X : table of shape (n_queries, n_features), default=None
-            The samples. By default the training rows, each among the other groups.
+            The samples. By default the training rows, each with its own group left out.
 
         Returns
         -------
@@ -367,9 +371,9 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         """Find the fewest, and then the smallest, changes that alter each prediction.
 
         A change is measured in percentiles, and goes to a value that a training row
-        has. The changed row must be like real ones in the columns that are bound to
-        each other, and the prediction must hold at the next few values too. The result
-        is a fact about the model, and no claim about causes.
+        has. In columns that depend on each other, the changed row must resemble real
+        rows. The new prediction must also hold for slightly larger changes. The result
+        describes the model, and says nothing about causes.
 
         Parameters
         ----------
@@ -441,7 +445,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     @property
     def ignored_columns_(self) -> list[Any]:
-        """The columns that the table encoder found nothing in."""
+        """The columns that the model does not use."""
         return getattr(self.encoder_, "ignored_columns_", [])
 
     @cached_property

@@ -65,8 +65,8 @@ def refuse_clashes(
     """Refuse settings under which the constraints could not be honoured."""
     if guide is None and case_share not in ("auto", 1):
         raise ValueError(
-            f"guide=None leaves the cases alone to vote, so case_share={case_share!r} "
-            "cannot hold."
+            f"With guide=None only the cases vote, so case_share={case_share!r} "
+            "is not possible. Remove one of the two arguments."
         )
     if not isinstance(guide, str):
         cause = f'guide={guide!r}; use "auto" or "additive"'

@@ -51,7 +51,8 @@ def fit_metric(
         return learner
     rows = sample_groups(None, training.apart(rng), _LEARNER_ROWS, rng)
     rows = training.with_every_class(rows)
-    # Beside the columns' half, the search was measured to add nothing to its start.
+    # CMOML's search is skipped, because it does not lower the error of the joined
+    # metric.
     is_wide = training.X.shape[1] > max(len(rows), _MOST_WHOLE_FEATURES)
     n_dims = DEFAULT_DIMS if is_wide else None
     learner = CMOML(

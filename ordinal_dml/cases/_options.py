@@ -131,8 +131,8 @@ def _within(bound: Any, encoder: ColumnEncoder, cells: Cells) -> Array:
     for value, state in zip(given, ends.states, strict=True):
         if state < READ and (lists_levels or value is not None):
             raise ValueError(
-                f"bounds for {cells.name!r} hold {value!r}, which is no value of that "
-                "column."
+                f"bounds for {cells.name!r} hold {value!r}, which is not a value of "
+                "that column."
             )
     if lists_levels:
         is_within = np.isin(reading.values, ends.values)

@@ -18,8 +18,8 @@ from .._utils.typing import Array
 
 # Real rows break any rule this often, if only by typing errors.
 _STRAY_SHARE = 0.005
-# A column is bound to those that tell this share of its entropy. With less, or with
-# more of them, loose trends would veto rows that are only uncommon.
+# A column depends on the columns that explain this share of its entropy. With less, or
+# with more of them, loose trends would veto rows that are only uncommon.
 _LEAST_INFORMATION, _MOST_BOUND, _N_BINS = 0.25, 3, 8
 # A regression that leaves less of a column's variance than this is taken for a sum.
 _SUM_RESIDUAL, _LEAST_TERM, _MOST_TERMS = 0.1, 0.02, 100
@@ -35,7 +35,8 @@ _REACH, _NEAR = 2.0, 0.02
 class Layout:
     """Rows as numbers in their own units, NaN where there is none, and as places.
 
-    An ordered cell's place is its percentile. Levels and gaps lie at least 1 apart.
+    An ordered cell's place is its percentile. Levels and missing values are 1 or more
+    apart.
     """
 
     numbers: Array

@@ -150,7 +150,7 @@ def _adjusted(
 def _words(
     model: CaseModel, sample: Rows, score: float, names: Array
 ) -> dict[str, dict[str, float]]:
-    """For each column of prose, return what the score would lose without a word."""
+    """For each free-text column, return the effect of removing each word."""
     found = {}
     for column in model.input.encoders.prose_columns():
         text = sample.table.columns[column].values[0]

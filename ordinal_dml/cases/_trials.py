@@ -129,7 +129,7 @@ class Trials:
             numbers, places = self.freedom.layouts[j]
             each, pick = self.freedom.options[j], picks[j]
             way = np.sign(numbers[pick] - self._own.numbers[0, each.column])
-            is_next = way * (numbers - numbers[pick]) > 0  # never for levels and gaps
+            is_next = way * (numbers - numbers[pick]) > 0  # never for levels or NaN
             nexts = np.flatnonzero(is_next & (np.abs(places - places[pick]) <= reach))
             for option in nexts[np.argsort(way * numbers[nexts])[:n_steps]]:
                 found.append(np.where(np.arange(len(picks)) == j, option, picks))

@@ -74,15 +74,16 @@ class SampleExplanation(SampleRecord):
         The cases' and the score's shares of the probabilities. The class frequencies
         have any that is left.
     case_vote, score_vote : dict
-        The probabilities that each would give alone; None for one without a say.
+        The probabilities that each would give alone; None if its share is 0.
     case_counts : dict
         How many of the neighbours are of each class.
     words : dict
-        For each column of prose, what its most telling words add to the score, each
-        measured by leaving it out.
+        For each free-text column, the words of largest effect on the score. A word's
+        effect is the change in the score when it is removed.
     unread, ignored, hidden : list of str
-        The columns whose cell is of a kind that the fit never met, those that the model
-        never reads, and those that :meth:`redacted` took from the comparables.
+        The columns that hold a kind of value that did not occur in training, those that
+        the model never reads, and those that :meth:`redacted` took from the
+        comparables.
     """
 
     def redacted(self, columns: Data = ()) -> "SampleExplanation":
@@ -122,8 +123,8 @@ class SampleExplanation(SampleRecord):
         Returns
         -------
         dict
-            Keys are strings, a gap is None, and dates are in ISO 8601. Under "totals"
-            are the sums and counts that the page works out.
+            Keys are strings, a missing value is None, and dates are in ISO 8601. Under
+            "totals" are the sums and counts that the page works out.
         """
         return as_json(self) | {"totals": as_json(account_of(self).totals)}
 

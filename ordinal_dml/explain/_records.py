@@ -28,7 +28,7 @@ class Neighbors:
     distances : ndarray of shape (k,) or None
         Their distances; None in an ensemble, whose members each have their own.
     values : ndarray of shape (k, n_features)
-        Their features, as given to ``fit``. In a raw table a gap is None.
+        Their features, as given to ``fit``. In a raw table a missing value is None.
     shares : ndarray of shape (k, n_features) or None
         For a linear map, each feature's share of the squared distance. A row sums to
         1, or to 0 at distance zero. A negative share offsets other differences.
@@ -37,9 +37,10 @@ class Neighbors:
     has_labels : bool
         Whether ``row_labels`` are labels, and not just positions.
     indications : ndarray of shape (k, n_classes)
-        Their ballots, lowest class first. In the case classifier each is the row's
-        class adjusted to the sample; elsewhere it is its own class. ``weights @
-        indications`` plus the sample's ``background`` is its distribution.
+        The probability that each row gives to each class, lowest class first. In the
+        case classifier each is the row's class adjusted to the sample; elsewhere it is
+        its own class. ``weights @ indications`` plus the sample's ``background`` is its
+        distribution.
     """
 
     indices: Array
@@ -81,7 +82,7 @@ class Comparable:
     distance : float or None
         Its learned distance from the sample; None in an ensemble.
     values : ndarray of shape (n_features,)
-        Its cells. A gap and a hidden cell are None.
+        Its cells. Missing and hidden values are None.
     score : float or None
         Its own score, where the model has one.
     adjustments : dict or None
@@ -90,7 +91,7 @@ class Comparable:
     voted : bool
         Whether it had a vote. One that lies beyond the voters is only for comparison.
     weight : float or None
-        Its part of the whole say.
+        Its share of the predicted probabilities.
     indication : dict or None
         The probability that it gives each class, once it is adjusted.
     """

@@ -89,7 +89,7 @@ def panels_of(
         shown = [classifier._table.position_of(name, "columns") for name in asked]
         if not shown or set(shown) - set(ranked):
             raise ValueError(
-                f"columns must name some that the model reads, "
+                f"columns must be among those that the model uses, "
                 f"{[names[j] for j in ranked]}; got {asked}."
             )
     elif len(ranked) > len(shown):

@@ -39,8 +39,8 @@ def plot_classifier(
 
     If a learner reduces wider data to two dimensions, the regions are drawn in its
     plane. Otherwise two columns are shown, with the others at their means. In a raw
-    table the others hold their median or their commonest level, and rows with a gap in
-    one of the two are not drawn.
+    table the others hold their median or their commonest level, and rows with a missing
+    value in either column are not drawn.
 
     Parameters
     ----------

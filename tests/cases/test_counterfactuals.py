@@ -139,7 +139,7 @@ def test_none_above_the_highest_class(model):
         ({"bounds": {"bmi": (30, 20)}}, "'bmi' are empty"),
         ({"bounds": {"occupation": []}}, "'occupation' are empty"),
         ({"bounds": {"bmi": 30}}, r"'bmi' must be \(low, high\)"),
-        ({"bounds": {"smoking": ["pipe"]}}, "'pipe', which is no value"),
+        ({"bounds": {"smoking": ["pipe"]}}, "'pipe', which is not a value"),
         ({"to": "fatal"}, "to must be one of the labels.*'fatal'"),
         ({"direction": "up"}, "direction must be"),
         ({"max_changes": 0}, "max_changes must be"),

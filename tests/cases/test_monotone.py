@@ -107,7 +107,7 @@ def test_a_list_and_a_dict_of_positions_are_the_same(encoder, data):
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"monotonic_cst": {"size": 1}}, "'size', which is no column"),
+        ({"monotonic_cst": {"size": 1}}, "'size', which is not a column"),
         ({"monotonic_cst": {"place": 1}}, "'place', whose cells have no order"),
         ({"monotonic_cst": {"name": 1}}, "'name', whose cells have no order"),
         ({"monotonic_cst": {"flag": 2}}, "1, 0 or -1 for column 'flag'"),

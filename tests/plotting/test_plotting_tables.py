@@ -77,7 +77,7 @@ def test_effects_are_drawn_in_the_tables_own_terms(model):
     )
     cuts = [line.get_ydata()[0] for line in age.lines[1:]]
     assert cuts and np.isin(cuts, model.thresholds_ - 0.5).all()
-    with pytest.raises(ValueError, match="'weight', which is no column"):
+    with pytest.raises(ValueError, match="'weight', which is not a column"):
         plotting.plot_effects(model, ["weight"])
 
 

@@ -247,7 +247,7 @@ def test_another_librarys_model_gets_what_it_can_support(other):
 
 
 def test_bad_input_gets_a_clear_error(model):
-    with pytest.raises(ValueError, match="by names 'sex', which is no column"):
+    with pytest.raises(ValueError, match="by names 'sex', which is not a column"):
         od.report(model, NEW, y_new, by=["sex"])
     with pytest.raises(ValueError, match="500 rows and y has 499"):
         od.report(model, NEW, y_new[1:])

@@ -15,8 +15,8 @@ from ._softmax import softmax_error
 # others.
 Neighbors = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
-# The steps, and the stiffness of the tether to the start. More steps or a slacker tether
-# fit the training rows' noise, which an average over many maps cancels again.
+# The steps, and the stiffness of the tether to the start. More steps or a slacker
+# tether fit the training rows' noise, which an average over many maps cancels again.
 _ALONE, _AVERAGED = (8, 25.0), (15, 5.0)
 # Sets how soft the votes are. Farther is sharper, and gives a rougher error surface.
 _TENTH_NEIGHBOR_DISTANCE = 1.2

@@ -69,8 +69,8 @@ def blends(
 ) -> list[np.ndarray]:
     """Join a direction to others of unit total variance, at a range of weights.
 
-    The training count flatters a direction fitted to few rows, so the fewer rows
-    per feature, the more the others must weigh.
+    The training count overrates a direction fitted to few rows, so the fewer rows per
+    feature, the more the others must weigh.
     """
     direction = direction / ((X @ direction).std() or 1.0)
     least = min(_DISTRUST * np.sqrt(X.shape[1] / len(X)), 1.0)

@@ -28,7 +28,7 @@ from .regressor import fit_regressor, scores_of
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000
 # The kernel score sees only the features of most effect. With fewer rows for each, its
-# distance would fit their noise, and flatter its left-out scores.
+# distance would fit their noise, and make its left-out scores optimistic.
 _ROWS_PER_FEATURE = 25
 # Each pair of these features costs a few passes. With fewer rows, cells would be empty.
 _PAIRED_FEATURES, _LEAST_INTERACTION_ROWS = 6, 2000
