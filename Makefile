@@ -32,7 +32,7 @@ docs: $(VENV)/package $(VENV)/group-docs
 pictures: $(VENV)/package $(VENV)/group-docs
 	mkdir -p build/pictures && cd build/pictures && $(abspath $(RUN)) $(CURDIR)/docs/demo.py
 	cd build/pictures && $(abspath $(RUN)) $(CURDIR)/docs/run_page.py \
-	$(patsubst %,$(CURDIR)/docs/%.md,explanations examples worked_example)
+	$(patsubst %,$(CURDIR)/docs/%.md,distance explanations examples worked_example)
 	cp build/pictures/*.png docs/pictures
 
 benchmark: $(VENV)/benchmark

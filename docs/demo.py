@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from ordinal_dml import ConformalOrdinalClassifier, datasets, metrics, register
 
-print("1. An invented clinic's table, with text and gaps\n")
+print("1. An invented clinic's table, with text and missing values\n")
 X, y = datasets.make_clinic(random_state=0)
 X, X_new, y, y_new = train_test_split(X, y, random_state=0)
 model = ConformalOrdinalClassifier(coverage=0.9).fit(X, y)
@@ -30,14 +29,12 @@ print(f"Accuracy with the Euclidean distance: {knn.score_orig(X_test, y_test):.3
 print(f"Accuracy with CMOML's distance:       {knn.score(X_test, y_test):.3f}")
 
 learner = dml.CMOML(num_dims=2, random_state=0).fit(X, y)
-heights = learner.transform()[:, 1]
 figure = dml.knn_plot(
     X,
     y,
     k=7,
     dml=learner,
     dml_fitted=True,
-    yrange=heights.mean() + 0.6 * np.ptp(heights) * np.array([-1, 1]),
     subtitle="The balance scale in the plane that CMOML learns",
     xlabel="Learned axis 1",
     ylabel="Learned axis 2",

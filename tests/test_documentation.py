@@ -4,7 +4,9 @@ import runpy
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from support import ESTIMATORS
 
 import ordinal_dml as od
@@ -28,8 +30,14 @@ def run(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "command",
-    [["demo.py"], ["run_page.py", ROOT / "docs/examples.md"]],
-    ids=["demo", "page"],
+    [
+        ["demo.py"],
+        *(
+            ["run_page.py", ROOT / "docs" / page]
+            for page in ("examples.md", "distance.md")
+        ),
+    ],
+    ids=["demo", "examples", "distance"],
 )
 def test_the_examples_draw_pictures_that_the_manual_has(command, run, tmp_path):
     run(*command)
@@ -42,7 +50,14 @@ def test_the_examples_draw_pictures_that_the_manual_has(command, run, tmp_path):
 
 def test_the_readmes_examples(run, capsys):
     run("run_page.py", ROOT / "README.md")
-    assert "Similar past cases" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Similar past cases" in printed
+    shown = re.search(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))
+    # Another processor may round differently, and so end the search elsewhere.
+    errors = (
+        re.findall(r": (\S+) classes\n", text)[:2] for text in (printed, shown[1])
+    )
+    assert_allclose(*(np.array(each, dtype=float) for each in errors), atol=0.02)
 
 
 def test_the_recipe_for_mislabelled_rows(run):

@@ -213,6 +213,8 @@ def main() -> None:
         check_archive_is_whole(host)
         run(sys.executable, HERE / "compare.py", "ordinal_dml", cwd=work)
         run(host.python, HERE / "compare.py", "dml", cwd=work)
+        for python, name in (host.python, "dml"), (sys.executable, "ordinal_dml"):
+            print(run(python, HERE / "errors.py", name, cwd=work))
     print("The patched pydml agrees with ordinal_dml at the same settings.")
 
 

@@ -9,8 +9,10 @@ import re
 from tree import Tree, template
 
 _LEARNER = re.compile(r"(?ms)^class \w+\((?:Kernel)?DML_Algorithm\b.*?(?=^class |\Z)")
-_CONSTRUCTOR = re.compile(r"(?s)def __init__\((.*?)\):\s*?\n(.*?)(?=\n    (?:def |@))")
-_START_OF_FIT = re.compile(r'(?s)def fit\([^)]*\):\s*?\n(\s*""".*?""" *\n)?')
+_CONSTRUCTOR = re.compile(
+    r"(?s)def __init__\((.*?)\):[^\n]*\n(.*?)(?=\n    (?:def |@))"
+)
+_START_OF_FIT = re.compile(r'(?s)def fit\([^)]*\):[^\n]*\n(\s*""".*?""" *\n)?')
 _AFTER_SHAPE = re.compile(r"= X\.shape\n\n")
 _ASSIGNMENT = re.compile(r" {8}((?:self\.\w+ = )+)(\w+) *(#.*)?")
 _BASE = "dml/dml_algorithm.py"
