@@ -5,9 +5,8 @@ DATA ?= ../shared/datasets
 CHROMIUM ?= /usr/bin/chromium
 RUN = $(VENV)/bin/python
 SOURCES = setup.py pyproject.toml $(shell find ordinal_dml -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
-COMPILED_TESTS = tests/chains/test_count.py tests/chains/test_properties.py \
-	tests/neighbors tests/storage/test_stored.py
-SOLVER_TESTS = tests/svor/test_mcvsvor.py
+COMPILED_TESTS = tests/chains/test_count.py tests/svor/test_mcvsvor.py \
+	tests/neighbors tests/storage
 
 .PHONY: demo test test-browser test-clang test-one-lane test-windows test-arm test-versions sanitize
 .PHONY: lint docs pictures benchmark benchmark-raw upstream wheel
@@ -53,14 +52,14 @@ test-clang: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
 # Every branch that MSVC compiles, since it has no generic vectors.
 test-one-lane: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
 	CPPFLAGS=-DORDINAL_DML_ONE_LANE .ci/from_archive $(abspath $(RUN)) one_lane \
-	$(COMPILED_TESTS) tests/test_documentation.py tests/pydml/test_upstream.py
+	$(COMPILED_TESTS) tests/chains/test_properties.py tests/test_documentation.py tests/pydml/test_upstream.py
 
 # These two need system packages, and say which.
 test-windows: $(VENV)/tools $(VENV)/group-release
 	.ci/cross $(abspath $(RUN)) windows tests --pyargs ordinal_dml
 
 test-arm: $(VENV)/tools $(VENV)/group-release
-	.ci/cross $(abspath $(RUN)) arm $(COMPILED_TESTS) $(SOLVER_TESTS) -k "not pydml"
+	.ci/cross $(abspath $(RUN)) arm $(COMPILED_TESTS) -k "not pydml"
 
 sanitize: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
 	.ci/sanitize $(abspath $(RUN))

@@ -24,6 +24,9 @@ ESTIMATORS = [*LEARNERS, *VOTERS]
 ON_NUMBERS = [cls for cls in ESTIMATORS if cls is not od.OrdinalCaseClassifier]
 KERNEL_LEARNERS = [od.KCMOML, od.KMCVSVOR, od.KODML]
 WITHOUT_PYDML = "import sys; sys.modules['dml'] = None\n"
+needs_loky = pytest.mark.skipif(
+    "WINEPREFIX" in os.environ, reason="joblib's own worker processes hang under Wine"
+)
 
 _QUICK = {
     od.CMOML: {"max_iter": 4},

@@ -138,6 +138,11 @@ def evaluate(
         *PARTS,
     ):
         scores["log_loss"] = _log_loss(model, X_test, y_test)
+    if method in CHAIN_LEARNERS:
+        scores |= _of_the_distance(model, y, X_test, y_test)
+        if not seed and not fold:
+            other = contender(method, suite, seed + 1).fit(X, y)
+            scores["kept"] = _shared_neighbors(model, other, X_test[:_N_STEADY_ROWS])
     if suite == "tocuco" and hasattr(model, "penalty"):
         balanced = model.set_params(penalty="balanced").predict(X_test)
         scores["balanced_amae"] = macro_rank_mae(
@@ -145,11 +150,6 @@ def evaluate(
         )
     if suite == "ordinal" and method in ("cmoml", "cmoml_de"):
         scores["chains"] = model.dml_algorithm_.metadata()["final_objective"]
-    if method in CHAIN_LEARNERS:
-        scores |= _of_the_distance(model, y, X_test, y_test)
-        if not seed and not fold:
-            other = contender(method, suite, seed + 1).fit(X, y)
-            scores["kept"] = _shared_neighbors(model, other, X_test[:_N_STEADY_ROWS])
     return {name: round(value, 5) for name, value in scores.items()}
 
 

@@ -205,7 +205,9 @@ def main() -> None:
             sys.exit(f"The series adds {total:,} lines.")
         print(f"All together: {total:,} lines", flush=True)
         host.build(patches)
-        host.call("-m", "pytest", "-qn2", *(t for p in patches for t in new_tests(p)))
+        host.call(
+            "-m", "pytest", "-q", "-n2", *(t for p in patches for t in new_tests(p))
+        )
         # What now misses the limit gets all the time that it needs.
         doubtful = passed_first - host.passed(own_tests, options.seconds)
         if doubtful and (broken := doubtful - host.passed(sorted(doubtful))):

@@ -36,6 +36,7 @@ def supervised_start(
         features.candidates,
         lambda rows, maps: problem.of_rows(rows).counter().totals(run.team, maps),
         neighbors,
+        rng=run.rng if run.settings.is_averaged else None,  # members should differ
         map_tasks=run.team.map,
         out_of_time=run.progress.out_of_time,
         is_averaged=run.settings.is_averaged,

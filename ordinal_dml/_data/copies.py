@@ -28,13 +28,13 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
     """Group the copies and near-copies among these rows, with a warning; else None."""
     if not columns or len(rows) < _LEAST_DISTINCT:
         return None
-    columns, own_codes = [column[rows] for column in columns], codes[rows]
+    columns, own_codes = _of_rows(columns, rows), codes[rows]
     least, places = max(_LEAST_COPIES * len(rows), _EXCESS), np.arange(len(rows))
     twins = first_twins(columns, len(rows), least)
     distinct = np.flatnonzero(twins == places)
     if len(distinct) < _LEAST_DISTINCT:
         return None
-    near = near_twins([each[distinct] for each in columns], own_codes[distinct])
+    near = near_twins(_of_rows(columns, distinct), own_codes[distinct])
     if near is not None:
         twins = distinct[near][np.searchsorted(distinct, twins)]
     elif not _are_copies(twins, columns, own_codes):
@@ -49,6 +49,11 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
     groups = np.arange(len(codes))
     groups[rows] = rows[twins]
     return pd.factorize(groups)[0]
+
+
+def _of_rows(columns: list[Array], rows: Array) -> list[Array]:
+    """Take these ascending rows, without a copy if they are all."""
+    return columns if len(rows) == len(columns[0]) else [c[rows] for c in columns]
 
 
 def _are_copies(twins: Array, columns: list[Array], codes: Array) -> bool:

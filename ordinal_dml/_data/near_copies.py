@@ -20,6 +20,8 @@ _JUDGED_ROWS = 300
 _DISAGREEMENT, _EXCESS = 0.4, 3
 # The least evidence of that, in standard errors.
 _LEAST_EVIDENCE = 3.0
+# A large table is searched in full only if this many of its rows show near-copies.
+_SLAB_ROWS = 20_000
 # Fewer clumps than this are small classes that lie well apart.
 _LEAST_GROUPS_PER_CLASS = 3
 # More columns, and more mixtures of them, place the rows more truly and take longer.
@@ -34,6 +36,10 @@ def near_twins(columns: list[Array], codes: Array) -> Array | None:
     """
     columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
     rng, rows = np.random.default_rng(0), np.arange(len(codes))
+    if len(rows) > 2 * _SLAB_ROWS:
+        slab = _slab(columns, rng)
+        if near_twins([column[slab] for column in columns], codes[slab]) is None:
+            return None
     judged = rows[subsample_rows(len(rows), _JUDGED_ROWS)]
     index = _index(columns, rng)
     sizes, neighbors = _clumps(index, judged)
@@ -54,6 +60,14 @@ def near_twins(columns: list[Array], codes: Array) -> Array | None:
     if found.max() < _LEAST_GROUPS_PER_CLASS * len(np.unique(codes)):
         return None
     return np.unique(found, return_index=True)[1][found]
+
+
+def _slab(columns: list[Array], rng: np.random.Generator) -> Array:
+    """Return rows that are adjacent in the finest column, as near-copies are."""
+    some = subsample_rows(len(columns[0]), _SLAB_ROWS // 10)
+    finest = max(columns, key=lambda column: len(pd.unique(column[some])))
+    first = (len(finest) - _SLAB_ROWS) // 2
+    return np.argsort(_numbers(finest, rng), kind="stable")[first : first + _SLAB_ROWS]
 
 
 def _index(columns: list[Array], rng: np.random.Generator) -> NeighborIndex:

@@ -25,6 +25,7 @@ from .._nested.fitted_labels import fitted_scale
 from .._nested.parts import children, held_estimators, is_search
 from .._utils.typing import Array, Data
 from .._utils.warn import muted
+from .._voting.base import CaseBasedClassifier
 from .._voting.votes import Queries
 from ..conformal import ConformalOrdinalClassifier
 
@@ -102,11 +103,19 @@ class Subject:
 
     def answers(self, X: Data, scale: Array, *, in_full: bool = True) -> Answers:
         """Ask the model about these rows; ``in_full`` adds intervals and novelty."""
-        predicted = positions_of(scale, label_values(self.model.predict(X)))
-        with muted():  # the model has said what it has to say of them
-            shares = intervals = novelty = None
-            if hasattr(self.model, "predict_proba"):
-                shares = RankedClassifier(self.model, scale, False).distribution(X)
+        model, ranked = self.model, RankedClassifier(self.model, scale, False)
+        shares = intervals = novelty = None
+        if (
+            getattr(type(model), "predict", None) is CaseBasedClassifier.predict
+        ):  # one search gives both
+            own = model._distribution(X)
+            predicted = positions_of(scale, model.label_order_[model._decide(own)])
+            shares = ranked.in_order(own, model.label_order_)
+        else:
+            predicted = positions_of(scale, label_values(model.predict(X)))
+        with muted():  # the model has already given its warnings about these rows
+            if shares is None and hasattr(model, "predict_proba"):
+                shares = ranked.distribution(X)
             if in_full and self.conformal is not None:
                 intervals = self._intervals(shares, scale)
             if in_full and hasattr(self.last, "novelty") and self.holds_rows:

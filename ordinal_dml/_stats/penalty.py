@@ -50,6 +50,8 @@ def try_penalties(
             hold_out.residuals(path, place),
             residuals,
         )
+        if best == place:  # two routes to one fit would differ by rounding
+            found[1] = residuals
         return best, residuals
 
     best = fit_ridge(X, target, weights, choose=choose, relative_penalties=_PENALTIES)

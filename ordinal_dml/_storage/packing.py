@@ -66,8 +66,9 @@ def zone_name(zone: Any) -> str | None:
     if (offset := zone.utcoffset(None)) is not None:
         return str(datetime.timezone(offset))
     # dateutil shows the zone's file, as in tzfile('/usr/share/zoneinfo/Europe/Paris').
-    name = re.sub(r"tzfile\('(?:.*zoneinfo/)?(.*)'\)", r"\1", str(zone))
-    return name if "(" not in name and not name.startswith("/") else "UTC"
+    path = re.sub(r"\\+", "/", str(zone))
+    name = re.sub(r"tzfile\('(?:.*zoneinfo/)?(.*)'\)", r"\1", path)
+    return "UTC" if re.search(r"^/|[(:]", name) else name
 
 
 def _mapped(function: Callable[[Any], Any], value: Any) -> Any:

@@ -71,6 +71,13 @@ class Panels:
     cuts: dict[str, float]
     caption: str
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Open a report of format 4, whose lines were a dict and had no bands."""
+        if isinstance(lines := state["lines"], dict):
+            state["titles"] = list(lines)
+            state["lines"] = [f.assign(low=np.nan, high=np.nan) for f in lines.values()]
+        vars(self).update(state)
+
 
 def panels_of(
     classifier: Any,

@@ -177,3 +177,11 @@ def test_the_encoder_learns_from_words_in_their_declared_order():
     words = ["poor", "fair", "good", "best"]
     found = od.TableEncoder(label_order=words).fit_transform(table, np.take(words, y))
     assert_allclose(found, od.TableEncoder().fit_transform(table, y))
+
+
+def test_near_copies_are_found_in_a_large_table():
+    rng = np.random.default_rng(0)
+    people = rng.permutation(np.arange(21_000).repeat(2))
+    rows = rng.normal(size=(21_000, 4))[people] + rng.normal(0, 1e-3, (42_000, 4))
+    with pytest.warns(UserWarning, match=r"2\d,\d+ of the 42,000 rows are near-copies"):
+        od.OrdinalKNN(3).fit(rows, people % 3)

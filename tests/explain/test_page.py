@@ -146,7 +146,7 @@ def test_the_witnesses_and_their_shares_give_the_probabilities(model):
         n_disagreeing += len(medians) == 2
         for label, count in case.case_counts.items():
             assert count == (case.neighbors.classes == label).sum()
-            assert not count or f"{count} of stage “{label}”" in page_text(case)
+            assert not count or f"“{label}” ({count})" in page_text(case)
     assert n_disagreeing
 
 

@@ -1,6 +1,7 @@
 """After register(), pydml's tuners know our scores, and its learners scikit-learn."""
 
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.pipeline import make_pipeline
-from support import WORDS, run_python
+from support import WORDS, needs_loky, run_python
 
 import ordinal_dml as od
 from ordinal_dml import plotting
@@ -135,6 +136,8 @@ def test_a_map_with_an_imaginary_part_is_refused(dml):
 @pytest.mark.parametrize("name", STARTED)
 def test_the_identity_as_a_matrix_is_the_euclidean_start(name, dml):
     start = np.eye(3, 20 if name == "KLMNN" else 3)
+    if name == "NCA" and sys.platform == "win32":
+        pytest.skip("pydml's NCA needs a C long of 64 bits")
     settings = {"max_iter": 2} | ({"supervised": True} if name == "LSI" else {})
     fitted = []
     for given in (start, "euclidean"):
@@ -164,6 +167,7 @@ def test_a_repaired_learner_arrives_repaired_in_a_new_process(dml, tmp_path):
     )
 
 
+@needs_loky
 def test_a_search_over_a_pydml_learner_is_the_same_in_worker_processes(dml):
     model, grid = od.OrdinalKNN(5, dml.ANMM()), {"dml_algorithm__num_dims": [1, 2]}
     here, there = (

@@ -85,7 +85,10 @@ def test_each_figure_agrees_with_another_calculation(model):
     )
 
     lines = found.subgroups.set_index(["column", "value"])
-    assert list(lines) == ["rows", "rank_mae", "bias", "coverage"]
+    assert list(lines) == [
+        *("rows", "rank_mae", "low", "high"),
+        *("bias", "bias_low", "bias_high", "coverage"),
+    ]
     assert lines.loc["bmi"].rows.sum() == lines.loc["smoking"].rows.sum() == 500
     for key, marks in {
         ("smoking", "never"): NEW.smoking == "never",
@@ -93,8 +96,9 @@ def test_each_figure_agrees_with_another_calculation(model):
         lines.index[-5]: NEW.bmi <= NEW.bmi.quantile(0.25, "lower"),
     }.items():
         own = marks.to_numpy()[rows]
-        means = [each[own].mean() for each in (errors, predicted - true, covered)]
-        assert lines.loc[key].tolist() == pytest.approx([marks.sum(), *means])
+        means = [each[own].mean() for each in (errors, expected - true, covered)]
+        figures = lines[["rows", "rank_mae", "bias", "coverage"]].loc[key]
+        assert figures.tolist() == pytest.approx([marks.sum(), *means])
     assert found.drift["shift"]["age"] == pytest.approx(
         ks_2samp(X.age, NEW.age.iloc[rows]).statistic
     )

@@ -161,3 +161,8 @@ def test_an_explanation_of_format_2_keeps_its_plain_weights_privately():
     assert "first shifted weight" in " ".join(str(again).split())
     assert "plain_weight" not in again.to_frame()
     assert "plain_weights" not in json.dumps(again.to_dict())
+
+
+def test_a_report_of_format_4_still_gives_its_page():
+    report = pickle.loads((DATA / "report_4.pickle").read_bytes())
+    assert "smoking" in report.to_html() and len(report.subgroups) == 3

@@ -9,7 +9,7 @@ import pytest
 import sklearn
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
-from support import ESTIMATORS, output, quick, run_python
+from support import ESTIMATORS, needs_loky, output, quick, run_python
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 import ordinal_dml as od
@@ -120,6 +120,7 @@ def test_fits_in_forked_workers_after_fits_in_the_parent():
     )
 
 
+@needs_loky
 def test_nested_in_a_parallel_search(data):
     model = od.OrdinalKNN(7, quick(od.CMOML, n_jobs=-1), n_jobs=-1)
     serial, parallel = (
@@ -131,7 +132,9 @@ def test_nested_in_a_parallel_search(data):
     assert_array_equal(serial["mean_test_score"], parallel["mean_test_score"])
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize(
+    "backend", [pytest.param("loky", marks=needs_loky), "threading"]
+)
 def test_workers_share_the_cores(backend, monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     counts = joblib.Parallel(2, backend=backend)(

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._stats.axes import with_rows
 from ..._stats.ridge import class_quantiles, fit_ridge
-from ..._stats.sampling import subsample_rows
+from ..._stats.sampling import sample_rows, subsample_rows
 from .refine import Neighbors, refine
 
 # From nearly the regression's direction alone, to nearly the plain distance.
@@ -29,15 +29,18 @@ def best_start(
     candidates: list[np.ndarray],
     count: Callable[[np.ndarray, np.ndarray], np.ndarray],
     neighbors: Neighbors,
+    rng: np.random.Generator | None = None,
     **options: Any,
 ) -> np.ndarray:
     """Take the candidate with most chains on a sample of the rows, and refine it.
 
-    The sample is not random, so that all seeds search from the same start.
+    Without ``rng`` the sample is fixed, so that all seeds search from the same start.
     ``count(rows, maps)`` gives the chains among those rows under each map. The
     ``options`` are those of ``refine``.
     """
     rows = np.arange(len(X))[subsample_rows(len(X), _START_ROWS)]
+    if rng is not None:
+        rows = sample_rows(len(X), _START_ROWS, rng)
     best = candidates[count(rows, np.array(candidates)).argmax()]
     return refine(X[rows], ranks[rows], weights[rows], best, neighbors, **options)
 

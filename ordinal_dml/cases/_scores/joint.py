@@ -58,12 +58,16 @@ class VoteScore:
     """Stands in where ``guide`` is None: the mean class score of the cases."""
 
     curves = None
+    # Many rows tie in this score. Unrounded, as in earlier formats, the last bit would
+    # decide their order, and so which of them a Shapley value starts from.
+    decimals: int | None = None
 
     def joint_features(self, n_features: int) -> Array:
         return np.ones(n_features, dtype=bool)
 
     def scores(self, queries: Queries, base: CaseBase) -> Array:
-        return base.cases.tally(base.votes(queries)) @ base.cases.class_scores
+        scores = base.cases.tally(base.votes(queries)) @ base.cases.class_scores
+        return scores if self.decimals is None else scores.round(self.decimals)
 
 
 @stored_as("linked guide")
