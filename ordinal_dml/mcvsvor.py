@@ -408,7 +408,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         self._store_decision(optimum, training.labels)
         self._store_probabilities(model, calibrated_link(model, rows, classes, ridge))
         self.L_ = settings.dims.fitted(model.L, X, rows, mapping)
-        left_out = ridge and left_out_positions(model, self.L_, training, rows, ridge)
+        left_out = None
+        if ridge is not None:
+            left_out = left_out_positions(model, self.L_, training, rows, ridge)
         self._store_kernel(mapping, left_out)
         self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
         return self

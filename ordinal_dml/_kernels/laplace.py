@@ -102,7 +102,8 @@ class LearnedKernel:
 
     def read_columns(self) -> Array:
         """List the columns on which it depends."""
-        is_read = np.column_stack([term.projection for term in self.terms]).any(axis=1)
+        projections = np.column_stack([term.projection for term in self.terms])
+        is_read = np.count_nonzero(projections, axis=1) > 0
         if self.trend is not None:
             is_read = is_read[:-1] | (self.trend != 0)
         return (

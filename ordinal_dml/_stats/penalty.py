@@ -40,7 +40,7 @@ def try_penalties(
     X: Array, target: Array, weights: Array, hold_out: HoldOut, usual: float
 ) -> PenaltyTrial:
     """Fit on standardised columns, which are overwritten."""
-    found = []
+    found: list[Array] = []
 
     def choose(path: RidgePath) -> tuple[int, Array]:
         place = min(int(np.searchsorted(path.penalties, usual)), len(_PENALTIES) - 1)

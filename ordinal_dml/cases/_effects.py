@@ -36,7 +36,7 @@ def effects_of(
         grid = table.take(chosen)
         encoded, shares = model.rows(grid), np.bincount(nearest, weights)
         effects = attribution.partial_dependence(column, encoded, shares)
-        slope = margins = np.nan
+        slope, margins = np.nan, np.full(len(effects), np.nan)
         if bands is not None:
             slope = bands.link.slope
             errors = bands.errors(_one_column_varied(model, encoded, column), shares)

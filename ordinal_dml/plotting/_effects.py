@@ -280,7 +280,7 @@ def _draw_scale(ax: Axes, lines: pd.DataFrame, kind: str) -> None:
             ax.xaxis.set_major_formatter(_short_number)
 
 
-def _short_number(value: float, _: int) -> str:
+def _short_number(value: float, _: float) -> str:
     """Write 20000 as 20k, but 0.1 as it is."""
     return EngFormatter(sep="")(value) if abs(value) >= 1000 else f"{value:g}"
 

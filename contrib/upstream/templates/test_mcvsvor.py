@@ -2,9 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dml import MCVSVOR, MultiDML_kNN
-from numpy.testing import assert_allclose
 from sklearn.base import clone
-from sklearn.svm import SVC
 
 
 @pytest.mark.parametrize("constraints", ["explicit", "implicit"])
