@@ -35,10 +35,10 @@ def store_arguments(tree: Tree) -> None:
         'getattr(self, "kernel", None) == "precomputed"',
     )
     tree.substitute(_BASE, r"    @property\s+def _pairwise", _SET_KERNEL + r"\n\g<0>")
+    exported = re.findall(r"(?m)^from \.(\w+) ", tree.read("dml/__init__.py"))
     for path in sorted((tree.root / "dml").glob("*.py*")):
         name = f"dml/{path.name}"
-        is_exported = f"\nfrom .{path.stem} " in tree.read("dml/__init__.py")
-        if is_exported and (path.suffix == ".pyx" or path.name == "base.py"):
+        if path.stem in exported and (path.suffix == ".pyx" or path.name == "base.py"):
             text = tree.read(name)
             line_end = "\r\n" if "\r\n" in text else "\n"
             stored = _LEARNER.sub(

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import sys
 from pathlib import Path
 
 VENDORING = Path(__file__).parents[2] / "contrib/upstream/vendoring.py"
@@ -11,14 +12,6 @@ def test_it_imports_only_numpy_and_scipy():
     vendor = runpy.run_path(str(VENDORING))["vendor"]
     files = vendor("_chains/search/start.py") | vendor("_chains/search/evolution.py")
     imported = re.findall(r"(?m)^(?:from|import) (\w+)", "\n".join(files.values()))
-    standard = {
-        "__future__",
-        "collections",
-        "dataclasses",
-        "functools",
-        "libc",
-        "libcpp",
-        "threading",
-    }
+    standard = {*sys.stdlib_module_names, "libc", "libcpp"}
     assert set(imported) - standard == {"numpy", "scipy"}
     assert sum(text.count("\n") for text in files.values()) < 800

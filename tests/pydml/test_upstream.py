@@ -25,7 +25,7 @@ SHAPE = {
     "requirements.txt": "scipy\nnumpydoc",
     "CHANGELOG.md": "### Added\n"
     + "- a\n" * 5
-    + "\n### Fixed\n"
+    + "\n### Changed\n- d\n\n### Fixed\n"
     + "".join(f"- b{i}\n" for i in range(9))
     + "\n## Old\n### Added\n- c\n",
     "dml/__init__.py": "from .lda import LDA\n",
