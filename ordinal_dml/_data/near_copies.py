@@ -10,9 +10,11 @@ from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
 
-# A row's near-copies are at most this many, and the next row is this many times farther
-# away. A smaller gap would find looser visits, and more clumps that chance has made.
-_MOST_NEAR_COPIES, _GAP = 15, 3.0
+# A row has at most this many near-copies.
+_MOST_NEAR_COPIES = 15
+# The next row is so many times farther away; a table gets the first gap that passes the
+# tests. A narrower gap would find looser visits, but also group merely similar rows.
+_GAPS = 2.0, 3.0
 # A look at this many rows tells whether a table has any.
 _JUDGED_ROWS = 300
 # Near-copies disagree on their class at most this often, as a share of how often the
@@ -29,37 +31,56 @@ _MOST_COLUMNS, _MOST_DIMS = 500, 24
 
 
 def near_twins(columns: list[Array], codes: Array) -> Array | None:
-    """Return the first near-copy of each of these distinct rows; None if none has any.
-
-    Among few columns chance makes clumps too, and in a coarse table the levels do. So
-    the clumps must share their class, and be rare once the columns are shuffled.
-    """
+    """Return the first near-copy of each distinct row; None if no row has any."""
     columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
     rng, rows = np.random.default_rng(0), np.arange(len(codes))
     if len(rows) > 2 * _SLAB_ROWS:
         slab = _slab(columns, rng)
         if near_twins([column[slab] for column in columns], codes[slab]) is None:
             return None
-    judged = rows[subsample_rows(len(rows), _JUDGED_ROWS)]
     index = _index(columns, rng)
-    sizes, neighbors = _clumps(index, judged)
-    clumped, own = np.flatnonzero(sizes), codes[judged]
-    inside = codes[neighbors[clumped, 0]] != own[clumped]
-    outside = codes[neighbors[clumped, sizes[clumped]]] != own[clumped]
-    evidence = (outside.sum() - inside.sum()) / np.sqrt((inside != outside).sum() or 1)
-    if evidence < _LEAST_EVIDENCE or inside.sum() > _DISAGREEMENT * outside.sum():
+    least_gap = _least_gap(index, columns, codes, rng)
+    if least_gap is None:
         return None
-    shuffled = _index([rng.permutation(column) for column in columns], rng)
-    if _EXCESS * np.count_nonzero(_clumps(shuffled, judged)[0]) > len(clumped):
-        return None
-
-    sizes, neighbors = _clumps(index, rows)
+    gaps, sizes, neighbors = _clumps(index, rows)
+    sizes[gaps < least_gap] = 0
     members, places = np.nonzero(np.arange(neighbors.shape[1]) < sizes[:, np.newaxis])
     links = np.ones(len(members)), (members, neighbors[members, places])
     found = connected_components(coo_array(links, (len(rows),) * 2), directed=False)[1]
     if found.max() < _LEAST_GROUPS_PER_CLASS * len(np.unique(codes)):
         return None
     return np.unique(found, return_index=True)[1][found]
+
+
+def _least_gap(
+    index: NeighborIndex, columns: list[Array], codes: Array, rng: np.random.Generator
+) -> float | None:
+    """Return the narrowest gap that sets near-copies apart; None if no gap does.
+
+    Among few columns chance makes clumps too, and in a coarse table the levels do. So
+    the clumps must share their class, and be rare once the columns are shuffled.
+    """
+    judged = np.arange(len(codes))[subsample_rows(len(codes), _JUDGED_ROWS)]
+    gaps, sizes, neighbors = _clumps(index, judged)
+    disagrees = codes[neighbors] != codes[judged, np.newaxis]
+    inside, outside = disagrees[:, 0], disagrees[np.arange(len(judged)), sizes]
+    candidates = [
+        gap for gap in _GAPS if _agree_more(inside[gaps >= gap], outside[gaps >= gap])
+    ]
+    if not candidates:
+        return None
+    shuffled = _index([rng.permutation(column) for column in columns], rng)
+    by_chance = _clumps(shuffled, judged)[0]
+    for gap in candidates:
+        if _EXCESS * np.sum(by_chance >= gap) <= np.sum(gaps >= gap):
+            return gap
+    return None
+
+
+def _agree_more(inside: Array, outside: Array) -> bool:
+    """Tell whether rows disagree far less within their clump than just beyond it."""
+    evidence = (outside.sum() - inside.sum()) / np.sqrt((inside != outside).sum() or 1)
+    return evidence >= _LEAST_EVIDENCE and inside.sum() <= _DISAGREEMENT * outside.sum()
 
 
 def _slab(columns: list[Array], rng: np.random.Generator) -> Array:
@@ -92,8 +113,14 @@ def _numbers(column: Array, rng: np.random.Generator) -> Array:
     )
 
 
-def _clumps(index: NeighborIndex, rows: Array) -> tuple[Array, Array]:
-    """Return how many neighbours lie before each row's last gap, and the neighbours."""
+def _clumps(index: NeighborIndex, rows: Array) -> tuple[Array, Array, Array]:
+    """Return each row's gap, how many neighbours lie before it, and the neighbours.
+
+    A gap is the ratio of two successive distances. A clump ends at the widest gap, or
+    at a later one that is wide too, since a visit may have closer copies of its own.
+    """
     distances, neighbors = index.query_others(rows, _MOST_NEAR_COPIES + 1)
-    is_gap = (distances[:, 1:] > _GAP * distances[:, :-1]) & (distances[:, :-1] > 0)
-    return (is_gap * np.arange(1, distances.shape[1])).max(axis=1), neighbors
+    ratios = distances[:, 1:] / np.where(distances > 0, distances, np.inf)[:, :-1]
+    gaps = np.minimum(ratios.max(axis=1), _GAPS[-1])
+    is_gap = ratios >= gaps[:, np.newaxis]
+    return gaps, (is_gap * np.arange(1, distances.shape[1])).max(axis=1), neighbors

@@ -92,8 +92,10 @@ def test_novelty_is_even_for_new_people():
 
 def test_auto_sizes_are_not_fooled_by_a_persons_own_rows():
     model = od.OrdinalKNN("auto")
-    assert model.fit(X, y).n_neighbors_ <= 7
+    assert model.fit(X, y, groups=range(len(X))).n_neighbors_ <= 7
     assert model.fit(X, y, groups=PEOPLE).n_neighbors_ >= 30
+    with pytest.warns(UserWarning, match="near-copies"):
+        assert model.fit(X, y).n_neighbors_ >= 30
 
 
 def test_intervals_cover_new_people():

@@ -40,6 +40,16 @@ def test_repeats_do_not_make_the_probabilities_overconfident(cls, kind):
     assert P.max(axis=1).mean() - np.mean(P.argmax(axis=1) == y_new) < 0.12
 
 
+@pytest.mark.parametrize(("n_columns", "spread"), [(6, 0.1), (12, 0.2), (30, 0.2)])
+def test_visits_that_differ_visibly_do_not_make_it_overconfident(n_columns, spread):
+    rng, visits = np.random.default_rng(5), np.arange(200).repeat(3)
+    people = rng.normal(size=(1700, n_columns))
+    labels = equal_frequency_labels(people[:, :2].sum(axis=1) + rng.normal(size=1700))
+    rows = people[visits] + rng.normal(0, spread, (600, n_columns))
+    P = od.OrdinalCaseClassifier().fit(rows, labels[visits]).predict_proba(people[200:])
+    assert P.max(axis=1).mean() - np.mean(P.argmax(axis=1) == labels[200:]) < 0.12
+
+
 def test_small_classes_that_lie_apart_are_not_near_copies():
     codes = np.arange(36) % 3
     rows = codes[:, np.newaxis] + np.random.default_rng(0).normal(0, 0.02, (36, 3))
