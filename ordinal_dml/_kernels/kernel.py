@@ -32,7 +32,7 @@ KERNEL_RULES = {
     "n_landmarks": integer(1) | one_of("auto") | NONE,
 }
 # Smaller blocks stay in a faster cache, and make threads wait more for the interpreter.
-BLOCK_VALUES = 2**18
+BLOCK_VALUES = 2**16
 # Relative to the largest. Keeping smaller ones would magnify rounding.
 _NEGLIGIBLE_EIGENVALUE = 1e-10
 # Keeps a learned kernel positive definite where two landmarks nearly coincide.

@@ -19,6 +19,8 @@ MAX_ITER = 2000
 SMALLEST_GAP = 1e-10
 # A start from every 8th row is near enough to save most steps on all rows.
 _THINNING = 8
+# So few terms cost the interior point method less than more Newton steps would.
+_TERMS_PER_UNKNOWN = 10
 _NARROWEST_BAND = 1e-5
 _MAX_NEWTON_STEPS = 30
 _MAX_INTERIOR_STEPS = 400
@@ -43,7 +45,7 @@ class _LinearSolver:
 
     def solve(self) -> Solution:
         start, band = np.zeros(self.size), np.inf
-        if self.hinges.n_terms >= 40 * self.size:
+        if self.hinges.n_terms >= _TERMS_PER_UNKNOWN * self.size:
             band = 2 * self._approach(self.Z, self.hinges, start, final=True)
             # Newton may leave a threshold so far off that the terms in its band cannot
             # balance it. At its best place they always can.
@@ -73,7 +75,8 @@ class _LinearSolver:
             thinned, rows = hinges.thinned(_THINNING)
             band = self._approach(Z[rows], thinned, point, final=False)
         problem = SmoothedProblem(Z, hinges, point)
-        few_enough = max(10 * self.size, hinges.n_terms / 200) * (1 if final else 4)
+        few_enough = max(_TERMS_PER_UNKNOWN * self.size, hinges.n_terms / 200)
+        few_enough *= 1 if final else 4
         while True:
             last = False
             for _ in range(_MAX_NEWTON_STEPS):
