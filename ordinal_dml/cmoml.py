@@ -104,7 +104,8 @@ class CMOML(NestedLearnerMixin, Learner):
     neighborhood_sizes_ : ndarray of shape (n_samples,)
         The size of each training row's neighbourhood.
     history_ : ndarray of shape (n_generations,)
-        The number of chains after each generation, in the sample used by the search.
+        The number of chains after each generation, in the sample used by the search,
+        and before the residual is added.
     feature_importances_ : ndarray of shape (n_features,)
         How far the samples move in the learned space when a column is shuffled, as the
         mean squared distance. The values sum to 1, and are computed on first use.

@@ -86,13 +86,13 @@ def _table(
         )
         for i, label in enumerate(neighbors.classes.tolist()[:n_cases])
     ]
-    which = "all" if len(cases) == len(neighbors) else "the first few"
+    which = "All" if len(cases) == len(neighbors) else "The first few"
     shown = (
         "" if len(columns) == len(sample.values) else ", in the most telling columns"
     )
     return CaseTable(
         f"{metric.capitalize()} neighbours",
-        f"These are {which} of them{shown}.",
+        f"{which} neighbours are shown{shown}.",
         list(figures),
         [words.names[j] for j in columns],
         [top, *cases],

@@ -149,6 +149,7 @@ def draw_panels(panels: Panels, new_figure: Callable[..., Figure]) -> Array:
                 va="top",
                 fontsize=8,
                 color="0.35",
+                bbox={"facecolor": ax.get_facecolor(), "linewidth": 0, "pad": 1},
             )
         is_last = place % abreast == abreast - 1 or place == count - 1
         _draw_cuts(ax, {k: v for k, v in cuts.items() if low <= v <= high}, is_last)

@@ -77,6 +77,9 @@ def plot_metric(model: Any, *, ax: Axes | None = None) -> Axes:
 def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the chain count of each generation of a search.
 
+    The search counts chains under the learned map alone. The result and the start are
+    counted with the residual, so their lines can lie below the search's.
+
     Parameters
     ----------
     model : fitted CMOML or KCMOML, or a classifier that holds one
