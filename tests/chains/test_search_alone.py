@@ -5,9 +5,13 @@ import runpy
 import sys
 from pathlib import Path
 
-VENDORING = Path(__file__).parents[2] / "contrib/upstream/vendoring.py"
+import pytest
+
+ROOT = Path(__file__).parents[2]
+VENDORING = ROOT / "contrib/upstream/vendoring.py"
 
 
+@pytest.mark.skipif(not (ROOT / "ordinal_dml").exists(), reason="needs the sources")
 def test_it_imports_only_numpy_and_scipy():
     vendor = runpy.run_path(str(VENDORING))["vendor"]
     files = vendor("_chains/search/start.py") | vendor("_chains/search/evolution.py")

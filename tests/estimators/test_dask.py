@@ -10,6 +10,9 @@ from support import quick
 
 import ordinal_dml as od
 
+pytestmark = pytest.mark.skipif(
+    "WINEPREFIX" in os.environ, reason="Dask can wait for ever on Wine's clock"
+)
 X, y = od.datasets.make_ordinal(400, 5, random_state=0)
 
 

@@ -188,7 +188,7 @@ def test_without_register_a_learner_is_pickled_as_pydml_does(dml):
     )
 
 
-@pytest.mark.parametrize("name", ["PCA", "NCA", "KANMM"])
+@pytest.mark.parametrize("name", ["PCA", "ANMM", "KANMM"])
 def test_new_parameters_wait_for_the_next_fit(name, dml):
     learner = getattr(dml, name)(num_dims=2).fit(X[:20], y[:20])
     before = learner.transform(X)

@@ -215,6 +215,7 @@ def test_an_error_in_one_item_ends_the_others(failing):
         assert team.map(abs, [-1, -2, -3]) == [1, 2, 3]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a per-thread OpenMP limit")
 def test_a_per_thread_limit_is_set_and_restored_by_each_thread():
     # OpenMP's limit is per thread, as MKL's is.
     pools, limit = (
