@@ -32,7 +32,7 @@ def draw_sign_tests(scores: Scores, path: Path) -> None:
         ax.fill(*_CORNERS.T, fill=False, edgecolor="0.3")
         for middle in (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2:
             ax.plot(*np.c_[middle, _CORNERS.mean(axis=0)], color="0.6", linewidth=0.8)
-        names = [textwrap.fill(LABELS[m], 18).replace("`", "") for m in (first, second)]
+        names = [textwrap.fill(LABELS[m], 15).replace("`", "") for m in (first, second)]
         names.insert(1, "equivalent")
         places = [
             (-0.05, -0.03, "left", "top"),
