@@ -2,7 +2,6 @@
 
 import re
 import runpy
-import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +15,15 @@ def test_it_imports_only_numpy_and_scipy():
     vendor = runpy.run_path(str(VENDORING))["vendor"]
     files = vendor("_chains/search/start.py") | vendor("_chains/search/evolution.py")
     imported = re.findall(r"(?m)^(?:from|import) (\w+)", "\n".join(files.values()))
-    standard = {*sys.stdlib_module_names, "libc", "libcpp"}
+    standard = {
+        "__future__",
+        "collections",
+        "dataclasses",
+        "functools",
+        "libc",
+        "libcpp",
+        "threading",
+        "typing",
+    }
     assert set(imported) - standard == {"numpy", "scipy"}
     assert sum(text.count("\n") for text in files.values()) < 800
