@@ -132,12 +132,16 @@ def test_a_map_with_an_imaginary_part_is_refused(dml):
         od.OrdinalKNN(7, FrozenEstimator(learner)).fit(X, y)
 
 
+def skip_nca_on_windows(name):
+    if name == "NCA" and sys.platform == "win32":
+        pytest.skip("pydml's NCA needs a C long of 64 bits")
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", STARTED)
 def test_the_identity_as_a_matrix_is_the_euclidean_start(name, dml):
     start = np.eye(3, 20 if name == "KLMNN" else 3)
-    if name == "NCA" and sys.platform == "win32":
-        pytest.skip("pydml's NCA needs a C long of 64 bits")
+    skip_nca_on_windows(name)
     settings = {"max_iter": 2} | ({"supervised": True} if name == "LSI" else {})
     fitted = []
     for given in (start, "euclidean"):
@@ -188,8 +192,9 @@ def test_without_register_a_learner_is_pickled_as_pydml_does(dml):
     )
 
 
-@pytest.mark.parametrize("name", ["PCA", "ANMM", "KANMM"])
+@pytest.mark.parametrize("name", ["PCA", "ANMM", "NCA", "KANMM"])
 def test_new_parameters_wait_for_the_next_fit(name, dml):
+    skip_nca_on_windows(name)
     learner = getattr(dml, name)(num_dims=2).fit(X[:20], y[:20])
     before = learner.transform(X)
     assert_array_equal(learner.set_params(num_dims=1).transform(X), before)
