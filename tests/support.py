@@ -24,8 +24,9 @@ ESTIMATORS = [*LEARNERS, *VOTERS]
 ON_NUMBERS = [cls for cls in ESTIMATORS if cls is not od.OrdinalCaseClassifier]
 KERNEL_LEARNERS = [od.KCMOML, od.KMCVSVOR, od.KODML]
 WITHOUT_PYDML = "import sys; sys.modules['dml'] = None\n"
+UNDER_WINE = "WINEPREFIX" in os.environ
 needs_loky = pytest.mark.skipif(
-    "WINEPREFIX" in os.environ, reason="joblib's own worker processes hang under Wine"
+    UNDER_WINE, reason="joblib's own worker processes hang under Wine"
 )
 
 _QUICK = {

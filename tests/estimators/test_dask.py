@@ -6,12 +6,12 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV, cross_val_score
-from support import quick
+from support import UNDER_WINE, quick
 
 import ordinal_dml as od
 
 pytestmark = pytest.mark.skipif(
-    "WINEPREFIX" in os.environ, reason="Dask can wait for ever on Wine's clock"
+    UNDER_WINE, reason="Dask can wait for ever on Wine's clock"
 )
 X, y = od.datasets.make_ordinal(400, 5, random_state=0)
 
