@@ -1,4 +1,4 @@
-"""The exact chain count.
+"""The exact chain count, and its gradient.
 
 The neighbour filter gives each query its nearest keys in float32. Where an error bound
 cannot vouch for their order, its surroundings are ordered in float64 by the tie rules.
@@ -13,9 +13,40 @@ from libcpp.vector cimport vector
 from .._neighbors._finder cimport Finder, Neighbor, end_of_tie, new_finder, new_sketch
 from .._neighbors._lanes cimport MAX_LANES
 from .._neighbors._tree cimport Sketch
+from ._gains cimport swap_gains
 from ._tally cimport count_one
 
 cdef double TIE_TOLERANCE = 1e-9
+
+
+cdef struct Pull:
+    int query, anchor, neighbor    # the last two are rows
+    double strength                # the slope in the log distance, over the squared distance
+
+
+@cython.final
+cdef class Pulls:
+    """How strongly each neighbour of some queries should move away from its query.
+
+    Threads list these apart, so that the sum has one order for any number of threads.
+    """
+
+    cdef vector[Pull] pulls
+    cdef double scale    # of the sketch, on which the distances were measured
+
+    def add_to(self, double[:, ::1] gradient, const double[:, ::1] points,
+               const double[::1] weights):
+        """Add the gradient in the points, with a weight for each query."""
+        cdef Pull pull
+        cdef Py_ssize_t axis
+        cdef double step, strength
+        with nogil:
+            for pull in self.pulls:
+                strength = weights[pull.query] * pull.strength * self.scale
+                for axis in range(points.shape[1] if strength else 0):
+                    step = (points[pull.neighbor, axis] - points[pull.anchor, axis]) * self.scale * strength
+                    gradient[pull.neighbor, axis] += step
+                    gradient[pull.anchor, axis] -= step
 
 
 @cython.final
@@ -92,6 +123,18 @@ cdef class Neighborhoods:
         with nogil:
             group.count_stretch(first, stop, &counts[0], &residues[0])
 
+    def pulls(self, int first, int stop, const int32_t[::1] sizes, double[::1] counts):
+        """Count one stretch of the queries, and return the pulls on their neighbours.
+
+        `ask` must have been given these `sizes` plus one, where there is a further point.
+        """
+        cdef QueryGroup group = QueryGroup(self)
+        cdef Pulls found = Pulls()
+        found.scale = self.sketch.scale
+        with nogil:
+            group.pull_stretch(first, stop, &sizes[0], &counts[0], found.pulls)
+        return found
+
     def count_each(self, const double[:, :, ::1] embeddings, const double[:, ::1] noise,
                    double[:, ::1] counts):
         """Count all queries in each of several centred embeddings of the points."""
@@ -115,7 +158,7 @@ cdef class QueryGroup:
     cdef int32_t sizes[MAX_LANES]
     cdef int32_t own_ranks[MAX_LANES]
     cdef vector[int32_t] work, exact_ranks
-    cdef vector[double] real_table
+    cdef vector[double] real_table, gains
     cdef vector[uint64_t] integer_table
 
     def __cinit__(self, Neighborhoods problem):
@@ -132,20 +175,37 @@ cdef class QueryGroup:
     cdef int count_stretch(self, int first, int stop, double* counts,
                            uint64_t* residues) except -1 nogil:
         cdef int n_queries
-        cdef const int* rows
         while first < stop:
-            n_queries, rows = min(self.width, stop - first), &self.problem.tree_ordered_rows[first]
-            self._load(rows, n_queries)
-            self.finder.find(self.problem.sketch.rows.data(), rows, stop - first,
-                             self.largest_size + 1)
+            n_queries = self._find(first, stop)
             self._settle_close_calls(n_queries)
             self._count(n_queries, counts, residues)
             first += n_queries
         return 0
 
-    cdef void _load(self, const int* rows, int n_queries) noexcept nogil:
-        """Fill the lanes; spare ones repeat the last query."""
-        cdef int lane, row, query
+    cdef int pull_stretch(self, int first, int stop, const int32_t* sizes, double* counts,
+                          vector[Pull]& pulls) except -1 nogil:
+        cdef double reach[MAX_LANES]
+        cdef int lane, n_queries, n_open, n_ordered
+        cdef size_t n_places = self.problem.largest_size
+        self.real_table.resize((2 * n_places + self.problem.top_rank + 1) * self.problem.chain_size)
+        self.gains.resize(n_places)
+        while first < stop:
+            n_open = n_queries = self._find(first, stop)
+            for lane in range(self.width):
+                reach[lane] = self.finder.reach_of(lane, self.sizes[lane] - 1) if lane < n_queries else -1
+            while n_open:
+                self.finder.gather(reach)
+                for lane in range(n_queries):
+                    if n_ordered := self._order_exactly(lane, reach):
+                        self._pull(lane, n_ordered, sizes, counts, pulls)
+                        n_open -= 1
+            first += n_queries
+        return 0
+
+    cdef int _find(self, int first, int stop) except -1 nogil:
+        """Search for the next queries, and return how many; spare lanes repeat the last."""
+        cdef const int* rows = &self.problem.tree_ordered_rows[first]
+        cdef int lane, row, query, n_queries = min(self.width, stop - first)
         self.largest_size = 0
         for lane in range(self.width):
             row = self.rows[lane] = rows[min(lane, n_queries - 1)]
@@ -154,6 +214,8 @@ cdef class QueryGroup:
             self.sizes[lane] = self.problem.sizes[query]
             self.finder.noise[lane] = self.problem.current_noise[query] * self.problem.sketch.scale
             self.largest_size = max(self.largest_size, self.sizes[lane])
+        self.finder.find(self.problem.sketch.rows.data(), rows, stop - first, self.largest_size + 1)
+        return n_queries
 
     cdef int _settle_close_calls(self, int n_queries) except -1 nogil:
         """Rewrite, in exact order, the ranks of the lanes that float32 left in doubt."""
@@ -175,13 +237,7 @@ cdef class QueryGroup:
         while n_open:
             self.finder.gather(reach)
             for lane in range(n_queries):
-                if reach[lane] < 0:
-                    continue
-                if self._order_exactly(lane, reach[lane]):
-                    reach[lane] = -1
-                    n_open -= 1
-                else:
-                    reach[lane] *= 1.1
+                n_open -= self._order_exactly(lane, reach) > 0
         # Only now, because gathering reads the keys.
         for lane in range(n_queries):
             for place in range(self.sizes[lane] if doubtful[lane] else 0):
@@ -190,29 +246,69 @@ cdef class QueryGroup:
                 )
         return 0
 
-    cdef int _order_exactly(self, int lane, double reach) except -1 nogil:
-        """Apply the tie rules; return 0 if the last tie may run on past `reach`."""
+    cdef int _order_exactly(self, int lane, double* reach) except -1 nogil:
+        """Apply the tie rules to an open lane, and return how many rows are in order.
+
+        That closes the lane with a negative reach. If the last tie may run on past the
+        reach, that is widened instead, and the result is 0.
+        """
+        if reach[lane] < 0:
+            return 0
         cdef Py_ssize_t i, first = 0, stop, n_dims = self.problem.sketch.n_dims
         cdef const double* points = self.problem.current_points
         cdef double square = 0
-        cdef int32_t rank, offset
+        cdef int32_t offset
         self.finder.measure(lane, points + self.rows[lane] * n_dims, points,
                             self.problem.current_typical)
         cdef Neighbor* neighbors = self.finder.neighbors.data()
         while first < self.sizes[lane]:
             stop = end_of_tie(self.finder.neighbors, first, TIE_TOLERANCE)
             square = neighbors[stop - 1].first
-            # The farther class goes first, then the lower one.
-            for i in range(first, stop):
-                rank = self.problem.ranks[neighbors[i].second]
-                offset = rank - self.own_ranks[lane]
-                neighbors[i] = Neighbor((offset > 0) - 2 * abs(offset), rank)
             if stop - first > 1:
+                # The farther class goes first, then the lower one.
+                for i in range(first, stop):
+                    offset = self.problem.ranks[neighbors[i].second] - self.own_ranks[lane]
+                    neighbors[i].first = (offset > 0) - 2 * abs(offset)
                 sort(neighbors + first, neighbors + stop)
+                for i in range(first, stop):
+                    neighbors[i].first = square
             first = stop
         for i in range(self.sizes[lane]):
-            self.exact_ranks[i * self.width + lane] = neighbors[i].second
-        return square * (1 + 2 * TIE_TOLERANCE) <= reach * reach
+            self.exact_ranks[i * self.width + lane] = self.problem.ranks[neighbors[i].second]
+        if square * (1 + 2 * TIE_TOLERANCE) > reach[lane] * reach[lane]:
+            reach[lane] *= 1.1
+            return 0
+        reach[lane] = -1
+        return first
+
+    cdef int _pull(self, int lane, int n_ordered, const int32_t* sizes, double* counts,
+                   vector[Pull]& pulls) except -1 nogil:
+        """Turn the gains into slopes. Tied rows of one class share theirs equally."""
+        cdef const Neighbor* neighbors = self.finder.neighbors.data()
+        cdef int i, first = 0, stop, query = self.problem.query_at_row[self.rows[lane]]
+        cdef int size = sizes[query]
+        cdef int32_t rank
+        cdef double square, gain, previous_gain = 0
+        for i in range(self.sizes[lane]):
+            self.work[i] = self.exact_ranks[i * self.width + lane]
+        counts[query] = swap_gains(
+            self.work.data(), size, self.sizes[lane] > size, self.own_ranks[lane],
+            self.problem.chain_size, self.real_table.data(), self.gains.data(),
+        )
+        while first < self.sizes[lane]:
+            square, rank, stop = neighbors[first].first, self.work[first], first + 1
+            while stop < n_ordered and neighbors[stop].first == square and (
+                self.problem.ranks[neighbors[stop].second] == rank
+            ):
+                stop += 1
+            # No map can move a row past one at distance 0.
+            gain = self.gains[stop - 1] if square and stop <= size else 0
+            if gain != previous_gain:
+                for i in range(first, stop):
+                    pulls.push_back(Pull(query, self.rows[lane], neighbors[i].second,
+                                         (gain - previous_gain) / (stop - first) / square))
+            first, previous_gain = stop, gain
+        return 0
 
     cdef void _count(self, int n_queries, double* counts, uint64_t* residues) noexcept nogil:
         cdef int32_t narrow_counts[MAX_LANES]

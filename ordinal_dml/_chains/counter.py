@@ -1,6 +1,7 @@
 """Prepare a labelled sample once, then count its chains under any number of maps."""
 
 import math
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -78,11 +79,12 @@ class ChainCounter:
                 f"{ranks.max() + 1:,}. Bin the target with equal_frequency_labels."
             )
 
-        # Copies of a row share one query, and no neighbourhood holds more than
-        # `largest` of them.
+        # Copies of a row share one query. No neighbourhood, with the first row outside
+        # it, holds more than `largest + 1` of them.
         ranks = ranks.astype(np.int32)
         twins, n_earlier = find_copies(X, self.sizes * np.int64(_MAX_RANK) + ranks)
-        kept, self._has_copies = n_earlier < largest, n_earlier.any()
+        kept, self._has_copies = n_earlier <= largest, n_earlier.any()
+        self._kept, self._first_copies = np.flatnonzero(kept), twins
         self._point_of_sample, self._point_sizes = twins, self.sizes
         self._X, self._ranks = X, ranks
         if not kept.all():
@@ -103,35 +105,52 @@ class ChainCounter:
     ) -> Array:
         """Count exactly around each anchor (default: all) after mapping by ``L``."""
         queries, query_of_anchor = self._queries(anchors)
-        if L is None:
-            points, sketch = self._X, self._centred
-            if self._rotation_pays(points.shape[1], len(queries)):
-                sketch = sketch @ widest_axes(self._moments)
-            noise = self._roundings(queries) @ np.ones(points.shape[1])
-        else:
-            points = sketch = (
-                self._centred @ self._turned(L[np.newaxis], len(queries))[0]
-            )
-            noise = self._roundings(queries) @ np.linalg.norm(L, axis=0)
-
-        neighborhoods = self._neighborhoods(points.shape[1])
-        neighborhoods.ask(queries, self._point_sizes[queries])
-        neighborhoods.place(points, sketch, noise, self._typical if L is None else None)
+        neighborhoods, points = self._placed(L, queries, self._point_sizes[queries])
         counts = np.empty(len(queries))
         residues = np.zeros(len(queries), dtype=np.uint64)
-        step = _CALL_BUDGET / self._query_cost(points.shape[1])
-        if team.n_threads > 1:
-            step = min(step, len(queries) / (4 * team.n_threads))
-        step = 64 * math.ceil(step / 64)
         team.map(
             lambda part: neighborhoods.count(part.start, part.stop, counts, residues),
-            row_blocks(len(queries), step),
+            self._stretches(len(queries), points.shape[1], team),
         )
         if self._most_chains < 2**53:
             counts = counts.astype(np.int64)
         elif counts.max() < 1.5 * 2**63 and residues.max() < 2**63:
             counts = residues.astype(np.int64)
         return counts[query_of_anchor]
+
+    def gradient(
+        self,
+        team: ThreadTeam,
+        L: Array | None = None,
+        anchors: Array | None = None,
+        emphasis: Callable[[Array, Array], Array] | None = None,
+    ) -> tuple[float, Array]:
+        """Return the total count, and its gradient in the map, or else in the rows.
+
+        ``emphasis(counts, weights)`` multiplies the anchors' weights in the gradient.
+        """
+        queries, query_of_anchor = self._queries(anchors)
+        sizes = self._point_sizes[queries]
+        neighborhoods, points = self._placed(
+            L, queries, np.minimum(sizes + 1, len(self._X))
+        )
+        counts = np.empty(len(queries))
+        stretches = team.map(
+            lambda part: neighborhoods.pulls(part.start, part.stop, sizes, counts),
+            self._stretches(len(queries), points.shape[1], team),
+        )
+        weights = self._weights if anchors is None else self._weights[anchors]
+        weights = np.bincount(query_of_anchor, weights)
+        total, gradient = float(weights @ counts), np.zeros(points.shape)
+        if emphasis is not None:
+            weights = weights * emphasis(counts, weights)
+        for pulls in stretches:
+            pulls.add_to(gradient, points, weights)
+        if L is not None:
+            return total, gradient.T @ self._centred
+        sums, firsts = np.zeros((self.n_samples, points.shape[1])), self._first_copies
+        np.add.at(sums, firsts[self._kept], gradient)
+        return total, sums[firsts] / np.bincount(firsts)[firsts, np.newaxis]
 
     def totals(
         self, team: ThreadTeam, maps: Array, anchors: Array | None = None
@@ -184,6 +203,33 @@ class ChainCounter:
         queried = np.bincount(points) > 0
         return np.flatnonzero(queried), (np.cumsum(queried) - 1)[points]
 
+    def _placed(
+        self, L: Array | None, queries: Array, sizes: Array
+    ) -> tuple[Neighborhoods, Array]:
+        """Index the points, mapped by any ``L``, for these queries; return both."""
+        if L is None:
+            points, sketch, lengths = self._X, self._centred, np.ones(self._X.shape[1])
+        else:
+            self._refuse_overflow(L)
+            points = sketch = self._centred @ L.T
+            lengths = np.linalg.norm(L, axis=0)
+        if self._rotation_pays(points.shape[1], len(queries)):
+            sketch = sketch @ widest_axes(second_moments(sketch))
+        neighborhoods = self._neighborhoods(points.shape[1])
+        neighborhoods.ask(queries, sizes)
+        noise = self._roundings(queries) @ lengths
+        neighborhoods.place(points, sketch, noise, self._typical if L is None else None)
+        return neighborhoods, points
+
+    def _stretches(
+        self, n_queries: int, n_dims: int, team: ThreadTeam
+    ) -> Iterator[slice]:
+        """Cut the queries so that Ctrl-C gets in, and all threads have work."""
+        step = _CALL_BUDGET / self._query_cost(n_dims)
+        if team.n_threads > 1:
+            step = min(step, n_queries / (4 * team.n_threads))
+        return row_blocks(n_queries, 64 * math.ceil(step / 64))
+
     def _neighborhoods(self, n_dims: int) -> Neighborhoods:
         return Neighborhoods(
             self._ranks,
@@ -219,11 +265,14 @@ class ChainCounter:
     def _extents(self) -> Array:
         return np.abs(column_range(self._centred)).max(axis=0)
 
+    def _refuse_overflow(self, maps: Array) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not np.isfinite(np.abs(maps).sum(axis=-2) @ self._extents).all():
+                raise ValueError("The map overflows float64 on these rows. Rescale X.")
+
     def _turned(self, maps: Array, n_queries: int) -> Array:
         """Transpose the maps, and turn them to their widest axes where that pays."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            if not np.isfinite(np.abs(maps).sum(axis=1) @ self._extents).all():
-                raise ValueError("The map overflows float64 on these rows. Rescale X.")
+        self._refuse_overflow(maps)
         columns = maps.transpose(0, 2, 1)
         if self._rotation_pays(maps.shape[1], n_queries):
             columns = columns @ widest_axes(maps @ self._moments @ columns)
