@@ -13,7 +13,7 @@ from ._report.record import Report
 from ._storage import legacy as _legacy  # noqa: F401 (stored models name its parts)
 from ._storage.packing import stored_under as _stored_under
 from .cases import OrdinalCaseClassifier
-from .chains import count_chains
+from .chains import chain_gradient, count_chains
 from .cmoml import CMOML, KCMOML
 from .conformal import ConformalOrdinalClassifier
 from .encoding import TableEncoder
@@ -41,6 +41,7 @@ __all__ = [
     "Report",
     "SearchRecord",
     "TableEncoder",
+    "chain_gradient",
     "count_chains",
     "datasets",
     "explain",

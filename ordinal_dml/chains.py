@@ -1,4 +1,4 @@
-"""The chain count as a plain function."""
+"""The chain count and its gradient, as plain functions."""
 
 from ._chains.counter import ChainCounter, exact_total
 from ._chains.sizes import checked_sizes, radius_sizes
@@ -56,18 +56,82 @@ def count_chains(
     >>> count_chains([[0], [1], [3], [7]], [0, 1, 2, 1], chain_size=3, per_sample=True)
     array([2, 0, 2, 1])
     """
-    check_value("chain_size", chain_size, integer(1))
+    with ThreadTeam(_checked_jobs(n_jobs)) as team:
+        counter = _counter(X, y, chain_size, neighborhood_size, label_order, team)
+        counts = counter.per_sample(team)
+    return counts if per_sample else exact_total(counts)
+
+
+def chain_gradient(
+    X: Data,
+    y: Data,
+    chain_size: int = 7,
+    neighborhood_size: Data = 20,
+    *,
+    label_order: Data = None,
+    n_jobs: int | None = None,
+) -> Array:
+    """Compute the direction in which to move each sample to gain chains.
+
+    The count changes only when two successive neighbours of a sample trade places. The
+    exact gain of each such swap, times the movement that brings it about, is summed
+    over all swaps. Pass the result back through any differentiable map to train that
+    map on CMOML's objective.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The samples, for instance a network's outputs for one batch.
+    y : array-like of shape (n_samples,)
+        Their ordered labels.
+    chain_size : int, default=7
+        As in :func:`count_chains`.
+    neighborhood_size : int, "radius" or array-like of shape (n_samples,), default=20
+        As in :func:`count_chains`.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+    n_jobs : int, default=None
+        Number of threads; it does not change the result.
+
+    Returns
+    -------
+    ndarray of shape (n_samples, n_features)
+        The direction of ascent. Its size follows the count, and is inversely
+        proportional to the scale of X, so normalise it before taking a step.
+
+    Notes
+    -----
+    Let D(p) be the gain of swapping the neighbours at places p and p + 1 around sample
+    i. The neighbour j at place p gets ``(D(p) - D(p - 1)) (x_j - x_i) / ||x_j -
+    x_i||^2``, and sample i gets the opposite. Swaps with a neighbour at distance 0 are
+    skipped. Equally distant neighbours of one class share their slope equally.
+
+    Examples
+    --------
+    >>> X, y = [[0.0], [1.0], [1.2], [3.0]], [0, 2, 1, 2]
+    >>> moved = X + 0.05 * chain_gradient(X, y, chain_size=3)
+    >>> count_chains(X, y, chain_size=3), count_chains(moved, y, chain_size=3)
+    (6, 11)
+    """
+    with ThreadTeam(_checked_jobs(n_jobs)) as team:
+        counter = _counter(X, y, chain_size, neighborhood_size, label_order, team)
+        return counter.gradient(team)[1]
+
+
+def _checked_jobs(n_jobs: int | None) -> int | None:
     check_value("n_jobs", n_jobs, N_JOBS)
+    return n_jobs
+
+
+def _counter(
+    X: Data, y: Data, chain_size: int, sizes: Data, label_order: Data, team: ThreadTeam
+) -> ChainCounter:
+    """Check the arguments that both functions share."""
+    check_value("chain_size", chain_size, integer(1))
     check_same_order(X=X, y=y)
     X = check_features(X)
     ranks = encode_target(y, label_order, len(X)).ranks
-    with ThreadTeam(n_jobs) as team:
-        if isinstance(neighborhood_size, str):
-            check_value(
-                "neighborhood_size", neighborhood_size, integer(1) | one_of("radius")
-            )
-            sizes = radius_sizes(X, chain_size, team.n_threads)
-        else:
-            sizes = checked_sizes(neighborhood_size, len(X))
-        counts = ChainCounter(X, ranks, chain_size, sizes).per_sample(team)
-    return counts if per_sample else exact_total(counts)
+    if isinstance(sizes, str):
+        check_value("neighborhood_size", sizes, integer(1) | one_of("radius"))
+        sizes = radius_sizes(X, chain_size, team.n_threads)
+    return ChainCounter(X, ranks, chain_size, checked_sizes(sizes, len(X)))

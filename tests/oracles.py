@@ -51,6 +51,33 @@ def chain_counts(X, y, length, sizes, count=chains_by_recursion, rows=None):
     ]
 
 
+def chain_gradient(X, y, length, sizes, weights=None, count=chains_by_enumeration):
+    """Swap each pair of successive neighbours, and count again."""
+    X, y = np.asarray(X, dtype=float), np.unique(y, return_inverse=True)[1]
+    sizes, gradient = np.broadcast_to(sizes, len(X)), np.zeros(X.shape)
+    for i, size in enumerate(sizes):
+        squares = ((X - X[i]) ** 2).sum(axis=1)
+        rows = np.argsort(squares)
+        ties = np.cumsum(
+            np.r_[True, squares[rows][1:] * (1 - 1e-9) > squares[rows][:-1]]
+        )
+        rows = rows[np.lexsort((y[rows], -np.abs(y[rows] - y[i]), ties))]
+        labels, gains = y[rows].tolist(), np.zeros(len(X))
+        before = count(labels[:size], int(y[i]), length)
+        for p in np.flatnonzero(squares[rows][: min(size, len(X) - 1)]):
+            swapped = [*labels[:p], labels[p + 1], labels[p], *labels[p + 2 :]]
+            gains[p] = count(swapped[:size], int(y[i]), length) - before
+        slopes = np.diff(gains, prepend=0) * (1 if weights is None else weights[i])
+        for p in np.flatnonzero(squares[rows]):
+            slope, j = (
+                slopes[(ties == ties[p]) & (y[rows] == labels[p])].mean(),
+                rows[p],
+            )
+            gradient[j] += slope * (X[j] - X[i]) / squares[j]
+            gradient[i] -= slope * (X[j] - X[i]) / squares[j]
+    return gradient
+
+
 def svor_penalty(X, y, weights, shrinkage):
     """Return the shrunken within-class scatter A."""
     centred = X.copy()
