@@ -29,10 +29,10 @@ class BuildWithFlags(build_ext):
         if extension.language == "c++":
             extension.extra_compile_args += ["/std:c++17" if is_msvc else "-std=c++17"]
         # Off x86, compilers fuse multiplications with additions unasked. That rounds
-        # differently, and can reorder ties in a stored model. The exponential's modules
-        # are fused on x86 too.
+        # differently, and can reorder ties in a stored model. The exponential's module
+        # is fused on x86 too.
         is_x86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
-        if not (is_msvc or is_x86 or extension.name.endswith(("_decay", "_softmax"))):
+        if not (is_msvc or is_x86 or extension.name.endswith("_decay")):
             extension.extra_compile_args += ["-ffp-contract=off"]
         extension.extra_link_args = LINK_FLAGS
         super().build_extension(extension)

@@ -5,7 +5,6 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from . import datasets, explain, metrics
-from ._chains.progress import SearchRecord
 from ._data.labels import LabelOrderWarning, to_ranks
 from ._pydml.registry import add_to_host
 from ._report.building import report
@@ -15,6 +14,7 @@ from ._storage.packing import stored_under as _stored_under
 from .cases import OrdinalCaseClassifier
 from .chains import chain_gradient, count_chains
 from .cmoml import CMOML, KCMOML
+from .cmoml._progress import SearchRecord
 from .conformal import ConformalOrdinalClassifier
 from .encoding import TableEncoder
 from .ensemble import OrdinalMetricEnsemble

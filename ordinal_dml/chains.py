@@ -1,13 +1,13 @@
 """The chain count and its gradient, as plain functions."""
 
-from ._chains.counter import ChainCounter, exact_total
-from ._chains.sizes import checked_sizes, radius_sizes
 from ._data.features import check_features
 from ._data.labels import encode_target
 from ._data.pairing import check_same_order
 from ._utils.params import N_JOBS, check_value, integer, one_of
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data
+from .cmoml._counter import ChainCounter, exact_sum
+from .cmoml._sample import checked_sizes, radius_sizes
 
 
 def count_chains(
@@ -59,7 +59,7 @@ def count_chains(
     with ThreadTeam(_checked_jobs(n_jobs)) as team:
         counter = _counter(X, y, chain_size, neighborhood_size, label_order, team)
         counts = counter.per_sample(team)
-    return counts if per_sample else exact_total(counts)
+    return counts if per_sample else exact_sum(counts)
 
 
 def chain_gradient(

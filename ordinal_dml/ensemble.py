@@ -43,6 +43,8 @@ from .explain import SampleExplanation
 
 # More dimensions slow a member's queries, and do not lower the error.
 _MAX_DIMS = 20
+# Fewer anchors make a member's search faster and noisier, which the pooling cancels.
+_MEMBER_ANCHORS = 400
 
 
 class OrdinalMetricEnsemble(CaseBasedClassifier):
@@ -59,7 +61,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     dml_algorithm : learner, default=None
         The learner that every member fits a copy of. By default, two members in five
         are :class:`CMOML`, and the others :class:`KCMOML` with a Laplacian or an RBF
-        kernel; they keep their supervised start and skip the chain search.
+        kernel.
     max_samples : float or int, default=0.8
         The share or number of rows that a member learns from, drawn class by class.
     max_features : float or int, default=0.7
@@ -231,12 +233,12 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         if self.dml_algorithm is not None:
             return fresh_copy(self.dml_algorithm)
         num_dims = _MAX_DIMS if width > _MAX_DIMS else None
-        learner: Any = CMOML(num_dims, residual_weight=0, max_iter=0, n_jobs=1)
-        if recipe.kernel is not None:
-            learner = KCMOML(num_dims, max_iter=0, n_jobs=1, kernel=recipe.kernel)
-            learner.n_landmarks = recipe.n_landmarks
-        learner._is_averaged = True
-        return learner
+        shared: dict[str, Any] = {"max_anchors": _MEMBER_ANCHORS, "n_jobs": 1}
+        if recipe.kernel is None:
+            return CMOML(num_dims, residual_weight=0, **shared)
+        return KCMOML(
+            num_dims, kernel=recipe.kernel, n_landmarks=recipe.n_landmarks, **shared
+        )
 
     def _pairwise(self) -> bool:
         return get_tags(self).input_tags.pairwise

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .._chains.search.evolution import DEFAULT_DIMS
 from .._data.groups import sample_groups
 from .._data.training import TrainingSet
 from .._nested.copies import fresh_copy, seed_nested
@@ -32,6 +31,7 @@ _EFFECT_ERROR = 1.0
 _ROWS_PER_FEATURE = 25
 # A map on all features costs their cube. With more, it keeps to the span of the rows.
 _MOST_WHOLE_FEATURES = 200
+_WIDE_DIMS = 20
 
 
 def fit_metric(
@@ -51,13 +51,9 @@ def fit_metric(
         return learner
     rows = sample_groups(None, training.apart(rng), _LEARNER_ROWS, rng)
     rows = training.with_every_class(rows)
-    # CMOML's search is skipped, because it does not lower the error of the joined
-    # metric.
     is_wide = training.X.shape[1] > max(len(rows), _MOST_WHOLE_FEATURES)
-    n_dims = DEFAULT_DIMS if is_wide else None
-    learner = CMOML(
-        n_dims, residual_weight=0, max_iter=0, n_jobs=n_jobs, random_state=seed
-    )
+    n_dims = _WIDE_DIMS if is_wide else None
+    learner = CMOML(n_dims, residual_weight=0, n_jobs=n_jobs, random_state=seed)
     seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
     with muted():
         fit_nested(learner, training.part(rows, seen, training.names))

@@ -75,10 +75,10 @@ def plot_metric(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the chain count of each generation of a search.
+    """Draw the chain count after each step of a search.
 
-    The search counts chains under the learned map alone. The result and the start are
-    counted with the residual, so their lines can lie below the search's.
+    "es" and "de" count chains under the learned map alone. The result and the start are
+    counted with the residual, so their lines can then lie below the search's.
 
     Parameters
     ----------
@@ -95,8 +95,8 @@ def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
     learner, _ = find_part(model, "history_", "a fitted CMOML or KCMOML")
     figures, colors = learner.metadata(), rank_colors(3)
     ax = new_axes(ax, (6.4, 3.6))
-    generations = np.arange(1, len(learner.history_) + 1)
-    ax.plot(generations, learner.history_, marker=".", color=colors[0], label="Search")
+    steps = np.arange(1, len(learner.history_) + 1)
+    ax.plot(steps, learner.history_, marker=".", color=colors[0], label="Search")
     for key, name, style, color in (
         ("final_objective", "Result", "-", colors[1]),
         ("initial_objective", "Start", "--", colors[1]),
@@ -105,7 +105,7 @@ def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
         ax.axhline(figures[key], linestyle=style, color=color, label=name, zorder=1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    ax.set(xlabel="Generation", ylabel="Chains")
+    ax.set(xlabel="Step", ylabel="Chains")
     ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
     return ax
 

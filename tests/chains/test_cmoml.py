@@ -8,12 +8,11 @@ from support import each, quick
 
 import ordinal_dml as od
 from ordinal_dml import CMOML, KCMOML, count_chains
-from ordinal_dml._chains.search._softmax import softmax_error
 from ordinal_dml._stats.scaling import standardise
 from ordinal_dml.datasets import load_balance, make_ordinal
 
 both_learners = each([CMOML, KCMOML])
-both_solvers = pytest.mark.parametrize("solver", ["es", "de"])
+all_solvers = pytest.mark.parametrize("solver", ["gradient", "es", "de"])
 
 
 def held_out(learner, X, y):
@@ -24,7 +23,7 @@ def held_out(learner, X, y):
     ).mean()
 
 
-@both_solvers
+@all_solvers
 def test_it_beats_the_euclidean_distance_on_balance(solver):
     X, y = load_balance(return_X_y=True)
     learner = CMOML(solver=solver, max_iter=25, random_state=0)
@@ -44,29 +43,29 @@ def test_the_kernel_finds_rings():
 
 
 @both_learners
-@both_solvers
+@all_solvers
 def test_the_reported_counts_are_those_of_the_maps(cls, solver, data):
     X, y = data
     model = quick(cls, solver=solver).fit(X, y)
     figures = model.metadata()
     assert figures["final_objective"] == count_chains(model.transform(), y)
-    units = X.std(axis=0) if solver == "es" else 1
+    units = X.std(axis=0) if solver != "de" else 1
     assert figures["euclidean_objective"] == count_chains(X / units, y)
     assert figures["final_objective"] >= figures["initial_objective"]
     assert figures["objective_share"] == figures["final_objective"] / (90 * 77520)
     assert figures["num_iters"] == len(model.history_) == 4
 
 
-def test_the_climb_adds_chains_to_the_start(data):
+def test_the_search_adds_chains_to_the_start(data):
     figures = CMOML(random_state=0).fit(*data).metadata()
     assert figures["final_objective"] > 1.1 * figures["initial_objective"]
     assert figures["initial_objective"] > 1.5 * figures["euclidean_objective"]
 
 
-def test_the_climb_stops_once_level_unless_told_how_long_to_run():
+def test_the_evolution_strategy_stops_once_level_unless_told_how_long_to_run():
     X, y = np.arange(120.0).reshape(-1, 2), np.arange(60) // 20
-    assert CMOML(random_state=0).fit(X, y).n_iter_ < 36
-    assert CMOML(max_iter=36, random_state=0).fit(X, y).n_iter_ == 36
+    assert CMOML(solver="es", random_state=0).fit(X, y).n_iter_ < 24
+    assert CMOML(solver="es", max_iter=36, random_state=0).fit(X, y).n_iter_ == 36
 
 
 def test_the_papers_search_never_loses_its_best_and_never_stops_early(data):
@@ -77,18 +76,19 @@ def test_the_papers_search_never_loses_its_best_and_never_stops_early(data):
     assert flat.n_iter_ == 9
 
 
-@both_solvers
+@all_solvers
 def test_never_fewer_chains_than_the_euclidean_distance(solver):
     # Both the start and the paper's first population mostly add the columns up.
     X = standardise(np.random.default_rng(0).normal(size=(80, 4))).values
     y, start = np.digitize(X[:, 0] - X[:, 1], [-0.6, 0.6]), np.ones((1, 4))
-    model = CMOML(solver=solver, initial_transform=start, max_iter=1, popsize=5)
+    popsize = None if solver == "gradient" else 5
+    model = CMOML(solver=solver, initial_transform=start, max_iter=1, popsize=popsize)
     model.set_params(random_state=2).fit(X, y)
     assert model.history_[-1] < count_chains(X, y) == count_chains(model.transform(), y)
 
 
 @both_learners
-@both_solvers
+@all_solvers
 def test_never_fewer_chains_than_the_initial_transform(cls, solver, data):
     X, y = data
     # The paper's search has no left-out positions.
@@ -128,17 +128,18 @@ def test_clashing_settings_are_refused(params, message, data):
 
 
 @both_learners
-@both_solvers
+@all_solvers
 def test_threads_do_not_change_the_model(cls, solver):
     X, y = make_ordinal(500, 5, random_state=0)
+    popsize = None if solver == "gradient" else 8
     one, two = (
-        quick(cls, solver=solver, n_jobs=n, popsize=8).fit(X, y) for n in (1, 2)
+        quick(cls, solver=solver, n_jobs=n, popsize=popsize).fit(X, y) for n in (1, 2)
     )
     assert_array_equal(one.L_, two.L_)
 
 
 @both_learners
-@both_solvers
+@all_solvers
 def test_the_callback_sees_each_generation_and_can_stop(cls, solver, data):
     X, y = data
     records = []
@@ -167,7 +168,7 @@ def test_watching_a_search_changes_nothing(cls, max_iter, data):
     assert (alone.L_ == watched.L_).all()
 
 
-@both_solvers
+@all_solvers
 def test_max_time_ends_the_search(solver, data):
     model = CMOML(solver=solver, max_iter=10**8, max_time=0.2).fit(*data)
     assert model.n_iter_ < 10**8 and np.isfinite(model.L_).all()
@@ -180,10 +181,10 @@ def test_only_verbose_prints(verbose, data, capsys):
     assert not out and ("4/4" in err if verbose else not err)
 
 
-@both_solvers
+@all_solvers
 def test_a_fraction_counts_principal_components(solver, data):
     X = data[0].cumsum(axis=1) * [5, 3, 1, 0.1]
-    expected = PCA(0.9).fit(X / X.std(axis=0) if solver == "es" else X).n_components_
+    expected = PCA(0.9).fit(X / X.std(axis=0) if solver != "de" else X).n_components_
     model = quick(CMOML, num_dims=0.9, solver=solver).fit(X, data[1])
     assert model.L_.shape == (expected, 4)
 
@@ -220,32 +221,13 @@ def test_radius_sizes_come_from_the_input_space(data):
     )
 
 
-@both_solvers
+@all_solvers
 def test_anchors_estimate_the_whole_count(solver):
     X, y = make_ordinal(3000, 4, random_state=0)
     model = quick(CMOML, solver=solver, max_anchors=500).fit(X, y)
     assert model.metadata()["num_anchors"] == 500
     whole = count_chains(model.transform(), y) / (3000 * 77520)
     assert model.metadata()["objective_share"] == pytest.approx(whole, rel=0.2)
-
-
-def test_the_softmax_error_and_its_gradient(data):
-    rng = np.random.default_rng(0)
-    Z, levels, weights = data[0][:, :2].copy(), data[1], rng.random(90)
-    others = np.array([np.delete(np.arange(90), row) for row in range(90)])
-
-    def error(Z):
-        votes = np.exp(-cdist(Z, Z, "sqeuclidean")) * weights * (1 - np.eye(90))
-        above = levels[:, None] > np.arange(2)
-        return weights @ (
-            (votes @ above / votes.sum(1, keepdims=True) - above) ** 2
-        ).sum(1)
-
-    found, gradient = softmax_error(Z, others, levels, weights, 0, len(Z))
-    assert found == pytest.approx(error(Z))
-    step = 1e-6 * rng.standard_normal(Z.shape)
-    rise = (error(Z + step) - error(Z - step)) / 2
-    assert rise == pytest.approx((gradient * step).sum(), rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -256,7 +238,74 @@ def test_the_default_population(cls, n_rows, popsize):
     X, y = make_ordinal(n_rows, 3, random_state=0)
     settings = {"n_landmarks": 20} if cls is KCMOML else {}
     default, given = (
-        cls(popsize=each, max_iter=2, random_state=0, **settings).fit(X, y).history_
+        cls(solver="es", popsize=each, max_iter=2, random_state=0, **settings)
+        .fit(X, y)
+        .history_
         for each in (None, popsize)
     )
     assert_array_equal(default, given)
+
+
+def test_auto_is_the_gradient_unless_a_population_is_given(data):
+    def fitted(**settings):
+        return CMOML(max_iter=3, random_state=0, **settings).fit(*data).L_
+
+    assert_array_equal(fitted(), fitted(solver="gradient"))
+    assert_array_equal(fitted(popsize=6), fitted(solver="es", popsize=6))
+    with pytest.warns(
+        UserWarning, match="popsize has no effect with solver='gradient'"
+    ):
+        fitted(solver="gradient", popsize=6)
+
+
+@both_learners
+@pytest.mark.parametrize("kind", ["plain", "ties", "light rows"])
+def test_neither_the_seed_nor_the_row_order_matters(cls, kind):
+    X, y = make_ordinal(700, 5, 4, random_state=0)
+    X, rng = X.round() if kind == "ties" else X, np.random.default_rng(0)
+    weights = rng.random(len(X)) ** 4 if kind == "light rows" else np.ones(len(X))
+    new, order = rng.normal(size=(30, 5)), rng.permutation(len(X))
+    first = cls(random_state=0).fit(X, y, sample_weight=weights)
+    second = cls(random_state=1).fit(X[order], y[order], sample_weight=weights[order])
+    assert first.n_iter_ > 1
+    assert_allclose(pdist(second.transform(new)), pdist(first.transform(new)), 1e-6)
+
+
+def test_more_rows_for_each_column_allow_more_steps():
+    shapes = (60, 30), (600, 30), (600, 3)
+    steps = [CMOML().fit(*make_ordinal(*s, random_state=0)).n_iter_ for s in shapes]
+    assert 0 < steps[0] < steps[1] < steps[2]
+
+
+@pytest.mark.parametrize("num_dims", [None, 2])
+def test_the_gradient_finds_a_ring_that_the_regression_cannot(num_dims):
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(2500, 15))
+    y = od.datasets.equal_frequency_labels(np.hypot(*hidden.T[:2]))
+    X = hidden @ np.linalg.qr(rng.normal(size=(15, 15)))[0]
+
+    def error(max_iter):
+        learner = CMOML(num_dims, max_iter=max_iter)
+        model = od.OrdinalKNN(7, learner).fit(X[:2000], y[:2000])
+        return np.abs(model.predict(X[2000:]) - y[2000:]).mean()
+
+    assert error(None) < 0.25 < 0.6 < error(0)
+
+
+@pytest.mark.parametrize("n_columns", [150, 200, 201, 401, 1200])
+def test_a_wide_table_does_not_make_the_start_memorise(n_columns):
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(900, 10))
+    y = od.datasets.equal_frequency_labels(hidden[:, 0] + rng.normal(0, 0.5, 900))
+    X = hidden @ rng.normal(size=(10, n_columns)) + rng.normal(size=(900, n_columns))
+    model = od.OrdinalKNN(dml_algorithm=CMOML()).fit(X[:200], y[:200])
+    best = od.OrdinalKNN().fit(hidden[:200, :1], y[:200]).predict(hidden[200:, :1])
+    least = np.abs(best - y[200:]).mean()
+    assert np.abs(model.predict(X[200:]) - y[200:]).mean() < least + 0.12
+
+
+def test_a_row_of_weight_zero_does_not_scale_the_start(data):
+    (X, y), model = data, CMOML(initial_transform="scale", max_iter=0)
+    expected, weights = model.fit(X, y).metric(), np.r_[np.ones(len(X)), 0]
+    model.fit(np.r_[X, [[9, 0, 0, 0]]], np.r_[y, 0], sample_weight=weights)
+    assert_allclose(model.metric(), expected, atol=1e-9)

@@ -9,7 +9,7 @@ from scipy.stats import ortho_group
 from support import DATA
 
 from ordinal_dml import count_chains
-from ordinal_dml._chains.counter import ChainCounter
+from ordinal_dml.cmoml._counter import ChainCounter
 from ordinal_dml._neighbors._finder import vector_paths
 from ordinal_dml._utils.threads import ThreadTeam
 

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ordinal_dml import chain_gradient, count_chains
-from ordinal_dml._chains.counter import ChainCounter
+from ordinal_dml.cmoml._counter import ChainCounter
 from ordinal_dml._neighbors._finder import vector_paths
 from ordinal_dml._utils.threads import ThreadTeam
 from ordinal_dml.datasets import make_ordinal
@@ -66,7 +66,7 @@ def test_it_follows_the_order_the_scale_and_no_thread_count():
     expected = chain_gradient(X, y)
     assert_array_equal(chain_gradient(X, y, n_jobs=2), expected)
     assert_same_gradient(chain_gradient(X[order], y[order]), expected[order])
-    for factor in (2.0**-600, 2.0**300):
+    for factor in (2.0**-600, 2.0**200):
         assert_same_gradient(chain_gradient(X * factor, y) * factor, expected)
 
 

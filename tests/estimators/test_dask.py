@@ -38,7 +38,11 @@ def finished_tasks(client, prefix):
 
 @pytest.mark.parametrize(
     ("cls", "params"),
-    [(od.CMOML, {"max_anchors": 100}), (od.CMOML, {"solver": "de"}), (od.KCMOML, {})],
+    [
+        (od.CMOML, {"solver": "es", "max_anchors": 100}),
+        (od.CMOML, {"solver": "de"}),
+        (od.KCMOML, {"solver": "es"}),
+    ],
 )
 def test_the_cluster_scores_the_generations_from_one_copy(client, cls, params):
     before = [finished_tasks(client, prefix) for prefix in ("chain-counter", "_score")]
@@ -71,16 +75,22 @@ def test_killing_the_worker_that_holds_the_data_changes_nothing(client):
             psutil.Process(killed[0]).kill()
 
     with joblib.parallel_config(backend="dask"):
-        remote = quick(od.CMOML, max_iter=8, callback=kill_a_holder).fit(X, y)
+        remote = quick(od.CMOML, solver="es", max_iter=8, callback=kill_a_holder).fit(
+            X, y
+        )
     assert killed[0] not in client.run(os.getpid).values()
-    assert_array_equal(remote.L_, quick(od.CMOML, max_iter=8).fit(X, y).L_)
+    assert_array_equal(remote.L_, quick(od.CMOML, solver="es", max_iter=8).fit(X, y).L_)
 
 
 @pytest.mark.parametrize(
     "model",
     [
-        od.OrdinalKNN(7, quick(od.CMOML)),
-        quick(od.OrdinalMetricEnsemble, dml_algorithm=quick(od.CMOML), n_jobs=-1),
+        od.OrdinalKNN(7, quick(od.CMOML, solver="es")),
+        quick(
+            od.OrdinalMetricEnsemble,
+            dml_algorithm=quick(od.CMOML, solver="es"),
+            n_jobs=-1,
+        ),
     ],
 )
 def test_fits_that_are_tasks_stay_on_their_workers(client, model):
@@ -104,6 +114,6 @@ def test_the_backends_submit_options_are_followed(client):
     before = client.run(executed)
     chosen, other = before
     with joblib.parallel_config(backend="dask", workers=[chosen]):
-        quick(od.CMOML).fit(X, y)
+        quick(od.CMOML, solver="es").fit(X, y)
     after = client.run(executed)
     assert after[other] == before[other] and after[chosen] > before[chosen]

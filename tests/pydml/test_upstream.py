@@ -112,7 +112,7 @@ def test_the_changelog_and_the_index_grow_in_the_right_places(patched):
 
 def test_only_what_the_learners_need_is_carried(patched):
     carried = {path.stem for path in (patched / "dml/ordinal").iterdir()}
-    assert carried == {"__init__", "_chains", "_stats", "_svor", "_utils"}
+    assert carried == {"__init__", "_stats", "_svor", "_utils"}
 
 
 def test_the_count_and_the_svms_are_small_and_ask_for_nothing(patched):

@@ -18,7 +18,7 @@ TOO_LARGE = [
     ("KODML(n_landmarks=None)", (200_000, 3), "n_landmarks"),
     ("KMCVSVOR(n_landmarks=2000)", (400_000, 3), "n_landmarks"),
     ("KCMOML(solver='de', n_landmarks=2000)", (2000, 500), "popsize"),
-    ("CMOML(2000, solver='de')", (50, 2000), "solver='es'"),
+    ("CMOML(2000, solver='de')", (50, 2000), "default solver"),
     ("CMOML(popsize=10**7)", (50, 10), "popsize"),
     ("CMOML(50_000)", (20, 50_000), "num_dims"),
     ("MCVSVOR(num_dims=50_000)", (20, 50_000), "num_dims"),

@@ -1,14 +1,16 @@
-"""The path under which pickles of the first release name two public objects.
-
-Later ones, up to format 3, name ``_data.labels`` for them, and ``_chains.progress`` for
-``SearchRecord``. If one of those modules moves, its old path belongs here too.
-"""
+"""The private paths under which released pickles name public objects."""
 
 import sys
 from types import ModuleType
 
 from ..._data.labels import LabelOrderWarning, to_ranks
+from ...cmoml._progress import SearchRecord
 
-_first_labels = ModuleType("ordinal_dml._labels")
-vars(_first_labels).update(LabelOrderWarning=LabelOrderWarning, to_ranks=to_ranks)
-sys.modules[_first_labels.__name__] = _first_labels
+_OLD_MODULES = {
+    "_labels": [LabelOrderWarning, to_ranks],
+    "_chains": [],
+    "_chains.progress": [SearchRecord],
+}
+for _name, _items in _OLD_MODULES.items():
+    _module = sys.modules[f"ordinal_dml.{_name}"] = ModuleType(f"ordinal_dml.{_name}")
+    vars(_module).update({item.__name__: item for item in _items})

@@ -27,7 +27,7 @@ _BATCH_VALUES = 2**16
 _SHARED_QUERIES = 1500
 
 
-def exact_total(counts: Array) -> int | float:
+def exact_sum(counts: Array) -> int | float:
     """Sum counts: an int while the sum fits 63 bits, a float beyond."""
     approximate = float(counts.sum(dtype=np.float64))
     if counts.dtype.kind == "f" or approximate > 1.5 * 2**63:
@@ -117,6 +117,21 @@ class ChainCounter:
         elif counts.max() < 1.5 * 2**63 and residues.max() < 2**63:
             counts = residues.astype(np.int64)
         return counts[query_of_anchor]
+
+    def exact_total(
+        self, team: ThreadTeam, anchors: Array | None
+    ) -> tuple[int | float, float]:
+        """Return the weighted count, and what perfectly ordered rows would reach."""
+        counts = self.per_sample(team, None, anchors)
+        chosen = slice(None) if anchors is None else anchors
+        weights = self._weights[chosen]
+        by_size = np.bincount(self.sizes[chosen], weights)
+        most = sum(
+            float(by_size[size]) * math.comb(size, self.chain_size)
+            for size in np.flatnonzero(by_size)
+        )
+        is_plain = (weights == 1).all()
+        return exact_sum(counts) if is_plain else float(weights @ counts), most
 
     def gradient(
         self,

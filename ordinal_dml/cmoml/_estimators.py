@@ -1,31 +1,70 @@
-"""Chain maximizing ordinal metric learning, linear and kernel."""
+"""CMOML and KCMOML, and the steps that their fits share."""
 
+import math
+import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._base.learner import KernelLearner, Learner
-from ._chains.differential import search_by_differential_evolution
-from ._chains.features import (
-    given_features,
-    kernel_columns,
-    kernel_components,
-    standardised_features,
+from .._base.dims import Dims, kernel_dims, linear_dims
+from .._base.learner import KernelLearner, Learner
+from .._data.codes import warn_of_codes
+from .._data.training import TrainingSet
+from .._data.unscaled import warn_of_mixed_units, warn_of_outliers
+from .._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
+from .._kernels.laplace import LearnedKernel
+from .._kernels.learning import learned_kernel_of, spread_landmarks
+from .._kernels.mapping import KernelMap, LinearMap, draw_landmarks, landmark_count
+from .._nested.parameters import NestedLearnerMixin
+from .._stats.linalg import seeded_generator
+from .._stats.outliers import inlier_range
+from .._storage.estimator import fitting
+from .._utils.params import Rule
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array, Data, Seed
+from ._counter import ChainCounter
+from ._evolution import (
+    MOST_GENERATIONS,
+    PAPERS_GENERATIONS,
+    PAPERS_POPSIZE,
+    check_population,
+    evolve_differentially,
+    first_population,
+    generation_scorer,
 )
-from ._chains.kernel import fit_kernel_map
-from ._chains.plain import neighborhood_sizes, plain_distance
-from ._chains.problem import chain_problems, draw_sample
-from ._chains.progress import SearchRecord
-from ._chains.run import open_run
-from ._chains.select import select_map
-from ._chains.settings import CHAIN_RULES, resolve_cmoml, resolve_kcmoml
-from ._chains.strategy import search_by_evolution_strategy, supervised_start
-from ._kernels.kernel import KERNEL_RULES, KernelName
-from ._nested.parameters import NestedLearnerMixin
-from ._storage.estimator import fitting
-from ._utils.params import Rule
-from ._utils.typing import Data, Seed
+from ._features import (
+    Features,
+    Residual,
+    kernel_components,
+    plain_distance,
+    standardised_features,
+    with_plain_axes,
+)
+from ._gradient import default_steps
+from ._kernel import (
+    KERNELS_WITH_A_WIDTH,
+    given_kernel,
+    lent_positions,
+    sorted_rows,
+    with_best_gamma,
+)
+from ._parameters import (
+    CHAIN_RULES,
+    chosen_residual,
+    chosen_solver,
+    given_sizes,
+    map_shape,
+)
+from ._progress import SearchRecord, followed, is_past
+from ._sample import Sample, check_room_for_chains, draw_samples, radius_sizes
+from ._search import search_by_evolution, search_by_gradient, select_map
+
+# More landmarks follow the kernel more closely, and cost their cube. The learned kernel
+# spends them only on informative directions, and so needs fewer.
+_AUTO_LANDMARKS, _LEARNED_LANDMARKS = 1000, 500
+_SORTED_ROWS = 20_000
 
 
 class CMOML(NestedLearnerMixin, Learner):
@@ -41,8 +80,9 @@ class CMOML(NestedLearnerMixin, Learner):
     ``chain_size`` of them whose labels, starting from that of i, never fall or never
     rise. :func:`count_chains` computes this sum.
 
-    ``solver="de"`` gives the paper's method. The default is faster: it standardises the
-    columns, starts from a regression, and runs a short evolution strategy.
+    ``solver="de"`` gives the paper's method. The default, called chain ascent, is much
+    faster: it standardises the columns, starts from a regression, and follows the
+    gradient of the count, as :func:`chain_gradient` gives it.
 
     Parameters
     ----------
@@ -56,42 +96,44 @@ class CMOML(NestedLearnerMixin, Learner):
         The number of samples in each neighbourhood. "radius" uses all samples within
         one common Euclidean radius. The radius is chosen so that the median
         neighbourhood has 20 samples, and each size is kept between ``chain_size`` and
-        60. With ``solver="es"`` the radius is measured on standardised columns.
-    solver : {"es", "de"}, default="es"
-        "es" is an evolution strategy that starts from a regression. Its result does not
-        depend on the units of the columns. "de" is the paper's differential evolution,
-        on the columns as they are given.
+        60. It is measured on standardised columns, except with ``solver="de"``.
+    solver : {"auto", "gradient", "es", "de"}, default="auto"
+        "gradient" follows the gradient of the count, and "es" is an evolution strategy.
+        Both start from a regression, and neither depends on the units of the columns.
+        "de" is the paper's differential evolution, on the columns as they are given.
+        "auto" is "gradient", or "es" if ``popsize`` is given.
     initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
         The map from which the search starts, or a fitted learner that provides it
         through ``transformer()``. As in pydml, "euclidean" is the identity, and "scale"
         divides each feature by its range.
     residual_weight : float or "auto", default="auto"
         How much the Euclidean distance between the standardised columns counts beside
-        the learned distance. It makes neighbours look more alike, and keeps them steady
-        between seeds. 0 is the learned map alone. "auto" is 0.3, but 0 with
-        ``solver="de"``, a ``num_dims`` or an ``initial_transform``.
+        the learned distance. It makes neighbours look more alike. 0 is the learned map
+        alone. "auto" is 0.3, but 0 with ``solver="de"``, a
+        ``num_dims`` or an ``initial_transform``.
     popsize : int, default=None
         The number of maps in each generation. The default is 100 for "de". For "es" it
         is 20, or 10 if there are more than 600 rows.
     max_iter : int, default=None
-        The number of generations; 0 keeps the start. By default "de" runs 150, and "es"
-        runs up to 24 but stops early once its count has levelled off. A number turns
-        that early stop off, so exactly that many generations run.
+        The number of steps, or of generations; 0 keeps the start. By default "gradient"
+        takes more steps the more rows there are for each column, up to 32. "de" runs
+        150 generations, and "es" up to 24, until its count has levelled off.
     max_time : float, default=None
-        Seconds after which no further generation begins.
+        Seconds after which no further step begins.
     max_anchors : int, "auto" or None, default="auto"
         The most rows around which chains are counted; these rows are called anchors. On
         larger data the anchors are a random subset, and their neighbours come from a
         sample of ten times as many rows, or 20,000 if that is more. "auto" is 2,000.
         None uses all rows.
     callback : callable, default=None
-        Called after each generation with a :class:`SearchRecord`. Returning True
+        Called after each step with a :class:`SearchRecord`. Returning True
         ends the search.
     n_jobs : int, default=None
         Number of threads; it does not change the result. Under joblib's Dask
-        backend, generations are scored on the cluster unless this is 1.
+        backend, "es" and "de" count on the cluster unless this is 1.
     random_state : int or RandomState, default=None
-        Seed of the search.
+        Seed of the search. Where all rows are anchors, the result of "gradient" depends
+        neither on it nor on the order of the rows.
     verbose : bool, default=False
         Whether to show a progress bar.
     label_order : array-like, default=None
@@ -103,14 +145,14 @@ class CMOML(NestedLearnerMixin, Learner):
         The learned map.
     neighborhood_sizes_ : ndarray of shape (n_samples,)
         The size of each training row's neighbourhood.
-    history_ : ndarray of shape (n_generations,)
-        The number of chains after each generation, in the sample used by the search,
-        and before the residual is added.
+    history_ : ndarray of shape (n_iter_,)
+        The number of chains after each step, in the sample used by the search. "es"
+        and "de" count them before the residual is added.
     feature_importances_ : ndarray of shape (n_features,)
         How far the samples move in the learned space when a column is shuffled, as the
         mean squared distance. The values sum to 1, and are computed on first use.
     n_iter_ : int
-        Generations run.
+        Steps or generations run.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted.
     label_order_ : ndarray of shape (n_classes,)
@@ -120,10 +162,13 @@ class CMOML(NestedLearnerMixin, Learner):
     -----
     The result has at least as many chains as its start, with the residual added to
     both. If the map may have a row for each column, the result also has at least as
-    many chains as the Euclidean distance, which under "es" is measured between
-    standardised columns. That holds with the default ``num_dims`` if the columns number
-    at most 512 and no more than the training rows. An ``initial_transform`` with
-    ``max_iter=0`` is always kept.
+    many chains as the Euclidean distance, which is measured between standardised
+    columns except under "de". That holds with the default ``num_dims`` if the columns number
+    at most 512 and no more than the training rows. With ``max_iter=0``, the start is
+    always kept.
+
+    With a small ``num_dims``, "gradient" searches more directions and keeps the widest.
+    It stretches and shrinks the directions of an ``initial_transform``, but adds none.
 
     ``metadata()`` gives the three counts as ``final_objective``, ``initial_objective``
     and ``euclidean_objective``, all around the same ``num_anchors`` rows. It also gives
@@ -154,7 +199,7 @@ class CMOML(NestedLearnerMixin, Learner):
         chain_size: int = 7,
         neighborhood_size: int | str = 20,
         *,
-        solver: str = "es",
+        solver: str = "auto",
         initial_transform: Any = None,
         residual_weight: float | str = "auto",
         popsize: int | None = None,
@@ -213,30 +258,48 @@ class CMOML(NestedLearnerMixin, Learner):
             The fitted learner.
         """
         training = self._read_training_set(X, y, sample_weight)
-        settings = resolve_cmoml(self, training, neighborhood_size)
-        n_dims, initial = settings.n_searched_dims, settings.initial
-        with open_run(settings.search) as run:
-            sample = draw_sample(training, settings.n_anchors, run.rng)
-            plain = plain_distance(training, sample, settings.scaled)
-            sizes = neighborhood_sizes(training, sample, plain, settings, run)
-            problems = chain_problems(training, sample, sizes, settings.chain_size)
-            problem = problems[0]
-            if settings.search.solver == "de":
-                features = given_features(problem, initial)
-                start, found = search_by_differential_evolution(
-                    problem, features, n_dims, run
+        X, solver = training.X, chosen_solver(self)
+        deadline = time.monotonic() + (self.max_time or math.inf)
+        sizes = given_sizes(self, neighborhood_size, len(X))
+        scaled, start = solver != "de", self.initial_transform
+        dims = linear_dims(self.num_dims, X, training.relative_weights, scaled=scaled)
+        if scaled:
+            warn_of_codes(training)
+        else:
+            warn_of_mixed_units(training, "solver='de'")
+            warn_of_outliers(X, training.names, "solver='de'")
+            check_population(self.popsize or PAPERS_POPSIZE, dims.count, X.shape[1])
+        if isinstance(start, str):
+            low, high = inlier_range(X[training.weighted_rows])
+            ranges = np.where(high > low, high - low, 1.0) if start == "scale" else 1.0
+            start = np.eye(dims.count if dims.is_given else len(low), len(low)) / ranges
+        dims, n_searched, start = map_shape(start, dims, X.shape[1], solver)
+
+        rng = seeded_generator(self.random_state)
+        with ThreadTeam(self.n_jobs) as team:
+            samples = draw_samples(training, self.max_anchors, rng)
+            if scaled:
+                features, start = standardised_features(
+                    training, samples[0], n_searched, start
                 )
             else:
-                features = standardised_features(problem, n_dims, initial)
-                start = supervised_start(problem, features, n_dims, run)
-                found = search_by_evolution_strategy(problem, features, start, run)
-            best = select_map(
-                training, problems, features, start, found, plain, settings, run.team
+                features = Features(X[samples[0].rows], LinearMap())
+            _learn_map(
+                self,
+                training,
+                samples,
+                features,
+                start,
+                dims,
+                sizes,
+                team,
+                rng,
+                solver=solver,
+                scaled=scaled,
+                deadline=deadline,
+                by_radius=neighborhood_size is None
+                and self.neighborhood_size == "radius",
             )
-        self.L_, self._metadata = best.L, best.figures
-        self.neighborhood_sizes_ = sizes
-        self.history_ = np.array(run.progress.history)
-        self.n_iter_ = len(self.history_)
         return self
 
 
@@ -262,9 +325,9 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         Length of a chain.
     neighborhood_size : int or "radius", default=20
         As in :class:`CMOML`.
-    solver : {"es", "de"}, default="es"
-        "es" works on a kernel ridge score and the leading kernel principal
-        components. "de", the paper's search, works on every landmark's column.
+    solver : {"auto", "gradient", "es", "de"}, default="auto"
+        As in :class:`CMOML`. "de" works on every landmark's column, and the others on a
+        kernel ridge score and the leading axes of the kernel.
     initial_transform : array-like, fitted learner, "euclidean" or "scale", default=None
         The map from which the search starts, with one column for each training row.
         Training rows with a non-zero column become landmarks. "euclidean" and "scale"
@@ -274,10 +337,9 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         As in :class:`CMOML`, as far as the kernel can approximate the Euclidean
         distance. "auto" is also 0 with a named kernel or a ``gamma``.
     popsize, max_iter : int, default=None
-        As in :class:`CMOML`; but with the learned kernel, the default is 10
-        generations.
+        As in :class:`CMOML`, with the landmarks as the columns.
     max_time : float, default=None
-        Seconds after which no further generation begins.
+        Seconds after which no further step begins.
     max_anchors : int, "auto" or None, default="auto"
         As in :class:`CMOML`.
     callback : callable, default=None
@@ -286,7 +348,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         "auto" learns a kernel from the labels, and gives the same model in any units.
         With ``gamma`` or ``solver="de"`` it means "rbf". Any of scikit-learn's
         pairwise kernels, "precomputed", or a function of two rows works on the
-        columns as they are given. "es" ignores the negative part of an indefinite
+        columns as they are given. Only "de" uses the negative part of an indefinite
         kernel.
     gamma : float, default=None
         The kernel's coefficient. By default it follows the spread of the data; for
@@ -307,7 +369,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
     n_jobs : int, default=None
         As in :class:`CMOML`.
     random_state : int or RandomState, default=None
-        Seed of the landmarks and the search.
+        Seed of the search, and of landmarks that are drawn at random.
     verbose : bool, default=False
         Whether to show a progress bar.
     label_order : array-like, default=None
@@ -327,8 +389,8 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         The coefficient in use; None with the learned kernel.
     neighborhood_sizes_ : ndarray of shape (n_samples,)
         The size of each training row's neighbourhood.
-    history_ : ndarray of shape (n_generations,)
-        The count after each generation.
+    history_ : ndarray of shape (n_iter_,)
+        The count after each step.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted.
     label_order_ : ndarray of shape (n_classes,)
@@ -361,7 +423,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         chain_size: int = 7,
         neighborhood_size: int | str = 20,
         *,
-        solver: str = "es",
+        solver: str = "auto",
         initial_transform: Any = None,
         residual_weight: float | str = "auto",
         popsize: int | None = None,
@@ -436,35 +498,186 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
             The fitted learner.
         """
         training = self._read_training_set(X, y, sample_weight, groups)
-        settings = resolve_kcmoml(self, training, neighborhood_size)
-        training = training.grouped(
-            groups, list(training.X.T) if settings.scaled else []
+        X, solver = training.X, chosen_solver(self)
+        deadline = time.monotonic() + (self.max_time or math.inf)
+        sizes = given_sizes(self, neighborhood_size, len(X))
+        kernel, start = given_kernel(self, training), self.initial_transform
+        leaves_out = kernel is None and start is None
+        scaled = kernel is None or isinstance(kernel.name, LearnedKernel)
+        dims = kernel_dims(self.num_dims, X, training.relative_weights, kernel)
+        lent = kernel and lent_positions(start, kernel, dims)
+        rows, most = (
+            training.weighted_rows,
+            _LEARNED_LANDMARKS if scaled else _AUTO_LANDMARKS,
         )
-        n_dims, initial = settings.n_searched_dims, settings.initial
-        with open_run(settings.search) as run:
-            sample = draw_sample(training, settings.n_anchors, run.rng)
-            mapping = fit_kernel_map(training, settings, run)
-            plain = plain_distance(training, sample, settings.scaled, mapping)
-            sizes = neighborhood_sizes(training, sample, plain, settings, run)
-            problems = chain_problems(training, sample, sizes, settings.chain_size)
-            problem = problems[0]
-            if settings.search.solver == "de":
-                features = kernel_columns(problem, mapping, initial)
-                start, found = search_by_differential_evolution(
-                    problem, features, n_dims, run
+        n_landmarks = landmark_count(
+            self.n_landmarks, len(rows), exact_up_to=most, n_auto=most
+        )
+        require_exact_kernel(n_landmarks, 6)
+        if solver == "de":
+            check_population(self.popsize or PAPERS_POPSIZE, dims.count, n_landmarks)
+        tunes_gamma = self.gamma is None and not hasattr(start, "gamma_")
+        if isinstance(start, str):
+            start = np.eye(min(dims.count, len(X)), len(X))
+        dims, n_searched, start = map_shape(start, dims, len(X), solver)
+        training = training.grouped(groups, list(X.T) if scaled else [])
+
+        rng = seeded_generator(self.random_state)
+        with ThreadTeam(self.n_jobs) as team:
+            samples = draw_samples(training, self.max_anchors, rng)
+            kernel = kernel or learned_kernel_of(training)
+            if scaled and self.n_landmarks == "auto":
+                rows = sorted_rows(training, _SORTED_ROWS)
+                landmarks = spread_landmarks(kernel, rows, n_landmarks)
+            else:
+                landmarks = draw_landmarks(rows, n_landmarks, rng)
+            if start is not None:
+                landmarks = np.union1d(landmarks, np.flatnonzero(start.any(axis=0)))
+                require_exact_kernel(len(landmarks), 6)
+            if tunes_gamma and kernel.name in KERNELS_WITH_A_WIDTH:
+                kernel = with_best_gamma(kernel, training, len(landmarks), deadline)
+            mapping = KernelMap(kernel, landmarks)
+            if solver == "de":
+                features = Features(mapping.values(X[samples[0].rows]), mapping)
+                start = None if start is None else start[:, landmarks]
+            else:
+                features, start = kernel_components(
+                    training,
+                    samples[0],
+                    mapping,
+                    n_searched,
+                    rng,
+                    initial=start,
+                    left_out=lent,
+                    leaves_out=leaves_out,
+                )
+            A = _learn_map(
+                self,
+                training,
+                samples,
+                features,
+                start,
+                dims,
+                sizes,
+                team,
+                rng,
+                solver=solver,
+                scaled=scaled,
+                deadline=deadline,
+                by_radius=neighborhood_size is None
+                and self.neighborhood_size == "radius",
+            )
+        self._store_kernel(mapping, features.left_out_under(A))
+        return self
+
+
+def _learn_map(
+    learner: CMOML | KCMOML,
+    training: TrainingSet,
+    samples: tuple[Sample, Sample],
+    features: Features,
+    start: Array | None,
+    dims: Dims,
+    sizes: Array,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+    *,
+    solver: str,
+    scaled: bool,
+    deadline: float,
+    by_radius: bool,
+) -> Array:
+    """Search from the start, store the result, and return it as a map on the features."""
+    (sample, judged), values = samples, features.values
+    plain = plain_distance(training, sample, features.mapping, scaled)
+    if by_radius:
+        points = plain(training.X[sample.rows])
+        sizes[sample.rows] = radius_sizes(points, learner.chain_size, team.n_threads)
+    sizes = np.minimum(sizes, len(training.weighted_rows))
+    check_room_for_chains(sizes[training.weighted_rows], learner.chain_size)
+
+    def counter_of(sample: Sample, points: Array) -> ChainCounter:
+        ranks, own_sizes = training.labels.ranks[sample.rows], sizes[sample.rows]
+        return ChainCounter(
+            points, ranks, learner.chain_size, own_sizes, sample.weights
+        )
+
+    residual = None
+    if weight := chosen_residual(learner, scaled):
+        X = training.X[sample.rows]
+        features, axes = with_plain_axes(features, X, plain, dims.count)
+        residual = Residual(features.values, sample.weights, axes, weight)
+
+    def with_residual(A: Array) -> Array:
+        return residual.joined(A)[0] if residual else A
+
+    n_steps = learner.max_iter
+    if n_steps is None:
+        usual = {"es": MOST_GENERATIONS, "de": PAPERS_GENERATIONS}
+        n_steps = usual.get(solver) or default_steps(len(values), features.n_columns)
+    if solver == "de":
+        counter, shape = counter_of(sample, values), (dims.count, values.shape[1])
+        population = first_population(
+            learner.popsize or PAPERS_POPSIZE, shape, start, rng
+        )
+        if start is None:
+            start = population[
+                counter.totals(team, population, sample.anchors).argmax()
+            ]
+    assert start is not None
+    # Where a map must be cut, the start keeps the regression's direction.
+    shortest = start[: dims.count] if dims.count < start.shape[1] else start
+    maps, history = [shortest], list[float]()
+    if n_steps and not is_past(deadline):
+        shown = with_residual if solver == "gradient" else np.asarray
+        with followed(
+            history,
+            lambda A: features.as_transformer(shown(A)),
+            n_steps=n_steps,
+            deadline=deadline,
+            callback=learner.callback,
+            verbose=learner.verbose,
+        ) as stop:
+            if solver == "gradient":
+                counter = counter_of(sample, features.values)
+                found = search_by_gradient(
+                    counter, sample, start, residual, stop, team, rng, n_steps
+                )
+            elif solver == "es":
+                found = search_by_evolution(
+                    partial(counter_of, sample),
+                    values,
+                    sample,
+                    shortest,
+                    stop,
+                    team,
+                    rng,
+                    popsize=learner.popsize,
+                    n_generations=learner.max_iter,
+                    n_jobs=learner.n_jobs,
                 )
             else:
-                features = kernel_components(
-                    problem, training, mapping, settings, run.rng
-                )
-                start = supervised_start(problem, features, n_dims, run)
-                found = search_by_evolution_strategy(problem, features, start, run)
-            best = select_map(
-                training, problems, features, start, found, plain, settings, run.team
-            )
-        self.L_, self._metadata = best.L, best.figures
-        self._store_kernel(mapping, best.left_out)
-        self.neighborhood_sizes_ = sizes
-        self.history_ = np.array(run.progress.history)
-        self.n_iter_ = len(self.history_)
-        return self
+                with generation_scorer(counter, team, learner.n_jobs) as score:
+                    # Parents keep their counts, so all generations share the anchors.
+                    found = evolve_differentially(
+                        population,
+                        lambda maps: score(maps, sample.anchors),
+                        stop,
+                        rng,
+                        n_steps,
+                    )
+        maps.append(found)
+    A, learner._metadata = select_map(
+        training,
+        sample,
+        judged,
+        counter_of,
+        features,
+        list(map(with_residual, maps)),
+        plain,
+        dims,
+        team,
+    )
+    learner.L_, learner.neighborhood_sizes_ = features.as_transformer(A), sizes
+    learner.history_, learner.n_iter_ = np.array(history), len(history)
+    return A

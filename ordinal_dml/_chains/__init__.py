@@ -1,1 +1,0 @@
-"""Ordered chains: the count, the searches, and the base of CMOML and KCMOML."""

@@ -1,0 +1,129 @@
+"""Run a solver on the count, and keep the best of its result and its start."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._base.dims import Dims
+from .._data.training import TrainingSet
+from .._kernels.mapping import LinearMap
+from .._stats.axes import row_coordinates
+from .._stats.linalg import importance_rotation
+from .._utils.threads import ThreadTeam
+from .._utils.typing import Array
+from ._counter import ChainCounter
+from ._evolution import MOST_EVOLVED_FEATURES, evolve, generation_scorer
+from ._features import Features, Residual
+from ._gradient import ascend, evened_out
+from ._progress import ShouldStop
+from ._sample import Sample
+
+# Counts that run side by side finish sooner, and each holds a tree of all the rows.
+_SIDE_BY_SIDE_ROWS = 100_000
+
+
+def search_by_gradient(
+    counter: ChainCounter,
+    sample: Sample,
+    start: Array,
+    residual: Residual | None,
+    should_stop_after: ShouldStop,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+    n_steps: int,
+) -> Array:
+    """Follow the gradient of the count under the map with its residual."""
+
+    def gradient_at(A: Array) -> tuple[float, Array]:
+        joined, in_learned_map = residual.joined(A) if residual else (A, np.asarray)
+        anchors = sample.fresh_anchors(rng)
+        count, gradient = counter.gradient(team, joined, anchors, evened_out)
+        return count, in_learned_map(gradient)
+
+    return ascend(start, gradient_at, n_steps, should_stop_after)
+
+
+def search_by_evolution(
+    counter_of: Callable[[Array], ChainCounter],
+    values: Array,
+    sample: Sample,
+    start: Array,
+    should_stop_after: ShouldStop,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+    *,
+    popsize: int | None,
+    n_generations: int | None,
+    n_jobs: int | None,
+) -> Array:
+    """Run the evolution strategy; among many features, within the start's directions."""
+    axes = np.eye(values.shape[1])
+    if len(axes) > MOST_EVOLVED_FEATURES:
+        axes = np.linalg.svd(start, full_matrices=False)[2][:MOST_EVOLVED_FEATURES]
+        start = np.linalg.qr(start @ axes.T, mode="r")
+    counter = counter_of(values @ axes.T)
+    with generation_scorer(counter, team, n_jobs) as score:
+        found = evolve(
+            start,
+            len(values),
+            lambda maps: score(maps, sample.fresh_anchors(rng)),
+            lambda A: counter.totals(team, A[np.newaxis], sample.anchors)[0],
+            lambda count, A: should_stop_after(count, A @ axes),
+            rng,
+            popsize=popsize,
+            n_generations=n_generations,
+        )
+    return found @ axes
+
+
+def select_map(
+    training: TrainingSet,
+    searched: Sample,
+    judged: Sample,
+    counter_of: Callable[[Sample, Array], ChainCounter],
+    features: Features,
+    maps: list[Array],
+    plain: Callable[[Array], Array],
+    dims: Dims,
+    team: ThreadTeam,
+) -> tuple[Array, dict[str, float]]:
+    """Return the map with most chains, and what ``metadata()`` says of it.
+
+    ``maps`` are the start and any result of a search. After a search, a linear
+    map with a row for each column also competes with the plain distance.
+    """
+    X, ranks = training.X, training.labels.ranks[searched.rows]
+    if len(judged.rows) < len(X) or judged is searched:
+        X = X[judged.rows]
+
+    def finished(A: Array) -> Array:
+        A = importance_rotation(features.values @ A.T, ranks) @ A
+        return dims.fitted(A, features.values, np.arange(len(ranks)), LinearMap())
+
+    def count(A: Array | None) -> tuple[float, float]:
+        points = (
+            row_coordinates(plain(X))
+            if A is None
+            else features.points(X, A, training.X)
+        )
+        return counter_of(judged, points).exact_total(team, judged.anchors)
+
+    maps = team.map(finished, maps)
+    map_tasks: Callable = team.map if len(X) <= _SIDE_BY_SIDE_ROWS else map
+    (euclidean, most), *others = map_tasks(count, [None, *maps])
+    initial, final = others[0][0], others[-1][0]
+    A, final = (maps[0], initial) if initial > final else (maps[-1], final)
+    is_full = isinstance(features.mapping, LinearMap) and dims.count == X.shape[1]
+    if euclidean > final and is_full and len(maps) > 1:
+        A, final = finished(np.eye(features.values.shape[1])), euclidean
+    used = A[:, features.values.any(axis=0) & A.any(axis=0)]
+    return A, {
+        "initial_objective": initial,
+        "final_objective": final,
+        "euclidean_objective": euclidean,
+        "objective_share": final / (most or 1.0),
+        "num_anchors": len(judged.rows if judged.anchors is None else judged.anchors),
+        "rank": int(np.linalg.matrix_rank(used / np.abs(used).max(axis=0)))
+        if used.size
+        else 0,
+    }
