@@ -3,7 +3,7 @@
 import re
 
 from tree import DOCS, Tree, template
-from vendoring import vendor
+from vendoring import PACKAGE, vendor
 
 _OWN_CMOML = "dml/cmoml.pyx"
 _REPLACED = "_count_ordered_chains|numOfIncSubseq|_get_fastest"
@@ -32,10 +32,10 @@ _USABLE_KCMOML = [
 ]
 _FAST_SEARCH = [
     (r"from \.chains .*\n", r"from .chain_search import check_solver, search\n\g<0>"),
-    (r"(workers=1, n_jobs=-1)\)", r'\1, solver="de", random_state=None)'),
+    (r"(workers=1, n_jobs=-1)\)", r'\1, solver="de")'),
     (
         r"( +)self\.n_jobs = n_jobs\n",
-        r"\g<0>\1self.solver = solver\n\1self.random_state = random_state\n",
+        r"\g<0>\1self.solver = solver\n",
     ),
     (
         r" +bounds = .*n_dims \* self\.d_\)\]\n",
@@ -48,7 +48,7 @@ _FAST_SEARCH = [
     (r'(class CMOML.*\n)\s+"""\s+"""\n', r"\1" + template("cmoml.txt")),
     (
         r"(n_dims, chain_size, neighborhood_size, workers, n_jobs)\n",
-        r"\1, solver, random_state\n",
+        r"\1, solver\n",
     ),
 ]
 _PROBABILITIES = [
@@ -61,12 +61,6 @@ _PROBABILITIES = [
         r"( +)self\.metadata_ = ",
         r"\1self.link_ = fit_link(solution.scores + model.shift, classes.codes)\n\g<0>",
     ),
-]
-# The plugin's exponential is a header of vector code, which pydml should not inherit.
-_PLAIN_EXPONENTIAL = [
-    (r"cimport INFINITY", r"\g<0>, exp"),
-    (r"cdef extern from .*\n.*\n+", ""),
-    (r"votes\[place\] -= least\n.*", "votes[place] = exp(least - votes[place])"),
 ]
 
 
@@ -85,6 +79,11 @@ def _copy_in(tree: Tree, *modules: str) -> None:
         )
 
 
+def _copy_flat(tree: Tree, module: str, name: str) -> None:
+    """Copy a module that imports nothing of the package."""
+    tree.write(f"dml/{name}", (PACKAGE / module).read_text(encoding="utf-8"))
+
+
 def _document(tree: Tree, module: str) -> None:
     tree.write(f"{DOCS}/dml.{module}.rst", template(f"dml.{module}.rst"))
     if index := tree.read(f"{DOCS}/index.rst"):
@@ -95,7 +94,7 @@ def _document(tree: Tree, module: str) -> None:
 
 def add_count(tree: Tree) -> str:
     """Add the compiled count, and let the tree's own CMOML use it."""
-    _copy_in(tree, "_chains/_tally.pxd")
+    _copy_flat(tree, "cmoml/_tally.pxd", "chain_tally.pxd")
     for name in ("chains.pyx", "ordered_labels.py"):
         tree.write(f"dml/{name}", template(name))
     tree.add_line("dml/__init__.py", "from .chains import count_chains")
@@ -121,17 +120,11 @@ def add_search(tree: Tree) -> None:
     """Offer our search in the tree's own CMOML and KCMOML, if it has them."""
     if not tree.read(_OWN_CMOML):
         return
-    _copy_in(
-        tree,
-        "_chains/search/start.py",
-        "_chains/search/evolution.py",
-        "_stats/scaling.py",
-    )
-    tree.write("dml/chain_search.py", template("chain_search.py"))
+    _copy_flat(tree, "cmoml/_gains.pxd", "swap_gains.pxd")
+    _copy_flat(tree, "cmoml/_gradient.py", "chain_ascent.py")
+    tree.write("dml/chain_search.pyx", template("chain_search.pyx"))
     for edit in _FAST_SEARCH:
         tree.substitute(_OWN_CMOML, *edit)
-    for edit in _PLAIN_EXPONENTIAL:
-        tree.substitute("dml/ordinal/_chains/search/_softmax.pyx", *edit)
     _document(tree, "cmoml")
 
 

@@ -76,7 +76,7 @@ REQUESTS = [
             "kmcvsvor": lambda tree: additions.add_learner(tree, "kmcvsvor", "kernel"),
         },
         "Added",
-        needs=("count", "search"),
-        why="It shares helper modules with them, such as the one that orders labels.",
+        needs=("count",),
+        why="It shares the module that orders labels.",
     ),
 ]

@@ -17,7 +17,7 @@ from libcpp.algorithm cimport partial_sort
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
-from .ordinal._chains._tally cimport count_one, tally_t
+from .chain_tally cimport count_one, tally_t
 
 
 def count_chains(X, y, chain_size=7, neighborhood_size=20, n_jobs=None):
