@@ -48,6 +48,8 @@ def evaluate(sets: Collection, tree: Path, dataset: str, code: str) -> dict[str,
 
 def run(sets: Collection, work: Path, tree: Path) -> None:
     """Fill ``speed_authors.csv`` in the work folder."""
-    tasks = [{"dataset": d, "code": c} for d in SETS for c in ("es", "de", "authors")]
+    tasks = [
+        {"dataset": d, "code": c} for d in SETS for c in ("gradient", "de", "authors")
+    ]
     function = functools.partial(evaluate, sets, tree.resolve())
     run_tasks(function, tasks, ["seconds", "c_index"], work / "speed_authors.csv")

@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 _MAKERS = {
     "intervals": tables_comparison.interval_tables,
     "embeddings": tables_comparison.embedding_tables,
+    "searches": tables_comparison.search_tables,
     "alarms": tables_comparison.alarm_tables,
     "likeness": tables_comparison.likeness_tables,
     "groups": tables_comparison.group_tables,

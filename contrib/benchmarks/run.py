@@ -19,6 +19,7 @@ import likeness
 import plausibility
 import report
 import scale
+import searches
 import speed
 import speed_report
 import speed_search
@@ -29,7 +30,16 @@ from joblib import cpu_count
 from report import ROOT
 from tables_papers import PUBLISHED
 
-PARTS = ["accuracy", "intervals", "cases", "thresholds", "speed", "scale", "report"]
+PARTS = [
+    "accuracy",
+    "searches",
+    "intervals",
+    "cases",
+    "thresholds",
+    "speed",
+    "scale",
+    "report",
+]
 SUITES = list(accuracy.ENTRANTS)
 
 
@@ -66,6 +76,8 @@ def main() -> None:
     if "accuracy" in parts:
         accuracy.run(sets, work, options.workers, options.suites)
         embeddings.run(sets, work, options.workers)
+    if "searches" in parts:
+        searches.run(sets, work, options.workers)
     if "intervals" in parts:
         intervals.run(sets, work, options.workers)
     if "cases" in parts:

@@ -140,6 +140,27 @@ def embedding_tables(rows: pd.DataFrame) -> Tables:
     yield "embeddings", pd.DataFrame(table).rename(LABELS).rename_axis("Method")
 
 
+def search_tables(rows: pd.DataFrame) -> Tables:
+    """Yield what each part of CMOML adds, on real sets and on hard generated ones."""
+    means = rows.groupby(["group", "part"]).mean(numeric_only=True)
+    parts = rows.part.unique()
+    table = {
+        f"{GROUPS[group]}: {name}": shown(means.loc[group, measure], form)
+        for group in ("small", "large")
+        if group in means.index
+        for measure, name, form in [
+            ("mae", "MAE", "{:.3f}"),
+            ("share", "chains", "{:.1%}"),
+            ("seconds", "time", "{:.2f} s"),
+        ]
+    }
+    yield "searches", pd.DataFrame(table).loc[parts].rename_axis("Distance")
+    errors = means.mae.unstack("group").filter(regex="curved|images").dropna()
+    errors = errors[sorted(errors, key=lambda name: (name[0], len(name), name))]
+    errors = errors.loc[[part for part in parts if part in errors.index]]
+    yield "searches_hard", errors.apply(shown).rename_axis("MAE")
+
+
 def _trust(means: pd.DataFrame, groups: list[str]) -> pd.DataFrame:
     """Set leave-one-out error beside the true one, and give the steadiness."""
     rows = {}

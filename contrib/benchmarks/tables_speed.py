@@ -92,7 +92,11 @@ def wide_tables(rows: pd.DataFrame) -> Tables:
 
 def author_tables(rows: pd.DataFrame) -> Tables:
     """Yield the time and the C-index of each implementation of CMOML."""
-    names = {"authors": "The authors' code", "de": '`solver="de"`', "es": "The default"}
+    names = {
+        "authors": "The authors' code",
+        "de": '`solver="de"`',
+        "gradient": "The default",
+    }
     cells = shown(rows.seconds, "{:,.2f} s") + shown(rows.c_index, " / {:.3f}")
     table = rows.assign(cell=cells).pivot(
         index="dataset", columns="code", values="cell"
