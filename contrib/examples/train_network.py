@@ -58,7 +58,7 @@ def error_after_training(loss_of, seed: int) -> float:
             loss_of(network(X[rows]), y[rows]).backward()
             optimiser.step()
     points = network(X).detach().numpy()
-    model = od.OrdinalKNN(7).fit(points[:N_TRAIN], y[:N_TRAIN])
+    model = od.OrdinalKNN(7).fit(points[:N_TRAIN], y[:N_TRAIN], groups=range(N_TRAIN))
     return od.metrics.rank_mae(y[N_TRAIN:], model.predict(points[N_TRAIN:]))
 
 
