@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from . import datasets, explain, metrics
-from ._data.labels import LabelOrderWarning, to_ranks
+from ._input.labels import LabelOrderWarning, to_ranks
 from ._pydml.registry import add_to_host
 from ._report.building import report
 from ._report.record import Report

@@ -1,8 +1,8 @@
 """The chain count and its gradient, as plain functions."""
 
-from ._data.features import check_features
-from ._data.labels import encode_target
-from ._data.pairing import check_same_order
+from ._input.features import check_features
+from ._input.frames import check_same_order
+from ._input.labels import encode_target
 from ._utils.params import N_JOBS, check_value, integer, one_of
 from ._utils.threads import ThreadTeam
 from ._utils.typing import Array, Data

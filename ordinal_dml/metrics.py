@@ -11,17 +11,16 @@ import pandas as pd
 from sklearn.utils import check_array
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from ._data.labels import (
+from ._input.fitted_labels import exceedance_of, order_for_model
+from ._input.frames import check_same_order
+from ._input.labels import (
     carried_order,
     check_label_order,
     encode_labels,
     paired_values,
     positions_in,
 )
-from ._data.pairing import check_same_order
-from ._data.probabilities import exceedance_of
-from ._data.weights import check_weights
-from ._nested.fitted_labels import order_for_model
+from ._input.weights import check_weights
 from ._utils.typing import Array, Data
 
 __all__ = [

@@ -16,7 +16,7 @@ from sklearn.neighbors import NearestNeighbors
 from timing import best_times, uniform_problem
 
 import ordinal_dml as od
-from ordinal_dml._neighbors._finder import vector_paths
+from ordinal_dml._search._finder import vector_paths
 
 QUERY_SHAPES = [(1000, 8), (16_000, 8), (16_000, 20), (6500, 32), (10_000, 384)]
 COUNT_SHAPES = [(800, 8), (3300, 11), (16_500, 8), (6500, 32), (10_000, 384)]

@@ -3,12 +3,11 @@
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from .._data.labels import paired_values, positions_of, sorted_positions
-from .._data.pairing import check_same_order
-from .._data.probabilities import exceedance
-from .._data.weights import check_weights
-from .._nested.fitted_labels import refuse_foreign_labels
-from .._stats.conformal import quantile_places
+from .._input.fitted_labels import exceedance, refuse_foreign_labels
+from .._input.frames import check_same_order
+from .._input.labels import paired_values, positions_of, sorted_positions
+from .._input.weights import check_weights
+from .._stats.distributions import quantile_places
 from .._utils.typing import Array, Data
 from .estimator import OrdinalEstimator
 

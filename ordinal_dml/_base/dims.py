@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._kernels.kernel import Kernel
-from .._kernels.mapping import KernelMap, LinearMap
+from .._regression.kernel import Kernel
+from .._regression.mapping import KernelMap, LinearMap
 from .._stats.axes import with_rows
 from .._stats.linalg import require_map
 from .._stats.outliers import clip_outliers

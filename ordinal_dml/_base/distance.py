@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import check_features
-from .._kernels.importance import shuffled_movements
+from .._input.features import check_features
 from .._utils.blas import single_threaded_blas
 from .._utils.typing import Array, Data
+from .importance import shuffled_movements
 
 
 class DistanceMixin:

@@ -6,19 +6,19 @@ from typing import Any
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import (
+from .._input.features import (
     check_features,
     feature_names,
     range_remarks,
     row_labels,
 )
-from .._data.labels import Labels, sorted_positions, warn_of_assumed_order
-from .._data.pairing import check_same_order, check_training_pairs
-from .._data.training import TrainingSet, check_supervision
+from .._input.frames import check_same_order, check_training_pairs
+from .._input.labels import Labels, sorted_positions, warn_of_assumed_order
+from .._input.training import TrainingSet, check_supervision
 from .._stats.outliers import column_range
 from .._storage.estimator import StoredEstimator
+from .._utils.messages import warn_caller
 from .._utils.typing import Array, Data
-from .._utils.warn import warn_caller
 
 # The range of fewer training rows is often passed by ordinary new ones.
 _LEAST_RANGED_ROWS = 20

@@ -7,11 +7,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import with_names
-from .._data.training import TrainingSet
-from .._kernels.kernel import Kernel
-from .._kernels.left_out import LeftOut
-from .._kernels.mapping import KernelMap, LinearMap
+from .._input.features import with_names
+from .._input.training import TrainingSet
+from .._regression.kernel import Kernel
+from .._regression.left_out import LeftOut
+from .._regression.mapping import KernelMap, LinearMap
 from .._utils.blas import single_threaded_blas
 from .._utils.memory import require_memory
 from .._utils.typing import Array, Data

@@ -8,12 +8,12 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
-from .._data.features import with_names
-from .._data.labels import carried_order, encode_labels, label_values, positions_in
-from .._data.order import label_numbers
 from .._display.wording import label_text
-from .._nested.fitted_labels import fitted_scale, order_for_model
-from .._nested.fitting import declared_order
+from .._input.features import with_names
+from .._input.fitted_labels import fitted_scale, order_for_model
+from .._input.labels import carried_order, encode_labels, label_values, positions_in
+from .._input.nested import declared_order
+from .._input.order import label_numbers
 from .._utils.typing import Array, Data
 from .wrapping import Arguments, Function, with_arguments
 

@@ -10,7 +10,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from .._base.host import KernelDML_Algorithm, require_host
-from .._utils.warn import warn_caller
+from .._utils.messages import warn_caller
 from . import classifiers, learners, parameters, tuning
 from .wrapping import Function
 

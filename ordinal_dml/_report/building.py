@@ -8,21 +8,19 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 
-from .._batches.columns import Training, own_rows, training_of
-from .._batches.sample import Sample, sample_of
-from .._data.frames import column_names
-from .._data.groups import check_groups
-from .._data.labels import label_values, positions_in
-from .._data.pairing import check_same_order, target_name
-from .._data.weights import check_weights
-from .._nested.fitted_labels import fitted_scale
-from .._stats.calibration import calibration_curves
-from .._tables.containers import as_frame, table_of
-from .._tables.table import Cells
+from .._batch import Sample, Training, own_rows, sample_of, training_of
+from .._input.fitted_labels import fitted_scale
+from .._input.frames import check_same_order, column_names, target_name
+from .._input.groups import check_groups
+from .._input.labels import label_values, positions_in
+from .._input.weights import check_weights
+from .._stats.distributions import calibration_curves
+from .._utils.messages import muted
 from .._utils.typing import Array, Data
-from .._utils.warn import muted
 from ..cases import OrdinalCaseClassifier
 from ..cases._constraints import column_signs
+from ..encoding._reading import as_frame, table_of
+from ..encoding._table import Cells
 from .drift import NOVEL, comparison_of, drift_of
 from .facts import Facts
 from .origins import origins_of, users_columns

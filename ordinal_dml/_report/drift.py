@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom, kstwobign
 
-from .._batches.columns import Column, Training
-from .._batches.sample import Sample
-from .._tables.column import MISSING, READ, UNREAD
+from .._batch import Column, Sample, Training
 from .._utils.typing import Array
+from ..encoding._column import MISSING, READ, UNREAD
 
 _RISK = 0.04
 # Smaller shifts seldom move a score. Cells that cannot be used matter sooner.

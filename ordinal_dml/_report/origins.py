@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from .._batches.columns import Column
-from .._data.features import feature_names
-from .._nested.parts import held_estimators
-from .._tables.column import MISSING, READ
+from .._batch import Column
+from .._input.features import feature_names
+from .._input.pipelines import held_estimators
 from ..encoding import TableEncoder
+from ..encoding._column import MISSING, READ
 from .subject import Subject
 
 

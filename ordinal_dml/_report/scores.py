@@ -10,7 +10,7 @@ from scipy.stats import norm
 from scipy.stats import t as student
 
 from .. import metrics
-from .._batches.sample import Sample
+from .._batch import Sample
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from .subject import Answers

@@ -304,7 +304,7 @@ def _uses(facts: Facts) -> Iterator[Section]:
     if facts.effects is not None:
 
         def draw(new_figure: Any) -> Any:
-            from ..plotting._effects import draw_panels
+            from ordinal_dml.plotting._effects import draw_panels
 
             return draw_panels(facts.effects, new_figure)[0].figure
 

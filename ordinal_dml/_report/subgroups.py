@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._batches.sample import Sample
+from .._batch import Sample
 from .._display.wording import MISSING, cell_text
-from .._tables.column import READ, ColumnEncoder
-from .._tables.levels import LevelEncoder
-from .._tables.recognition import recognise
-from .._tables.table import Cells
 from .._utils.typing import Array
+from ..encoding._column import READ, ColumnEncoder
+from ..encoding._levels import LevelEncoder
+from ..encoding._recognition import recognise
+from ..encoding._table import Cells
 from .subject import Answers
 
 OTHER = "(other)"

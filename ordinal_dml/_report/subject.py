@@ -11,23 +11,22 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.classifier import OrdinalClassifier
-from .._data.labels import (
+from .._input.fitted_labels import exceedance, fitted_scale
+from .._input.labels import (
     carried_order,
     check_label_order,
     label_values,
     positions_in,
     positions_of,
 )
-from .._data.order import infer_order, listed_labels, refuse_no_answer_codes
-from .._data.probabilities import exceedance
-from .._nested.classifier import RankedClassifier
-from .._nested.fitted_labels import fitted_scale
-from .._nested.parts import children, held_estimators, is_search
+from .._input.order import infer_order, listed_labels, refuse_no_answer_codes
+from .._input.pipelines import children, held_estimators, is_search
+from .._utils.messages import muted
 from .._utils.typing import Array, Data
-from .._utils.warn import muted
-from .._voting.base import CaseBasedClassifier
-from .._voting.votes import Queries
 from ..conformal import ConformalOrdinalClassifier
+from ..conformal._refits import RankedClassifier
+from ..neighbors._base import CaseBasedClassifier
+from ..neighbors._votes import Queries
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from scipy.optimize import nnls
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from .._utils.blocks import row_blocks
-from .._utils.cancellation import check_cancelled
+from .._utils.blocks import check_cancelled, row_blocks
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from .held_out import held_out_shifts

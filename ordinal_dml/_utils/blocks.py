@@ -1,10 +1,25 @@
-"""The one way in which long work is cut into blocks of rows."""
+"""Cut long work into blocks of rows, between which Ctrl-C gets in."""
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 
-from .cancellation import check_cancelled
+
+class _Running(threading.local):
+    """The parallel loops that the current task of a thread belongs to."""
+
+    jobs: tuple = ()
+
+
+running = _Running()
+
+
+def check_cancelled() -> None:
+    """Raise if nobody waits for this thread's task any more."""
+    for job in running.jobs:
+        if job.is_over:
+            raise KeyboardInterrupt
 
 
 def row_blocks(rows: int | slice, size: float) -> Iterator[slice]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .warn import warn_caller
+from .messages import warn_caller
 
 T = TypeVar("T")
 

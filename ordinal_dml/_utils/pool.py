@@ -12,7 +12,7 @@ from typing import Any
 from sklearn import config_context, get_config
 
 from .blas import limit_new_thread
-from .cancellation import running
+from .blocks import running
 
 # In seconds. On Windows, Ctrl-C takes effect only once a wait has ended.
 _LONGEST_WAIT = 0.1

@@ -10,8 +10,7 @@ from joblib import cpu_count
 from joblib.parallel import get_active_backend
 
 from .blas import single_threaded_blas
-from .cancellation import check_cancelled
-from .cluster import is_inside_task
+from .blocks import check_cancelled
 from .pool import ThreadPool, place
 
 T = TypeVar("T")
@@ -91,3 +90,29 @@ class ThreadTeam:
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Apply the function to every item, keeping their order."""
         return _map(self._pool, function, items)
+
+
+def is_inside_task() -> bool:
+    """Tell whether this code runs in one of joblib's workers, or in a Dask task."""
+    backend = get_active_backend()[0]
+    if backend.nesting_level or not hasattr(backend, "client"):
+        return bool(backend.nesting_level)
+    # In a Dask task, joblib leaves the nesting level at 0.
+    from distributed import get_worker
+
+    try:
+        get_worker()
+    except ValueError:
+        return False
+    return True
+
+
+def active_cluster() -> tuple[Any, dict[str, Any]] | None:
+    """Return the client and its submit options, if work may be sent to it from here.
+
+    A task may not: it would wait for others that need its own worker.
+    """
+    backend = get_active_backend()[0]
+    if not hasattr(backend, "client") or is_inside_task():
+        return None
+    return backend.client, backend.submit_kwargs

@@ -18,7 +18,7 @@ from .._stats.shapley import (
 )
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
-from .._voting.votes import Queries
+from ..neighbors._votes import Queries
 from ._input import Rows
 from ._model import CaseModel
 

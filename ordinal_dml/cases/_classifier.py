@@ -9,19 +9,16 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import feature_names, row_labels
-from .._data.pairing import check_training_pairs, target_name
-from .._data.training import check_supervision
-from .._nested.copies import takes_kernel_matrix
-from .._nested.fitted_labels import rank_of
-from .._nested.fitting import embed_with, linear_map_of
+from .._input.cloning import takes_kernel_matrix
+from .._input.features import feature_names, row_labels
+from .._input.fitted_labels import rank_of
+from .._input.frames import check_training_pairs, target_name
+from .._input.nested import embed_with, linear_map_of
+from .._input.training import check_supervision
 from .._stats.linalg import seeded_generator
 from .._storage.estimator import fitting
-from .._tables.encoders import ColumnEncoders
-from .._tables.reading import fitted_columns, read_table
-from .._tables.table import Table
-from .._utils.bar import progress_bar
 from .._utils.blas import single_threaded_blas
+from .._utils.messages import progress_bar
 from .._utils.params import (
     LEARNER,
     MAPPING,
@@ -37,16 +34,18 @@ from .._utils.params import (
 )
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
-from .._voting.base import PENALTY, CaseBasedClassifier, NeighborsMixin
-from .._voting.cases import CaseBase, Cases, cases_of
-from .._voting.record import Poll
-from .._voting.votes import Queries, Votes
+from ..encoding._encoders import ColumnEncoders
+from ..encoding._reading import fitted_columns, read_table
+from ..encoding._table import Table
 from ..explain import Counterfactual, SampleExplanation
+from ..neighbors._base import PENALTY, CaseBasedClassifier, NeighborsMixin
+from ..neighbors._cases import CaseBase, Cases, cases_of
+from ..neighbors._record import Poll
+from ..neighbors._votes import Queries, Votes
 from ._attribution import Attribution
-from ._bands import Bands, bands_of
 from ._constraints import column_signs, constraints_on, refuse_clashes
 from ._counterfactuals import Search, wanted_classes
-from ._effects import effects_of
+from ._effects import Bands, bands_of, effects_of
 from ._input import encoded_as_new, fit_input, is_foreign, reads_tables
 from ._mixture import Mixture, fit_mixture
 from ._model import CaseModel

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._data.training import TrainingSet
+from .._input.training import TrainingSet
 from .._stats.sampling import subsample_rows
-from .._tables.table import Table
 from .._utils.typing import Array, Data
+from ..encoding._table import Table
 from ._input import Input, is_foreign
 
 # More rows would steady a column's spread little.

@@ -10,8 +10,8 @@ from itertools import combinations, product
 import numpy as np
 
 from .._utils.typing import Array
-from .._voting.votes import Queries
 from ..explain import Counterfactual
+from ..neighbors._votes import Queries
 from ._options import KEEP
 from ._trials import Trials
 

@@ -6,22 +6,22 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.sparse import csr_array, issparse, vstack
 
-from .._data.codes import warn_of_codes
-from .._data.features import check_features
-from .._data.frames import take_rows
-from .._data.training import Supervision
-from .._nested.copies import fresh_copy, seed_nested
-from .._nested.fitting import target_for
-from .._nested.metadata import fit_with
+from .._input.cloning import fresh_copy, seed_nested
+from .._input.features import check_features
+from .._input.frames import take_rows
+from .._input.metadata import fit_with
+from .._input.nested import target_for
+from .._input.odd_values import warn_of_codes
+from .._input.training import Supervision
 from .._stats.scaling import standardise
 from .._storage.packing import stored_as
-from .._tables.encoders import ColumnEncoders
-from .._tables.reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
-from .._tables.table import Table
-from .._tables.target import Target
+from .._utils.messages import muted
 from .._utils.typing import Array, Data
-from .._utils.warn import muted
 from ..encoding import TableEncoder
+from ..encoding._encoders import ColumnEncoders
+from ..encoding._reduction import MOST_DENSE_COLUMNS, Reduction, fit_reduction
+from ..encoding._table import Table
+from ..encoding._target import Target
 from ._rows import TrainingRows
 
 

@@ -12,9 +12,9 @@ from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
-from .._voting.ballots import Ballots, ScoredCases
-from .._voting.cases import CaseBase
-from .._voting.votes import SIZE_TOLERANCE, Queries, Votes
+from ..neighbors._adjustment import Ballots, ScoredCases
+from ..neighbors._cases import CaseBase
+from ..neighbors._votes import SIZE_TOLERANCE, Queries, Votes
 from ._scores.joint import JointScore, ScoreModel, VoteScore
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .._tables.table import Table
 from .._utils.typing import Array
-from .._voting.cases import CaseBase
-from .._voting.votes import Queries
+from ..encoding._table import Table
+from ..neighbors._cases import CaseBase
+from ..neighbors._votes import Queries
 from ._input import Input, Rows
 from ._mixture import Mixture
 from ._scores.joint import ScoreModel

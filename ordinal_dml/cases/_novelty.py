@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .._tables.column import UNREAD_SURPRISE
-from .._tables.table import Table
 from .._utils.typing import Array
-from .._voting.votes import Queries
+from ..encoding._column import UNREAD_SURPRISE
+from ..encoding._table import Table
+from ..neighbors._votes import Queries
 from ._model import CaseModel
 
 # A cell one whole range beyond its column's adds this many spreads of the rows to the

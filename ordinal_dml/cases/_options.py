@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._tables.column import READ, ColumnEncoder
-from .._tables.table import Cells, Table
 from .._utils.typing import Array, Data
+from ..encoding._column import READ, ColumnEncoder
+from ..encoding._table import Cells, Table
 from ._input import Rows
 from ._model import CaseModel
 

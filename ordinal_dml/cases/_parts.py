@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._data.training import TrainingSet
-from .._nested.fitting import embed_with
+from .._input.nested import embed_with
+from .._input.training import TrainingSet
 from .._stats.link import Link
 from .._utils.memory import require_memory, times_affordable
+from .._utils.messages import muted
 from .._utils.threads import ThreadTeam, both, thread_count
 from .._utils.typing import Array
-from .._utils.warn import muted
-from .._voting.cases import HeldOutNeighbors, cases_of
+from ..neighbors._cases import HeldOutNeighbors, cases_of
 from ._constraints import Constraints
 from ._metric import fit_metric
+from ._rows import rescreened
 from ._scores.joint import (
     JointScore,
     fit_curves,
@@ -23,7 +24,6 @@ from ._scores.joint import (
     fit_unscreened_kernel,
     recalibrated,
 )
-from ._screening import rescreened
 
 # With fewer rows for each feature, the metric and the choice of columns learn labels by
 # heart, so only refits tell how new rows fare. With many rows, they cost too much.

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import xlogy
 
-from .._tables.column import READ, ColumnEncoder
-from .._tables.table import Cells, Table
 from .._utils.typing import Array
+from ..encoding._column import READ, ColumnEncoder
+from ..encoding._table import Cells, Table
 
 # Real rows break any rule this often, if only by typing errors.
 _STRAY_SHARE = 0.005

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .._tables.prose import ProseEncoder
-from .._tables.table import Table
 from .._utils.typing import Array
-from .._voting.record import Poll, comparable_rows, vote_fields
-from .._voting.votes import Queries, distance_shares
+from ..encoding._table import Table
+from ..encoding._text import ProseEncoder
 from ..explain import Comparable, Contrast, SampleExplanation
+from ..neighbors._record import Poll, comparable_rows, vote_fields
+from ..neighbors._votes import Queries, distance_shares
 from ._attribution import Attribution
 from ._input import Rows
 from ._model import CaseModel

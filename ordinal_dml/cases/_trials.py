@@ -9,9 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
-from .._tables.table import Table
 from .._utils.typing import Array
-from .._voting.votes import Queries
+from ..encoding._table import Table
+from ..neighbors._votes import Queries
 from ._model import CaseModel
 from ._options import KEEP, Options
 from ._plausibility import Layout, Population, Rule

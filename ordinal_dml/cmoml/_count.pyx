@@ -10,9 +10,9 @@ from libc.stdlib cimport abs
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
-from .._neighbors._finder cimport Finder, Neighbor, end_of_tie, new_finder, new_sketch
-from .._neighbors._lanes cimport MAX_LANES
-from .._neighbors._tree cimport Sketch
+from .._search._finder cimport Finder, Neighbor, end_of_tie, new_finder, new_sketch
+from .._search._lanes cimport MAX_LANES
+from .._search._tree cimport Sketch
 from ._gains cimport swap_gains
 from ._tally cimport count_one
 

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._neighbors._copies import find_copies
-from .._neighbors._finder import uses_tree
-from .._neighbors.frame import centre_and_size, second_moments, widest_axes
-from .._neighbors.paths import chosen_path
+from .._search._copies import find_copies
+from .._search._finder import uses_tree
+from .._search.index import centre_and_size, chosen_path, second_moments, widest_axes
 from .._stats.outliers import column_range
 from .._utils.blocks import row_blocks
 from .._utils.threads import ThreadTeam

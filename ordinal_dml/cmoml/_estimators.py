@@ -10,14 +10,13 @@ import numpy as np
 
 from .._base.dims import Dims, kernel_dims, linear_dims
 from .._base.learner import KernelLearner, Learner
-from .._data.codes import warn_of_codes
-from .._data.training import TrainingSet
-from .._data.unscaled import warn_of_mixed_units, warn_of_outliers
-from .._kernels.kernel import KERNEL_RULES, KernelName, require_exact_kernel
-from .._kernels.laplace import LearnedKernel
-from .._kernels.learning import learned_kernel_of, spread_landmarks
-from .._kernels.mapping import KernelMap, LinearMap, draw_landmarks, landmark_count
-from .._nested.parameters import NestedLearnerMixin
+from .._input.cloning import NestedLearnerMixin
+from .._input.odd_values import warn_of_codes, warn_of_mixed_units, warn_of_outliers
+from .._input.training import TrainingSet
+from .._regression.kernel import KERNEL_RULES, KernelName, require_exact_kernel
+from .._regression.laplace import LearnedKernel
+from .._regression.learning import learned_kernel_of, spread_landmarks
+from .._regression.mapping import KernelMap, LinearMap, draw_landmarks, landmark_count
 from .._stats.linalg import seeded_generator
 from .._stats.outliers import inlier_range
 from .._storage.estimator import fitting

@@ -14,9 +14,8 @@ from scipy.stats import qmc
 
 from .._stats.axes import with_rows
 from .._utils.blocks import row_blocks
-from .._utils.cluster import active_cluster
 from .._utils.memory import require_memory
-from .._utils.threads import ThreadTeam
+from .._utils.threads import ThreadTeam, active_cluster
 from .._utils.typing import Array
 from ._counter import ChainCounter
 from ._gradient import mean_of_later

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._data.training import TrainingSet
-from .._kernels.components import score_and_axes
-from .._kernels.left_out import LeftOut, left_out_ridge
-from .._kernels.mapping import KernelMap, LinearMap
+from .._input.training import TrainingSet
+from .._regression.left_out import LeftOut, left_out_ridge
+from .._regression.mapping import KernelMap, LinearMap
+from .._regression.preliminary import score_and_axes
 from .._stats.axes import row_span, with_rows
 from .._stats.linalg import require_square_matrices
 from .._stats.outliers import clip_outliers

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._base.dims import Dims
-from .._data.training import TrainingSet
-from .._kernels.kernel import Kernel
-from .._kernels.learning import canonical_rows
-from .._kernels.left_out import LeftOut
-from .._kernels.mapping import KernelMap
-from .._kernels.ridge import fit_kernel_ridge
-from .._kernels.settings import KERNEL_ARGUMENTS, resolve_kernel
+from .._input.training import TrainingSet
+from .._regression.kernel import KERNEL_ARGUMENTS, Kernel, resolve_kernel
+from .._regression.learning import canonical_rows
+from .._regression.left_out import LeftOut
+from .._regression.mapping import KernelMap, fit_kernel_ridge
 from .._stats.ridge import class_quantiles
 from .._stats.sampling import subsample_rows
 from .._utils.params import warn_if_ignored

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from .._base.dims import Dims
-from .._data.features import as_real
+from .._input.features import as_real
 from .._stats.axes import with_rows
 from .._stats.linalg import require_map
 from .._utils.params import (

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from .._utils.bar import progress_bar
-from .._utils.cancellation import check_cancelled
+from .._utils.blocks import check_cancelled
+from .._utils.messages import progress_bar
 from .._utils.typing import Array
 
 # Called with the count and the map after each step; True ends the search.

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data.groups import rows_apart
-from .._data.training import TrainingSet
-from .._kernels.learning import canonical_rows
-from .._neighbors.index import NeighborIndex
+from .._input.groups import rows_apart
+from .._input.training import TrainingSet
+from .._regression.learning import canonical_rows
+from .._search.index import NeighborIndex
 from .._stats.sampling import sample_rows
+from .._utils.messages import warn_caller
 from .._utils.typing import Array, Data
-from .._utils.warn import warn_caller
 
 # More anchors steady each count, and cost time in proportion.
 _AUTO_ANCHORS = 2000

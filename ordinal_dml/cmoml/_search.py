@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from .._base.dims import Dims
-from .._data.training import TrainingSet
-from .._kernels.mapping import LinearMap
+from .._input.training import TrainingSet
+from .._regression.mapping import LinearMap
 from .._stats.axes import row_coordinates
 from .._stats.linalg import importance_rotation
 from .._utils.threads import ThreadTeam

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from .._data.features import with_names
-from .._data.labels import label_values
-from .._data.pairing import check_same_order
 from .._display.palette import rank_colors
 from .._display.wording import MISSING, label_text
+from .._input.features import with_names
+from .._input.frames import check_same_order
+from .._input.labels import label_values
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation

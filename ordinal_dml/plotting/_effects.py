@@ -15,9 +15,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from .._data.features import feature_names
 from .._display.palette import rank_colors
 from .._display.wording import MISSING, cell_text
+from .._input.features import feature_names
 from .._utils.typing import Array, Data
 from ..explain._wording import POINTS
 from ._drawing import plain

@@ -6,13 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from .._data.features import as_real, feature_names
-from .._data.labels import positions_in
-from .._data.pairing import check_same_order
-from .._data.probabilities import exceedance_of
 from .._display.palette import rank_colors
-from .._nested.fitted_labels import order_for_model
-from .._stats.calibration import calibration_curves
+from .._input.features import as_real, feature_names
+from .._input.fitted_labels import exceedance_of, order_for_model
+from .._input.frames import check_same_order
+from .._input.labels import positions_in
+from .._stats.distributions import calibration_curves
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
 from ._drawing import (

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from .._data.features import check_features
-from .._data.labels import positions_in
-from .._tables.column import READ, ColumnEncoder
-from .._tables.containers import as_frame, table_of, table_of_numbers
-from .._tables.recognition import recognise
-from .._tables.table import Cells, Table
+from .._input.features import check_features
+from .._input.labels import positions_in
 from .._utils.typing import Array, Data
+from ..encoding._column import READ, ColumnEncoder
+from ..encoding._reading import as_frame, table_of, table_of_numbers
+from ..encoding._recognition import recognise
+from ..encoding._table import Cells, Table
 from ..neighbors import OrdinalKNN
 
 _MOST_LEVELS = 30

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._base.host import require_host
-from .._data.features import as_real, check_features
-from .._data.labels import positions_in
-from .._data.pairing import check_same_order
 from .._display.palette import rank_colors
+from .._input.features import as_real, check_features
+from .._input.frames import check_same_order
+from .._input.labels import positions_in
 from .._pydml.plots import draw_regions
 from .._stats.axes import with_rows
 from .._utils.typing import Array, Data

@@ -9,9 +9,9 @@ from scipy.stats import ortho_group
 from support import DATA
 
 from ordinal_dml import count_chains
-from ordinal_dml.cmoml._counter import ChainCounter
-from ordinal_dml._neighbors._finder import vector_paths
+from ordinal_dml._search._finder import vector_paths
 from ordinal_dml._utils.threads import ThreadTeam
+from ordinal_dml.cmoml._counter import ChainCounter
 
 CASES = json.loads((DATA / "chain_cases.json").read_text("utf-8"))
 

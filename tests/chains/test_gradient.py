@@ -4,9 +4,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ordinal_dml import chain_gradient, count_chains
-from ordinal_dml.cmoml._counter import ChainCounter
-from ordinal_dml._neighbors._finder import vector_paths
+from ordinal_dml._search._finder import vector_paths
 from ordinal_dml._utils.threads import ThreadTeam
+from ordinal_dml.cmoml._counter import ChainCounter
 from ordinal_dml.datasets import make_ordinal
 
 

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from support import CLASSIFIERS, LEARNERS, output, quick
 
 import ordinal_dml as od
-from ordinal_dml._neighbors._finder import vector_paths
+from ordinal_dml._search._finder import vector_paths
 from ordinal_dml._stats.scaling import standardise
 
 
@@ -81,7 +81,7 @@ def test_the_linear_solver_closes_its_gap(problem, constraints, C):
     assert (np.diff(model.thresholds_) >= 0).all()
     # A collapsed optimum would give way to another problem's.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("ordinal_dml._svor.steps.has_collapsed", lambda *_: False)
+        patch.setattr("ordinal_dml.mcvsvor._steps.has_collapsed", lambda *_: False)
         assert model.fit(X, y).metadata()["duality_gap"] <= 1e-8
     weights = np.ones(len(y))
     # It is the problem on standardised columns, whose outliers are pulled in.

@@ -20,7 +20,7 @@ from support import KERNEL_LEARNERS, LEARNERS, as_frame, each, quick
 import ordinal_dml as od
 from ordinal_dml._stats.outliers import inlier_range
 from ordinal_dml._stats.sampling import subsample_rows
-from ordinal_dml._svor.solver.linear import _LinearSolver
+from ordinal_dml.mcvsvor._solver.linear import _LinearSolver
 from ordinal_dml.metrics import c_index, rank_mae
 
 both_machines = each([od.MCVSVOR, od.KMCVSVOR])

@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss
 from support import KERNEL_LEARNERS, each, quick
 
 import ordinal_dml as od
-from ordinal_dml._kernels.learning import learn_kernel
+from ordinal_dml._regression.learning import learn_kernel
 
 
 def classes(score):

@@ -10,7 +10,7 @@ from oracles import chain_counts, nearest_rows
 from support import CLASSIFIERS, each, quick
 
 import ordinal_dml as od
-from ordinal_dml._neighbors._finder import vector_paths
+from ordinal_dml._search._finder import vector_paths
 
 
 @pytest.fixture(params=vector_paths())

@@ -6,8 +6,8 @@ from oracles import triplet_rows, triplets
 from sklearn.metrics.pairwise import rbf_kernel
 
 from ordinal_dml import KODML, LODML
-from ordinal_dml._triplets.loss import HingeLoss, Triplets, find_neighbors
 from ordinal_dml.datasets import make_ordinal
+from ordinal_dml.odml._descent import HingeLoss, Triplets, find_neighbors
 
 X, y = make_ordinal(40, 3, 4, random_state=0)
 

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limi
 
 import ordinal_dml as od
 from ordinal_dml._utils.blas import NativeLimit, single_threaded_blas
-from ordinal_dml._utils.cancellation import check_cancelled
+from ordinal_dml._utils.blocks import check_cancelled
 from ordinal_dml._utils.threads import ThreadTeam, thread_count
 
 # Left alone, each of these runs far longer than the second that it is given.

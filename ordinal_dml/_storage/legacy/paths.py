@@ -3,11 +3,13 @@
 import sys
 from types import ModuleType
 
-from ..._data.labels import LabelOrderWarning, to_ranks
+from ..._input.labels import LabelOrderWarning, to_ranks
 from ...cmoml._progress import SearchRecord
 
 _OLD_MODULES = {
     "_labels": [LabelOrderWarning, to_ranks],
+    "_data": [],
+    "_data.labels": [LabelOrderWarning, to_ranks],
     "_chains": [],
     "_chains.progress": [SearchRecord],
 }

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..._tables.scale import ScaleEncoder
-from ..._tables.times import in_seconds
-from ..._tables.typed import read_dates, read_numbers
 from ..._utils.typing import Array
+from ...encoding._scale import ScaleEncoder
+from ...encoding._times import in_seconds
+from ...encoding._typed import read_dates, read_numbers
 from ..packing import stored_as
 
 _DECORATION = re.compile(r"[\s'\u2019$\u20ac\u00a3\u00a5%]")

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..._utils.typing import Array
-from ..._voting.cases import CaseBase
-from ..._voting.votes import Queries, Votes
 from ...cases._mixture import CaseVote
 from ...cases._scores.joint import ScoreModel
 from ...cases._scores.regressor import scores_of
+from ...neighbors._cases import CaseBase
+from ...neighbors._votes import Queries, Votes
 from ..packing import stored_as
 
 _N_LOCAL_CASES = 15

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..._storage.packing import stored_as
-from ..._utils.cancellation import check_cancelled
+from ..._utils.blocks import check_cancelled
 from ..._utils.typing import Array
 
 # More of each would find more surfaces, and take a pass over the rows each.

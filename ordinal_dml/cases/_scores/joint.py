@@ -6,16 +6,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..._data.groups import sample_groups
-from ..._data.training import TrainingSet
+from ..._input.groups import sample_groups
+from ..._input.training import TrainingSet
 from ..._stats.curves import Curves
 from ..._stats.link import Link
 from ..._stats.ridge import class_quantiles
 from ..._storage.packing import stored_as
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
-from ..._voting.cases import CaseBase
-from ..._voting.votes import Queries
+from ...neighbors._cases import CaseBase
+from ...neighbors._votes import Queries
 from .._constraints import Constraints
 from .additive import AdditiveFit, all_lead, fit_additive
 from .interaction import Interaction, fit_interaction

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from ..._data.groups import sample_groups
-from ..._kernels.laplace import LaplaceKernel
-from ..._kernels.learning import (
+from ..._input.groups import sample_groups
+from ..._regression.laplace import LaplaceKernel
+from ..._regression.learning import (
     PILOT_LANDMARKS,
     PILOT_ROWS,
     landmarks_needed,
     learn_terms,
 )
-from ..._kernels.score import KernelScore, fit_kernel_score
-from ..._neighbors._copies import find_copies
+from ..._regression.score import KernelScore, fit_kernel_score
+from ..._search._copies import find_copies
 from ..._stats.held_out import HoldOut, spread_shifts
 from ..._storage.packing import stored_as
 from ..._utils.blocks import row_blocks

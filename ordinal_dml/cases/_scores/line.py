@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..._data.training import TrainingSet
-from ..._kernels.learning import PILOT_ROWS
+from ..._input.training import TrainingSet
+from ..._regression.learning import PILOT_ROWS
 from ..._stats.curves import Curves, curves_of
 from ..._stats.held_out import HoldOut
 from ..._stats.outliers import inlier_range

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils import column_or_1d
 from sklearn.utils.validation import assert_all_finite
 
-from ..._data.training import TrainingSet
-from ..._nested.copies import fresh_copy, seed_nested
-from ..._nested.metadata import fit_with, warn_of_lost_weights
+from ..._input.cloning import fresh_copy, seed_nested
+from ..._input.metadata import fit_with, warn_of_lost_weights
+from ..._input.training import TrainingSet
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
 

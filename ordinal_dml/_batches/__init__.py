@@ -1,1 +1,0 @@
-"""Set a batch of new rows beside the training rows that a model holds."""

@@ -1,1 +1,0 @@
-"""From what users pass to checked arrays: labels, features, weights and tables."""

@@ -1,1 +1,0 @@
-"""The members of an ensemble: their recipes, their views and their say."""

@@ -1,0 +1,1 @@
+"""Check what an estimator is given: rows, labels, weights and other estimators."""

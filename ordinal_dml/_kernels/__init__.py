@@ -1,1 +1,0 @@
-"""Kernels, and maps on their values against landmarks."""

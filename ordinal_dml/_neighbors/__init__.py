@@ -1,1 +1,0 @@
-"""The one neighbour search, and its vector code."""

@@ -1,1 +1,0 @@
-"""The one place that copies, fits and looks into other people's estimators."""

@@ -1,0 +1,1 @@
+"""Kernels, how one is learned, and the ridge regressions on them."""

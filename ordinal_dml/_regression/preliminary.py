@@ -1,0 +1,95 @@
+"""The kernel ridge regression of the classes, from which the kernel learners start."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from .._input.groups import sample_groups
+from .._input.training import TrainingSet
+from .._stats.held_out import HoldOut
+from .._stats.ridge import RidgeFit, class_quantiles, kernel_directions
+from .._utils.threads import both, spread
+from .._utils.typing import Array
+from .kernel import Kernel
+from .laplace import LearnedKernel
+from .learning import canonical_rows, distinct_rows, learn_kernel
+from .mapping import KernelMap, fit_kernel_ridge
+
+# With fewer rows for each column, the learned kernel itself has memorised labels, and
+# only refits can leave a row out. On many rows they cost too much.
+_ROWS_PER_COLUMN, _MOST_REFITTED_ROWS, _N_FOLDS = 12, 1000, 4
+_FOLD_LANDMARKS = 400
+# More rows steady the score a little, and each costs the square of the landmarks.
+_RIDGE_ROWS = 20_000
+# Their spread beside the score's. More makes neighbours more alike, and the vote worse.
+_OTHER_AXES = 0.5
+
+
+def kernel_memorises(n_rows: int, n_columns: int) -> bool:
+    """Tell whether a kernel that is learned from such a table knows its labels."""
+    return n_rows < min(_ROWS_PER_COLUMN * n_columns, _MOST_REFITTED_ROWS)
+
+
+def fit_class_ridge(mapping: KernelMap, training: TrainingSet, rows: Array) -> RidgeFit:
+    """Regress the mid-quantiles of these rows' classes on the kernel."""
+    ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
+    target, hold_out = class_quantiles(ranks, weights)[ranks], training.hold_out
+    return fit_kernel_ridge(
+        mapping, training.X[rows], target, weights, hold_out.of_rows(rows)
+    )
+
+
+def scores_as_new(fit: RidgeFit, training: TrainingSet, rows: Array) -> Array:
+    """Return each row's score by a kernel and a ridge that never saw its label.
+
+    Leaving out a high label lowers the mean of the others. Where the score is weak,
+    that alone would sort the rows by class, so the mean is held fixed.
+    """
+    X, ranks = training.X[rows], training.labels.ranks[rows]
+    weights, hold_out = training.relative_weights[rows], training.hold_out.of_rows(rows)
+    target = class_quantiles(ranks, weights)[ranks]
+    if kernel_memorises(*X.shape):
+        return _out_of_fold(X, ranks, target, weights, hold_out)
+    return fit.left_out - hold_out.mean_shifts(target, weights)
+
+
+def _out_of_fold(
+    X: Array, ranks: Array, target: Array, weights: Array, hold_out: HoldOut
+) -> Array:
+    order = canonical_rows(X, ranks, weights, len(X))
+    units = order if hold_out.groups is None else hold_out.groups[order]
+    folds = pd.factorize(units)[0] % _N_FOLDS
+    scores = np.full(len(X), np.average(target, weights=weights))
+
+    def score_fold(fold: int) -> None:
+        seen, held = order[folds != fold], order[folds == fold]
+        known = weights[seen], hold_out.of_rows(seen)
+        kernel = Kernel(X[seen], learn_kernel(X[seen], ranks[seen], *known))
+        mapping = KernelMap(kernel, distinct_rows(X[seen], _FOLD_LANDMARKS))
+        fit = fit_kernel_ridge(mapping, X[seen], target[seen], *known)
+        scores[held] += mapping.values(X[held], fit.coefficients[:, np.newaxis])[:, 0]
+        scores[held] += fit.intercept - np.average(target[seen], weights=weights[seen])
+
+    spread(score_fold, np.unique(folds) if folds.any() else [])
+    return scores
+
+
+def score_and_axes(
+    mapping: KernelMap, training: TrainingSet, n_axes: int, rng: np.random.Generator
+) -> tuple[Array, RidgeFit, Array]:
+    """Return the features' coefficients, the ridge fit, and the rows that it saw.
+
+    The score comes first, with a variance of 1. A named kernel's other axes are its
+    principal components. Those of the learned kernel would mostly repeat the score.
+    """
+    rows = sample_groups(training.groups, training.weighted_rows, _RIDGE_ROWS, rng)
+    ridge = partial(fit_class_ridge, mapping, training, rows)
+    if not isinstance(kernel := mapping.kernel.name, LearnedKernel):
+        fit = ridge()
+        return kernel_directions(fit, n_axes), fit, rows
+    # The kernel's own axes would place memorised rows by their labels.
+    memorises = kernel_memorises(len(rows), training.X.shape[1])
+    points = (kernel.scaled if memorises else kernel.directions)(mapping.landmark_rows)
+    fit, axes = both(ridge, partial(mapping.interpolated_axes, points, n_axes))
+    return np.vstack([kernel_directions(fit, 0), _OTHER_AXES * axes]), fit, rows

@@ -1,0 +1,1 @@
+"""The exact neighbour search, and the search for equal rows."""

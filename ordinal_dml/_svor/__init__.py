@@ -1,1 +1,0 @@
-"""Support vector ordinal regression: the estimators' base, and its solvers."""

@@ -1,1 +1,0 @@
-"""The ordinal triplet loss of LODML and its minimisation. Arrays in, arrays out."""

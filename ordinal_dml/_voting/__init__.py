@@ -1,1 +1,0 @@
-"""Classifiers that vote with training rows: the cases, the votes and their record."""

@@ -1,0 +1,212 @@
+"""The members: their kinds, their views of the features, and their say."""
+
+import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._input.nested import embed_with, fit_nested
+from .._input.training import TrainingSet
+from .._search.index import NeighborIndex
+from .._stats._interpolate import interpolate
+from .._stats.outliers import inlier_range
+from .._stats.relevance import explained_shares
+from .._stats.sampling import sample_rows, subsample_rows
+from .._stats.scaling import varies
+from .._storage.packing import stored_as
+from .._utils.typing import Array
+from ..neighbors._votes import CANDIDATE_SIZES, HeldOutVotes
+
+# With fewer, too many members would miss every feature that matters.
+_LEAST_FEATURES = 4
+# More would trace a skewed column more finely, and enlarge every member.
+_N_QUANTILES = 200
+# More rows judge a member more surely, and each costs a query of 50 neighbours.
+_SUBSAMPLE_ROWS = 2000
+# Pooling steadies the votes, so on many rows a member may have this much more error for
+# fewer voters. More predicts sooner, and costs log loss.
+_SIZE_TOLERANCE, _MANY_ROWS = 0.02, 15_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make one kind of member.
+
+    Attributes
+    ----------
+    kernel : str or None
+        The kernel of its learner; None is linear.
+    n_landmarks : int or None
+        More follow the kernel more closely, and slow both fit and predict.
+    weighs_features : bool
+        Whether its features are stretched by their relevance.
+    """
+
+    kernel: str | None = None
+    n_landmarks: int | None = None
+    weighs_features: bool = False
+
+    def width(self, max_features: float, n_features: int) -> int:
+        """Resolve a number or share of the features; a kernel drops half as many."""
+        if isinstance(max_features, float | np.floating):
+            max_features = max(round(max_features * n_features), _LEAST_FEATURES)
+        width = min(int(max_features), n_features)
+        return (width + n_features + 1) // 2 if self.kernel else width
+
+
+LINEAR = Recipe()
+LAPLACIAN = Recipe("laplacian", n_landmarks=300, weighs_features=True)
+RBF = Recipe("rbf", n_landmarks=200)
+DEFAULT_CYCLE = (LINEAR, LAPLACIAN, RBF, LINEAR, LAPLACIAN)
+
+
+@stored_as("view")
+@dataclass(frozen=True)
+class View:
+    """A choice of columns, and their scaling.
+
+    Attributes
+    ----------
+    columns : ndarray
+        The columns that are kept.
+    quantiles : ndarray of shape (n_quantiles, n_features) or None
+        Those of all training columns. None leaves the values as they are.
+    evened : bool
+        Whether a value's place in the range is averaged with its quantile level.
+    factors : ndarray or float
+        What the scaled columns are multiplied by.
+    clipped : bool
+        Whether values beyond the training range act as its ends. Far from all rows a
+        kernel fades, and its votes would drift back to the middle class.
+    """
+
+    columns: Array
+    quantiles: Array | None
+    evened: bool = False
+    factors: Array | float = 1.0
+    clipped: bool = True
+
+    def of(self, X: Array) -> Array:
+        """Return these samples as the member sees them."""
+        X = X.take(self.columns, axis=1)
+        if self.quantiles is None:
+            return X
+        quantiles = self.quantiles[:, self.columns]
+        if self.clipped:
+            X = X.clip(quantiles[0], quantiles[-1])
+        ranges = quantiles[-1] - quantiles[0]
+        is_varied = varies(ranges, quantiles[0])
+        scaled = (X - quantiles[0]) / np.where(is_varied, ranges, np.inf)
+        if self.evened:
+            scaled = (scaled + interpolate(X, *self._levels) * is_varied) / 2
+        return scaled * self.factors
+
+    @cached_property
+    def _levels(self) -> tuple[Array, Array, Array]:
+        """The columns' knots, their quantile levels, and where each column's start."""
+        assert self.quantiles is not None
+        found = [
+            np.unique(self.quantiles[:, j], return_counts=True) for j in self.columns
+        ]
+        levels = [(n.cumsum() - n / 2) / len(self.quantiles) for _, n in found]
+        return (
+            np.concatenate([knots for knots, _ in found]),
+            np.concatenate(levels),
+            np.cumsum([0, *map(len, levels)], dtype=np.intp),
+        )
+
+
+def feature_quantiles(X: Array) -> Array:
+    """Return evenly spaced quantiles of each column, leaving out outliers."""
+    levels = np.linspace(0, 1, min(len(X), _N_QUANTILES))
+    quantiles = np.quantile(X[subsample_rows(len(X))], levels, axis=0, method="nearest")
+    quantiles[0], quantiles[-1] = low, high = inlier_range(X)
+    return quantiles.clip(low, high)
+
+
+def relevance_factors(X: Array, codes: Array, weights: Array) -> Array:
+    """Stretch the columns whose fifths differ most in their mean class.
+
+    The low powers keep every column in play, for what it tells along with others.
+    """
+    relevance = explained_shares(X, codes, weights) + 2 / len(X)
+    spreads = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+    return relevance**0.3 / np.sqrt(spreads)
+
+
+@stored_as("member")
+@dataclass(frozen=True)
+class Member:
+    """A metric under which all training rows vote.
+
+    Attributes
+    ----------
+    learner : learner
+        Maps what ``view`` gives.
+    view : View
+        The features that it sees.
+    names : ndarray or None
+        Their names, for a learner that asks for columns by name.
+    rows : ndarray or None
+        The training rows that it learned from, if they are known.
+    n_neighbors : int
+        How many rows vote.
+    """
+
+    learner: Any
+    view: View
+    names: Array | None
+    rows: Array | None
+    n_neighbors: int = 0
+
+    def embed(self, X: Array) -> Array:
+        """Map samples into this member's space."""
+        return embed_with(self.learner, self.names, self.view.of(X))
+
+    def without_own_rows(self, X: Array) -> "Member":
+        """Return a twin whose learner lacks the rows that ``X`` can give back."""
+        held = vars(self.learner).get("X_") if hasattr(self.learner, "L_") else None
+        if self.rows is None or not np.array_equal(held, self.view.of(X[self.rows])):  # type: ignore[arg-type]
+            return self
+        learner = copy.copy(self.learner)
+        learner.X_ = None
+        return replace(self, learner=learner)
+
+    def restore_own_rows(self, X: Array) -> None:
+        """Undo ``without_own_rows``."""
+        if self.rows is not None and getattr(self.learner, "X_", X) is None:
+            self.learner.X_ = self.view.of(X[self.rows])
+
+
+def fit_member(
+    member: Member, training: TrainingSet, rng: np.random.Generator
+) -> tuple[Member, NeighborIndex, float]:
+    """Return the fitted member, its index, and its error on the rows it left out."""
+    rows, codes = member.rows, training.labels.codes
+    assert rows is not None
+    seen = member.view.of(training.X[rows])
+    fit_nested(member.learner, training.part(rows, seen, member.names))
+    points = member.embed(training.X)
+    index = NeighborIndex(points, codes, training.weights, training.groups)
+
+    weighted = training.weighted_rows
+    groups = np.arange(len(codes)) if training.groups is None else training.groups
+    left_out = weighted[~np.isin(groups[weighted], groups[rows])]
+    left_out = left_out[sample_rows(len(left_out), _SUBSAMPLE_ROWS, rng)]
+    judged = np.union1d(
+        left_out, weighted[sample_rows(len(weighted), _SUBSAMPLE_ROWS, rng)]
+    )
+    found = index.query_others(judged, max(CANDIDATE_SIZES))
+    votes = HeldOutVotes(judged, *found, codes, training.relative_weights, "kernel")
+    k = votes.best_size(_SIZE_TOLERANCE * min(len(weighted) / _MANY_ROWS, 1) ** 2)
+    error = votes.mean_error(k, np.isin(judged, left_out if len(left_out) else judged))
+    return replace(member, n_neighbors=k), index, error
+
+
+def member_shares(errors: Array, n_rows: int) -> Array:
+    """Favour members of low held-out error, the more so the more rows measured it."""
+    errors = errors + 1e-3 / n_rows
+    shares = (errors.min() / errors) ** (2 * np.sqrt(min(n_rows, 10_000) / 500))
+    return shares / shares.sum()

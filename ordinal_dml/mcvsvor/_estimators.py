@@ -1,0 +1,416 @@
+"""MCVSVOR and KMCVSVOR."""
+
+from functools import partial
+from typing import Any, ClassVar, Self
+
+from .._base.learner import KernelLearner
+from .._regression.kernel import KERNEL_RULES, KernelName
+from .._regression.mapping import KernelMap, LinearMap
+from .._storage.estimator import fitting
+from .._utils.params import RANDOM_STATE, Rule, real
+from .._utils.typing import Data, Seed
+from ._base import ThresholdClassifier
+from ._fits import fit_on_columns
+from ._parameters import THRESHOLD_RULES, resolve_kmcvsvor, resolve_mcvsvor
+from ._pilot import fit_linear_pilot, fit_pilot
+from ._steps import (
+    Optimum,
+    calibrated_link,
+    choose_landmarks,
+    distinct_cases,
+    guard_against_outliers,
+    kernel_solver,
+    left_out_positions,
+    recover_from_collapse,
+    sort_by_class,
+    with_penalty,
+)
+
+
+class MCVSVOR(ThresholdClassifier):
+    """Minimum Class Variance Support Vector Ordinal Regression (MCVSVOR).
+
+    Learns a linear score ``w @ x`` and ascending thresholds b with wide margins, where
+    a margin is measured against the spread within the classes. The objective to
+    minimise is::
+
+        w' A w / 2 + C * sum over i, j of max(0, 1 - s (w' x_i - b_j))
+        A = (1 - shrinkage) * S + shrinkage * tau * I
+
+    The sum runs over rows i and thresholds j. The sign s is 1 if the class of row i
+    lies above threshold j, and -1 otherwise. S is the within-class covariance, and
+    ``tau = trace(S @ S) / trace(S)``. The model is a classifier, and also a metric
+    learner whose first axis is the score.
+
+    A number for ``rho`` gives the paper's method: ``A = n_samples * S + rho * I`` on
+    the columns as given, with each row held to its two adjacent thresholds only.
+    The default standardises the columns, so that their units do not matter.
+
+    Parameters
+    ----------
+    C : float or "auto", default="auto"
+        Cost of a margin violation. "auto" is 0.3, unless the left-out error of a ridge
+        regression clearly calls for another penalty. With ``rho``, "auto" is always
+        0.3, and ``C`` is on the paper's scale, about ``n_samples`` times larger.
+    shrinkage : float in (0, 1] or "auto", default="auto"
+        How far the within-class scatter is shrunk towards a multiple of the
+        identity. 1 gives plain SVOR, with ``C`` divided by that multiple. "auto" is
+        0.5, unless that ridge regression clearly calls for another value.
+    rho : float, default=None
+        The paper's ridge on the summed scatter. A number asks for the paper's problem,
+        on the columns as they are given. It replaces ``shrinkage``, and switches ``C``
+        to the paper's scale, about ``n_samples`` times larger.
+    constraints : {"auto", "explicit", "implicit"}, default="auto"
+        With "explicit", each threshold is fitted to its two adjacent classes only, as
+        in the paper. With "implicit", each is fitted to all rows. "auto" means
+        "explicit" if ``rho`` is given, and "implicit" otherwise.
+    num_dims : int, float or None, default=None
+        The number of output dimensions, or a share of the variance of X. The default is
+        as in :class:`CMOML`.
+    residual_weight : float in [0, 1], default=0.2
+        Weight of the directions other than the score in the learned distance.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the weights of each class's rows.
+    tol : float, default=1e-8
+        The relative duality gap to reach.
+    max_iter : int, default=None
+        The limit on the Newton and interior point iterations together. None means
+        2,000.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        The score is ``X @ coef_``.
+    thresholds_ : ndarray of shape (n_classes - 1,)
+        Ascending. The prediction is
+        ``label_order_[np.searchsorted(thresholds_, score, side="right")]``.
+    L_ : ndarray of shape (num_dims, n_features)
+        The learned map.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`.
+    C_, shrinkage_ : float
+        The cost and the shrinkage in use.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted; the columns of ``predict_proba``.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    ``predict_proba`` comes from a proportional odds model fitted to the training
+    scores. It has cutpoints of its own, so near a threshold neither its mode nor
+    its median need equal ``predict``. ``metadata()`` adds the relative
+    ``duality_gap``.
+
+    If some cells are outliers, the default fits twice: once with each outlier moved to
+    the end of its column's usual range, and once with the cells as they are. It keeps
+    the fit with the lower absolute error on the training rows.
+
+    On imbalanced classes the optimum can be to predict one class for every row. The
+    score then comes from a second fit with balanced classes, and the thresholds from
+    the true class shares. With ``rho`` the optimum is kept, with a warning.
+
+    References
+    ----------
+    J. Hu, X. Wang, Z. Huang. "A Novel Ordinal Regression Method with Minimum Class
+    Variance Support Vector Machine".
+
+    Examples
+    --------
+    >>> from ordinal_dml.datasets import load_balance
+    >>> X, y = load_balance(return_X_y=True)
+    >>> MCVSVOR().fit(X, y).predict([[5, 4, 1, 2], [3, 3, 3, 3], [1, 2, 4, 4]])
+    array([0, 1, 2])
+    """
+
+    _coefficient_name = "coef_"
+    _rules: ClassVar[dict[str, Rule]] = THRESHOLD_RULES
+
+    def __init__(
+        self,
+        C: float | str = "auto",
+        *,
+        shrinkage: float | str = "auto",
+        rho: float | None = None,
+        constraints: str = "auto",
+        num_dims: float | None = None,
+        residual_weight: float = 0.2,
+        class_weight: Any = None,
+        tol: float = 1e-8,
+        max_iter: int | None = None,
+        label_order: Data = None,
+    ):
+        self.C = C
+        self.shrinkage = shrinkage
+        self.rho = rho
+        self.constraints = constraints
+        self.num_dims = num_dims
+        self.residual_weight = residual_weight
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.label_order = label_order
+
+    @fitting
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
+        """Learn the score, the thresholds and the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 equals a repeated row, and 0 drops the row. If ``C`` is chosen
+            from the data, only the ratios matter; otherwise the weights multiply ``C``.
+            A class whose rows are all dropped keeps its column, and is never predicted.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. A row is left out together with
+            its whole group. By default, copies and near-copies of a row are a group.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        training = self._read_training_set(X, y, sample_weight, groups)
+        settings = resolve_mcvsvor(self, training)
+        training = distinct_cases(training, groups, settings)
+        rows, classes = sort_by_class(training)
+        if settings.scaled:
+            problem, ridge = fit_linear_pilot(training, settings)
+        else:
+            ridge = None
+            problem = guard_against_outliers(settings.problem, training, rows, classes)
+
+        solve = partial(fit_on_columns, training.X, rows, scaled=settings.scaled)
+        optimum = Optimum(solve(classes, problem), rows, classes, problem)
+        optimum, model = recover_from_collapse(optimum, solve, training.X.shape[1])
+
+        self._store_decision(optimum, training.labels)
+        self._store_probabilities(model, calibrated_link(model, rows, classes, ridge))
+        self.L_ = settings.dims.fitted(model.L, training.X, rows, LinearMap())
+        self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
+        return self
+
+
+class KMCVSVOR(ThresholdClassifier, KernelLearner):
+    """Kernel Minimum Class Variance Support Vector Ordinal Regression (KMCVSVOR).
+
+    Minimises the objective of :class:`MCVSVOR` in the feature space of a kernel::
+
+        w' A w / 2 + C * sum over i, j of max(0, 1 - s (f(x_i) - b_j))
+
+    The score ``f(x) = w' phi(x)`` is a weighted sum of the kernel between x and the
+    training rows, and A is the shrunken within-class covariance of ``phi(x)``.
+
+    A number for ``rho`` with a named ``kernel`` gives the paper's method. The default
+    learns the kernel too, and chooses ``C`` from the noise in the labels.
+
+    Parameters
+    ----------
+    C : float or "auto", default="auto"
+        Cost of a margin violation. With the learned kernel, "auto" follows the noise
+        that a ridge regression finds in the labels. With any other it is 0.3.
+    shrinkage : float in (0, 1] or "auto", default=0.5
+        As in :class:`MCVSVOR`, but "auto" is 0.5. Small values slow an exact fit.
+    rho : float, default=None
+        The paper's ridge on the summed scatter. A number asks for the paper's problem,
+        on the columns as they are given. It replaces ``shrinkage``, and switches ``C``
+        to the paper's scale, about ``n_samples`` times larger.
+    constraints : {"auto", "explicit", "implicit"}, default="auto"
+        With "explicit", each threshold is fitted to its two adjacent classes only, as
+        in the paper. With "implicit", each is fitted to all rows. "auto" means
+        "explicit" if ``rho`` is given, and "implicit" otherwise.
+    num_dims : int, float or None, default=None
+        The number of output dimensions. The default is at least two, and otherwise no
+        more than the columns of X.
+    residual_weight : float in [0, 1], default=0.1
+        Weight of the directions other than the score in the learned distance.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the weights of each class's rows.
+    tol : float, default=1e-3
+        Bounds the relative duality gap and, in an exact fit, the largest violation
+        of the optimality conditions.
+    max_iter : int, default=None
+        The limit on the steps of the exact solver (SMO); None means 20 million. With
+        landmarks or the linear kernel, it is as in :class:`MCVSVOR`.
+    kernel : str or callable, default="auto"
+        "auto" learns a kernel from the labels, and gives the same model in any units.
+        With ``gamma`` or ``rho`` it means "rbf". Any of scikit-learn's pairwise
+        kernels, "precomputed", or a function of two rows works on the columns as they
+        are given. An indefinite kernel needs a number in ``n_landmarks``.
+    gamma : float, default=None
+        The kernel's coefficient; by default from the spread of the data.
+    degree : float, default=3
+        Degree of the polynomial kernel.
+    coef0 : float, default=1
+        Constant of the polynomial and sigmoid kernels.
+    kernel_params : dict, default=None
+        Keyword arguments for a callable kernel.
+    n_landmarks : int, "auto" or None, default="auto"
+        The number of training rows, called landmarks, on which the kernel is
+        approximated (the Nystrom method). None uses the exact kernel, and a number
+        selects that many rows at random. With the learned kernel, "auto" is exact up to
+        1,500 rows, or up to 7,000 if the labels need many landmarks; otherwise it takes
+        200 to 500 evenly spread rows. With another kernel it is exact up to 16,384
+        rows, and takes 500 beyond.
+    cache_size : float, default=2048
+        The memory that an exact fit may use for the kernel matrix, in MiB.
+    random_state : int or RandomState, default=None
+        Seed for the landmarks.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    dual_coef_ : ndarray of shape (n_samples,)
+        The score is ``K(X, X_) @ dual_coef_``.
+    thresholds_ : ndarray of shape (n_classes - 1,)
+        As in :class:`MCVSVOR`.
+    L_ : ndarray of shape (num_dims, n_samples)
+        The learned map, acting on ``K(X, X_)``.
+    landmark_indices_ : ndarray
+        The training rows whose kernel columns the model uses.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`. With a precomputed kernel, it is absent.
+    gamma_ : float or None
+        The coefficient in use; None with the learned kernel.
+    C_, shrinkage_ : float
+        The cost and the shrinkage in use.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted; the columns of ``predict_proba``.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    With the learned kernel, ``transform`` places each training row where it would be if
+    it were new: its *left-out position*. Any other row is at ``K(X, X_) @ L_.T``. With
+    a named kernel, all rows are placed by that formula,
+    and training rows then look better separated than new ones.
+
+    The learned kernel clips a value outside a column's training range to that range.
+
+    With more than 20 classes, the default settings learn the score on 20 runs of
+    adjacent classes, and then place every threshold at its optimum for that score. A
+    number for ``C``, or ``n_landmarks=None``, solves the problem with all classes.
+
+    ``predict`` and ``decision_function`` use the fitted score for every row.
+    Probabilities and ``metadata()`` are as in :class:`MCVSVOR`.
+
+    References
+    ----------
+    J. Hu, X. Wang, Z. Huang. "A Novel Ordinal Regression Method with Minimum Class
+    Variance Support Vector Machine".
+    """
+
+    _coefficient_name = "dual_coef_"
+    _rules: ClassVar[dict[str, Rule]] = {
+        **THRESHOLD_RULES,
+        **KERNEL_RULES,
+        "cache_size": real(0),
+        "random_state": RANDOM_STATE,
+    }
+
+    def __init__(
+        self,
+        C: float | str = "auto",
+        *,
+        shrinkage: float | str = 0.5,
+        rho: float | None = None,
+        constraints: str = "auto",
+        num_dims: float | None = None,
+        residual_weight: float = 0.1,
+        class_weight: Any = None,
+        tol: float = 1e-3,
+        max_iter: int | None = None,
+        kernel: KernelName = "auto",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        n_landmarks: int | str | None = "auto",
+        cache_size: float = 2048,
+        random_state: Seed = None,
+        label_order: Data = None,
+    ):
+        self.C = C
+        self.shrinkage = shrinkage
+        self.rho = rho
+        self.constraints = constraints
+        self.num_dims = num_dims
+        self.residual_weight = residual_weight
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.n_landmarks = n_landmarks
+        self.cache_size = cache_size
+        self.random_state = random_state
+        self.label_order = label_order
+
+    @fitting
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
+        """Learn the score, the thresholds and the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows, or with a precomputed kernel their kernel matrix.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 equals a repeated row, and 0 drops the row. If ``C`` is chosen
+            from the data, only the ratios matter; otherwise the weights multiply ``C``.
+            A class whose rows are all dropped keeps its column, and is never predicted.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. A row is left out together with
+            its whole group. By default, copies and near-copies of a row are a group.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        training = self._read_training_set(X, y, sample_weight, groups)
+        settings = resolve_kmcvsvor(self, training)
+        training = distinct_cases(training, groups, settings)
+        rows, classes = sort_by_class(training)
+        X, problem, ridge = training.X, settings.problem, None
+        if (kernel := settings.kernel) is None:
+            pilot = fit_pilot(training)
+            kernel, ridge = pilot.kernel, pilot.scores
+            if settings.chooses_cost:
+                C = pilot.cost * problem.penalty.shrinkage
+                problem = with_penalty(problem, C=C)
+        else:
+            problem = guard_against_outliers(
+                problem, training, rows, classes, kernel.name
+            )
+        mapping = KernelMap(kernel, choose_landmarks(kernel, rows, settings))
+
+        solve = kernel_solver(mapping, rows, settings)
+        optimum = Optimum(solve(classes, problem), rows, classes, problem)
+        optimum, model = recover_from_collapse(optimum, solve, X.shape[1], ridge)
+
+        self._store_decision(optimum, training.labels)
+        self._store_probabilities(model, calibrated_link(model, rows, classes, ridge))
+        self.L_ = settings.dims.fitted(model.L, X, rows, mapping)
+        left_out = None
+        if ridge is not None:
+            left_out = left_out_positions(model, self.L_, training, rows, ridge)
+        self._store_kernel(mapping, left_out)
+        self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
+        return self

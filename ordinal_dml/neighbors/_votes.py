@@ -1,0 +1,217 @@
+"""From neighbours to class distributions, and from those to decisions."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._search.index import NeighborIndex
+from .._utils.blocks import row_blocks
+from .._utils.typing import Array
+from ._adjustment import Ballots
+
+# The kernel reaches a little past the last neighbour, which so keeps a small vote.
+_KERNEL_REACH = 1.05
+# A distance that is only rounding: as a share of the last neighbour's, and outright.
+_TWIN_DISTANCE, _NO_DISTANCE = 1e-5, 1e-12
+_COST_TOLERANCE = 1e-10
+# More voters average out noisy labels, and blur sharp boundaries.
+CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
+# Fewer voters are nearer and found sooner, so they win within this share of the error.
+SIZE_TOLERANCE = 0.002
+# Larger blocks of queries share more of a search, and take more memory.
+_BLOCK_VALUES = 2**21
+_MOST_BLOCK_ROWS = 2**15
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Samples to be voted on.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n_queries, n_features)
+        Their numbers.
+    own_rows : ndarray of shape (n_queries,) or None
+        Which training rows they are, if they are to be held out.
+    unread : ndarray of shape (n_queries, n_columns) or None
+        Marks the raw cells that could not be read, if there are any.
+    n_threads : int
+        How many threads may work on them.
+    """
+
+    X: Array
+    own_rows: Array | None = None
+    unread: Array | None = None
+    n_threads: int = 1
+
+    def __getitem__(self, rows: slice) -> "Queries":
+        return Queries(
+            self.X[rows],
+            None if self.own_rows is None else self.own_rows[rows],
+            None if self.unread is None else self.unread[rows],
+            self.n_threads,
+        )
+
+    def blocks(self, n_votes: int) -> Iterator[slice]:
+        """Cut the samples into blocks whose votes take little memory."""
+        n_rows, width = self.X.shape
+        size = min(_BLOCK_VALUES / (n_votes + width), _MOST_BLOCK_ROWS)
+        return row_blocks(n_rows, size)
+
+    def nearest(
+        self, index: NeighborIndex, embed: Callable[[Array], Array], k: int
+    ) -> tuple[Array, Array]:
+        """Return distances and rows; a training row finds none of its own group."""
+        if self.own_rows is None:
+            return index.query(embed(self.X), k, self.n_threads)
+        return index.query_others(self.own_rows, k, self.n_threads)
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Training rows and their weights, one line per sample.
+
+    Votes pooled from several metrics have no distances, and may repeat a row. The case
+    classifier's also have a ``background``: each class's share that no case gave.
+    Without ``ballots``, each row votes for its own class. ``untilted`` are the weights
+    before a stored model of format 2 shifted them.
+    """
+
+    rows: Array
+    weights: Array
+    distances: Array | None = None
+    untilted: Array | None = None
+    background: Array | float = 0.0
+    doubt: Array | float = 0.0
+    ballots: Ballots | None = None
+
+    def doubted(self, doubt: Array, frequencies: Array) -> "Votes":
+        """Hand this share of each sample's vote to the class frequencies."""
+        trust = 1 - doubt[:, np.newaxis]
+        background = self.background * trust + (1 - trust) * frequencies
+        weights = self.weights * trust
+        return replace(self, weights=weights, background=background, doubt=doubt)
+
+    def of_twins(self) -> "Votes":
+        """Leave the vote to the rows at no distance, for the samples that have any."""
+        assert self.distances is not None
+        is_twin = twins_among(self.distances)
+        weights = self.weights * (is_twin | ~is_twin[:, :1])
+        return replace(self, weights=weights / weights.sum(axis=1, keepdims=True))
+
+    @classmethod
+    def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":
+        """Join several metrics' votes, each scaled to its share."""
+        weights = [
+            votes.weights * share for votes, share in zip(members, shares, strict=True)
+        ]
+        return cls(np.hstack([votes.rows for votes in members]), np.hstack(weights))
+
+    def of_sample(self, i: int) -> "Votes":
+        """Return one sample's distinct rows: the nearest first, else the heaviest."""
+        if self.distances is None:
+            rows, inverse = np.unique(self.rows[i], return_inverse=True)
+            weights = np.bincount(inverse, self.weights[i])
+            order = np.argsort(-weights, kind="stable")
+            return Votes(rows[order], weights[order])
+        if self.untilted is None:
+            return Votes(self.rows[i], self.weights[i], self.distances[i])
+        order = np.argsort(-self.weights[i], kind="stable")
+        parts = self.rows, self.weights, self.distances, self.untilted
+        return Votes(*(part[i, order] for part in parts))
+
+
+def twins_among(distances: Array) -> Array:
+    """Mark the neighbours, given nearest first, that are at no distance."""
+    return distances <= np.maximum(_TWIN_DISTANCE * distances[:, -1:], _NO_DISTANCE)
+
+
+def distance_shares(gaps: Array, L: Array | float) -> Array:
+    """Split each squared distance g'Mg into its terms g_k (Mg)_k, as shares of it."""
+    terms = gaps**2 if np.isscalar(L) else gaps * (gaps @ np.transpose(L) @ L)
+    totals = terms.sum(axis=1, keepdims=True)
+    apart = totals > 1e-12 * np.abs(terms).sum(axis=1, keepdims=True)
+    return np.divide(terms, totals, out=np.zeros_like(terms), where=apart)
+
+
+def vote_weights(
+    distances: Array, scheme: str, row_weights: Array | None = None
+) -> Array:
+    """Weigh neighbours, given nearest first, so that each row sums to 1."""
+    if scheme == "distance":
+        # Exact matches take the whole vote.
+        weights = np.ones_like(distances)
+        np.divide(distances[:, :1], distances, out=weights, where=distances > 0)
+    elif scheme == "kernel":
+        reach = _KERNEL_REACH * distances[:, -1:]
+        weights = 1 - (distances / np.where(reach > 0, reach, 1.0)) ** 2
+    else:
+        weights = np.ones_like(distances)
+    if row_weights is not None:
+        weights *= row_weights
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def tally(codes: Array, weights: Array, n_columns: int) -> Array:
+    """Add up each row's weights by code."""
+    cells = codes + n_columns * np.arange(len(codes))[:, np.newaxis]
+    totals = np.bincount(cells.ravel(), weights.ravel(), len(codes) * n_columns)
+    return totals.reshape(len(codes), n_columns)
+
+
+def cheapest_class(
+    distribution: Array, ranks: Array, costs: Array | None = None
+) -> Array:
+    """Minimise the expected ``costs[true, predicted]``, by default the rank distance.
+
+    Among equally cheap classes the one nearest the mean rank wins, then the lower.
+    """
+    mean = (distribution @ ranks)[:, np.newaxis]
+    if costs is None:
+        below = np.cumsum(distribution, axis=1)
+        expected = ranks * (2 * below - 1) - 2 * np.cumsum(distribution * ranks, axis=1)
+        tolerance = _COST_TOLERANCE * (ranks[-1] + 1)
+    else:
+        expected = distribution @ costs
+        tolerance = _COST_TOLERANCE * np.abs(costs).max()
+    cheapest = expected <= expected.min(axis=1, keepdims=True) + tolerance
+    return np.where(cheapest, np.abs(ranks - mean).round(9), np.inf).argmin(axis=1)
+
+
+@dataclass(frozen=True)
+class HeldOutVotes:
+    """Training rows' neighbours, by which a number of voters is judged.
+
+    ``codes`` and ``weights`` are those of all training rows.
+    """
+
+    own_rows: Array
+    distances: Array
+    neighbors: Array
+    codes: Array
+    weights: Array
+    scheme: str
+
+    def errors(self, k: int) -> Array:
+        """Return each row's squared error on the indicators [y <= c], with k voters."""
+        neighbors, n_classes = self.neighbors[:, :k], self.codes.max() + 1
+        votes = vote_weights(
+            self.distances[:, :k], self.scheme, self.weights[neighbors]
+        )
+        below = np.cumsum(tally(self.codes[neighbors], votes, n_classes), axis=1)
+        truth = self.codes[self.own_rows, np.newaxis] <= np.arange(n_classes)
+        return ((below - truth) ** 2).sum(axis=1)
+
+    def mean_error(self, k: int, among: Array | slice = slice(None)) -> float:
+        """Return the weighted mean error, rounded so that row order cannot tip it."""
+        weights = self.weights[self.own_rows[among]]
+        return round(float(np.average(self.errors(k)[among], weights=weights)), 12)
+
+    def best_size(self, tolerance: float = 0.0) -> int:
+        """Pick the fewest voters whose error is within this share of the least."""
+        sizes = sorted({min(k, self.distances.shape[1]) for k in CANDIDATE_SIZES})
+        errors = {k: self.mean_error(k) for k in sizes}
+        return min(
+            k for k in sizes if errors[k] <= min(errors.values()) * (1 + tolerance)
+        )

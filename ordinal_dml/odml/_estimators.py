@@ -1,0 +1,329 @@
+"""LODML and KODML."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from .._base.learner import KernelLearner, Learner
+from .._input.odd_values import warn_of_outliers
+from .._regression.kernel import KERNEL_RULES, KernelName
+from .._regression.learning import learned_kernel_of
+from .._regression.mapping import KernelMap, LinearMap, draw_landmarks
+from .._stats.linalg import seeded_generator
+from .._storage.estimator import fitting
+from .._utils.params import RANDOM_STATE, Rule
+from .._utils.typing import Data, Seed
+from ._features import (
+    ColumnBasis,
+    left_out_components,
+    nystrom_features,
+    scaled_columns,
+)
+from ._settings import TRIPLET_RULES, resolve_kodml, resolve_lodml
+from ._steps import (
+    find_triplets,
+    fixed_order,
+    minimise_triplet_loss,
+    on_principal_axes,
+)
+
+
+class LODML(Learner):
+    """Linear Ordinal Distance Metric Learning (LODML).
+
+    Learns a distance under which each sample is closer to its neighbours of the same
+    class than to those of other classes, and closer to adjacent classes than to distant
+    ones. Over positive semidefinite matrices ``M = L' L``, the objective to minimise
+    is::
+
+        alpha * trace(M) + mean over triplets of max(0, 1 + d(i, j)^2 - d(i, l)^2)
+
+    Here d is the learned distance, and sample j should be nearer to i than sample l is.
+
+    A number for ``alpha`` gives the paper's method, on the columns as they are given.
+
+    Parameters
+    ----------
+    k : int, default=7
+        Nearest samples of the same class (targets); fewer where fewer exist.
+    v : int, default=15
+        Nearest samples of other classes (impostors).
+    alpha : float or "auto", default="auto"
+        Weight of the trace. "auto" standardises the columns, so that their units do not
+        matter, and uses a smaller weight on more rows. With more than 64 columns, it
+        learns only along a regression direction and the leading principal components.
+        With a number, all columns are used as they are given, so the penalty is
+        stronger on columns of small scale.
+    num_dims : int, float or None, default=None
+        How many of the map's widest directions to keep, as in :class:`CMOML`.
+    max_iter : int, default=1000
+        The limit on the number of subgradient steps.
+    eta0 : float, default=0.1
+        First step size, in units where neighbours are about 1 apart.
+    tol : float, default=1e-7
+        The tolerance on the objective. If, after the first 50 steps, a step changes the
+        objective by less, the descent restarts with long steps. It stops when a restart
+        gains less than ``1000 * tol``. With ``alpha="auto"`` it also stops when 50
+        steps gain less than ``2e5 * tol / sqrt(n_samples)``.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    L_ : ndarray of shape (num_dims, n_features)
+        The learned map.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    If ``alpha`` is so large for the scale of X that the optimum would be M = 0, X is
+    rescaled so that neighbours are about 1 apart, and the penalty is limited to the
+    default. The objectives in ``metadata()`` are those of the identity and of the full
+    metric, before ``num_dims`` cuts it; it also gives ``num_triplets``.
+
+    References
+    ----------
+    B. Nguyen, C. Morell, B. De Baets. "Distance metric learning for ordinal
+    classification based on triplet constraints". Knowledge-Based Systems (2018),
+    doi:10.1016/j.knosys.2017.11.022.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = TRIPLET_RULES
+
+    def __init__(
+        self,
+        k: int = 7,
+        v: int = 15,
+        alpha: float | str = "auto",
+        *,
+        num_dims: float | None = None,
+        max_iter: int = 1000,
+        eta0: float = 0.1,
+        tol: float = 1e-7,
+        label_order: Data = None,
+    ):
+        self.k = k
+        self.v = v
+        self.alpha = alpha
+        self.num_dims = num_dims
+        self.max_iter = max_iter
+        self.eta0 = eta0
+        self.tol = tol
+        self.label_order = label_order
+
+    @fitting
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+        """Learn the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of a triplet is the product of the weights of its rows. Only the
+            ratios matter, and a row of weight 0 is ignored.
+
+        Returns
+        -------
+        self
+            The fitted learner.
+        """
+        training = self._read_training_set(X, y, sample_weight)
+        settings = resolve_lodml(self, training)
+        rows = training.weighted_rows
+        rows = rows[fixed_order(training.X[rows], training, rows)]
+        X, basis = training.X[rows], ColumnBasis(np.ones(self.n_features_in_))
+        if settings.scaled:
+            X, basis = scaled_columns(X, training, rows)
+        else:
+            warn_of_outliers(X, training.names, "LODML with a number for alpha", rows)
+
+        triplets = find_triplets(X, training, rows, settings)
+        descent = minimise_triplet_loss(X, triplets, settings)
+
+        L = basis.on_columns(on_principal_axes(descent.L, X, triplets.ranks))
+        self.L_ = settings.dims.fitted(L, training.X, rows, LinearMap())
+        self.n_iter_, self._metadata = descent.n_iter, descent.figures()
+        return self
+
+
+class KODML(KernelLearner):
+    """Kernel Ordinal Distance Metric Learning (KODML).
+
+    Applies :class:`LODML` to the rows of a kernel matrix K, starting from the kernel's
+    own distance. The objective to minimise is::
+
+        alpha * trace(M @ K) + mean over triplets of max(0, 1 + d(i, j)^2 - d(i, l)^2)
+
+    A number for ``alpha`` with a named ``kernel`` and ``n_landmarks=None`` gives the
+    paper's method. The default learns the kernel too.
+
+    Parameters
+    ----------
+    k, v : int, default=7, 15
+        Targets and impostors per sample, as in :class:`LODML`.
+    alpha : float or "auto", default="auto"
+        Weight of the penalty. "auto" sets it from the scale of the kernel and the
+        number of rows.
+    num_dims : int, float or None, default=None
+        The number of output dimensions. The default is at least two, and otherwise no
+        more than the columns of X.
+    max_iter : int, default=1000
+        The limit on the number of subgradient steps.
+    eta0 : float, default=0.1
+        First step size, in units where neighbours are about 1 apart.
+    tol : float, default=1e-7
+        The tolerance on the objective. If, after the first 50 steps, a step changes the
+        objective by less, the descent restarts with long steps. It stops when a restart
+        gains less than ``1000 * tol``. With ``alpha="auto"`` it also stops when 50
+        steps gain less than ``2e5 * tol / sqrt(n_samples)``.
+    kernel : str or callable, default="auto"
+        "auto" learns a kernel from the labels, and gives the same model in any units.
+        With ``gamma`` or a number for ``alpha`` it means "rbf". Any of scikit-learn's
+        pairwise kernels, "precomputed", or a function of two rows works on the columns
+        as they are given. The negative part of an indefinite kernel is ignored.
+    gamma : float, default=None
+        The kernel's coefficient; by default from the spread of the data.
+    degree : float, default=3
+        Degree of the polynomial kernel.
+    coef0 : float, default=1
+        Constant of the polynomial and sigmoid kernels.
+    kernel_params : dict, default=None
+        Keyword arguments for a callable kernel.
+    n_landmarks : int, "auto" or None, default="auto"
+        The number of training rows, called landmarks, on which the kernel is
+        approximated (the Nystrom method). None uses the exact kernel, and a number
+        selects that many rows at random. "auto" is exact up to 300 rows and takes 200
+        landmarks beyond, since every step decomposes a matrix of that size.
+    random_state : int or RandomState, default=None
+        Seed for the landmarks.
+    label_order : array-like, default=None
+        The labels from lowest to highest; see :func:`to_ranks`.
+
+    Attributes
+    ----------
+    L_ : ndarray of shape (num_dims, n_samples)
+        The learned map, acting on ``K(X, X_)``; zero outside the landmarks.
+    landmark_indices_ : ndarray
+        The training rows whose kernel columns the map uses.
+    feature_importances_ : ndarray of shape (n_features,)
+        As in :class:`CMOML`. With a precomputed kernel, it is absent.
+    gamma_ : float or None
+        The coefficient in use; None with the learned kernel.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    label_order_ : ndarray of shape (n_classes,)
+        The classes, lowest first.
+
+    Notes
+    -----
+    With the learned kernel, ``transform`` places each training row where it would be if
+    it were new: its *left-out position*. Any other row is at ``K(X, X_) @ L_.T``. With
+    a named kernel, all rows are placed by that formula,
+    and training rows then look better separated than new ones.
+
+    The learned kernel clips a value outside a column's training range to that range.
+
+    References
+    ----------
+    B. Nguyen, C. Morell, B. De Baets. "Distance metric learning for ordinal
+    classification based on triplet constraints". Knowledge-Based Systems (2018),
+    doi:10.1016/j.knosys.2017.11.022.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **TRIPLET_RULES,
+        **KERNEL_RULES,
+        "random_state": RANDOM_STATE,
+    }
+
+    def __init__(
+        self,
+        k: int = 7,
+        v: int = 15,
+        alpha: float | str = "auto",
+        *,
+        num_dims: float | None = None,
+        max_iter: int = 1000,
+        eta0: float = 0.1,
+        tol: float = 1e-7,
+        kernel: KernelName = "auto",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        n_landmarks: int | str | None = "auto",
+        random_state: Seed = None,
+        label_order: Data = None,
+    ):
+        self.k = k
+        self.v = v
+        self.alpha = alpha
+        self.num_dims = num_dims
+        self.max_iter = max_iter
+        self.eta0 = eta0
+        self.tol = tol
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+        self.label_order = label_order
+
+    @fitting
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data = None, *, groups: Data = None
+    ) -> Self:
+        """Learn the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows, or their kernel matrix.
+        y : array-like of shape (n_samples,)
+            Their ordered labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of a triplet is the product of the weights of its rows. Only the
+            ratios matter, and a row of weight 0 is ignored.
+        groups : array-like of shape (n_samples,), default=None
+            The person, firm or other unit of each row. A row is left out together with
+            its whole group. By default, copies and near-copies of a row are a group.
+
+        Returns
+        -------
+        self
+            The fitted learner.
+        """
+        training = self._read_training_set(X, y, sample_weight, groups)
+        settings = resolve_kodml(self, training)
+        training = training.grouped(
+            groups, list(training.X.T) if settings.scaled else []
+        )
+        rng = seeded_generator(settings.random_state)
+        kernel = settings.kernel or learned_kernel_of(training)
+        landmarks = draw_landmarks(training.weighted_rows, settings.n_landmarks, rng)
+        mapping = KernelMap(kernel, landmarks)
+        if settings.scaled:
+            features = left_out_components(mapping, training, rng)
+        else:
+            features = nystrom_features(mapping, training)
+        rows, values = features.rows, features.values
+
+        triplets = find_triplets(features.points, training, rows, settings)
+        descent = minimise_triplet_loss(values, triplets, settings)
+
+        A = on_principal_axes(descent.L, values, triplets.ranks)
+        A = settings.dims.fitted(A, values, np.arange(len(rows)), LinearMap())
+        self._store_kernel(mapping, features.left_out and features.left_out.mapped(A))
+        self.L_ = mapping.widened(A @ features.basis)
+        self.n_iter_, self._metadata = descent.n_iter, descent.figures()
+        return self
