@@ -101,12 +101,13 @@ class TrainingSet(Supervision):
             None, case_shares(self.X, self.labels.codes, self.relative_weights)
         )
 
-    def merged(self, weights: Array, groups: Data) -> "TrainingSet":
-        """Return the set with these weights, in which only one of equal rows has any.
+    def merged(self, groups: Data) -> "TrainingSet":
+        """Return the set in which only one of equal rows has any weight.
 
         Repeats are merged only within the user's ``groups``.
         """
         numbers = None if groups is None else check_groups(groups, len(self), None)
+        weights = np.ones(len(self)) if self.weights is None else self.weights
         weights = merged_weights(self.X, self.labels.codes, weights, numbers)
         return replace(self, weights=weights)
 

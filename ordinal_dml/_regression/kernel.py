@@ -227,7 +227,7 @@ def require_exact_kernel(n_rows: int, n_copies: float) -> None:
 
 
 def resolve_kernel(
-    learner: Any, training: TrainingSet, weights: Array, papers_setting: str | None
+    learner: Any, training: TrainingSet, papers_setting: str | None
 ) -> Kernel | None:
     """Return the kernel that the arguments name, or None if one is to be learned.
 
@@ -248,7 +248,7 @@ def resolve_kernel(
         name, setting = "rbf", papers_setting or f"gamma={learner.gamma!r}"
     if name in _ON_ANY_COLUMNS:
         warn_of_mixed_units(training, setting)
-    rows = np.flatnonzero(weights)
+    rows, weights = training.weighted_rows, training.relative_weights
     gamma = learner.gamma or default_gamma(name, training.X[rows], weights[rows])
     return Kernel(
         training.X, name, gamma, learner.degree, learner.coef0, learner.kernel_params

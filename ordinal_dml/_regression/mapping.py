@@ -7,7 +7,6 @@ import numpy as np
 
 from .._stats.held_out import ONE_ROW, HoldOut
 from .._stats.ridge import RidgeFit, fit_ridge, principal_components
-from .._stats.sampling import sample_rows
 from .._utils.threads import both, spread
 from .._utils.typing import Array
 from .kernel import Kernel
@@ -79,11 +78,6 @@ def landmark_count(
     if isinstance(n_landmarks, str):
         return n_rows if n_rows <= exact_up_to else n_auto
     return min(n_landmarks or n_rows, n_rows)
-
-
-def draw_landmarks(rows: Array, count: int, rng: np.random.Generator) -> Array:
-    """Draw the landmarks from these rows."""
-    return rows[sample_rows(len(rows), count, rng)]
 
 
 def fit_kernel_ridge(

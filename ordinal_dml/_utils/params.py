@@ -3,15 +3,13 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .messages import warn_caller
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -108,9 +106,3 @@ def warn_if_ignored(estimator: Any, *names: str, beside: str) -> None:
 
 def _is_default(value: Any, default: Any) -> bool:
     return value is default or (np.isscalar(value) and bool(value == default))
-
-
-def settings_of(estimator: Any, record: type[T], **resolved: Any) -> T:
-    """Fill a settings record. A field that is not resolved here is a parameter."""
-    names = {each.name for each in fields(record)} - resolved.keys()  # type: ignore[arg-type]
-    return record(**{name: getattr(estimator, name) for name in names}, **resolved)

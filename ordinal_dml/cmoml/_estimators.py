@@ -16,9 +16,10 @@ from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_RULES, KernelName, require_exact_kernel
 from .._regression.laplace import LearnedKernel
 from .._regression.learning import learned_kernel_of, spread_landmarks
-from .._regression.mapping import KernelMap, LinearMap, draw_landmarks, landmark_count
+from .._regression.mapping import KernelMap, LinearMap, landmark_count
 from .._stats.linalg import seeded_generator
 from .._stats.outliers import inlier_range
+from .._stats.sampling import sample_rows
 from .._storage.estimator import fitting
 from .._utils.params import Rule
 from .._utils.threads import ThreadTeam
@@ -529,7 +530,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
                 rows = sorted_rows(training, _SORTED_ROWS)
                 landmarks = spread_landmarks(kernel, rows, n_landmarks)
             else:
-                landmarks = draw_landmarks(rows, n_landmarks, rng)
+                landmarks = rows[sample_rows(len(rows), n_landmarks, rng)]
             if start is not None:
                 landmarks = np.union1d(landmarks, np.flatnonzero(start.any(axis=0)))
                 require_exact_kernel(len(landmarks), 6)

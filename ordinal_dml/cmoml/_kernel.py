@@ -38,7 +38,7 @@ def given_kernel(learner: Any, training: TrainingSet) -> Kernel | None:
         warn_if_ignored(learner, *KERNEL_ARGUMENTS, beside=lender)
         return Kernel.of(start, training.X)
     setting = "solver='de'" if learner.solver == "de" else None
-    kernel = resolve_kernel(learner, training, training.relative_weights, setting)
+    kernel = resolve_kernel(learner, training, setting)
     if kernel and is_open and kernel.name in KERNELS_WITH_A_WIDTH:
         return replace(kernel, gamma=getattr(start, "gamma_", None) or kernel.gamma)
     return kernel

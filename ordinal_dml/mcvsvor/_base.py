@@ -12,7 +12,6 @@ from .._stats.link import Link
 from .._utils.blas import single_threaded_blas
 from .._utils.typing import Array, Data
 from ._solver.model import Model
-from ._steps import Optimum, warn_unless_converged
 
 
 class ThresholdClassifier(OrdinalClassifier, Learner):
@@ -22,20 +21,17 @@ class ThresholdClassifier(OrdinalClassifier, Learner):
     # Programs that route groups to a splitter must not be asked about the model too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    def _store_decision(self, optimum: Optimum, labels: Labels) -> None:
-        """Store the score and its thresholds."""
-        warn_unless_converged(optimum, type(self).__name__)
-        model = optimum.model
-        sizes = np.bincount(labels.codes[optimum.rows], minlength=len(labels.order))
-        self._has_weight = sizes > 0
+    def _store_score(
+        self, model: Model, labels: Labels, rows: Array, link_model: Model, link: Link
+    ) -> None:
+        """Store the score with its thresholds, and the one behind the probabilities."""
+        self._has_weight = np.bincount(labels.codes[rows], None, len(labels.order)) > 0
         # A class without weight gets an empty interval.
         edges = np.r_[-np.inf, model.solution.thresholds + model.shift, np.inf]
         self.thresholds_ = edges[np.cumsum(self._has_weight)[:-1]]
         setattr(self, self._coefficient_name, model.coefficients)
-        self.n_iter_, self._metadata = model.solution.n_iter, optimum.figures()
-
-    def _store_probabilities(self, model: Model, link: Link) -> None:
-        self._link_coef, self._link = model.coefficients, link
+        self._link_coef, self._link = link_model.coefficients, link
+        self.n_iter_ = model.solution.n_iter
 
     def _scores(self, X: Data, coefficients: str) -> Array:
         """Score samples, or the training rows, by the coefficients of this name."""

@@ -3,25 +3,28 @@
 from functools import partial
 from typing import Any, ClassVar, Self
 
+from .._base.dims import kernel_dims, linear_dims
 from .._base.learner import KernelLearner
-from .._regression.kernel import KERNEL_RULES, KernelName
+from .._input.odd_values import warn_of_codes, warn_of_mixed_units
+from .._regression.kernel import KERNEL_RULES, KernelName, resolve_kernel
 from .._regression.mapping import KernelMap, LinearMap
 from .._storage.estimator import fitting
-from .._utils.params import RANDOM_STATE, Rule, real
-from .._utils.typing import Data, Seed
+from .._utils.params import RANDOM_STATE, Rule, real, warn_if_ignored
+from .._utils.typing import Array, Data, Seed
 from ._base import ThresholdClassifier
-from ._fits import fit_on_columns
-from ._parameters import THRESHOLD_RULES, resolve_kmcvsvor, resolve_mcvsvor
+from ._fits import fit_exact_kernel, fit_on_landmarks
+from ._parameters import THRESHOLD_RULES, class_weighted, papers_setting, problem_of
 from ._pilot import fit_linear_pilot, fit_pilot
+from ._solver.model import fit_linear, fit_standardised
 from ._steps import (
-    Optimum,
+    Solve,
     calibrated_link,
     choose_landmarks,
     distinct_cases,
     guard_against_outliers,
-    kernel_solver,
     left_out_positions,
-    recover_from_collapse,
+    on_merged_classes,
+    solve_without_collapse,
     sort_by_class,
     with_penalty,
 )
@@ -179,22 +182,40 @@ class MCVSVOR(ThresholdClassifier):
             The fitted model.
         """
         training = self._read_training_set(X, y, sample_weight, groups)
-        settings = resolve_mcvsvor(self, training)
-        training = distinct_cases(training, groups, settings)
-        rows, classes = sort_by_class(training)
-        if settings.scaled:
-            problem, ridge = fit_linear_pilot(training, settings)
+        training, X = class_weighted(training, self.class_weight), training.X
+        if setting := papers_setting(self):
+            warn_of_mixed_units(training, setting)
         else:
-            ridge = None
-            problem = guard_against_outliers(settings.problem, training, rows, classes)
+            warn_of_codes(training)
+        scaled, chooses_cost = setting is None, self.C == "auto"
+        dims = linear_dims(self.num_dims, X, training.relative_weights, scaled=scaled)
+        problem, ridge = problem_of(self, dims.count), None
+        training = distinct_cases(
+            training, groups, scaled=scaled, chooses_cost=chooses_cost
+        )
+        rows, classes = sort_by_class(training)
+        if scaled:
+            problem, ridge = fit_linear_pilot(
+                training,
+                problem,
+                chooses_cost=chooses_cost,
+                chooses_shrinkage=self.shrinkage == "auto",
+            )
+        else:
+            problem = guard_against_outliers(problem, training, rows, classes)
 
-        solve = partial(fit_on_columns, training.X, rows, scaled=settings.scaled)
-        optimum = Optimum(solve(classes, problem), rows, classes, problem)
-        optimum, model = recover_from_collapse(optimum, solve, training.X.shape[1])
+        fit = fit_standardised if scaled else fit_linear
+        decision, model, self._metadata = solve_without_collapse(
+            lambda *stated: fit(X.take(rows, axis=0), *stated),
+            rows,
+            classes,
+            problem,
+            X.shape[1],
+        )
 
-        self._store_decision(optimum, training.labels)
-        self._store_probabilities(model, calibrated_link(model, rows, classes, ridge))
-        self.L_ = settings.dims.fitted(model.L, training.X, rows, LinearMap())
+        link = calibrated_link(model, rows, classes, ridge)
+        self._store_score(decision, training.labels, rows, model, link)
+        self.L_ = dims.fitted(model.L, X, rows, LinearMap())
         self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
         return self
 
@@ -385,32 +406,57 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             The fitted model.
         """
         training = self._read_training_set(X, y, sample_weight, groups)
-        settings = resolve_kmcvsvor(self, training)
-        training = distinct_cases(training, groups, settings)
+        training, X = class_weighted(training, self.class_weight), training.X
+        kernel = resolve_kernel(self, training, papers_setting(self))
+        dims = kernel_dims(self.num_dims, X, training.relative_weights, kernel)
+        problem, ridge = problem_of(self, dims.count), None
+        scaled, chooses_cost = kernel is None, self.C == "auto"
+        training = distinct_cases(
+            training, groups, scaled=scaled, chooses_cost=chooses_cost
+        )
         rows, classes = sort_by_class(training)
-        X, problem, ridge = training.X, settings.problem, None
-        if (kernel := settings.kernel) is None:
-            pilot = fit_pilot(training)
-            kernel, ridge = pilot.kernel, pilot.scores
-            if settings.chooses_cost:
-                C = pilot.cost * problem.penalty.shrinkage
-                problem = with_penalty(problem, C=C)
+        if kernel is None:
+            kernel, cost, ridge = fit_pilot(training)
+            if chooses_cost:
+                problem = with_penalty(problem, C=cost * problem.penalty.shrinkage)
         else:
             problem = guard_against_outliers(
                 problem, training, rows, classes, kernel.name
             )
-        mapping = KernelMap(kernel, choose_landmarks(kernel, rows, settings))
+        landmarks = choose_landmarks(kernel, rows, self.n_landmarks, self.random_state)
+        mapping = KernelMap(kernel, landmarks)
 
-        solve = kernel_solver(mapping, rows, settings)
-        optimum = Optimum(solve(classes, problem), rows, classes, problem)
-        optimum, model = recover_from_collapse(optimum, solve, X.shape[1], ridge)
+        solve = self._solver(mapping, rows)
+        if (
+            scaled
+            and chooses_cost
+            and self.n_landmarks == "auto"
+            and not problem.explicit
+        ):
+            solve = partial(on_merged_classes, solve)
+        decision, model, self._metadata = solve_without_collapse(
+            solve, rows, classes, problem, X.shape[1], ridge
+        )
 
-        self._store_decision(optimum, training.labels)
-        self._store_probabilities(model, calibrated_link(model, rows, classes, ridge))
-        self.L_ = settings.dims.fitted(model.L, X, rows, mapping)
-        left_out = None
-        if ridge is not None:
-            left_out = left_out_positions(model, self.L_, training, rows, ridge)
-        self._store_kernel(mapping, left_out)
+        link = calibrated_link(model, rows, classes, ridge)
+        self._store_score(decision, training.labels, rows, model, link)
+        self.L_ = dims.fitted(model.L, X, rows, mapping)
+        self._store_kernel(
+            mapping, ridge and left_out_positions(model, self.L_, training, rows, ridge)
+        )
         self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
         return self
+
+    def _solver(self, mapping: KernelMap, rows: Array) -> Solve:
+        """Return the function that solves the problem, exactly or on the landmarks."""
+        # The linear kernel's Nystrom features are few and exact, and survive a shift.
+        if self.n_landmarks not in (None, "auto") or self.kernel == "linear":
+            cause = "kernel" if self.kernel == "linear" else "n_landmarks"
+            warn_if_ignored(
+                self, "cache_size", beside=f"{cause}={getattr(self, cause)!r}"
+            )
+        elif len(mapping.landmarks) == len(rows):
+            return partial(
+                fit_exact_kernel, mapping.kernel, rows, cache_size=self.cache_size
+            )
+        return partial(fit_on_landmarks, mapping, rows)

@@ -1,6 +1,6 @@
 """Run the threshold solvers on features or kernels, within memory and interruptibly."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,14 +8,12 @@ from .._regression.kernel import Kernel
 from .._regression.laplace import LearnedKernel
 from .._regression.learning import distinct_rows
 from .._regression.mapping import KernelMap
-from .._stats.linalg import require_map, require_square_matrices
 from .._stats.sampling import subsample_rows
-from .._utils.memory import require_memory, usable_memory
+from .._utils.memory import usable_memory
 from .._utils.typing import Array
 from ._solver.gram import Gram
 from ._solver.kernel import IndefiniteKernelError, kernel_map, solve_kernel
-from ._solver.limits import Limits
-from ._solver.model import Model, Settings, fit_linear, fit_standardised
+from ._solver.model import Model, Settings, fit_linear
 from ._solver.scatter import Classes
 
 _MAX_EXACT_ROWS = 100_000
@@ -23,42 +21,12 @@ _MAX_EXACT_ROWS = 100_000
 _RESIDUAL_LANDMARKS = 128
 
 
-@dataclass(frozen=True)
-class _OurLimits(Limits):
-    remedy: str
-
-    def reserve(self, n_values: float, purpose: str) -> None:
-        require_memory(n_values, purpose, self.remedy)
-
-
-def fit_on_columns(
-    X: Array, rows: Array, classes: Classes, settings: Settings, *, scaled: bool
-) -> Model:
-    """Fit the linear model on these rows, with standardised or the given columns."""
-    return _fit_on_features(
-        X.take(rows, axis=0), classes, settings, standardised=scaled
-    )
-
-
-def _fit_on_features(
-    X: Array, classes: Classes, settings: Settings, *, standardised: bool = False
-) -> Model:
-    """Fit the linear model on features, which may be overwritten."""
-    require_square_matrices(min(X.shape) if standardised else X.shape[1], 10)
-    require_map(settings.n_dims, X.shape[1])
-    limits = _OurLimits(
-        "Use fewer rows, features or landmarks, or constraints='explicit'."
-    )
-    fit = fit_standardised if standardised else fit_linear
-    return fit(X, classes, replace(settings, limits=limits))
-
-
 def fit_on_landmarks(
     mapping: KernelMap, rows: Array, classes: Classes, settings: Settings
 ) -> Model:
     """Fit the linear model on Nystrom features."""
     X, basis = mapping.kernel.training[rows], mapping.nystrom_basis()
-    model = _fit_on_features(mapping.values(X, basis), classes, settings)
+    model = fit_linear(mapping.values(X, basis), classes, settings)
     coefficients = mapping.widened((basis @ model.coefficients)[np.newaxis])
     # Measured, because far from the origin the coefficients' rounding moves the score.
     first_score = mapping.apply(X[:1], coefficients).item()
@@ -79,11 +47,10 @@ def fit_exact_kernel(
     cache_size: float,
 ) -> Model:
     """Fit the exact score. The map's other directions come from a few landmarks."""
-    limits = _OurLimits("Use constraints='explicit', or set n_landmarks.")
     try:
         _require_semidefinite(kernel, rows)
         gram = _gram(kernel, rows, min(cache_size * 2**20, usable_memory() / 2))
-        solution = solve_kernel(gram, classes, replace(settings, limits=limits))
+        solution = solve_kernel(gram, classes, settings)
     except IndefiniteKernelError:
         remedy = (
             "Choose another, or set n_landmarks to a number, which drops its "

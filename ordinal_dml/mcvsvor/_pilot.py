@@ -18,7 +18,6 @@ from .._stats.ridge import class_quantiles
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
-from ._parameters import ThresholdSettings
 from ._solver.model import Settings
 from ._solver.scatter import Classes, scatter_scale
 
@@ -71,15 +70,6 @@ class RidgeScores:
         return level + slope * (self.left_out - centre) + rest
 
 
-@dataclass(frozen=True)
-class Pilot:
-    """The learned kernel, its ridge scores, and the hinge's cost for shrinkage 1."""
-
-    kernel: Kernel
-    cost: float
-    scores: RidgeScores
-
-
 def _sample(training: TrainingSet, at_most: int) -> Array:
     """Return rows of every class that have weight, sorted by class and then by cell."""
     rows, codes = training.weighted_rows, training.labels.codes
@@ -113,8 +103,8 @@ def _as_repeated(classes: Classes, hold_out: HoldOut) -> HoldOut | None:
     return HoldOut(None, shares) if is_open and shares is not None else None
 
 
-def fit_pilot(training: TrainingSet) -> Pilot:
-    """Learn the kernel, and fit a ridge regression with it."""
+def fit_pilot(training: TrainingSet) -> tuple[Kernel, float, RidgeScores]:
+    """Return the learned kernel, the hinge's cost for shrinkage 1, and ridge scores."""
     rows = _sample(training, _ROWS)
     X, classes = training.X[rows], _classes_of(training, rows)
     hold_out = training.hold_out.of_rows(rows)
@@ -135,7 +125,7 @@ def fit_pilot(training: TrainingSet) -> Pilot:
     cost = (
         min(_COST_TIMES_PENALTY / penalty, _HIGHEST_COST) if penalty else _HIGHEST_COST
     )
-    return Pilot(
+    return (
         kernel,
         cost * (tau or 1.0),
         RidgeScores(rows, classes, fit.fitted, scores_as_new(fit, training, rows)),
@@ -143,16 +133,20 @@ def fit_pilot(training: TrainingSet) -> Pilot:
 
 
 def fit_linear_pilot(
-    training: TrainingSet, settings: ThresholdSettings
+    training: TrainingSet,
+    problem: Settings,
+    *,
+    chooses_cost: bool,
+    chooses_shrinkage: bool,
 ) -> tuple[Settings, RidgeScores | None]:
     """Return the problem with its chosen penalty, and any scores for the probabilities.
 
     The usual C and shrinkage stay unless a ridge regression is clearly better with
     another penalty. Scores are needed where the rows are few enough to be memorised.
     """
-    problem, n_columns = settings.problem, training.X.shape[1]
+    n_columns = training.X.shape[1]
     is_few = len(training.weighted_rows) <= _LINEAR_ROWS_PER_COLUMN * n_columns
-    if not (is_few or settings.chooses_cost or settings.chooses_shrinkage):
+    if not (is_few or chooses_cost or chooses_shrinkage):
         return problem, None
     rows = _sample(training, _ROWS if is_few else max(_LINEAR_ROWS, 5 * n_columns))
     classes, hold_out = _classes_of(training, rows), training.hold_out.of_rows(rows)
@@ -168,10 +162,10 @@ def fit_linear_pilot(
         trial = try_penalties(X, *known, repeats, usual)
 
     factor = trial.best.penalty / usual if trial.gain else 1.0
-    if settings.chooses_shrinkage:
+    if chooses_shrinkage:
         chosen = min(shrinkage * factor, 1.0)
         factor, shrinkage = factor * shrinkage / chosen, chosen
-    if settings.chooses_cost and factor != 1:
+    if chooses_cost and factor != 1:
         # At a very small C, explicit constraints let the thresholds coincide.
         lowest = C / _EXPLICIT_RANGE if problem.explicit else 0.0
         C = float(np.clip(C / factor, lowest, _HIGHEST_COST))

@@ -1,10 +1,11 @@
 """The steps that the fits of MCVSVOR and KMCVSVOR share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 
 from .._input.odd_values import warn_of_outliers
@@ -13,43 +14,34 @@ from .._regression.kernel import Kernel
 from .._regression.laplace import LearnedKernel
 from .._regression.learning import spread_landmarks
 from .._regression.left_out import LeftOut, left_out_score
-from .._regression.mapping import KernelMap, draw_landmarks
 from .._stats.linalg import require_square_matrices, seeded_generator
 from .._stats.link import Link
+from .._stats.odds import OddsProblem
+from .._stats.sampling import sample_rows
 from .._utils.messages import warn_caller
-from .._utils.typing import Array, Data
-from ._fits import fit_exact_kernel, fit_on_landmarks
-from ._link import fit_link
-from ._parameters import KernelThresholdSettings, ThresholdSettings
+from .._utils.typing import Array, Data, Seed
 from ._pilot import RidgeScores
 from ._solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
 from ._solver.linear import SMALLEST_GAP
 from ._solver.model import Model, Settings
 from ._solver.problem import Hinges
-from ._solver.scatter import Classes, scatter_scale
+from ._solver.scatter import NO_DIRECTION, Classes, scatter_scale
 
-
-@dataclass(frozen=True)
-class Optimum:
-    """A solved problem, with the training rows that it was solved on."""
-
-    model: Model
-    rows: Array
-    classes: Classes
-    settings: Settings
-
-    def figures(self) -> dict[str, float]:
-        """Return what ``metadata()`` reports."""
-        classes, C = self.classes, self.settings.penalty.C
-        hinges = Hinges(classes.sizes, classes.weights, self.settings.explicit)
-        return {
-            "initial_objective": C * hinges.total_cost(),
-            "final_objective": self.model.solution.objective * C / self.model.cost,
-            "duality_gap": self.model.solution.gap,
-        }
-
+_EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
+# The learned kernel leaves most rows on a margin, where each hinge term slows the exact
+# solver. It serves up to the first number of rows, and up to the second if the labels
+# need many landmarks.
+_LEARNED_EXACT_UP_TO, _DETAILED_EXACT_UP_TO = 1500, 7000
+# More landmarks follow the kernel more closely, and cost their square per row.
+_AUTO_LANDMARKS = 500
+# Each threshold adds a hinge term for every row. More teach the score little.
+_MOST_CLASSES = 20
 
 Solve = Callable[[Classes, Settings], Model]
+# Finer bins would cost time, and change no probability visibly.
+_BINS_PER_UNIT = 8
+# A weak prior on the slope per standard deviation keeps separable classes finite.
+_PRIOR_PRECISION = 0.01
 
 
 def sort_by_class(training: TrainingSet) -> tuple[Array, Classes]:
@@ -65,32 +57,34 @@ def sort_by_class(training: TrainingSet) -> tuple[Array, Classes]:
 
 
 def distinct_cases(
-    training: TrainingSet, groups: Data, settings: ThresholdSettings
+    training: TrainingSet, groups: Data, *, scaled: bool, chooses_cost: bool
 ) -> TrainingSet:
     """Settle the rows' weights, and which rows are left out together.
 
     Our defaults merge repeated rows, so that a weight of 2 equals a repeated row in
     every step. Where the data decides C, the weights are scaled to a mean of 1.
     """
-    if not settings.scaled:
-        return replace(training, weights=settings.weights).grouped(groups, [])
-    training = training.merged(settings.weights, groups)
-    if settings.chooses_cost:
+    if not scaled:
+        return training.grouped(groups, [])
+    training = training.merged(groups)
+    if chooses_cost:
         training = replace(training, weights=training.relative_weights)
     return training.grouped(groups, list(training.X.T))
 
 
 def choose_landmarks(
-    kernel: Kernel, rows: Array, settings: KernelThresholdSettings
+    kernel: Kernel, rows: Array, n_landmarks: int | str | None, random_state: Seed
 ) -> Array:
     """Return random rows, or as many as the learned kernel needs; all if exact."""
-    if settings.is_adaptive:
-        assert isinstance(kernel.name, LearnedKernel)
-        if settings.may_be_exact and kernel.name.n_landmarks > settings.n_landmarks:
-            return np.sort(rows)
-        return spread_landmarks(kernel, rows, settings.n_landmarks)
-    rng = seeded_generator(settings.random_state)
-    return draw_landmarks(np.sort(rows), settings.n_landmarks, rng)
+    learned = kernel.name if isinstance(kernel.name, LearnedKernel) else None
+    if isinstance(n_landmarks, str):
+        n_landmarks = None if len(rows) <= _EXACT_UP_TO else _AUTO_LANDMARKS
+        if learned and len(rows) > _LEARNED_EXACT_UP_TO:
+            is_detailed = learned.n_landmarks > _AUTO_LANDMARKS
+            if not is_detailed or len(rows) > _DETAILED_EXACT_UP_TO:
+                return spread_landmarks(kernel, rows, _AUTO_LANDMARKS)
+    rng = seeded_generator(random_state)
+    return np.sort(rows)[sample_rows(len(rows), n_landmarks, rng)]
 
 
 def with_penalty(settings: Settings, **changes: float | None) -> Settings:
@@ -116,13 +110,11 @@ def guard_against_outliers(
     return with_penalty(settings, tau=scatter_scale(clipped, classes))
 
 
-def _on_merged_classes(
-    solve: Solve, most: int, classes: Classes, settings: Settings
-) -> Model:
-    """Learn the score on at most so many runs of classes, then place all thresholds."""
-    if len(classes.sizes) <= most:
+def on_merged_classes(solve: Solve, classes: Classes, settings: Settings) -> Model:
+    """Learn the score on runs of classes if they are many, then place all thresholds."""
+    if len(classes.sizes) <= _MOST_CLASSES:
         return solve(classes, settings)
-    runs = np.arange(len(classes.sizes)) * most // len(classes.sizes)
+    runs = np.arange(len(classes.sizes)) * _MOST_CLASSES // len(classes.sizes)
     sizes = np.bincount(runs, classes.sizes).astype(np.intp)
     model = solve(Classes(sizes, classes.weights), settings)
     hinges = Hinges(classes.sizes, classes.weights, settings.explicit)
@@ -130,32 +122,23 @@ def _on_merged_classes(
     return replace(model, solution=replace(model.solution, thresholds=thresholds))
 
 
-def kernel_solver(
-    mapping: KernelMap, rows: Array, settings: KernelThresholdSettings
-) -> Solve:
-    """Return the function that solves the problem, exactly or on the landmarks."""
-    solve: Solve = partial(fit_on_landmarks, mapping, rows)
-    if settings.may_be_exact and len(mapping.landmarks) == len(rows):
-        solve = partial(
-            fit_exact_kernel, mapping.kernel, rows, cache_size=settings.cache_size
-        )
-    if settings.most_classes is None:
-        return solve
-    return partial(_on_merged_classes, solve, settings.most_classes)
-
-
-def recover_from_collapse(
-    optimum: Optimum, solve: Solve, n_columns: int, ridge: RidgeScores | None = None
-) -> tuple[Optimum, Model]:
-    """Return the optimum to predict with, and the model for the map and probabilities.
+def solve_without_collapse(
+    solve: Solve,
+    rows: Array,
+    classes: Classes,
+    settings: Settings,
+    n_columns: int,
+    ridge: RidgeScores | None = None,
+) -> tuple[Model, Model, dict[str, float]]:
+    """Return the model to predict with, that for the map and probabilities, and figures.
 
     If imbalance has made the optimum predict a single class, both come from a second
     fit with balanced classes. The optimum stays where that fit only follows noise, and
     under the paper's settings. ``ridge`` is needed to judge a kernel's score.
     """
-    classes, settings = optimum.classes, optimum.settings
-    if not has_collapsed(optimum.model.solution, classes):
-        return optimum, optimum.model
+    optimum = solve(classes, settings)
+    if not has_collapsed(optimum.solution, classes):
+        return optimum, optimum, _figures(optimum, classes, settings)
     balanced, softer = classes.balanced(), softened(settings)
     model = solve(balanced, softer)
     scores = model.solution.scores
@@ -167,19 +150,33 @@ def recover_from_collapse(
             'class_weight="balanced".',
             UserWarning,
         )
-        return optimum, model
-    if ridge is None:
+        has_signal = False
+    elif ridge is None:
         has_signal = beats_chance(scores, classes, n_columns)
     else:
-        has_signal = beats_chance(
-            ridge.held_out(scores, optimum.rows), ridge.classes, 1
-        )
+        has_signal = beats_chance(ridge.held_out(scores, rows), ridge.classes, 1)
     if not has_signal:
-        return optimum, model
+        return optimum, model, _figures(optimum, classes, settings)
     solution = replace(model.solution, thresholds=cuts_by_share(scores, classes))
-    return Optimum(
-        replace(model, solution=solution), optimum.rows, balanced, softer
-    ), model
+    return replace(model, solution=solution), model, _figures(model, balanced, softer)
+
+
+def _figures(model: Model, classes: Classes, settings: Settings) -> dict[str, float]:
+    """Return what ``metadata()`` reports; warn if the solver did not converge."""
+    solution, C = model.solution, settings.penalty.C
+    if solution.gap > max(settings.tol, SMALLEST_GAP):
+        warn_caller(
+            f"The solver stopped after {solution.n_iter} iterations at a relative "
+            f"duality gap of {solution.gap:.2g}, above the tolerance "
+            f"tol={settings.tol:g}. Raise max_iter, or lower C.",
+            ConvergenceWarning,
+        )
+    hinges = Hinges(classes.sizes, classes.weights, settings.explicit)
+    return {
+        "initial_objective": C * hinges.total_cost(),
+        "final_objective": solution.objective * C / model.cost,
+        "duality_gap": solution.gap,
+    }
 
 
 def calibrated_link(
@@ -204,13 +201,24 @@ def left_out_positions(
     return left_out.mapped(L[:1] @ model.coefficients[:, np.newaxis] / (length or 1.0))
 
 
-def warn_unless_converged(optimum: Optimum, name: str) -> None:
-    """Warn if the solver stopped above the tolerance."""
-    solution, tol = optimum.model.solution, optimum.settings.tol
-    if solution.gap > max(tol, SMALLEST_GAP):
-        warn_caller(
-            f"{name} stopped after {solution.n_iter} iterations at a relative duality "
-            f"gap of {solution.gap:.2g}, above the tolerance tol={tol:g}. Raise "
-            "max_iter, or lower C.",
-            ConvergenceWarning,
-        )
+def fit_link(scores: Array, classes: Classes) -> Link:
+    """Maximise the likelihood of the scores, pooled in narrow bins by class."""
+    centre = float(classes.weights @ scores / classes.total)
+    centred = scores - centre
+    spread = float(np.sqrt(classes.weights @ centred**2 / classes.total))
+    shares = np.cumsum(classes.totals)[:-1] / classes.total
+    flat = Link(logit(shares.clip(None, 1 - 1e-15)), 0.0, centre)
+    if spread < NO_DIRECTION or (np.diff(flat.cuts) <= 0).any():
+        return flat
+
+    n_classes = len(classes.sizes)
+    # The odd offset keeps symmetric data off the edges of the bins.
+    bins = np.floor(centred * (_BINS_PER_UNIT / min(spread, 1.0)) + 0.377)
+    codes = np.repeat(np.arange(n_classes), classes.sizes)
+    cell, keys = pd.factorize(bins.astype(np.int64) * n_classes + codes)
+    weights = np.bincount(cell, classes.weights)
+    values = np.bincount(cell, classes.weights * centred) / (weights * spread)
+    problem = OddsProblem(values[:, np.newaxis], keys % n_classes, weights)
+    fit = problem.solve(_PRIOR_PRECISION, tol=1e-12 * classes.total)
+    slope = float(fit.coefficients[0])
+    return Link(fit.cuts, slope / spread, centre) if slope > 0 else flat

@@ -4,28 +4,39 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from .._base.dims import kernel_dims, linear_dims
 from .._base.learner import KernelLearner, Learner
-from .._input.odd_values import warn_of_outliers
-from .._regression.kernel import KERNEL_RULES, KernelName
+from .._input.odd_values import warn_of_codes, warn_of_mixed_units, warn_of_outliers
+from .._input.training import TrainingSet
+from .._regression.kernel import KERNEL_RULES, KernelName, resolve_kernel
 from .._regression.learning import learned_kernel_of
-from .._regression.mapping import KernelMap, LinearMap, draw_landmarks
-from .._stats.linalg import seeded_generator
+from .._regression.mapping import KernelMap, LinearMap, landmark_count
+from .._stats.axes import row_span
+from .._stats.linalg import importance_rotation, require_map, seeded_generator
+from .._stats.sampling import sample_rows, subsample_rows
 from .._storage.estimator import fitting
-from .._utils.params import RANDOM_STATE, Rule
-from .._utils.typing import Data, Seed
+from .._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, one_of, real
+from .._utils.typing import Array, Data, Seed
+from ._descent import Triplets, descend, find_neighbors
 from ._features import (
-    ColumnBasis,
+    fixed_order,
+    informative_span,
+    kernel_rows,
     left_out_components,
-    nystrom_features,
     scaled_columns,
 )
-from ._settings import TRIPLET_RULES, resolve_kodml, resolve_lodml
-from ._steps import (
-    find_triplets,
-    fixed_order,
-    minimise_triplet_loss,
-    on_principal_axes,
-)
+
+TRIPLET_RULES = {
+    "k": integer(1),
+    "v": integer(1),
+    "alpha": real(0, closed="left") | one_of("auto"),
+    "num_dims": NUM_DIMS,
+    "max_iter": integer(1),
+    "eta0": real(0),
+    "tol": real(0, closed="left"),
+}
+# Every step decomposes a matrix of this size, so more landmarks cost their cube.
+_EXACT_UP_TO, _AUTO_LANDMARKS = 300, 200
 
 
 class LODML(Learner):
@@ -136,21 +147,25 @@ class LODML(Learner):
             The fitted learner.
         """
         training = self._read_training_set(X, y, sample_weight)
-        settings = resolve_lodml(self, training)
-        rows = training.weighted_rows
+        rows, weights, scaled = (
+            training.weighted_rows,
+            training.relative_weights,
+            self.alpha == "auto",
+        )
+        dims = linear_dims(self.num_dims, training.X, weights, scaled=scaled)
         rows = rows[fixed_order(training.X[rows], training, rows)]
-        X, basis = training.X[rows], ColumnBasis(np.ones(self.n_features_in_))
-        if settings.scaled:
-            X, basis = scaled_columns(X, training, rows)
+        X, on_columns = training.X[rows], None
+        if scaled:
+            warn_of_codes(training)
+            X, on_columns = scaled_columns(
+                X, training.labels.ranks[rows], weights[rows]
+            )
         else:
+            warn_of_mixed_units(training, f"alpha={self.alpha!r}")
             warn_of_outliers(X, training.names, "LODML with a number for alpha", rows)
-
-        triplets = find_triplets(X, training, rows, settings)
-        descent = minimise_triplet_loss(X, triplets, settings)
-
-        L = basis.on_columns(on_principal_axes(descent.L, X, triplets.ranks))
-        self.L_ = settings.dims.fitted(L, training.X, rows, LinearMap())
-        self.n_iter_, self._metadata = descent.n_iter, descent.figures()
+        L = _learn_map(self, training, rows, X, X, dims.count)
+        L = on_columns(L) if on_columns else L
+        self.L_ = dims.fitted(L, training.X, rows, LinearMap())
         return self
 
 
@@ -304,26 +319,64 @@ class KODML(KernelLearner):
             The fitted learner.
         """
         training = self._read_training_set(X, y, sample_weight, groups)
-        settings = resolve_kodml(self, training)
-        training = training.grouped(
-            groups, list(training.X.T) if settings.scaled else []
+        setting = None if self.alpha == "auto" else f"alpha={self.alpha!r}"
+        given = resolve_kernel(self, training, setting)
+        dims = kernel_dims(self.num_dims, training.X, training.relative_weights, given)
+        training = training.grouped(groups, [] if given else list(training.X.T))
+        rows, rng = training.weighted_rows, seeded_generator(self.random_state)
+        n_landmarks = landmark_count(
+            self.n_landmarks,
+            len(rows),
+            exact_up_to=_EXACT_UP_TO,
+            n_auto=_AUTO_LANDMARKS,
         )
-        rng = seeded_generator(settings.random_state)
-        kernel = settings.kernel or learned_kernel_of(training)
-        landmarks = draw_landmarks(training.weighted_rows, settings.n_landmarks, rng)
-        mapping = KernelMap(kernel, landmarks)
-        if settings.scaled:
-            features = left_out_components(mapping, training, rng)
+        landmarks = rows[sample_rows(len(rows), n_landmarks, rng)]
+        mapping = KernelMap(given or learned_kernel_of(training), landmarks)
+        if given:  # on the kernel's features, the penalty is a plain trace
+            (rows, points), basis = (
+                kernel_rows(mapping, training),
+                mapping.nystrom_basis().T,
+            )
+            features, left_out = points @ basis.T, None
         else:
-            features = nystrom_features(mapping, training)
-        rows, values = features.rows, features.values
-
-        triplets = find_triplets(features.points, training, rows, settings)
-        descent = minimise_triplet_loss(values, triplets, settings)
-
-        A = on_principal_axes(descent.L, values, triplets.ranks)
-        A = settings.dims.fitted(A, values, np.arange(len(rows)), LinearMap())
-        self._store_kernel(mapping, features.left_out and features.left_out.mapped(A))
-        self.L_ = mapping.widened(A @ features.basis)
-        self.n_iter_, self._metadata = descent.n_iter, descent.figures()
+            rows, features, basis, left_out = left_out_components(
+                mapping, training, rng
+            )
+            points = features
+        A = _learn_map(self, training, rows, points, features, dims.count)
+        A = dims.fitted(A, features, np.arange(len(rows)), LinearMap())
+        self._store_kernel(mapping, left_out and left_out.mapped(A))
+        self.L_ = mapping.widened(A @ basis)
         return self
+
+
+def _learn_map(
+    learner: LODML | KODML,
+    training: TrainingSet,
+    rows: Array,
+    points: Array,
+    features: Array,
+    n_dims: int,
+) -> Array:
+    """Find triplets among the rows' points, and return the best map of their features.
+
+    With many features it descends within a smaller span. The widest output comes first.
+    """
+    ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
+    neighbors = find_neighbors(points, ranks, learner.k, learner.v)
+    require_map(n_dims, features.shape[1])
+    if isinstance(learner.alpha, str):
+        alpha, span = None, informative_span(features, ranks, weights)
+    else:
+        alpha, span = learner.alpha, row_span(features - features.mean(axis=0))
+    descent = descend(
+        features if span is None else features @ span.T,
+        Triplets(neighbors, ranks, weights),
+        alpha,
+        learner.eta0,
+        learner.tol,
+        learner.max_iter,
+    )
+    learner.n_iter_, learner._metadata = descent.n_iter, descent.figures()
+    L, some = descent.L if span is None else descent.L @ span, subsample_rows(len(rows))
+    return importance_rotation(features[some] @ L.T, ranks[some]) @ L

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_factor, get_lapack_funcs
 
+from ..._utils.memory import require_memory
 from .decomposition import DualSolver
 from .gram import Gram
 from .model import Settings
@@ -53,9 +54,10 @@ def solve_kernel(gram: Gram, classes: Classes, settings: Settings) -> KernelSolu
         )
     t = on_scatter / (classes.total * ridge) if trace else 0.0
     hinges = Hinges(classes.sizes, classes.weights * (cost / ridge), settings.explicit)
-    settings.limits.reserve(
+    require_memory(
         16.0 * hinges.n_terms,
         f"An exact kernel model with {hinges.n_terms:,} hinge terms",
+        "Use constraints='explicit', or set n_landmarks.",
     )
 
     stiffness = t * frobenius

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..._utils.blocks import check_cancelled
+from ..._utils.memory import require_memory
 from ._interior import InteriorPoint
 from ._newton import SmoothedProblem, fixed_pulls, sort_terms
-from .limits import Limits
 from .problem import Hinges, Solution, relative_gap
 
 MAX_ITER = 2000
@@ -27,21 +27,17 @@ _MAX_INTERIOR_STEPS = 400
 _FEASIBLE = 1e-8
 
 
-def solve_linear(
-    Z: np.ndarray, hinges: Hinges, tol: float, max_iter: int, limits: Limits
-) -> Solution:
+def solve_linear(Z: np.ndarray, hinges: Hinges, tol: float, max_iter: int) -> Solution:
     """Minimise |v|² / 2 plus the hinges of the scores ``Z @ v``, to a relative gap."""
-    return _LinearSolver(Z, hinges, tol, max_iter, limits).solve()
+    return _LinearSolver(Z, hinges, tol, max_iter).solve()
 
 
 class _LinearSolver:
-    def __init__(
-        self, Z: np.ndarray, hinges: Hinges, tol: float, max_iter: int, limits: Limits
-    ):
+    def __init__(self, Z: np.ndarray, hinges: Hinges, tol: float, max_iter: int):
         self.Z, self.hinges, self.tol, self.max_iter = Z, hinges, tol, max_iter
         self.n_dims = Z.shape[1]
         self.size = self.n_dims + hinges.n_thresholds
-        self.limits, self.n_iter = limits, 0
+        self.n_iter = 0
 
     def solve(self) -> Solution:
         start, band = np.zeros(self.size), np.inf
@@ -154,9 +150,10 @@ class _LinearSolver:
     def _free_rows(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the matrix of these terms, with the order constraints below it."""
         n_constraints = (self.hinges.n_thresholds - 1) * self.hinges.explicit
-        self.limits.reserve(
+        require_memory(
             len(terms) * (2.0 * self.size + 20),
             f"Solving for {len(terms):,} margin terms",
+            "Use fewer rows, features or landmarks, or constraints='explicit'.",
         )
         rows, thresholds, signs = self.hinges.describe(terms)
         A = np.zeros((len(terms) + n_constraints, self.size))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._stats.axes import row_span, with_rows
+from ..._stats.linalg import require_map, require_square_matrices
 from ..._stats.outliers import clip_codes, clip_outliers
 from ..._stats.scaling import standardise
-from .limits import Limits
 from .linear import MAX_ITER, solve_linear
 from .problem import Hinges, Solution
 from .scatter import Classes, Penalty, learned_map, whiten
@@ -25,7 +25,6 @@ class Settings:
     max_iter: int | None
     residual_weight: float
     n_dims: int
-    limits: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True)
@@ -45,10 +44,12 @@ class Model:
 
 def fit_linear(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
     """Fit on features, which are overwritten."""
+    require_square_matrices(X.shape[1], 10)
+    require_map(settings.n_dims, X.shape[1])
     whitened = whiten(X, classes, settings.penalty)
     hinges = Hinges(classes.sizes, whitened.cost * classes.weights, settings.explicit)
     solution = solve_linear(
-        whitened.Z, hinges, settings.tol, settings.max_iter or MAX_ITER, settings.limits
+        whitened.Z, hinges, settings.tol, settings.max_iter or MAX_ITER
     )
     direction = solution.coefficients
     coefficients = whitened.root @ direction
@@ -68,6 +69,8 @@ def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Mod
     a fit without them and one with them, and the training rows as given choose.
     A code for a missing value is no long tail, and is in neither fit.
     """
+    require_square_matrices(min(X.shape), 10)
+    require_map(settings.n_dims, X.shape[1])
     held = clip_outliers(X)
     model = _fit_scaled(held, classes, settings)
     if held is X:
