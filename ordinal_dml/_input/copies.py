@@ -105,3 +105,14 @@ def first_twins(columns: Iterable[Array], n_rows: int, least: float) -> Array:
         if n_rows - len(seen) < least:
             return np.arange(n_rows)
     return np.unique(kinds, return_index=True)[1][kinds]
+
+
+def is_frequency_table(columns: list[Array], codes: Array, counts: Array) -> bool:
+    """Tell a table with one line for each cell and class, whose weights count rows."""
+    rows = np.flatnonzero(counts)
+    if not columns or (counts % 1).any() or not np.ptp(counts[rows]):
+        return False
+    cells = first_twins((each[rows] for each in columns), len(rows), len(rows) / 4)
+    lines = first_twins([cells, codes[rows]], len(rows), 0)
+    is_shared = np.bincount(cells)[cells] > 1
+    return bool((lines == np.arange(len(rows))).all() and is_shared.mean() > 0.5)

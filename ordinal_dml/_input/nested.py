@@ -104,7 +104,7 @@ def fit_apart(learner: Any, training: TrainingSet, rng: np.random.Generator) -> 
             training = replace(training, groups=np.arange(len(training)))
     elif training.groups is not None and not takes_kernel_matrix(learner):
         rows = training.apart(rng)
-        training = training.part(rows, training.X[rows], training.names)
+        training = training.take(rows)
     fit_nested(learner, training)
 
 

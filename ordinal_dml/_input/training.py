@@ -1,6 +1,6 @@
-"""The records of a training set, made once in a fit and handed on."""
+"""The one record of training rows, made once in a fit and handed on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -8,16 +8,20 @@ import numpy as np
 
 from .._stats.held_out import HoldOut
 from .._utils.typing import Array, Data
-from .copies import groups_of_copies
+from .copies import groups_of_copies, is_frequency_table
 from .groups import check_groups, folds, rows_apart, with_every_class
 from .labels import Labels, encode_target
 from .repeats import case_shares, merged_weights
 from .weights import check_weights, require_two_weighted_classes
 
+# Beyond this many, a row of an expanded table stands for several. More would only cost
+# time and memory.
+_MOST_EXPANDED_ROWS = 200_000
+
 
 @dataclass(frozen=True)
-class Supervision:
-    """All that is known of the training rows beside their columns.
+class TrainingSet:
+    """All that is known of the training rows.
 
     Attributes
     ----------
@@ -27,18 +31,53 @@ class Supervision:
         The weights as given.
     groups : ndarray of shape (n_samples,) or None
         The numbers of the groups that are held out together.
+    X : ndarray of shape (n_samples, n_features)
+        The numbers that a solver works on; empty until a raw table is encoded.
+    names : ndarray of shape (n_features,) or None
+        Their names.
+    positions : ndarray of shape (n_samples,) or None
+        Where a frequency table was expanded, the line of it that each row comes from.
     """
 
     labels: Labels
-    weights: Array | None
-    groups: Array | None
+    weights: Array | None = None
+    groups: Array | None = None
+    X: Array = field(default_factory=lambda: np.empty((0, 0)))
+    names: Array | None = None
+    positions: Array | None = None
 
     def __len__(self) -> int:
         return len(self.labels.codes)
 
-    def with_columns(self, X: Array, names: Array | None) -> "TrainingSet":
-        """Return the training set of these numbers."""
-        return TrainingSet(self.labels, self.weights, self.groups, X, names)
+    def take(self, rows: Array) -> Self:
+        """Return some of the rows."""
+        weights, groups = (
+            v if v is None else v[rows] for v in (self.weights, self.groups)
+        )
+        X = self.X[rows] if len(self.X) else self.X
+        return type(self)(self.labels.of_rows(rows), weights, groups, X, self.names)
+
+    def with_columns(self, X: Array, names: Array | None) -> Self:
+        """Return the rows, described by these numbers."""
+        return replace(self, X=X, names=names)
+
+    def expanded(self, columns: list[Array]) -> Self:
+        """Return the rows that a frequency table counts; any other table as it is.
+
+        To hold out one of its lines would take a whole class from a cell, which no new
+        row ever finds missing.
+        """
+        counts = self.weights
+        if counts is None or not is_frequency_table(columns, self.labels.codes, counts):
+            return self
+        copies = np.ceil(counts * min(_MOST_EXPANDED_ROWS / counts.sum(), 1.0)).clip(1)
+        positions = np.repeat(np.arange(len(counts)), copies.astype(np.intp))
+        weights = (counts / copies)[positions]
+        return replace(
+            self.take(positions),
+            weights=None if (weights == 1).all() else weights,
+            positions=positions,
+        )
 
     def grouped(self, groups: Data, columns: list[Array]) -> Self:
         """Decide what is held out together, for every estimator.
@@ -84,14 +123,6 @@ class Supervision:
         weights = self.weights / self.weights.max()  # makes equal weights exactly 1
         return weights / weights[self.weighted_rows].mean()
 
-
-@dataclass(frozen=True)
-class TrainingSet(Supervision):
-    """Adds ``X``, the numbers that a solver works on, and their ``names`` if any."""
-
-    X: Array
-    names: Array | None
-
     @cached_property
     def hold_out(self) -> HoldOut:
         """What a regression leaves out when it predicts a row."""
@@ -101,7 +132,7 @@ class TrainingSet(Supervision):
             None, case_shares(self.X, self.labels.codes, self.relative_weights)
         )
 
-    def merged(self, groups: Data) -> "TrainingSet":
+    def merged(self, groups: Data) -> Self:
         """Return the set in which only one of equal rows has any weight.
 
         Repeats are merged only within the user's ``groups``.
@@ -111,19 +142,13 @@ class TrainingSet(Supervision):
         weights = merged_weights(self.X, self.labels.codes, weights, numbers)
         return replace(self, weights=weights)
 
-    def part(self, rows: Array, X: Array, names: Array | None) -> "TrainingSet":
-        """Return some of the rows, described by these numbers."""
-        weights = None if self.weights is None else self.weights[rows]
-        groups = None if self.groups is None else self.groups[rows]
-        return TrainingSet(self.labels.of_rows(rows), weights, groups, X, names)
-
 
 def check_supervision(
     y: Data, label_order: Data, sample_weight: Data, n_rows: int
-) -> Supervision:
+) -> TrainingSet:
     """Check the labels and the weights of so many rows."""
     labels = encode_target(y, label_order, n_rows)
     weights = check_weights(sample_weight, n_rows)
     if weights is not None:
         require_two_weighted_classes(labels, weights)
-    return Supervision(labels, weights, None)
+    return TrainingSet(labels, weights)

@@ -270,8 +270,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         self._input, self._outcome = source, target_name(y)
         self.dml_algorithm_, self._embedding = parts.learner, parts.points
         self._as_new, self._held_out, self._holds_out = as_new, parts.held_out, True
-        self._positions, self._row_labels = rows.positions, row_labels(X)
-        self.X_ = replace(cases, positions=rows.positions).own_queries(1).X
+        self._positions, self._row_labels = training.positions, row_labels(X)
+        self.X_ = replace(cases, positions=training.positions).own_queries(1).X
         self.y_, self.class_scores_ = (
             known.labels.order[known.labels.codes],
             cases.class_scores,

@@ -12,7 +12,7 @@ from .._input.frames import take_rows
 from .._input.metadata import fit_with
 from .._input.nested import target_for
 from .._input.odd_values import warn_of_codes
-from .._input.training import Supervision
+from .._input.training import TrainingSet
 from .._stats.scaling import standardise
 from .._storage.packing import stored_as
 from .._utils.messages import muted
@@ -204,7 +204,7 @@ def encoded_as_new(source: Input, table: Table, encoded: Array) -> Array | None:
     return None if np.array_equal(as_new, encoded) else as_new
 
 
-def _fit_foreign(encoder: Any, X: Data, known: Supervision) -> Data:
+def _fit_foreign(encoder: Any, X: Data, known: TrainingSet) -> Data:
     """Encode by ``fit_transform``, which may keep each row's own label out."""
     rows = known.weighted_rows
     absent = np.delete(np.arange(len(known)), rows)

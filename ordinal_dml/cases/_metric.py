@@ -56,7 +56,7 @@ def fit_metric(
     learner = CMOML(n_dims, residual_weight=0, n_jobs=n_jobs, random_state=seed)
     seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
     with muted():
-        fit_nested(learner, training.part(rows, seen, training.names))
+        fit_nested(learner, training.take(rows).with_columns(seen, training.names))
     rows = training.weighted_rows[subsample_rows(len(training.weighted_rows))]
     centred = scaled_deviations(
         clip_outliers(training.X[rows]), training.relative_weights[rows]
@@ -69,7 +69,7 @@ def fit_metric(
     )
     rows = training.with_every_class(rows)
     with muted():
-        fit_nested(learner, training.part(rows, training.X[rows], training.names))
+        fit_nested(learner, training.take(rows))
     return learner
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._input.frequencies import expanded
 from .._input.groups import first_rows
-from .._input.training import Supervision, TrainingSet
+from .._input.training import TrainingSet
 from .._stats.relevance import is_very_wide, screened_columns, significant_columns
 from .._stats.ridge import class_quantiles
 from .._utils.typing import Array, Data
@@ -20,23 +19,21 @@ from ..encoding._table import Table
 class TrainingRows:
     """The rows as given and as cells, how the columns are read, and their labels.
 
-    ``positions`` are set where a frequency table was expanded. A very wide table
-    ``is_screened``.
+    A very wide table ``is_screened``.
     """
 
     X: Data
     table: Table
     encoders: ColumnEncoders
     remarks: Remarks
-    known: Supervision
-    positions: Array | None
+    known: TrainingSet
     is_screened: bool
 
 
 def training_rows(
     X: Data,
     table: Table,
-    known: Supervision,
+    known: TrainingSet,
     groups: Data,
     *,
     plain: Collection[int],
@@ -50,10 +47,10 @@ def training_rows(
     )
     if like is None:
         encoders.refuse_counters(table, known.labels.codes, plain)
-    known, positions = known if groups is None else known.grouped(groups, []), None
-    if expansion := expanded(known, encoders.read_columns(table)):
-        positions, known = expansion.positions, expansion.known
-        table = table.take(positions)
+    known = known if groups is None else known.grouped(groups, [])
+    known = known.expanded(encoders.read_columns(table))
+    if known.positions is not None:
+        table = table.take(known.positions)
         X = table.as_given()
         encoders, remarks = recognised(
             table.of_weight(known.relative_weights), like, plain, idle
@@ -62,10 +59,10 @@ def training_rows(
         known = known.grouped(None, encoders.read_columns(table))
         firsts = first_rows(known.groups, known.weighted_rows)
         encoders = encoders.with_copies_as_one(table, firsts)
-    return TrainingRows(X, table, encoders, remarks, known, positions, bool(idle))
+    return TrainingRows(X, table, encoders, remarks, known, bool(idle))
 
 
-def idle_columns(table: Table, known: Supervision, kept: Collection[int]) -> set[int]:
+def idle_columns(table: Table, known: TrainingSet, kept: Collection[int]) -> set[int]:
     """Return the columns of numbers that are not worth encoding; usually none."""
     rows = known.weighted_rows
     if not is_very_wide(len(rows), len(table.columns)):
@@ -95,7 +92,7 @@ def rescreened(training: TrainingSet, n_tested: int) -> Array:
     return significant_columns(X, *_target(training), n_tested)
 
 
-def _target(known: Supervision) -> tuple[Array, Array]:
+def _target(known: TrainingSet) -> tuple[Array, Array]:
     rows = known.weighted_rows
     codes, weights = known.labels.codes[rows], known.relative_weights[rows]
     return class_quantiles(codes, weights)[codes], weights

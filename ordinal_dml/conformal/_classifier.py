@@ -19,7 +19,6 @@ from .._batch import own_rows, training_of
 from .._input.cloning import NestedLearnerMixin
 from .._input.fitted_labels import fitted_scale, order_for_model
 from .._input.frames import check_training_pairs, take_rows, target_name
-from .._input.frequencies import expanded
 from .._input.groups import check_groups
 from .._input.labels import (
     Labels,
@@ -33,7 +32,7 @@ from .._input.nested import (
     nested_order,
 )
 from .._input.pipelines import final_estimator, locate
-from .._input.training import Supervision
+from .._input.training import TrainingSet
 from .._input.weights import check_weights
 from .._stats.distributions import (
     TIE_BREAK,
@@ -76,7 +75,7 @@ def _estimator_has(method: str) -> Callable[["ConformalOrdinalClassifier"], bool
     return check
 
 
-def _passed_to(template: Any, known: Supervision, has_own_groups: bool) -> Supervision:
+def _passed_to(template: Any, known: TrainingSet, has_own_groups: bool) -> TrainingSet:
     """Return the weights and the groups that an estimator is to be fitted with."""
     if has_own_groups and known.groups is None:
         return replace(known, groups=np.arange(len(known)))
@@ -215,7 +214,7 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         (X,) = indexable(X)
         check_consistent_length(X, labels.codes)
         weights = check_weights(sample_weight, len(labels.codes))
-        known = Supervision(labels, weights, None)
+        known = TrainingSet(labels, weights)
         if is_frozen:
             warn_if_ignored(self, "cv", "n_jobs", beside="a frozen estimator")
             ranked = RankedClassifier(self.estimator, labels.order, on_codes=False)
@@ -243,21 +242,21 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         return self
 
     def _cross_fit(
-        self, X: Data, known: Supervision, groups: Data
-    ) -> tuple[RankedClassifier, Supervision, tuple[Array, Array]]:
+        self, X: Data, known: TrainingSet, groups: Data
+    ) -> tuple[RankedClassifier, TrainingSet, tuple[Array, Array]]:
         """Return the whole fit, the rows that calibrate, and their held-out answers."""
         template, has_groups = self._template(), groups is not None
         is_table = not has_groups and not get_tags(self).input_tags.pairwise
         columns = telling_columns(X) if is_table else []
-        expansion = expanded(known, columns) if isinstance(self.cv, Integral) else None
-        known = known.grouped(groups, [] if expansion else columns)
+        expansion = known.expanded(columns) if isinstance(self.cv, Integral) else known
+        rows = expansion.positions
+        known = known.grouped(groups, columns if rows is None else [])
         if known.weights is not None:
             warn_of_lost_weights(template, "the weights only enter the calibration")
         given = _passed_to(template, known, has_groups)
         ranked, refits = fit_classifier(template, X, given)
-        if expansion:  # its folds hold out rows, and not whole lines
-            rows = expansion.positions
-            known = expansion.known.grouped(None, [each[rows] for each in columns])
+        if rows is not None:  # its folds hold out rows, and not whole lines
+            known = expansion.grouped(None, [each[rows] for each in columns])
             X, given = take_rows(X, rows), _passed_to(template, known, False)
             refits = replace(refits, X=X, y=refits.y[rows], known=given)
         splits = splits_of(self.cv, X, known, groups)

@@ -21,7 +21,7 @@ from .._input.nested import (
     recode_class_weights,
 )
 from .._input.pipelines import walk
-from .._input.training import Supervision
+from .._input.training import TrainingSet
 from .._utils.messages import muted
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data
@@ -60,7 +60,7 @@ class Refits:
     template: Any
     X: Data
     y: Data
-    known: Supervision
+    known: TrainingSet
     on_codes: bool
 
     def whole(self) -> RankedClassifier:
@@ -100,7 +100,7 @@ class Refits:
 
 
 def fit_classifier(
-    template: Any, X: Data, known: Supervision
+    template: Any, X: Data, known: TrainingSet
 ) -> tuple[RankedClassifier, Refits]:
     """Fit a copy on the user's labels if it can keep their order, else on codes."""
     labels, y = known.labels, None
@@ -121,7 +121,7 @@ def fit_classifier(
     return refits.whole(), refits
 
 
-def splits_of(cv: Any, X: Data, known: Supervision, groups: Data) -> list[Split]:
+def splits_of(cv: Any, X: Data, known: TrainingSet, groups: Data) -> list[Split]:
     """Resolve ``cv``. ``groups`` are the user's own, which a splitter may name."""
     if not isinstance(cv, Integral):
         rows = np.arange(len(known))  # which also turn masks into positions

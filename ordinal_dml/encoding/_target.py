@@ -9,7 +9,7 @@ from .._input.frames import as_pandas
 from .._input.groups import folds
 from .._input.labels import carried_order, positions_in
 from .._input.order import label_numbers
-from .._input.training import Supervision
+from .._input.training import TrainingSet
 from .._stats.ridge import class_quantiles
 from .._utils.typing import Array, Data
 
@@ -26,7 +26,7 @@ class Target:
     groups: Array | None
 
     @classmethod
-    def of(cls, training: Supervision) -> "Target":
+    def of(cls, training: TrainingSet) -> "Target":
         """Score a classifier's training rows."""
         codes, weights = training.labels.codes, training.relative_weights
         return cls(class_quantiles(codes, weights)[codes], weights, training.groups)

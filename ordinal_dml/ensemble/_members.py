@@ -187,7 +187,7 @@ def fit_member(
     rows, codes = member.rows, training.labels.codes
     assert rows is not None
     seen = member.view.of(training.X[rows])
-    fit_nested(member.learner, training.part(rows, seen, member.names))
+    fit_nested(member.learner, training.take(rows).with_columns(seen, member.names))
     points = member.embed(training.X)
     index = NeighborIndex(points, codes, training.weights, training.groups)
 
