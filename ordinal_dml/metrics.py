@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,13 @@ from ._input.labels import (
     positions_in,
 )
 from ._input.weights import check_weights
+from ._stats.scores import (
+    kappa,
+    macro_error,
+    mean_error,
+    ordered_pairs,
+    probability_errors,
+)
 from ._utils.typing import Array, Data
 
 __all__ = [
@@ -70,25 +76,12 @@ def _weights(sample_weight: Data, n_rows: int) -> Array:
     return np.ones(n_rows) if weights is None else weights
 
 
-def _concordance(true: Array, scores: Array, weights: Array) -> tuple[float, float]:
-    """Return the weight of the pairs put in order, and of all with different ranks.
-
-    Each pair is met once, at the highest bit in which its two ranks differ.
-    """
-    places = np.unique(scores, return_inverse=True)[1]
-    n_places, ordered, comparable = places.max() + 1, 0.0, 0.0
-    for bit in range(int(true.max()).bit_length()):
-        cells, cell = np.unique(
-            (true >> bit + 1) * n_places + places, return_inverse=True
-        )
-        is_high = (true >> bit & 1).astype(bool)
-        low, high = (np.bincount(cell, weights * side) for side in (~is_high, is_high))
-        group = cells // n_places
-        low_totals = np.bincount(group, low)
-        earlier = np.cumsum(low) - (np.cumsum(low_totals) - low_totals)[group]
-        ordered += high @ (earlier - low / 2)
-        comparable += high @ low_totals[group]
-    return ordered, comparable
+def _of_ranks(
+    score: Callable[..., Array], y_true: Data, y_pred: Data, order: Data, weights: Data
+) -> float:
+    check_same_order(y_true=y_true, sample_weight=weights)
+    true, predicted = _paired_ranks(y_true, y_pred, order)
+    return float(score(true, predicted, _weights(weights, len(true))))
 
 
 def c_index(
@@ -128,10 +121,10 @@ def c_index(
     else:
         true, predicted = _paired_ranks(true, predicted, order)
     weights = _weights(sample_weight, len(true))
-    ordered, comparable = _concordance(true.astype(np.int64), predicted, weights)
-    if not comparable:
+    ordered, pairs = ordered_pairs(true.astype(np.int64), predicted, weights)
+    if not pairs.any():
         raise ValueError("The C-index needs two classes in y_true; it has one class.")
-    return float(ordered / comparable)
+    return float(ordered.sum() / pairs.sum())
 
 
 def rank_mae(
@@ -159,10 +152,7 @@ def rank_mae(
     >>> rank_mae([3, 5, 7, 7], [3, 7, 7, 3])
     0.75
     """
-    check_same_order(y_true=y_true, sample_weight=sample_weight)
-    true, predicted = _paired_ranks(y_true, y_pred, label_order)
-    weights = _weights(sample_weight, len(true))
-    return float(np.average(np.abs(true - predicted), weights=weights))
+    return _of_ranks(mean_error, y_true, y_pred, label_order, sample_weight)
 
 
 def macro_rank_mae(
@@ -184,12 +174,7 @@ def macro_rank_mae(
     float
         The mean of the errors of the classes in ``y_true``; 0 is best.
     """
-    check_same_order(y_true=y_true, sample_weight=sample_weight)
-    true, predicted = _paired_ranks(y_true, y_pred, label_order)
-    weights = _weights(sample_weight, len(true))
-    totals = np.bincount(true, weights)
-    weights = weights / np.where(totals > 0, totals, 1.0)[true]
-    return float(np.average(np.abs(true - predicted), weights=weights))
+    return _of_ranks(macro_error, y_true, y_pred, label_order, sample_weight)
 
 
 def quadratic_kappa(
@@ -211,14 +196,9 @@ def quadratic_kappa(
     float
         1 for full agreement, 0 for chance.
     """
-    check_same_order(y_true=y_true, sample_weight=sample_weight)
-    true, predicted = _paired_ranks(y_true, y_pred, label_order)
-    mean = partial(np.average, weights=_weights(sample_weight, len(true)))
-    true, predicted = true - true.min(), predicted - true.min()
-    by_chance = mean(true**2) + mean(predicted**2) - 2 * mean(true) * mean(predicted)
-    if by_chance <= 1e-14 * mean(true**2):
+    if np.isnan(score := _of_ranks(kappa, y_true, y_pred, label_order, sample_weight)):
         raise ValueError("Kappa needs two classes; y_true and y_pred have one class.")
-    return float(1 - mean((true - predicted) ** 2) / by_chance)
+    return score
 
 
 def ranked_probability_score(
@@ -272,9 +252,8 @@ def ranked_probability_score(
         raise ValueError(
             "y_cumulative must hold P(y > c), which falls from 1 to 0 along a row."
         )
-    truth = labels.ranks[:, np.newaxis] > np.arange(above.shape[1])
-    weights = _weights(sample_weight, len(above))
-    return float(np.average(((above - truth) ** 2).sum(axis=1), weights=weights))
+    errors = probability_errors(labels.ranks, above)
+    return float(np.average(errors, weights=_weights(sample_weight, len(above))))
 
 
 @dataclass(frozen=True)

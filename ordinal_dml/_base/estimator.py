@@ -6,18 +6,13 @@ from typing import Any
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._input.features import (
-    check_features,
-    feature_names,
-    range_remarks,
-    row_labels,
-)
+from .._input.features import check_features, feature_names, row_labels
 from .._input.frames import check_same_order, check_training_pairs
 from .._input.labels import Labels, sorted_positions, warn_of_assumed_order
+from .._input.odd_values import range_remarks, warn_of_columns
 from .._input.training import TrainingSet, check_supervision
 from .._stats.outliers import column_range
 from .._storage.estimator import StoredEstimator
-from .._utils.messages import warn_caller
 from .._utils.typing import Array, Data
 
 # The range of fewer training rows is often passed by ordinary new ones.
@@ -88,9 +83,7 @@ class OrdinalEstimator(StoredEstimator):
             return
         far_only = len(self.X_) < _LEAST_RANGED_ROWS
         if remarks := range_remarks(X, *self._training_range, far_only):
-            names = feature_names(self, X.shape[1])
-            lines = (f"Column {names[j]!r} {remark}" for j, remark in remarks.items())
-            warn_caller("\n".join(lines), UserWarning)
+            warn_of_columns(feature_names(self, X.shape[1]), remarks)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]

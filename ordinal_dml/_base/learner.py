@@ -1,13 +1,16 @@
-"""Joins pydml's learner interface to scikit-learn's, once for all learners."""
+"""The methods of pydml, scikit-learn and metric-learn, once for all learners."""
 
-from functools import cached_property
+import copy
+from collections.abc import Callable
+from functools import cached_property, wraps
 from typing import Any, ClassVar
 
+import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils import TransformerTags
+from sklearn.utils import TransformerTags, check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._input.features import with_names
+from .._input.features import check_features, with_names
 from .._input.training import TrainingSet
 from .._regression.kernel import Kernel
 from .._regression.left_out import LeftOut
@@ -15,41 +18,22 @@ from .._regression.mapping import KernelMap, LinearMap
 from .._utils.blas import single_threaded_blas
 from .._utils.memory import require_memory
 from .._utils.typing import Array, Data
-from .distance import DistanceMixin
 from .estimator import OrdinalEstimator
 from .host import DML_Algorithm, KernelDML_Algorithm
+from .importance import shuffled_movements
 
 # At its peak, a fit holds about this many more copies of its rows.
 _WORKING_COPIES = 5
 
 
-class _WrappedTransform(
-    OrdinalEstimator, DistanceMixin, ClassNamePrefixFeaturesOutMixin, DML_Algorithm
-):
-    """Holds the ``transform`` that scikit-learn wraps for ``set_output``."""
+class Learner(OrdinalEstimator, ClassNamePrefixFeaturesOutMixin, DML_Algorithm):
+    """Base of the learners. A fit stores ``L_``, ``n_iter_`` and ``_metadata``."""
 
     L_: Array
+    _metadata: dict[str, float]
     _left_out: LeftOut | None
-
-    def transform(self, X: Data) -> Array:
-        return self._embed(self._read_samples(X))
-
-    def _embed(self, X: Array) -> Array:
-        with single_threaded_blas():
-            points = self._map.apply(X, self.L_)
-        left_out = self._left_out
-        return points if left_out is None else left_out.move(points, X, self.X_)
-
-    @property
-    def _map(self) -> LinearMap | KernelMap:
-        return LinearMap()
-
-
-class _OptionalArgument:
-    """Sits outside that wrapper, which would make ``X`` compulsory."""
-
-    X_: Array
-    _row_labels: Array | None
+    # What ``_embed`` reads.
+    _embedding_state: tuple[str, ...] = ("L_", "_left_out", "n_features_in_")
 
     def transform(self, X: Data = None) -> Array:
         """Map samples into the learned space.
@@ -65,18 +49,17 @@ class _OptionalArgument:
             Points whose Euclidean distance is the learned one. Columns come in
             order of importance.
         """
-        if X is None:
-            check_is_fitted(self)
-            X = with_names(
-                self.X_, getattr(self, "feature_names_in_", None), self._row_labels
-            )
-        return super().transform(X)  # type: ignore[misc]
+        return self._embed(self._read_samples(X))
 
+    def _embed(self, X: Array) -> Array:
+        with single_threaded_blas():
+            points = self._map.apply(X, self.L_)
+        left_out = self._left_out
+        return points if left_out is None else left_out.move(points, X, self.X_)
 
-class Learner(_OptionalArgument, _WrappedTransform):
-    """Base of the learners. A fit stores ``L_``, ``n_iter_`` and ``_metadata``."""
-
-    _metadata: dict[str, float]
+    @property
+    def _map(self) -> LinearMap | KernelMap:
+        return LinearMap()
 
     def _store_training_set(self, training: TrainingSet, index: Array | None) -> None:
         n_rows, n_columns = training.X.shape
@@ -128,6 +111,78 @@ class Learner(_OptionalArgument, _WrappedTransform):
         check_is_fitted(self)
         return {"num_dims": len(self.L_), "num_iters": self.n_iter_, **self._metadata}
 
+    def pair_distance(self, pairs: Data) -> Array:
+        """Compute the learned distance between the two samples of each pair.
+
+        Parameters
+        ----------
+        pairs : array-like of shape (n_pairs, 2, n_features)
+            The pairs. Their columns are in the order of the fit.
+
+        Returns
+        -------
+        ndarray of shape (n_pairs,)
+            The Euclidean distance between the two samples after ``transform``.
+        """
+        check_is_fitted(self)
+        pairs = check_array(pairs, allow_nd=True, ensure_2d=False, input_name="pairs")
+        if pairs.shape[1:] != (2, self.n_features_in_):
+            raise ValueError(
+                f"pairs must have the shape (n_pairs, 2, {self.n_features_in_}); got "
+                f"{pairs.shape}."
+            )
+        X = check_features(pairs.reshape(-1, self.n_features_in_))
+        self._warn_of_other_ranges(X)
+        first, second = (self._embed(X[side::2].copy()) for side in (0, 1))
+        return np.linalg.norm(first - second, axis=1)
+
+    def get_metric(self) -> Callable[..., float]:
+        """Return the learned distance as a function of two samples.
+
+        It suits the ``metric`` argument of other libraries. For many distances it is
+        much faster to call ``transform``, and to use the Euclidean distance.
+
+        Returns
+        -------
+        callable
+            ``metric(u, v, squared=False)``, for two rows of ``n_features`` numbers. It
+            can be pickled, and a later fit does not change it.
+        """
+        check_is_fitted(self)
+        twin = type(self)()
+        for name in self._embedding_state:
+            setattr(twin, name, copy.deepcopy(getattr(self, name)))
+        return twin._distance
+
+    # A pickled metric holds this method's name.
+    def _distance(self, u: Data, v: Data, squared: bool = False) -> float:
+        rows = [np.asarray(row, dtype=np.float64).reshape(1, -1) for row in (u, v)]
+        if any(row.size != self.n_features_in_ for row in rows):
+            raise ValueError(
+                f"u and v must each be one row of {self.n_features_in_} numbers; got "
+                f"shapes {np.shape(u)} and {np.shape(v)}."
+            )
+        first, second = (self._embed(check_features(row))[0] for row in rows)
+        square = float((first - second) @ (first - second))
+        return square if squared else square**0.5
+
+    @cached_property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the movement in the learned space when it is shuffled.
+
+        The shares are not negative, and sum to 1.
+        """
+        check_is_fitted(self)
+        if get_tags(self).input_tags.pairwise:
+            raise AttributeError("A precomputed kernel has no columns to shuffle.")
+        weights = self._row_weights
+        weights = np.ones(len(self.X_)) if weights is None else weights
+        with single_threaded_blas():
+            movements = shuffled_movements(self._map, self.L_, self.X_, weights)
+        if not movements.any():
+            return np.full(len(movements), 1 / len(movements))
+        return movements / movements.sum()
+
     @property
     def _n_features_out(self) -> int:
         return len(self.L_)
@@ -139,10 +194,28 @@ class Learner(_OptionalArgument, _WrappedTransform):
         return tags
 
 
+def _on_training_rows_by_default(
+    transform: Callable[..., Array],
+) -> Callable[..., Array]:
+    """Make X optional again, outside the wrapper that ``set_output`` has put on."""
+
+    @wraps(transform)
+    def with_default(self: Learner, X: Data = None) -> Array:
+        if X is None:
+            check_is_fitted(self)
+            X = with_names(self.X_, self._names(), self._row_labels)
+        return transform(self, X)
+
+    return with_default
+
+
+Learner.transform = _on_training_rows_by_default(Learner.transform)  # type: ignore[method-assign]
+
+
 class KernelLearner(Learner, KernelDML_Algorithm):
     """Base of the kernel learners, whose map acts on ``K(X, X_)``."""
 
-    # Programs that route groups to a splitter must not be asked about the learner too.
+    # Groups that are routed to a splitter must keep rows together in the fit too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     _embedding_state = (
         *Learner._embedding_state,

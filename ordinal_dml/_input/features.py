@@ -1,6 +1,5 @@
 """Turn any accepted X into a float64 array, and say which column is at fault."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,23 +8,11 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from .._stats.outliers import column_range
-from .._stats.sampling import subsample_rows
-from .._stats.scaling import varies
 from .._utils.typing import Array, Data
 from .frames import as_pandas
 
 # Squared distances, and the sums of their squares, must stay inside float64.
 _LARGEST_VALUE = 1e70
-# With fewer new rows, what is odd about a column may well be chance.
-LEAST_JUDGED_ROWS = 10
-# A cell this many training ranges beyond its column's is named. Fewer would also name
-# the honest values of a long tail.
-_FAR_RANGES = 5
-_BEYOND = (
-    "lies beyond its training range in most of these rows. If it is in other units, "
-    "convert it; if not, the answers are extrapolations."
-)
 _FOR_RAW_TABLES = (
     "TableEncoder and OrdinalCaseClassifier take such columns as they are."
 )
@@ -159,41 +146,6 @@ def _refuse_non_numbers(X: Data) -> None:
                 f"Column {name!r} of X holds text, such as {text.iloc[0]!r}. Encode it "
                 f"as numbers. {_FOR_RAW_TABLES}"
             )
-
-
-def range_remarks(
-    X: Array, low: Array, high: Array, far_only: bool = False
-) -> dict[int, str]:
-    """Say, by column, where new rows lie far or mostly beyond these training ends."""
-    (lowest, highest), reach = column_range(X), _FAR_RANGES * (high - low)
-    some = X[subsample_rows(len(X), 200)]
-    is_suspect = 2 * np.count_nonzero((some < low) | (some > high), axis=0) > len(some)
-    is_far = (lowest < low - reach) | (highest > high + reach)
-    is_suspect = is_far if far_only else is_far | is_suspect
-    remarks = {
-        column: remark_on_range(X[:, column], low[column], high[column])
-        for column in np.flatnonzero(is_suspect).tolist()
-    }
-    return {column: remark for column, remark in remarks.items() if remark}
-
-
-def remark_on_range(
-    values: Array, low: float, high: float, shown: Callable[[int], object] | None = None
-) -> str | None:
-    """Do so for one column, in which NaN is missing. ``shown`` gives a row's cell."""
-    beyond = np.fmax(np.maximum(low - values, values - high), 0.0)
-    row, n_beyond = int(beyond.argmax()), np.count_nonzero(beyond)
-    is_mostly = len(values) >= LEAST_JUDGED_ROWS and 2 * n_beyond > len(values)
-    if not varies(high - low, low) or beyond[row] <= _FAR_RANGES * (high - low):
-        return _BEYOND if is_mostly else None
-    cell = shown(row) if shown else f"{values[row]:g}"
-    if is_mostly:
-        return f"{_BEYOND} Row {row} holds {cell}."
-    return (
-        f"holds {cell} in row {row}, far beyond its training range. If that is an "
-        "error or a code for a missing value, correct it; if not, the answer for that "
-        "row is an extrapolation."
-    )
 
 
 def with_names(X: Array, names: Array | None, index: Array | None = None) -> Data:

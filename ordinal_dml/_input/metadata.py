@@ -1,6 +1,5 @@
 """Get weights and groups to all that take them, within someone else's estimator."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from sklearn import config_context, get_config
@@ -15,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._utils.messages import warn_caller
 from .._utils.typing import Array, Data
-from .pipelines import final_estimator, held_estimators, is_search
+from .pipelines import final_estimator, held_estimators, is_search, walk
 
 
 def fit_with(
@@ -66,23 +65,22 @@ def _held(estimator: Any) -> list[Any]:
     return [p for p in held_estimators(estimator) if not isinstance(p, FrozenEstimator)]
 
 
-def _parts(estimator: Any) -> Iterator[Any]:
-    if not isinstance(estimator, FrozenEstimator):
-        yield estimator
-        for part in _held(estimator):
-            yield from _parts(part)
+def _parts(estimator: Any) -> list[Any]:
+    return (
+        [] if isinstance(estimator, FrozenEstimator) else list(walk(estimator, _held))
+    )
 
 
 def _predictors(estimator: Any) -> list[Any]:
-    leaves = (part for part in _parts(estimator) if len(list(_parts(part))) == 1)
+    leaves = (part for part in _parts(estimator) if not _held(part))
     return [part for part in leaves if hasattr(part, "predict")]
 
 
 def _can_be_routed(estimator: Any) -> bool:
     """Tell a meta-estimator whose every part takes part in scikit-learn's routing."""
-    parts = list(_parts(estimator))
+    parts = _parts(estimator)
     is_meta = any(
-        hasattr(part, "cv") or len(list(_parts(part))) > 1
+        hasattr(part, "cv") or _held(part)
         for part in parts
         if not isinstance(part, Pipeline)
     )

@@ -1,12 +1,14 @@
 """Warn of values that spoil a fit or a prediction: codes, outliers and other units."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .._stats.outliers import clip_codes, clip_outliers, column_range
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import varies
 from .._utils.messages import warn_caller
-from .._utils.typing import Array
+from .._utils.typing import Array, Data
 from .training import TrainingSet
 
 # Outliers that multiply a column's variance by less than this do little harm.
@@ -14,6 +16,25 @@ _HARMFUL_INFLATION = 10.0
 # A column this many times narrower than another counts 1% as much in a squared
 # distance. A lower ratio would also warn of columns that share their unit.
 _MIXED_UNITS = 10.0
+# With fewer new rows, what is odd about a column may well be chance.
+LEAST_JUDGED_ROWS = 10
+# A cell this many training ranges beyond its column's is named. Fewer would also name
+# the honest values of a long tail.
+_FAR_RANGES = 5
+_BEYOND = (
+    "lies beyond its training range in most of these rows. If it is in other units, "
+    "convert it; if not, the answers are extrapolations."
+)
+
+
+def warn_of_columns(names: Data, remarks: dict[int, str]) -> None:
+    """Give all remarks in one warning, a line for each column; None names them 0, 1, ..."""
+    if remarks:
+        lines = (
+            f"Column {j if names is None else names[j]!r} {remarks[j]}"
+            for j in sorted(remarks)
+        )
+        warn_caller("\n".join(lines), UserWarning)
 
 
 def remark_on_codes(values: Array, low: float, high: float) -> str | None:
@@ -35,13 +56,10 @@ def warn_of_codes(training: TrainingSet) -> None:
     X = training.X if len(rows) == len(training) else training.X[rows]
     if (held := clip_codes(X)) is X:
         return
-    names = range(X.shape[1]) if training.names is None else training.names
     low, high = column_range(held)
-    lines = (
-        f"Column {names[j]!r} {remark_on_codes(X[:, j], low[j], high[j])}"
-        for j in np.flatnonzero((held != X).any(axis=0))
-    )
-    warn_caller("\n".join(lines), UserWarning)
+    columns = np.flatnonzero((held != X).any(axis=0)).tolist()
+    remarks = {j: remark_on_codes(X[:, j], low[j], high[j]) or "" for j in columns}
+    warn_of_columns(training.names, remarks)
 
 
 def warn_of_mixed_units(training: TrainingSet, setting: str) -> None:
@@ -95,3 +113,38 @@ def warn_of_outliers(
             UserWarning,
         )
     return clipped
+
+
+def range_remarks(
+    X: Array, low: Array, high: Array, far_only: bool = False
+) -> dict[int, str]:
+    """Say, by column, where new rows lie far or mostly beyond these training ends."""
+    (lowest, highest), reach = column_range(X), _FAR_RANGES * (high - low)
+    some = X[subsample_rows(len(X), 200)]
+    is_suspect = 2 * np.count_nonzero((some < low) | (some > high), axis=0) > len(some)
+    is_far = (lowest < low - reach) | (highest > high + reach)
+    is_suspect = is_far if far_only else is_far | is_suspect
+    remarks = {
+        column: remark_on_range(X[:, column], low[column], high[column])
+        for column in np.flatnonzero(is_suspect).tolist()
+    }
+    return {column: remark for column, remark in remarks.items() if remark}
+
+
+def remark_on_range(
+    values: Array, low: float, high: float, shown: Callable[[int], object] | None = None
+) -> str | None:
+    """Do so for one column, in which NaN is missing. ``shown`` gives a row's cell."""
+    beyond = np.fmax(np.maximum(low - values, values - high), 0.0)
+    row, n_beyond = int(beyond.argmax()), np.count_nonzero(beyond)
+    is_mostly = len(values) >= LEAST_JUDGED_ROWS and 2 * n_beyond > len(values)
+    if not varies(high - low, low) or beyond[row] <= _FAR_RANGES * (high - low):
+        return _BEYOND if is_mostly else None
+    cell = shown(row) if shown else f"{values[row]:g}"
+    if is_mostly:
+        return f"{_BEYOND} Row {row} holds {cell}."
+    return (
+        f"holds {cell} in row {row}, far beyond its training range. If that is an "
+        "error or a code for a missing value, correct it; if not, the answer for that "
+        "row is an extrapolation."
+    )

@@ -1,8 +1,10 @@
 """The one walk through pipelines, searches and other estimators that hold others."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
@@ -45,16 +47,19 @@ def held_estimators(estimator: Any) -> list[Any]:
     return within([v for k, v in vars(estimator).items() if "_" not in (k[0], k[-1])])
 
 
-def walk(estimator: Any, *, fitted: bool = False) -> Iterator[Any]:
+def walk(
+    estimator: Any, parts_of: Callable[[Any], list[Any]] = children
+) -> Iterator[Any]:
     """Yield an estimator and then all within it, a pipeline's last step first."""
     yield estimator
-    for child in reversed(children(estimator, fitted=fitted)):
-        yield from walk(child, fitted=fitted)
+    for part in reversed(parts_of(estimator)):
+        yield from walk(part, parts_of)
 
 
 def first_attribute(estimator: Any, name: str, *, fitted: bool = False) -> Any:
     """Return the first value of this name on the walk that is not None."""
-    values = (getattr(part, name, None) for part in walk(estimator, fitted=fitted))
+    parts = walk(estimator, partial(children, fitted=fitted))
+    values = (getattr(part, name, None) for part in parts)
     return next((value for value in values if value is not None), None)
 
 
@@ -63,6 +68,28 @@ def final_estimator(estimator: Any) -> Any:
     while isinstance(estimator, Pipeline) or is_search(estimator):
         estimator = children(estimator)[-1]
     return estimator
+
+
+def unwrap(model: Any) -> list[Any]:
+    """List a fitted model's wrappers, outermost first, and then the part that predicts."""
+    return list(
+        walk(
+            model,
+            lambda part: (
+                children(part, fitted=True)[-1:] if _only_forwards(part) else []
+            ),
+        )
+    )
+
+
+def fitted_transformers(step: Any) -> list[Any]:
+    """List the fitted parts of a pipeline, a union or a ColumnTransformer."""
+    if hasattr(step, "transformers_"):  # one that got no columns was never fitted
+        return [part for _, part, columns in step.transformers_ if np.size(columns)]
+    return [
+        part
+        for _, part in getattr(step, "steps", getattr(step, "transformer_list", []))
+    ]
 
 
 def locate(model: Any, name: str) -> tuple[Any, list[Step]] | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._input.training import TrainingSet
 from .._search._copies import find_copies
+from .._stats.axes import principal_components
 from .._stats.curves import even_scales
 from .._stats.held_out import ONE_ROW, HoldOut
 from .._stats.penalty import narrow_direction
@@ -17,7 +18,7 @@ from .._stats.relevance import (
     screened_columns,
     significant_columns,
 )
-from .._stats.ridge import RidgeFit, class_quantiles, principal_components
+from .._stats.ridge import RidgeFit, class_quantiles
 from .._stats.sampling import lexical_order, subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array

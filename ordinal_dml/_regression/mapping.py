@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from .._stats.axes import principal_components
 from .._stats.held_out import ONE_ROW, HoldOut
-from .._stats.ridge import RidgeFit, fit_ridge, principal_components
+from .._stats.ridge import RidgeFit, fit_ridge
 from .._utils.threads import both, spread
 from .._utils.typing import Array
 from .kernel import Kernel

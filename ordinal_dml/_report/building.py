@@ -129,9 +129,7 @@ def report(
         if other is not None:
             rows = _columns_for(other, given, extra + (subject.column_names or []))
             theirs = _answers_of_other(other, rows, true, scale)
-            facts["comparison"] = paired_scores(
-                true, answers, theirs, sample, len(scale)
-            )
+            facts["comparison"] = paired_scores(true, answers, theirs, sample)
             facts["other_settings"] = _described(against)
     if subject.conformal is not None:
         facts["per_class"] = bool(subject.conformal.per_class)
@@ -265,7 +263,7 @@ def _performance(
     errors, weights = answers.expected - true, sample.weights / sample.weights.mean()
     cells = np.bincount(true * size + answers.predicted, weights, size**2)
     facts = {
-        "scores": scores_of(true, answers, sample, frequencies, size),
+        "scores": scores_of(true, answers, sample, frequencies),
         "bias": (sample.mean(errors), sample.margin(errors, _BIAS_RISK)),
         "confusion": cells.reshape(size, size),
     }

@@ -1,16 +1,14 @@
 """Trace the columns of a pipeline's last step back to the user's own columns."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from .._batch import Column
 from .._input.features import feature_names
-from .._input.pipelines import held_estimators
+from .._input.pipelines import fitted_transformers, walk
 from ..encoding import TableEncoder
 from ..encoding._column import MISSING, READ
 from .subject import Subject
@@ -32,8 +30,9 @@ def origins_of(subject: Subject) -> list[Origin]:
     given = names = feature_names(steps[0], getattr(steps[0], "n_features_in_", 0))
     encoded: dict[str, Origin] = {}
     for step, following in zip(steps, [*steps[1:], last], strict=True):
-        for encoder in _table_encoders(step):
-            encoded |= _outputs(encoder, names if encoder is step else None)
+        for encoder in walk(step, fitted_transformers):
+            if isinstance(encoder, TableEncoder):
+                encoded |= _outputs(encoder, names if encoder is step else None)
         names = _names_after(
             step, names, getattr(following, "n_features_in_", len(names))
         )
@@ -88,17 +87,6 @@ def _names_after(step: Any, names: list[str], width: int) -> list[str]:
     if width == len(names):
         return names
     return [f"output {j} of {type(step).__name__}" for j in range(width)]
-
-
-def _table_encoders(step: Any) -> Iterator[TableEncoder]:
-    if isinstance(step, TableEncoder):
-        yield step
-    elif isinstance(step, Pipeline) or hasattr(step, "named_transformers_"):
-        parts = getattr(step, "named_transformers_", {}).values() or held_estimators(
-            step
-        )
-        for part in parts:
-            yield from _table_encoders(part)
 
 
 def _outputs(encoder: TableEncoder, names: list[str] | None) -> dict[str, Origin]:

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,7 +18,7 @@ from .._input.labels import (
     positions_of,
 )
 from .._input.order import infer_order, listed_labels, refuse_no_answer_codes
-from .._input.pipelines import children, held_estimators, is_search
+from .._input.pipelines import held_estimators, unwrap, walk
 from .._utils.messages import muted
 from .._utils.typing import Array, Data
 from ..conformal import ConformalOrdinalClassifier
@@ -142,7 +140,7 @@ class Subject:
 
     def flaw_of_left_out(self) -> str | None:
         """Say why the left-out answers would be optimistic, or return None."""
-        if any(map(_sees_labels, self.steps)):
+        if any(_sees_labels(p) for s in self.steps for p in walk(s, held_estimators)):
             return "an earlier step of the pipeline has seen their labels"
         return self.last._flaw_of_left_out()
 
@@ -160,15 +158,15 @@ def subject_of(model: Any) -> Subject:
         raise ValueError(
             f"report needs a fitted classifier; got {type(model).__name__}."
         )
-    last, steps, conformal = model, [], None
-    while True:
-        if isinstance(last, Pipeline):
-            steps += [step for _, step in last.steps[:-1] if hasattr(step, "transform")]
-        elif isinstance(last, ConformalOrdinalClassifier):
-            conformal = conformal or last
-        elif not (isinstance(last, FrozenEstimator) or is_search(last)):
-            return Subject(model, steps, last, conformal)
-        last = children(last, fitted=True)[-1]
+    *wrappers, last = unwrap(model)
+    steps = [
+        step
+        for each in wrappers
+        for _, step in getattr(each, "steps", [])[:-1]
+        if hasattr(step, "transform")
+    ]
+    conformal = (each for each in wrappers if hasattr(each, "predict_interval"))
+    return Subject(model, steps, last, next(conformal, None))
 
 
 def _with_new_grades(scale: Array, y: Data) -> Array:
@@ -200,12 +198,10 @@ def ranks_of(scale: Array, labels: Array, owner: str) -> Array:
 
 
 def _sees_labels(step: Any) -> bool:
-    if not isinstance(step, BaseEstimator) or type(step).__module__.startswith(
-        "ordinal_dml"
-    ):
-        return True
-    return get_tags(step).target_tags.required or any(
-        map(_sees_labels, held_estimators(step))
+    return (
+        not isinstance(step, BaseEstimator)
+        or type(step).__module__.startswith("ordinal_dml")
+        or get_tags(step).target_tags.required
     )
 
 

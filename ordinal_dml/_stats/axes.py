@@ -58,18 +58,27 @@ def row_span(X: np.ndarray) -> np.ndarray | None:
     """
     if X.shape[1] <= max(len(X), _FEW_COLUMNS):
         return None
-    values, vectors = descending_eigh(X @ X.T)
-    kept = values > 1e-12 * values[0]
-    axes = vectors[:, kept].T @ X / np.sqrt(values[kept, np.newaxis])
+    axes = principal_components(X)[1].T
     signs = np.where(axes @ np.sin(np.arange(X.shape[1]) ** 2.0) < 0, -1.0, 1.0)
-    return axes * signs[:, np.newaxis] if kept.any() else None
+    return axes * signs[:, np.newaxis] if len(axes) else None
 
 
 def row_coordinates(X: np.ndarray) -> np.ndarray:
     """Return points with the rows' distances, in at most as many columns as rows."""
-    if X.shape[1] <= max(2 * len(X), _FEW_COLUMNS):
+    if X.shape[1] <= 2 * len(X):  # the span would cost more than it saves
         return X
     X = X - X.mean(axis=0)
-    products = X @ X.T
-    values, vectors = descending_eigh(products)
-    return products @ (vectors / np.sqrt(values.clip(1e-12 * values[0] or 1.0)))
+    return X if (span := row_span(X)) is None else X @ span.T
+
+
+def principal_components(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the columns' non-zero sums of squares and axes, widest first."""
+    n_rows, n_columns = X.shape
+    values, vectors = nonzero_eigenpairs(X.T @ X if n_rows >= n_columns else X @ X.T)
+    return values, vectors if n_rows >= n_columns else X.T @ vectors / np.sqrt(values)
+
+
+def nonzero_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values, vectors = np.linalg.eigh(matrix)
+    kept = np.flatnonzero(values > 1e-12 * max(values[-1], 0.0))[::-1]
+    return values[kept], vectors[:, kept]

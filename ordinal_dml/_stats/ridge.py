@@ -9,6 +9,7 @@ from functools import reduce
 import numpy as np
 
 from .._utils.blocks import row_blocks
+from .axes import nonzero_eigenpairs, principal_components
 
 # Relative to the widest component. A finer grid costs time, and gains nothing.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
@@ -60,19 +61,6 @@ def class_quantiles(
     return (np.cumsum(totals) - totals / 2) / totals.sum()
 
 
-def principal_components(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the columns' non-zero sums of squares and axes, widest first."""
-    n_rows, n_columns = X.shape
-    values, vectors = _nonzero_eigenpairs(X.T @ X if n_rows >= n_columns else X @ X.T)
-    return values, vectors if n_rows >= n_columns else X.T @ vectors / np.sqrt(values)
-
-
-def _nonzero_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values, vectors = np.linalg.eigh(matrix)
-    kept = np.flatnonzero(values > 1e-12 * max(values[-1], 0.0))[::-1]
-    return values[kept], vectors[:, kept]
-
-
 def _blocks(n_rows: int) -> list[slice]:
     """Cut rows into tasks of equal size, in pairs."""
     n_tasks = 2 * (1 + n_rows // (2 * _TASK_ROWS))
@@ -118,7 +106,7 @@ def fit_ridge(
         values, axes = principal_components(X)
     else:
         gram = reduce(np.add, map_tasks(lambda rows: X[rows].T @ X[rows], blocks))
-        values, axes = _nonzero_eigenpairs(product(product(basis.T, gram), basis))
+        values, axes = nonzero_eigenpairs(product(product(basis.T, gram), basis))
         axes = product(basis, axes)
     penalties = relative_penalties * values.max(initial=0.0)
     inverse = 1 / (values[:, np.newaxis] + penalties)

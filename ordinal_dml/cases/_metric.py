@@ -8,9 +8,8 @@ from .._input.cloning import fresh_copy, seed_nested
 from .._input.groups import sample_groups
 from .._input.nested import fit_apart, fit_nested
 from .._input.training import TrainingSet
-from .._stats.axes import scaled_deviations
+from .._stats.axes import principal_components, scaled_deviations
 from .._stats.outliers import clip_outliers
-from .._stats.ridge import principal_components
 from .._stats.sampling import subsample_rows
 from .._utils.messages import muted
 from .._utils.typing import Array

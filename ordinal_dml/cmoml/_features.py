@@ -9,10 +9,10 @@ from .._input.training import TrainingSet
 from .._regression.left_out import LeftOut, left_out_ridge
 from .._regression.mapping import KernelMap, LinearMap
 from .._regression.preliminary import score_and_axes
-from .._stats.axes import row_span, with_rows
+from .._stats.axes import principal_components, row_span, with_rows
 from .._stats.linalg import require_square_matrices
 from .._stats.outliers import clip_outliers
-from .._stats.ridge import class_quantiles, fit_ridge, principal_components
+from .._stats.ridge import class_quantiles, fit_ridge
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._utils.blocks import row_blocks

@@ -347,9 +347,9 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
             The estimator's explanation.
         """
         check_is_fitted(self)
-        # An estimator of the user's own may explain without comparables.
-        options = {} if n_comparables == 5 else {"n_comparables": n_comparables}
-        found = self.estimator_.explain(X, euclidean=euclidean, **options)
+        found = self.estimator_.explain(
+            X, euclidean=euclidean, n_comparables=n_comparables
+        )
         if not isinstance(found, Explanation):
             return found
         shares = np.array([list(each.distribution.values()) for each in found])

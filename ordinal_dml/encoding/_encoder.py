@@ -12,6 +12,7 @@ from .._input.copies import groups_of_copies
 from .._input.frames import check_training_pairs
 from .._input.groups import check_groups, first_rows
 from .._input.labels import encode_labels
+from .._input.odd_values import warn_of_columns
 from .._input.weights import check_weights
 from .._stats.ridge import class_quantiles
 from .._stats.scaling import varies
@@ -19,7 +20,7 @@ from .._storage.estimator import StoredEstimator, fitting, new_fit
 from .._utils.typing import Array, Data
 from ._encoders import ColumnEncoders, recognised
 from ._reading import note_columns, read_table
-from ._remarks import Remarks, warn_of_columns
+from ._remarks import Remarks
 from ._table import Table
 from ._target import Target, ranks_if_ordered
 
@@ -81,15 +82,13 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
     ['age', 'age=(missing)', 'ward=b']
     """
 
-    # Programs that route these past this step must not now be asked about it.
+    # Routed weights and groups must reach what is learned from the labels too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {
         "sample_weight": True,
         "groups": True,
     }
     # A subclass's constructor need not set it.
     label_order: Data = None
-    # Only during fit_transform: where fit leaves the training rows' outputs.
-    _pending: list[Array] | None = None
     # Only in a fold's copy: the encoders whose verdicts it keeps.
     _like: ColumnEncoders | None = None
 
@@ -120,6 +119,11 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         self
             The fitted encoder.
         """
+        self._fit(X, y, sample_weight, groups)
+        return self
+
+    def _fit(self, X: Data, y: Data, sample_weight: Data, groups: Data) -> Array:
+        """Fit, and return the training rows' outputs."""
         check_training_pairs(X, y, sample_weight=sample_weight, groups=groups)
         table = read_table(self, X, reset=True)
         weights = check_weights(sample_weight, len(table))
@@ -146,10 +150,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             else:
                 groups = check_groups(groups, len(table), weighted)
             target = Target(class_quantiles(ranks, weights)[ranks], weights, groups)
-        outputs = self._learn(table, encoders, remarks, target)
-        if self._pending is not None:
-            self._pending.append(outputs)
-        return self
+        return self._learn(table, encoders, remarks, target)
 
     def fit_transform(
         self, X: Data, y: Data = None, sample_weight: Data = None, groups: Data = None
@@ -169,14 +170,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         ndarray of shape (n_samples, n_features_out)
             Finite numbers.
         """
-        metadata = {"sample_weight": sample_weight, "groups": groups}
-        given = {name: value for name, value in metadata.items() if value is not None}
-        # The outputs pass through fit and transform, which a subclass may extend.
-        self._pending = []
-        try:
-            return self.fit(X, y, **given).transform(X)
-        finally:
-            del self._pending
+        with new_fit(self):
+            return self._fit(X, y, sample_weight, groups)
 
     def _fit_table(
         self, table: Table, encoders: ColumnEncoders, remarks: Remarks, target: Target
@@ -194,7 +189,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         self, table: Table, encoders: ColumnEncoders, remarks: Remarks, target: Target
     ) -> Array:
         self._encoders, columns, caveats = encoders.learn(table, target)
-        warn_of_columns(table, caveats | remarks)
+        warn_of_columns(table.names, caveats | remarks)
         pairs = zip(table.columns, self._encoders.by_column, strict=True)
         self.ignored_columns_ = [
             cells.name for cells, encoder in pairs if encoder is None
@@ -229,10 +224,7 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             Finite numbers.
         """
         check_is_fitted(self)
-        table = read_table(self, X, reset=False)
-        if self._pending and len(self._pending[0]) == len(table):
-            return self._pending.pop()
-        return self._read(table)[0]
+        return self._read(read_table(self, X, reset=False))[0]
 
     def _read(self, table: Table, warn: bool = True) -> tuple[Array, Array | None]:
         outputs, unread = self._encoders.read(table, warn)

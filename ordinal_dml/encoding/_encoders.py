@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._display.wording import is_missing
-from .._input.features import range_remarks
+from .._input.odd_values import range_remarks, warn_of_columns
 from .._stats._interpolate import interpolate
 from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
@@ -20,7 +20,7 @@ from ._identifiers import refuse_counters
 from ._levels import LevelFinder
 from ._reading import as_frame, table_of
 from ._recognition import Finding, recognise
-from ._remarks import Remarks, remark_on_new, warn_of_columns
+from ._remarks import Remarks, remark_on_new
 from ._scale import ScaleEncoder
 from ._table import Cells, Table
 from ._target import Target
@@ -172,7 +172,9 @@ class ColumnEncoders:
             if warn:
                 ends = knots[starts[:-1]], knots[starts[1:] - 1]
                 said = range_remarks(numbers, *ends).items()
-                warn_of_columns(table, {int(columns[j]): text for j, text in said})
+                warn_of_columns(
+                    table.names, {int(columns[j]): text for j, text in said}
+                )
             return interpolate(numbers, knots, heights, starts), None
         outputs, unread = np.empty((len(table), len(self.sources))), None
         remarks: Remarks = {}
@@ -188,7 +190,7 @@ class ColumnEncoders:
                 if warn and (remark := remark_on_new(encoder, cells, reading)):
                     remarks.setdefault(position, remark)
             outputs[rows] = np.array(found, dtype=float).T
-        warn_of_columns(table, remarks)
+        warn_of_columns(table.names, remarks)
         return outputs, unread if unread is not None and unread.any() else None
 
     @cached_property

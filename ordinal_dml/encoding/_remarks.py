@@ -3,21 +3,11 @@
 import numpy as np
 
 from .._display.wording import shortened
-from .._input.features import LEAST_JUDGED_ROWS
-from .._utils.messages import warn_caller
+from .._input.odd_values import LEAST_JUDGED_ROWS
 from ._column import READ, UNREAD, ColumnEncoder, Reading
-from ._table import Cells, Table
+from ._table import Cells
 
 Remarks = dict[int, str]
-
-
-def warn_of_columns(table: Table, remarks: Remarks) -> None:
-    """Give all remarks in one warning, a line for each column."""
-    if remarks:
-        lines = (
-            f"Column {table.columns[j].name!r} {remarks[j]}" for j in sorted(remarks)
-        )
-        warn_caller("\n".join(lines), UserWarning)
 
 
 def remark_on_new(encoder: ColumnEncoder, cells: Cells, reading: Reading) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._input.features import remark_on_range
+from .._input.odd_values import remark_on_range
 from .._stats.outliers import inliers_of_sorted
 from .._stats.scaling import varies
 from .._storage.packing import stored_as

@@ -118,6 +118,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].values)
 
+    @property
+    def names(self) -> list[Any]:
+        """The columns' names."""
+        return [cells.name for cells in self.columns]
+
     def take(self, rows: Array | list[int] | slice) -> "Table":
         """Return these rows."""
         columns = [each.with_values(each.values[rows]) for each in self.columns]

@@ -18,7 +18,7 @@ class ThresholdClassifier(OrdinalClassifier, Learner):
     """Gives MCVSVOR and KMCVSVOR the methods of a scikit-learn classifier."""
 
     _coefficient_name: ClassVar[str]
-    # Programs that route groups to a splitter must not be asked about the model too.
+    # Groups that are routed to a splitter must keep rows together in the fit too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def _store_score(

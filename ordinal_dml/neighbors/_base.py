@@ -32,7 +32,7 @@ _USUAL_ROWS = 500
 class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     """Base of the classifiers that predict by a vote of training rows, and show it."""
 
-    # Programs that routed groups to a splitter must not now be asked about us too.
+    # Groups that are routed to a splitter must keep rows together in the fit too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     # Those that are read when predicting, and so may have been set since the fit.
     _voting_parameters: ClassVar[tuple[str, ...]] = ("penalty", "n_jobs")

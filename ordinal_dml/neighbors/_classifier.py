@@ -137,13 +137,13 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             self.dml_algorithm_ = fresh_copy(self.dml_algorithm)
             fit_apart(self.dml_algorithm_, training, np.random.default_rng(0))
         self._embedding = embed_with(self.dml_algorithm_, self._names(), self.X_)
-        self._chose_size = isinstance(self.n_neighbors, str)
+        chooses_size = isinstance(self.n_neighbors, str)
         # The number of voters is chosen for rows without a twin.
         has_copies = groups is None and training.groups is not None
-        self._twins_decide = self._chose_size and has_copies
-        size = max(CANDIDATE_SIZES) if self._chose_size else int(self.n_neighbors)
+        self._twins_decide = chooses_size and has_copies
+        size = max(CANDIDATE_SIZES) if chooses_size else int(self.n_neighbors)
         self.n_neighbors_ = min(size, len(training.weighted_rows))
-        if self._chose_size:
+        if chooses_size:
             n_threads = thread_count(self.n_jobs)
             self.n_neighbors_ = self._case_base.best_size(self._scheme, n_threads)
             self._case_base = self._case_base.with_size(self.n_neighbors_)
@@ -155,7 +155,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         """How the votes are weighted."""
         if self.weights != "auto":
             return self.weights
-        return "kernel" if self._chose_size else "uniform"
+        return "kernel" if self.n_neighbors == "auto" else "uniform"
 
     @cached_property
     def _case_base(self) -> CaseBase:

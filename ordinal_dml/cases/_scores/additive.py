@@ -6,11 +6,11 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..._input.groups import sample_groups, with_every_class
+from ..._stats.axes import principal_components
 from ..._stats.curves import Curves
 from ..._stats.held_out import spread_shifts
 from ..._stats.odds import OddsFit, OddsProblem
 from ..._stats.outliers import inliers_of_sorted
-from ..._stats.ridge import principal_components
 from ..._stats.scaling import varies
 from ..._utils.blocks import row_blocks
 from ..._utils.threads import ThreadTeam
