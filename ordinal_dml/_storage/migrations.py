@@ -121,23 +121,29 @@ _FIELDS_RENAMED_IN_4 = {
 }
 
 
-def _with_new_fields(value: Any) -> Any:
-    """Rename the fields of the records in a value, however deep they lie."""
+def _in_records(change: Callable[[State], State], value: Any) -> Any:
+    """Change the records in a value, however deep they lie."""
     if type(value) is list and any(type(item) is dict for item in value):
-        return list(map(_with_new_fields, value))
+        return [_in_records(change, item) for item in value]
     if type(value) is not dict or TAG not in value:
         return value
-    if value[TAG] == "kernel score":
-        value = dict(value)
-        kernel = {"projection": value.pop("stretch"), TAG: "laplace kernel"}
-        kernel |= {name: value.pop(name) for name in ("distance", "width")}
-        return value | {"kernel": kernel}
-    names = _FIELDS_RENAMED_IN_4.get(value[TAG], {})
-    return {names.get(k, k): _with_new_fields(v) for k, v in value.items()}
+    return change({name: _in_records(change, part) for name, part in value.items()})
+
+
+def _with_new_fields(record: State) -> State:
+    if record[TAG] == "kernel score":
+        kernel = {"projection": record.pop("stretch"), TAG: "laplace kernel"}
+        kernel |= {name: record.pop(name) for name in ("distance", "width")}
+        return record | {"kernel": kernel}
+    names = _FIELDS_RENAMED_IN_4.get(record[TAG], {})
+    return {names.get(name, name): part for name, part in record.items()}
 
 
 def _from_format_3(state: State, classes: set[str]) -> State:
-    state = {_RENAMED_IN_4.get(k, k): _with_new_fields(v) for k, v in state.items()}
+    state = {
+        _RENAMED_IN_4.get(k, k): _in_records(_with_new_fields, v)
+        for k, v in state.items()
+    }
     for name in _MADE_PRIVATE:
         if name in state:
             state[f"_{name[:-1]}"] = state.pop(name)
@@ -167,7 +173,7 @@ def _from_format_3(state: State, classes: set[str]) -> State:
 
 def _from_format_4(state: State, classes: set[str]) -> State:
     if "OrdinalKNN" in classes and "n_neighbors_" in state:
-        state |= {"_chose_size": state["n_neighbors"] == "auto", "_twins_decide": False}
+        state["_twins_decide"] = False
     if classes & {"CMOML", "KCMOML"}:
         state["residual_weight"] = 0
     if "thresholds_" in state and classes & {"MCVSVOR", "KMCVSVOR"}:
@@ -181,12 +187,31 @@ def _from_format_4(state: State, classes: set[str]) -> State:
     return state
 
 
-def migrated_neighbors(state: State) -> State:
-    """Bring an explanation's list of neighbours, which has no number, up to date."""
-    state = dict(state)
-    plain = state.pop("plain_weights", None)
-    if plain is not None and not np.array_equal(plain, state["weights"]):
-        state["_plain_weights"] = plain
+def _as_legacy_part(record: State) -> State:
+    """Name the class in ``legacy`` for a record that behaves as it no longer would."""
+    name, fitted_in = record[TAG], record.pop("format", 3)
+    if fitted_in < {"scale": 5, "level code": 4, "prose code": 4}.get(name, 0):
+        record[TAG] = f"format {fitted_in} {name}"
+    if name == "vote guide" and record.pop("decimals", None) is None:
+        record[TAG] = "unrounded vote guide"
+    if name == "view" and not record.pop("clipped", True):
+        record[TAG] = "unclipped view"
+    return record
+
+
+def _from_format_5(state: State, classes: set[str]) -> State:
+    state = {
+        name: _in_records(_as_legacy_part, value)
+        for name, value in state.items()
+        if name not in ("_chose_size", "_is_averaged")
+    }
+    if "OrdinalCaseClassifier" in classes and "_codes" in state:
+        flaw = None
+        if not state.pop("_holds_out", False):
+            flaw = "a model of an earlier release chose its parts on all labels"
+        elif state["dml_algorithm"] is not None and state["_held_out"] is None:
+            flaw = "its metric was learned from their labels"
+        state["_left_out_flaw"] = flaw
     return state
 
 
@@ -196,4 +221,5 @@ MIGRATIONS: list[Callable[[State, set[str]], State]] = [
     _from_format_2,
     _from_format_3,
     _from_format_4,
+    _from_format_5,
 ]

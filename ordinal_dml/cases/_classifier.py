@@ -149,8 +149,6 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     _score_model: ScoreModel
     _mixture: Mixture
-    # Fits of formats 1 to 3 never refitted on folds.
-    _holds_out = False
     # Only in a fold's copy: the encoders whose verdicts it keeps.
     _like: ColumnEncoders | None = None
     _rules: ClassVar[dict[str, Rule]] = {
@@ -269,7 +267,9 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         )
         self._input, self._outcome = source, target_name(y)
         self.dml_algorithm_, self._embedding = parts.learner, parts.points
-        self._as_new, self._held_out, self._holds_out = as_new, parts.held_out, True
+        self._as_new, self._held_out = as_new, parts.held_out
+        is_unbiased = self.dml_algorithm is None or parts.held_out is not None
+        self._left_out_flaw = None if is_unbiased else super()._flaw_of_left_out()
         self._positions, self._row_labels = training.positions, row_labels(X)
         self.X_ = replace(cases, positions=training.positions).own_queries(1).X
         self.y_, self.class_scores_ = (
@@ -515,17 +515,13 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     def _votes(self, queries: Queries) -> Votes:
         votes = self._mixture.votes(queries, self._case_base, self._score_model)
-        if queries.unread is None or not self._mixture.doubts_unread_cells:
+        if queries.unread is None:
             return votes
         doubt = np.minimum(queries.unread @ self.feature_importances_, 1.0)
         return votes.doubted(doubt, self._cases.frequencies)
 
     def _flaw_of_left_out(self) -> str | None:
-        if not self._holds_out:
-            return "a model of an earlier release chose its parts on all labels"
-        if self.dml_algorithm is None or self._held_out is not None:
-            return None
-        return super()._flaw_of_left_out()
+        return self._left_out_flaw
 
     def _n_votes(self) -> int:
         return self.n_neighbors_

@@ -38,10 +38,6 @@ class Mixture(Protocol):
     def thresholds(self) -> Array | None:
         """The scores at which the median passes from one class to the next."""
 
-    @property
-    def doubts_unread_cells(self) -> bool:
-        """Whether such cells move the probabilities towards the class frequencies."""
-
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         """Return the cases' weights, and as their background all else that counts."""
 
@@ -56,7 +52,6 @@ class CaseVote:
 
     case_share = 1.0
     thresholds = None
-    doubts_unread_cells = True
 
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         votes, share = (
@@ -79,7 +74,7 @@ class LinkedMixture:
     """``case_share`` of the cases' vote, and the rest from the score's link.
 
     Each of the ``adjusted`` cases is moved from its own score to the sample's. Without
-    them, as in format 3, a case votes for its own class. If ``twins_decide``, as where
+    them, a case votes for its own class. If ``twins_decide``, as where
     the training rows have copies, a sample's exact twins have the cases' whole say.
     """
 
@@ -87,7 +82,6 @@ class LinkedMixture:
     link: Link
     adjusted: ScoredCases | None = None
     twins_decide: bool = False
-    doubts_unread_cells = True
 
     @property
     def thresholds(self) -> Array:
@@ -131,7 +125,7 @@ def fit_mixture(
     if linked is None:  # no score steadies the vote, so it needs many cases
         many = int(min(2 * math.sqrt(n_rows), _MOST_UNGUIDED, n_rows))
         return (
-            VoteScore(decimals=12),
+            VoteScore(),
             CaseVote(),
             many if isinstance(size, str) else sizes[0],
         )

@@ -24,13 +24,14 @@ _PRIOR_ROWS = np.geomspace(1000, 0.3, 15)
 class LevelFinder:
     """Finds a cell's place among levels: exactly, or else by its spelling."""
 
-    def __init__(self, levels: Array, format: int = 4):
+    missing = CSV_MISSING
+
+    def __init__(self, levels: Array):
         self._levels = {level: place for place, level in enumerate(levels.tolist())}
-        self._exact = self._levels
-        if format >= 4:
-            twins = {composed(level): place for level, place in self._levels.items()}
-            self._exact = twins | self._levels
-        self._missing = CSV_MISSING if format >= 4 else frozenset()
+
+    @cached_property
+    def _exact(self) -> dict[object, int]:
+        return {composed(k): place for k, place in self._levels.items()} | self._levels
 
     @cached_property
     def _loose(self) -> dict[str, int]:
@@ -50,14 +51,14 @@ class LevelFinder:
         for key in (value, composed(value)):
             if key in self._exact:
                 return self._exact[key]
-        unknown = MISSING if value in self._missing else UNREAD
+        unknown = MISSING if value in self.missing else UNREAD
         return self._loose.get(plain_spelling(value), unknown)
 
 
 @stored_as("level code")
 @dataclass(frozen=True)
 class LevelEncoder(ColumnEncoder):
-    """A indicator for each common level; where there are many, also a learned score.
+    """An indicator for each common level; where there are many, also a learned score.
 
     Attributes
     ----------
@@ -67,15 +68,12 @@ class LevelEncoder(ColumnEncoder):
         The number of missing values in training.
     scores : ndarray or None
         Each level's shrunken mean class score, less the overall mean.
-    format : int
-        The format that it was fitted in, which settles what is missing.
     """
 
     levels: Array
     counts: Array
     n_missing: int
     scores: Array | None = None
-    format: int = 3
 
     kind = "level"
 
@@ -102,7 +100,6 @@ class LevelEncoder(ColumnEncoder):
             np.array([spelling_of[key] for key in keys], dtype=object),
             np.array([totals[key] for key in keys], dtype=int),
             len(codes) - sum(totals.values()),
-            format=4,
         )
 
     def fit_alike(self, cells: Cells) -> "LevelEncoder":
@@ -154,7 +151,7 @@ class LevelEncoder(ColumnEncoder):
 
     @cached_property
     def _find(self) -> LevelFinder:
-        return LevelFinder(self.levels, self.format)
+        return LevelFinder(self.levels)
 
     @cached_property
     def _n_indicated(self) -> int:

@@ -19,7 +19,6 @@ from ._table import Cells
 from ._target import Target
 from ._times import has_zones, hour_and_weekday, in_seconds
 from ._typed import (
-    CSV_MISSING,
     bare_numbers,
     means_no_value,
     read_clock_times,
@@ -74,8 +73,6 @@ class ScaleEncoder(ColumnEncoder):
         For timestamps, the zone in which their hour and weekday count too.
     unread_texts : ndarray or None
         Texts of the fit that could not be read, which are no news in a new row.
-    format : int
-        The format that it was fitted in, which settles how text is read.
     """
 
     kind: str
@@ -95,14 +92,14 @@ class ScaleEncoder(ColumnEncoder):
     is_percent: bool = False
     clock_zone: str | None = None
     unread_texts: Array | None = None
-    format: int = 3
 
     is_ordered = True
+    _finder = LevelFinder
 
     @classmethod
     def fit(cls, cells: Cells, kind: str, **settings: Any) -> "ScaleEncoder":
         """Learn the scale of these cells."""
-        encoder = cls(kind, np.zeros(1), np.zeros(1), format=5, **settings)
+        encoder = cls(kind, np.zeros(1), np.zeros(1), **settings)
         reading = encoder.read(cells)
         encoder = replace(
             encoder,
@@ -189,7 +186,7 @@ class ScaleEncoder(ColumnEncoder):
     def _find(self) -> LevelFinder:
         names = self.labels if self.levels is None else self.levels
         assert names is not None
-        return LevelFinder(names, self.format)
+        return self._finder(names)
 
     def _read_levels(self, values: Array) -> Reading:
         """Give each level its place. Among numbered levels, any number has one."""
@@ -214,10 +211,7 @@ class ScaleEncoder(ColumnEncoder):
         numbers, states = self._parse(texts), np.zeros(len(texts), dtype=int)
         failed = np.isnan(numbers)
         is_missing = means_no_value(texts[failed])
-        if self.format >= 4:
-            is_missing |= np.array(
-                [text in CSV_MISSING for text in texts[failed]], bool
-            )
+        is_missing |= np.array([t in self._finder.missing for t in texts[failed]], bool)
         states[failed] = np.where(is_missing, MISSING, UNREAD)
         if self.label_values is not None:
             is_label = (places := self._find(texts)) >= 0
@@ -229,12 +223,10 @@ class ScaleEncoder(ColumnEncoder):
 
     def _parse(self, texts: Array) -> Array:
         if self.kind == "number":
-            return read_numbers(texts, self.decimal_mark, self.format >= 4)[0]
+            return read_numbers(texts, self.decimal_mark)[0]
         if self.kind == "date":
             return in_seconds(read_dates(texts, self.date_order))
         seconds = in_seconds(pd.to_timedelta(texts, errors="coerce").to_numpy())
-        if self.format < 5:
-            return seconds
         of_day = in_seconds(read_clock_times(texts))
         return np.where(np.isnan(of_day), seconds, of_day)
 
@@ -298,7 +290,7 @@ class ScaleEncoder(ColumnEncoder):
 
     def own_excess(self, reading: Reading) -> Array:
         excess, rows = self.excess(reading), np.flatnonzero(np.isfinite(reading.values))
-        if self.format >= 4 and len(rows) > 3:
+        if len(rows) > 3:
             ends = rows[
                 np.argpartition(reading.values[rows], [0, 1, -2, -1])[[0, 1, -2, -1]]
             ]

@@ -1,7 +1,7 @@
 """Columns of free text, which count by their words."""
 
-import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -28,10 +28,15 @@ _N_COMPONENTS = 4
 _COMPONENT_WEIGHT = 0.3
 
 
-def _vectorizer(format: int, **settings: Any) -> TfidfVectorizer:
-    if format >= 4:  # before, one-letter words, emoji and marks were dropped
-        settings |= {"tokenizer": words_of, "token_pattern": None, "lowercase": False}
-    return TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, **settings)
+def _vectorizer(words: Callable[[str], list[str]], **settings: Any) -> TfidfVectorizer:
+    return TfidfVectorizer(
+        tokenizer=words,
+        token_pattern=None,
+        lowercase=False,
+        ngram_range=(1, 2),
+        sublinear_tf=True,
+        **settings,
+    )
 
 
 @stored_as("prose code")
@@ -49,8 +54,6 @@ class ProseEncoder(ColumnEncoder):
         What takes the weights to the outputs, once it is learned.
     is_scored : bool
         Whether the first of them is a score, for which the fit needed labels.
-    format : int
-        The format that it was fitted in, which settles what a word is.
     """
 
     terms: Array
@@ -59,21 +62,21 @@ class ProseEncoder(ColumnEncoder):
     unread_share: float = 0.0
     reduction: Reduction | None = None
     is_scored: bool = False
-    format: int = 3
 
     kind = "prose"
     levels = None
+    _missing = CSV_MISSING
 
     @classmethod
     def fit(cls, cells: Cells) -> "ProseEncoder | None":
         """Learn the terms; return None if no word recurs."""
         texts = [str(cell) for cell in cells.values if cell is not None]
-        words = _vectorizer(4, min_df=2, max_features=_MOST_TERMS)
+        words = _vectorizer(words_of, min_df=2, max_features=_MOST_TERMS)
         try:
             words.fit(texts)
         except ValueError:
             return None
-        encoder = cls(words.get_feature_names_out(), words.idf_, format=4)
+        encoder = cls(words.get_feature_names_out(), words.idf_)
         states = encoder.read(cells).states
         return replace(
             encoder,
@@ -86,9 +89,7 @@ class ProseEncoder(ColumnEncoder):
 
     def words(self, text: str) -> list[str]:
         """List a text's words, as its terms are made of them."""
-        return (
-            words_of(text) if self.format >= 4 else re.findall(r"\w\w+", text.lower())
-        )
+        return words_of(text)
 
     def strongest_words(self, text: str, count: int) -> list[str]:
         """List those of its known words whose terms weigh most in the first output."""
@@ -125,14 +126,13 @@ class ProseEncoder(ColumnEncoder):
 
     @cached_property
     def _vectorizer(self) -> TfidfVectorizer:
-        words = _vectorizer(self.format, vocabulary=self.terms.tolist())
+        words = _vectorizer(self.words, vocabulary=self.terms.tolist())
         words.idf_ = self.idf
         return words
 
     def read(self, cells: Cells) -> Reading:
         codes, distinct = pd.factorize(cells.values)
-        missing = CSV_MISSING if self.format >= 4 else frozenset()
-        texts = [*("" if cell in missing else str(cell) for cell in distinct), ""]
+        texts = [*("" if cell in self._missing else str(cell) for cell in distinct), ""]
         weights = csr_array(self._vectorizer.transform(texts))
         is_blank = np.array([not text.strip() for text in texts])
         states = np.where(

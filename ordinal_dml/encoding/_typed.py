@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -90,7 +90,7 @@ def _number(text: str, mark: str) -> float:
         return np.nan
 
 
-def _readings(cell: object) -> tuple[float, float]:
+def plain_readings(cell: object) -> tuple[float, float]:
     """Return a cell's number with a decimal point, and with a decimal comma."""
     if isinstance(cell, bool | int | float):
         return float(cell), float(cell)
@@ -104,9 +104,9 @@ def _qualified_readings(cell: object) -> tuple[float, ...]:
     """Also read "(900)", "900-", "<5", ">84" and "84+"."""
     match = isinstance(cell, str) and _QUALIFIED.fullmatch(cell.strip())
     if not match:
-        return _readings(cell)
+        return plain_readings(cell)
     form = str(match.lastgroup)
-    numbers = np.array(_readings(match[form]))
+    numbers = np.array(plain_readings(match[form]))
     if form in ("bracketed", "minus"):
         return tuple(np.where(numbers >= 0, -numbers, np.nan))
     side = {"below": -1, "above": 1}.get(form, 0)
@@ -114,13 +114,14 @@ def _qualified_readings(cell: object) -> tuple[float, ...]:
 
 
 def read_numbers(
-    texts: Array | Sequence[object], mark: str | None = None, qualified: bool = True
+    texts: Array | Sequence[object],
+    mark: str | None = None,
+    read: Callable[[object], tuple[float, ...]] = _qualified_readings,
 ) -> tuple[Array, str | None]:
     """Return each text's number or NaN, and the decimal mark if the texts show it.
 
     A text that only the other mark can read is read by that.
     """
-    read = _qualified_readings if qualified else _readings
     by_point, by_comma = np.array(list(map(read, texts))).reshape(-1, 2).T
     lead = np.isnan(by_comma).sum() - np.isnan(by_point).sum()
     if mark is None and lead:
@@ -133,7 +134,7 @@ def read_numbers(
 def doubt_about_numbers(texts: Array) -> str | None:
     """Say why texts that read as numbers may be none, or not on one scale."""
     lists = [text for text in texts if _LIST.fullmatch(text.strip())]
-    if unreadable := [t for t in lists if np.isnan(_readings(t)).all()]:
+    if unreadable := [t for t in lists if np.isnan(plain_readings(t)).all()]:
         return (
             f"holds lists, such as {unreadable[0]!r}, and is not used as numbers. Give "
             "each choice a column with Series.str.get_dummies(',')."

@@ -77,16 +77,12 @@ class View:
         Whether a value's place in the range is averaged with its quantile level.
     factors : ndarray or float
         What the scaled columns are multiplied by.
-    clipped : bool
-        Whether values beyond the training range act as its ends. Far from all rows a
-        kernel fades, and its votes would drift back to the middle class.
     """
 
     columns: Array
     quantiles: Array | None
     evened: bool = False
     factors: Array | float = 1.0
-    clipped: bool = True
 
     def of(self, X: Array) -> Array:
         """Return these samples as the member sees them."""
@@ -94,14 +90,17 @@ class View:
         if self.quantiles is None:
             return X
         quantiles = self.quantiles[:, self.columns]
-        if self.clipped:
-            X = X.clip(quantiles[0], quantiles[-1])
+        X = self._within_range(X, quantiles[0], quantiles[-1])
         ranges = quantiles[-1] - quantiles[0]
         is_varied = varies(ranges, quantiles[0])
         scaled = (X - quantiles[0]) / np.where(is_varied, ranges, np.inf)
         if self.evened:
             scaled = (scaled + interpolate(X, *self._levels) * is_varied) / 2
         return scaled * self.factors
+
+    def _within_range(self, X: Array, low: Array, high: Array) -> Array:
+        # Far from all rows a kernel fades, and its votes would drift to the middle class.
+        return X.clip(low, high)
 
     @cached_property
     def _levels(self) -> tuple[Array, Array, Array]:

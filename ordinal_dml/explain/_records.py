@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from .._storage.migrations import migrated_neighbors
+from .._storage.explanations import migrated_neighbors, migrated_sample
 from .._utils.typing import Array
 
 
@@ -13,7 +11,7 @@ from .._utils.typing import Array
 class Neighbors:
     """The training rows that vote on one sample, nearest first.
 
-    In an ensemble, and in a case classifier of format 2, the heaviest come first.
+    In an ensemble, the heaviest come first.
 
     Attributes
     ----------
@@ -50,13 +48,12 @@ class Neighbors:
     distances: Array | None
     values: Array
     shares: Array | None
-    # Explanations stored in format 1 lack these, and so read the defaults.
     differences: Array | None = None
     has_labels: bool = True
     indications: Array | None = None
     # What these rows alone would predict, where they are only for comparison.
     _answer: Any = field(default=None, repr=False)
-    # The votes before a model of format 2 shifted them by its score.
+    # The votes before a score shifted them, if one did.
     _plain_weights: Array | None = field(default=None, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -179,57 +176,10 @@ class SampleRecord:
     _outcome: Any = None
     _is_adjusted: bool = False
     # The share of training rows whose answer had at most this one's probability.
-    _sureness: float | None = None
-
-    def __post_init__(self) -> None:
-        """Derive from the neighbours what records of earlier formats lack."""
-        if self.comparables is None:
-            self._add_comparables()
-        if self.neighbors.indications is None:
-            self._add_plain_ballots()
-
-    def _add_plain_ballots(self) -> None:
-        classes = list(self.distribution)
-        for _, cases in self._groups():
-            places = [classes.index(label) for label in cases.classes.tolist()]
-            vars(cases)["indications"] = np.eye(len(classes))[places]
-        cases = self.neighbors
-        for case in self.comparables or []:
-            if case.index is not None:
-                vars(case)["weight"] = float(
-                    cases.weights @ (cases.indices == case.index)
-                )
-            vars(case)["indication"] = {c: float(c == case.label) for c in classes}
-
-    def _add_comparables(self) -> None:
-        cases, classes = self.neighbors, self.neighbors.classes.tolist()
-        distances = (
-            [None] * len(cases) if cases.distances is None else cases.distances.tolist()
-        )
-        order = np.argsort([each or 0 for each in distances], kind="stable")[:5]
-        total = float(cases.weights.sum())
-        marks = {
-            c: np.array([c == each for each in classes]) for c in self.distribution
-        }
-        vars(self).update(
-            comparables=[
-                Comparable(
-                    int(cases.indices[i]),
-                    cases.row_labels[i],
-                    classes[i],
-                    distances[i],
-                    cases.values[i],
-                )
-                for i in order
-            ],
-            case_share=min(total, 1.0),
-            case_vote={c: float(cases.weights @ m) / total for c, m in marks.items()},
-            case_counts={c: int(m.sum()) for c, m in marks.items()},
-        )
+    _sureness: float = 1.0
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.__post_init__()
+        vars(self).update(migrated_sample(state, Comparable))
 
     def _groups(self) -> list[tuple[str, Neighbors]]:
         euclidean = [] if self.euclidean is None else [("euclidean", self.euclidean)]

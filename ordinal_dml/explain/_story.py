@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .._display.wording import percent
 from ._account import account_of
 from ._answer import Components, answer, components
 from ._grid import Grid, grid
@@ -24,8 +23,6 @@ _NAMED_CELLS = 3
 # An answer is called unsure if fewer than this share of the model's answers are less
 # sure. A higher share would warn of more wrong answers, and be read less.
 _UNSURE = 0.12
-# Records before format 5 lack that share, and go by this much of the cases' vote.
-_AGREED = 0.6
 
 
 @dataclass(frozen=True)
@@ -88,12 +85,6 @@ def _cautions(words: Wording) -> list[str]:
             "Few past cases resemble this sample, so the answer is less certain than "
             "it looks."
         )
-    if sample._sureness is not None:
-        if sample._sureness < _UNSURE:
-            sentences.append("The model is much less sure of this answer than of most.")
-    elif sample.case_vote and (own := sample.case_vote[sample.prediction]) < _AGREED:
-        sentences.append(
-            f"The similar cases disagree: {words.named_class(sample.prediction)} has "
-            f"only {percent(own)} of their vote."
-        )
+    if sample._sureness < _UNSURE:
+        sentences.append("The model is much less sure of this answer than of most.")
     return sentences and ["Take care.", *sentences]

@@ -123,15 +123,12 @@ def vote_fields(
 
     def listed(votes: Votes, euclidean: bool) -> Neighbors:
         rows, answers = votes.rows, poll.euclidean_predictions if euclidean else None
-        return Neighbors(
+        return votes.listed(
             indices=cases.positions_of(rows),
             row_labels=cases.labels_of(rows),
             has_labels=cases.row_labels is not None,
             classes=cases.classes[cases.codes[rows]],
-            weights=votes.weights,
             indications=cases.ballots_of(votes, i, rows) if euclidean else indications,
-            _plain_weights=votes.untilted,
-            distances=votes.distances,
             values=view.of_cases(rows),
             shares=view.shares(X[rows] - poll.queries.X[i], euclidean),
             differences=view.differences(rows, poll, i),

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from .._search.index import NeighborIndex
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
+from ..explain import Neighbors
 from ._adjustment import Ballots
 
 # The kernel reaches a little past the last neighbour, which so keeps a small vote.
@@ -74,14 +76,12 @@ class Votes:
 
     Votes pooled from several metrics have no distances, and may repeat a row. The case
     classifier's also have a ``background``: each class's share that no case gave.
-    Without ``ballots``, each row votes for its own class. ``untilted`` are the weights
-    before a stored model of format 2 shifted them.
+    Without ``ballots``, each row votes for its own class.
     """
 
     rows: Array
     weights: Array
     distances: Array | None = None
-    untilted: Array | None = None
     background: Array | float = 0.0
     doubt: Array | float = 0.0
     ballots: Ballots | None = None
@@ -115,11 +115,11 @@ class Votes:
             weights = np.bincount(inverse, self.weights[i])
             order = np.argsort(-weights, kind="stable")
             return Votes(rows[order], weights[order])
-        if self.untilted is None:
-            return Votes(self.rows[i], self.weights[i], self.distances[i])
-        order = np.argsort(-self.weights[i], kind="stable")
-        parts = self.rows, self.weights, self.distances, self.untilted
-        return Votes(*(part[i, order] for part in parts))
+        return Votes(self.rows[i], self.weights[i], self.distances[i])
+
+    def listed(self, **fields: Any) -> Neighbors:
+        """Return one sample's votes as an explanation lists them."""
+        return Neighbors(weights=self.weights, distances=self.distances, **fields)
 
 
 def twins_among(distances: Array) -> Array:

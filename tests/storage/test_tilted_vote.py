@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ordinal_dml._storage.legacy.tilted_vote import STIFFNESS, tilted
+from ordinal_dml._storage.legacy.votes import STIFFNESS, tilted
 
 
 @pytest.mark.parametrize("target", [0.3, 0.62, 0.79, 0.9, -0.2])

@@ -58,16 +58,15 @@ class VoteScore:
     """Stands in where ``guide`` is None: the mean class score of the cases."""
 
     curves = None
-    # Many rows tie in this score. Unrounded, as in earlier formats, the last bit would
-    # decide their order, and so which of them a Shapley value starts from.
-    decimals: int | None = None
 
     def joint_features(self, n_features: int) -> Array:
         return np.ones(n_features, dtype=bool)
 
     def scores(self, queries: Queries, base: CaseBase) -> Array:
         scores = base.cases.tally(base.votes(queries)) @ base.cases.class_scores
-        return scores if self.decimals is None else scores.round(self.decimals)
+        # Many rows tie in this score. Unrounded, the last bit would decide their order,
+        # and so which of them a Shapley value starts from.
+        return scores.round(12)
 
 
 @stored_as("linked guide")

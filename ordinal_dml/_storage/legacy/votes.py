@@ -1,7 +1,7 @@
-"""The score and the mixture of models stored in format 2.
+"""How models of earlier formats score and vote.
 
-Their score was corrected by its errors on the nearest cases, and then tilted the vote
-until its mean met that score.
+In format 2, a score was corrected by its errors on the nearest cases, and then tilted
+the vote until its mean met that score.
 """
 
 from dataclasses import dataclass, replace
@@ -11,8 +11,10 @@ import numpy as np
 
 from ..._utils.typing import Array
 from ...cases._mixture import CaseVote
-from ...cases._scores.joint import ScoreModel
+from ...cases._scores.joint import ScoreModel, VoteScore
 from ...cases._scores.regressor import scores_of
+from ...ensemble._members import View
+from ...explain import Neighbors
 from ...neighbors._cases import CaseBase
 from ...neighbors._votes import Queries, Votes
 from ..packing import stored_as
@@ -23,6 +25,48 @@ _N_LOCAL_CASES = 15
 STIFFNESS = 1e-4
 _MOST_STEPS = 100
 _TOLERANCE = 1e-13
+
+
+@stored_as("unclipped view")
+@dataclass(frozen=True)
+class UnclippedView(View):
+    """A member of format 1 sees values beyond the training range as they are."""
+
+    def _within_range(self, X: Array, low: Array, high: Array) -> Array:
+        return X
+
+
+@stored_as("unrounded vote guide")
+@dataclass(frozen=True)
+class UnroundedVoteScore(VoteScore):
+    """Before format 5, the last bit decided the order of rows that tie."""
+
+    def scores(self, queries: Queries, base: CaseBase) -> Array:
+        return base.cases.tally(base.votes(queries)) @ base.cases.class_scores
+
+
+@dataclass(frozen=True)
+class UndoubtedVotes(Votes):
+    """Votes that no unread cell moves."""
+
+    def doubted(self, doubt: Array, frequencies: Array) -> Votes:
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class TiltedVotes(UndoubtedVotes):
+    """Votes that also know their weights before the tilt."""
+
+    untilted: Array
+
+    def of_sample(self, i: int) -> Votes:
+        assert self.distances is not None
+        order = np.argsort(-self.weights[i], kind="stable")
+        parts = (each[i, order] for each in (self.rows, self.weights, self.distances))
+        return TiltedVotes(*parts, untilted=self.untilted[i, order])
+
+    def listed(self, **fields: Any) -> Neighbors:
+        return super().listed(**fields, _plain_weights=self.untilted)
 
 
 @stored_as("corrected guide")
@@ -57,17 +101,17 @@ class TiltedMixture(CaseVote):
     """The cases' vote, with the weights of each class multiplied by one factor."""
 
     is_tilted: bool
-    doubts_unread_cells = False
 
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         plain, cases = super().votes(queries, base, score_model), base.cases
         if not self.is_tilted:
-            return plain
+            return UndoubtedVotes(**vars(plain))
         shares = cases.tally(plain) / plain.weights.sum(axis=1, keepdims=True)
         wanted = tilted(shares, cases.class_scores, score_model.scores(queries, base))
         factors = wanted / np.where(shares > 0, shares, 1.0)
         of_voters = np.take_along_axis(factors, cases.codes[plain.rows], axis=1)
-        return replace(plain, weights=plain.weights * of_voters, untilted=plain.weights)
+        moved = replace(plain, weights=plain.weights * of_voters)
+        return TiltedVotes(**vars(moved), untilted=plain.weights)
 
 
 def tilted(shares: Array, class_scores: Array, targets: Array) -> Array:
