@@ -5,8 +5,8 @@ DATA ?= ../shared/datasets
 CHROMIUM ?= /usr/bin/chromium
 RUN = $(VENV)/bin/python
 SOURCES = setup.py pyproject.toml $(shell find ordinal_dml -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
-COMPILED_TESTS = tests/chains/test_count.py tests/svor/test_mcvsvor.py \
-	tests/neighbors tests/storage
+COMPILED_TESTS = tests/cmoml/test_count.py tests/cmoml/test_gradient.py \
+	tests/mcvsvor/test_mcvsvor.py tests/search tests/storage
 
 .PHONY: demo test test-browser test-clang test-one-lane test-windows test-arm test-versions sanitize
 .PHONY: lint docs pictures benchmark benchmark-raw upstream wheel
@@ -52,7 +52,7 @@ test-clang: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
 # Every branch that MSVC compiles, since it has no generic vectors.
 test-one-lane: $(VENV)/package $(VENV)/group-test $(VENV)/group-release
 	CPPFLAGS=-DORDINAL_DML_ONE_LANE .ci/from_archive $(abspath $(RUN)) one_lane \
-	$(COMPILED_TESTS) tests/chains/test_properties.py tests/test_documentation.py tests/pydml/test_upstream.py
+	$(COMPILED_TESTS) tests/cmoml/test_properties.py tests/test_documentation.py tests/pydml/test_upstream.py
 
 # These two need system packages, and say which.
 test-windows: $(VENV)/tools $(VENV)/group-release

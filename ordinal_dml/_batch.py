@@ -15,7 +15,7 @@ from ._utils.typing import Array, Data
 from .encoding._column import MISSING, READ, UNREAD, ColumnEncoder
 from .encoding._table import Cells
 
-# X holds training rows if this many more of its rows have a twin there than training
+# X holds training rows if this many more of its rows have a copy there than training
 # rows have among each other, beyond any doubt. A few of them would bias the scores
 # little.
 _LEAST_EXCESS, _RISK = 0.1, 1e-4
@@ -135,7 +135,7 @@ def _read(encoder: ColumnEncoder, old: Cells, new: Cells) -> Column:
 def own_rows(training: Training, true: Array | None) -> tuple[Array, Array] | None:
     """Return the rows of X that are training rows, and their places in the fit.
 
-    A twin proves nothing by itself, since any new row of a coarse table has some.
+    A copy proves nothing by itself, since any new row of a coarse table has some.
     """
     _, lines = np.unique(training.positions, return_index=True)
     n_old, n_new = (
@@ -154,10 +154,10 @@ def own_rows(training: Training, true: Array | None) -> tuple[Array, Array] | No
     old, new = (
         np.bincount(k, minlength=kinds.max() + 1) for k in np.split(kinds, [n_old])
     )
-    has_twin = old[kinds[n_old:]] > 0
+    has_copy = old[kinds[n_old:]] > 0
     usual = ((old[kinds[:n_old]] > 1).sum() + 1) / (n_old + 1)
-    is_surplus = has_twin.mean() > usual + _LEAST_EXCESS and (
-        binom.sf(has_twin.sum() - 1, n_new, usual) < _RISK
+    is_surplus = has_copy.mean() > usual + _LEAST_EXCESS and (
+        binom.sf(has_copy.sum() - 1, n_new, usual) < _RISK
     )
     is_whole = (
         np.array_equal(old, new)
@@ -167,7 +167,7 @@ def own_rows(training: Training, true: Array | None) -> tuple[Array, Array] | No
         return None
     # The nth row of a kind in X is the nth in the fit.
     turns = pd.Series(kinds[n_old:]).groupby(kinds[n_old:]).cumcount().to_numpy()
-    found, kinds_found = np.flatnonzero(has_twin), kinds[n_old:][has_twin]
+    found, kinds_found = np.flatnonzero(has_copy), kinds[n_old:][has_copy]
     places = (np.cumsum(old) - old)[kinds_found] + turns[found] % old[kinds_found]
     return found, training.positions[lines][
         np.argsort(kinds[:n_old], kind="stable")[places]

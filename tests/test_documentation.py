@@ -3,10 +3,10 @@ import re
 import runpy
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 from support import ESTIMATORS
 
 import ordinal_dml as od
@@ -44,8 +44,14 @@ def test_the_examples_draw_pictures_that_the_manual_has(command, run, tmp_path):
     drawn = list(tmp_path.glob("*.png"))
     assert drawn
     for picture in drawn:
-        assert plt.imread(picture).std() > 0.05
-        assert (ROOT / "docs/pictures" / picture.name).exists()
+        # Fonts and rounding move single pixels, so compare the mean of large patches.
+        ours, manuals = (
+            np.asarray(
+                Image.open(path).convert("RGB").resize((12, 12), Image.BOX), float
+            )
+            for path in (picture, ROOT / "docs/pictures" / picture.name)
+        )
+        assert np.abs(ours - manuals).mean() < np.abs(255 - manuals).mean() / 2
 
 
 def test_the_readmes_examples(run, capsys):

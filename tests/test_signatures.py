@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from signatures import PINNED, current, extended
 
 RELEASED, CURRENT = json.loads(PINNED.read_text("utf-8")), current()
@@ -13,22 +12,23 @@ def split(parameters):
     return parameters[:cut], set(parameters[cut + 1 :])
 
 
-ATTRIBUTES = [path for path in RELEASED if path.endswith(":attributes")]
-
-
-@pytest.mark.parametrize("path", sorted(RELEASED.keys() - ATTRIBUTES))
-def test_a_signature_only_grows_by_optional_arguments(path):
+def is_compatible(path):
+    """A signature only grows by optional arguments, and an attribute stays."""
+    if path.endswith(":attributes"):
+        return set(RELEASED[path]) <= set(CURRENT[path])
     old_positional, old_keywords = split(RELEASED[path])
     positional, keywords = split(CURRENT[path])
-    assert positional[: len(old_positional)] == old_positional
-    assert old_keywords <= keywords
     added = positional[len(old_positional) :] + list(keywords - old_keywords)
-    assert all("=" in parameter for parameter in added)
+    return (
+        positional[: len(old_positional)] == old_positional
+        and old_keywords <= keywords
+        and all("=" in parameter for parameter in added)
+    )
 
 
-@pytest.mark.parametrize("path", ATTRIBUTES)
-def test_a_documented_attribute_stays(path):
-    assert set(RELEASED[path]) <= set(CURRENT[path])
+def test_every_released_call_and_attribute_stays():
+    assert len(RELEASED) > 100
+    assert [path for path in RELEASED if not is_compatible(path)] == []
 
 
 def test_pinning_again_keeps_what_was_removed_or_changed():

@@ -149,10 +149,10 @@ class Learner(OrdinalEstimator, ClassNamePrefixFeaturesOutMixin, DML_Algorithm):
             can be pickled, and a later fit does not change it.
         """
         check_is_fitted(self)
-        twin = type(self)()
+        bare = type(self)()
         for name in self._embedding_state:
-            setattr(twin, name, copy.deepcopy(getattr(self, name)))
-        return twin._distance
+            setattr(bare, name, copy.deepcopy(getattr(self, name)))
+        return bare._distance
 
     # A pickled metric holds this method's name.
     def _distance(self, u: Data, v: Data, squared: bool = False) -> float:

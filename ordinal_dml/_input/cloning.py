@@ -126,6 +126,6 @@ class NestedLearnerMixin:
             return super().__sklearn_clone__()  # type: ignore[misc]
         shell = copy.copy(self)
         vars(shell).update(dict.fromkeys(held))
-        twin = super(NestedLearnerMixin, shell).__sklearn_clone__()  # type: ignore[misc]
-        vars(twin).update(copy.deepcopy(held))
-        return twin
+        cloned = super(NestedLearnerMixin, shell).__sklearn_clone__()  # type: ignore[misc]
+        vars(cloned).update(copy.deepcopy(held))
+        return cloned

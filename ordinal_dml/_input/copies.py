@@ -9,11 +9,11 @@ import pandas as pd
 from .._stats.outliers import inliers_of_sorted
 from .._utils.messages import warn_caller
 from .._utils.typing import Array
-from .near_copies import near_twins
+from .near_copies import first_near_copies
 
-# Equal rows are copies if this share of them have a random twin's label, and they
+# Equal rows are copies if this share of them have a random copy's label, and they
 # are this many times as common as chance makes them. Looser limits would also take the
-# honest repeats of a coarse table, which new rows will have too.
+# chance repeats of a coarse table, which new rows will have too.
 _AGREEMENT = 0.8
 _EXCESS = 5
 # Numbers this close, as a share of their column's range, differ only by rounding.
@@ -30,24 +30,24 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
         return None
     columns, own_codes = _of_rows(columns, rows), codes[rows]
     least, places = max(_LEAST_COPIES * len(rows), _EXCESS), np.arange(len(rows))
-    twins = first_twins(columns, len(rows), least)
-    distinct = np.flatnonzero(twins == places)
+    copies = first_copies(columns, len(rows), least)
+    distinct = np.flatnonzero(copies == places)
     if len(distinct) < _LEAST_DISTINCT:
         return None
-    near = near_twins(_of_rows(columns, distinct), own_codes[distinct])
+    near = first_near_copies(_of_rows(columns, distinct), own_codes[distinct])
     if near is not None:
-        twins = distinct[near][np.searchsorted(distinct, twins)]
-    elif not _are_copies(twins, columns, own_codes):
+        copies = distinct[near][np.searchsorted(distinct, copies)]
+    elif not _are_copies(copies, columns, own_codes):
         return None
     kind = "copies" if near is None else "near-copies"
     warn_caller(
-        f"{np.count_nonzero(twins != places):,} of the {len(rows):,} rows are {kind} "
+        f"{np.count_nonzero(copies != places):,} of the {len(rows):,} rows are {kind} "
         f"of others, so each row is held out together with its {kind}. Pass groups= "
         "to override that; groups=range(len(X)) makes each row its own group.",
         UserWarning,
     )
     groups = np.arange(len(codes))
-    groups[rows] = rows[twins]
+    groups[rows] = rows[copies]
     return pd.factorize(groups)[0]
 
 
@@ -56,22 +56,22 @@ def _of_rows(columns: list[Array], rows: Array) -> list[Array]:
     return columns if len(rows) == len(columns[0]) else [c[rows] for c in columns]
 
 
-def _are_copies(twins: Array, columns: list[Array], codes: Array) -> bool:
-    """Tell copies from the honest repeats of a coarse table."""
-    places = np.arange(len(twins))
-    n_copies = np.count_nonzero(twins != places)
-    if not n_copies or _agreeing_copies(twins, codes) < _AGREEMENT * n_copies:
+def _are_copies(copies: Array, columns: list[Array], codes: Array) -> bool:
+    """Tell copies from the chance repeats of a coarse table."""
+    places = np.arange(len(copies))
+    n_copies = np.count_nonzero(copies != places)
+    if not n_copies or _agreeing_copies(copies, codes) < _AGREEMENT * n_copies:
         return False
     rng = np.random.default_rng(0)
     shuffled = (rng.permutation(_by_frequency(column)) for column in columns)
-    by_chance = first_twins(shuffled, len(twins), n_copies / _EXCESS)
+    by_chance = first_copies(shuffled, len(copies), n_copies / _EXCESS)
     return bool(_EXCESS * np.count_nonzero(by_chance != places) <= n_copies)
 
 
-def _agreeing_copies(twins: Array, codes: Array) -> float:
-    """Count the copies that have their original's class, if any twin may be that."""
-    alike = pd.factorize(twins * (codes.max() + 1) + codes)[0]
-    return math.fsum((np.bincount(alike)[alike] - 1) / np.bincount(twins)[twins])
+def _agreeing_copies(copies: Array, codes: Array) -> float:
+    """Count the copies that have their original's class, if any copy may be that."""
+    alike = pd.factorize(copies * (codes.max() + 1) + codes)[0]
+    return math.fsum((np.bincount(alike)[alike] - 1) / np.bincount(copies)[copies])
 
 
 def _by_frequency(column: Array) -> Array:
@@ -88,7 +88,7 @@ def distinct_cells(column: Array) -> Array:
     is_finite = np.isfinite(values)
     finite = values[is_finite]
     if len(finite) > 1:
-        # Among very many rows, honest neighbours come that close too.
+        # Among very many rows, distinct neighbours come that close too.
         reach = np.ptp(inliers_of_sorted(finite)) * min(_ROUNDING, 0.02 / len(column))
         is_first = np.ones(len(values), dtype=bool)
         is_first[is_finite] = np.diff(finite, prepend=-np.inf) > reach
@@ -96,7 +96,7 @@ def distinct_cells(column: Array) -> Array:
     return places
 
 
-def first_twins(columns: Iterable[Array], n_rows: int, least: float) -> Array:
+def first_copies(columns: Iterable[Array], n_rows: int, least: float) -> Array:
     """Return the first row that equals each; itself, if under ``least`` repeat."""
     kinds = np.zeros(n_rows, dtype=np.int64)
     for column in columns:
@@ -112,7 +112,7 @@ def is_frequency_table(columns: list[Array], codes: Array, counts: Array) -> boo
     rows = np.flatnonzero(counts)
     if not columns or (counts % 1).any() or not np.ptp(counts[rows]):
         return False
-    cells = first_twins((each[rows] for each in columns), len(rows), len(rows) / 4)
-    lines = first_twins([cells, codes[rows]], len(rows), 0)
+    cells = first_copies((each[rows] for each in columns), len(rows), len(rows) / 4)
+    lines = first_copies([cells, codes[rows]], len(rows), 0)
     is_shared = np.bincount(cells)[cells] > 1
     return bool((lines == np.arange(len(rows))).all() and is_shared.mean() > 0.5)

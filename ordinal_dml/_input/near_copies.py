@@ -30,13 +30,13 @@ _LEAST_GROUPS_PER_CLASS = 3
 _MOST_COLUMNS, _MOST_DIMS = 500, 24
 
 
-def near_twins(columns: list[Array], codes: Array) -> Array | None:
+def first_near_copies(columns: list[Array], codes: Array) -> Array | None:
     """Return the first near-copy of each distinct row; None if no row has any."""
     columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
     rng, rows = np.random.default_rng(0), np.arange(len(codes))
     if len(rows) > 2 * _SLAB_ROWS:
         slab = _slab(columns, rng)
-        if near_twins([column[slab] for column in columns], codes[slab]) is None:
+        if first_near_copies([column[slab] for column in columns], codes[slab]) is None:
             return None
     index = _index(columns, rng)
     least_gap = _least_gap(index, columns, codes, rng)

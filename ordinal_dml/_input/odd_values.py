@@ -19,7 +19,7 @@ _MIXED_UNITS = 10.0
 # With fewer new rows, what is odd about a column may well be chance.
 LEAST_JUDGED_ROWS = 10
 # A cell this many training ranges beyond its column's is named. Fewer would also name
-# the honest values of a long tail.
+# the real values of a long tail.
 _FAR_RANGES = 5
 _BEYOND = (
     "lies beyond its training range in most of these rows. If it is in other units, "

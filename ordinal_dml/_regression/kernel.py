@@ -29,7 +29,7 @@ from .._utils.params import (
 from .._utils.threads import spread
 from .._utils.typing import Array
 from ._decay import Landmarks, decayed
-from .laplace import LearnedKernel
+from .laplace import BLOCK_VALUES, LearnedKernel
 
 KernelName = str | Callable[..., float]
 
@@ -41,8 +41,6 @@ KERNEL_RULES = {
     "kernel_params": MAPPING | NONE,
     "n_landmarks": integer(1) | one_of("auto") | NONE,
 }
-# Smaller blocks stay in a faster cache, and make threads wait more for the interpreter.
-BLOCK_VALUES = 2**16
 # Relative to the largest. Keeping smaller ones would magnify rounding.
 _NEGLIGIBLE_EIGENVALUE = 1e-10
 # Keeps a learned kernel positive definite where two landmarks nearly coincide.

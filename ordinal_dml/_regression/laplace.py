@@ -8,11 +8,17 @@ import numpy as np
 
 from .._stats.curves import Curves
 from .._storage.packing import stored_as
+from .._utils.blocks import row_blocks
+from .._utils.threads import spread
 from .._utils.typing import Array
-from ._decay import Landmarks
+from ._decay import Landmarks, decayed
 
 # The width in median distances between landmarks. Wider is smoother.
 _WIDTH_FACTORS = {"euclidean": 3.0, "manhattan": 2.0}
+# Differences in one uninterruptible call: about 0.05 s.
+_CALL_BUDGET = 10**8
+# Smaller blocks stay in a faster cache, and make threads wait more for the interpreter.
+BLOCK_VALUES = 2**16
 
 
 @stored_as("laplace kernel")
@@ -133,3 +139,44 @@ class LearnedKernel:
         if self.trend is not None:
             X = np.c_[X, (X * self.trend).sum(axis=1)]
         return X if self.scales is None else self.scales.effects(X)
+
+
+@stored_as("kernel score")
+@dataclass(frozen=True)
+class KernelScore:
+    """The kernel against projected ``landmarks``, times coefficients, plus a level."""
+
+    kernel: LaplaceKernel
+    landmarks: Array
+    coefficients: Array
+    intercept: float
+
+    @cached_property
+    def _panels(self) -> Landmarks:
+        return self.kernel.laid_out(self.landmarks)
+
+    def predict(self, X: Array) -> Array:
+        """Return the score."""
+        scores, kernel = np.empty(len(X)), self.kernel
+        settings = -1 / kernel.width, self.coefficients
+        for rows in row_blocks(len(X), _CALL_BUDGET / (self.landmarks.size + 1)):
+            scores[rows] = self._panels.kernel_sums(kernel.project(X[rows]), *settings)
+        return scores + self.intercept
+
+    def gradients(self, X: Array) -> Array:
+        """Return a Euclidean score's gradients in the projected features.
+
+        A landmark's own cusp counts as flat.
+        """
+        points, width = self.kernel.project(X), self.kernel.width
+        panels, slopes = self._panels, self.coefficients / width
+
+        def of_rows(rows: slice) -> Array:
+            distances = panels.distances(points[rows])
+            pulls = decayed(distances.copy(), -1 / width) * slopes
+            pulls /= np.where(distances > 1e-9 * width, distances, np.inf)
+            totals = pulls.sum(axis=1, keepdims=True)
+            return pulls @ self.landmarks - totals * points[rows]
+
+        blocks = row_blocks(len(X), BLOCK_VALUES / len(self.landmarks))
+        return np.vstack(spread(of_rows, blocks))

@@ -23,8 +23,8 @@ from .._stats.sampling import lexical_order, subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
 from .kernel import Kernel
-from .laplace import LaplaceKernel, LearnedKernel
-from .score import fit_kernel_score
+from .laplace import KernelScore, LaplaceKernel, LearnedKernel
+from .mapping import KernelMap, fit_kernel_ridge
 
 # The pilot fit only has to show the directions in which the label moves.
 PILOT_ROWS = 2500
@@ -158,3 +158,20 @@ def learn_terms(
         LaplaceKernel(units[:, np.newaxis] * axes * values**_POWER, "euclidean"),
         LaplaceKernel(units * (gradients**2).sum(axis=0) ** _POWER, "manhattan"),
     ], fit
+
+
+def fit_kernel_score(
+    kernel: LaplaceKernel,
+    landmarks: Array,
+    X: Array,
+    target: Array,
+    weights: Array,
+    hold_out: HoldOut = ONE_ROW,
+) -> tuple[KernelScore, RidgeFit]:
+    """Set the kernel's width by the landmarks; return the score, and its ridge fit."""
+    kernel = kernel.with_width_for(landmarks)
+    on_landmarks = Kernel(landmarks, LearnedKernel([kernel], np.ones(1)))
+    mapping = KernelMap(on_landmarks, np.arange(len(landmarks)))
+    fit = fit_kernel_ridge(mapping, X, target, weights, hold_out)
+    points = kernel.project(landmarks)
+    return KernelScore(kernel, points, fit.coefficients, fit.intercept), fit

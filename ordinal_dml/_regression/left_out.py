@@ -8,12 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._input.training import TrainingSet
 from .._search._copies import find_copies
-from .._stats.ridge import RidgeFit
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from .preliminary import scores_as_new
 
 # With fewer rows, the others are too few to place any row.
 _LEAST_ROWS = 4
@@ -55,22 +52,14 @@ class LeftOut:
 
 def left_out_score(X: Array, rows: Array, shifts: Array, weights: Array) -> LeftOut:
     """Record these rows' shifts along the first axis. Equal rows share their mean."""
-    twins = find_copies(X[rows] + 0.0, np.zeros(len(rows), np.int64))[0]
-    firsts = np.flatnonzero(twins == np.arange(len(rows)))
+    copies = find_copies(X[rows] + 0.0, np.zeros(len(rows), np.int64))[0]
+    firsts = np.flatnonzero(copies == np.arange(len(rows)))
     firsts = firsts[np.argsort(_as_bytes(X[rows[firsts]]))]
     means = (
-        np.bincount(twins, weights * shifts)[firsts]
-        / np.bincount(twins, weights)[firsts]
+        np.bincount(copies, weights * shifts)[firsts]
+        / np.bincount(copies, weights)[firsts]
     )
     return LeftOut(rows[firsts], means * (len(rows) >= _LEAST_ROWS), np.ones(1))
-
-
-def left_out_ridge(fit: RidgeFit, training: TrainingSet, rows: Array) -> LeftOut:
-    """Record the shifts of a kernel ridge score, once it has a variance of 1."""
-    shifts = (scores_as_new(fit, training, rows) - fit.fitted) / (
-        np.sqrt(fit.explained) or 1.0
-    )
-    return left_out_score(training.X, rows, shifts, training.relative_weights[rows])
 
 
 def _as_bytes(X: Array) -> Array:

@@ -14,6 +14,7 @@ from .._utils.typing import Array
 from .kernel import Kernel
 from .laplace import LearnedKernel
 from .learning import canonical_rows, distinct_rows, learn_kernel
+from .left_out import LeftOut, left_out_score
 from .mapping import KernelMap, fit_kernel_ridge
 
 # With fewer rows for each column, the learned kernel itself has memorised labels, and
@@ -93,3 +94,11 @@ def score_and_axes(
     points = (kernel.scaled if memorises else kernel.directions)(mapping.landmark_rows)
     fit, axes = both(ridge, partial(mapping.interpolated_axes, points, n_axes))
     return np.vstack([kernel_directions(fit, 0), _OTHER_AXES * axes]), fit, rows
+
+
+def left_out_ridge(fit: RidgeFit, training: TrainingSet, rows: Array) -> LeftOut:
+    """Record the shifts of a kernel ridge score, once it has a variance of 1."""
+    shifts = (scores_as_new(fit, training, rows) - fit.fitted) / (
+        np.sqrt(fit.explained) or 1.0
+    )
+    return left_out_score(training.X, rows, shifts, training.relative_weights[rows])

@@ -56,8 +56,8 @@ class NeighborIndex:
         self._constants = points[0, ~self._varies]
         points = self._varying(points)
 
-        twins, n_earlier = find_copies(points, np.zeros(len(points), np.int64))
-        point_at_seat = (np.cumsum(n_earlier == 0) - 1)[twins]
+        copies, n_earlier = find_copies(points, np.zeros(len(points), np.int64))
+        point_at_seat = (np.cumsum(n_earlier == 0) - 1)[copies]
         self._own = np.full((len(self._rows), 2), -1, dtype=np.int32)
         self._own[seated] = np.column_stack([point_at_seat, np.arange(len(seated))])
         if n_earlier.any():

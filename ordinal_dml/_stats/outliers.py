@@ -9,7 +9,7 @@ import numpy as np
 from .sampling import subsample_rows
 
 # An outlier lies this many times farther from the median than the bulk does. That is
-# 20 standard deviations of normal data; less would also clip honest long tails.
+# 20 standard deviations of normal data; less would also clip real long tails.
 _OUTLIER_FACTOR = 10.0
 # The share of a column's cells that may be outliers.
 _OUTLIER_SHARE = 0.05

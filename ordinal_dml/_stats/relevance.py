@@ -11,11 +11,11 @@ from .sampling import subsample_rows
 
 # More bins see finer shapes, and more noise.
 _N_BINS = 5
-# A higher rate finds weaker columns, and takes more idle ones for telling.
+# A higher rate finds weaker columns, and takes more others for informative.
 _FALSE_DISCOVERIES = 0.1
 # The part of that rate which is spent on bends. Most effects are monotone.
 _BENT_SHARE = 0.2
-# How often any pair of idle columns may be taken for an interaction.
+# How often any pair of columns without effect may be taken for an interaction.
 _FALSE_PAIRS = 0.05
 # The pairs of more columns would take too much memory.
 _MOST_PAIRED_COLUMNS = 3000

@@ -8,8 +8,10 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from .messages import warn_caller
+from .typing import Seed
 
 
 @dataclass(frozen=True)
@@ -106,3 +108,10 @@ def warn_if_ignored(estimator: Any, *names: str, beside: str) -> None:
 
 def _is_default(value: Any, default: Any) -> bool:
     return value is default or (np.isscalar(value) and bool(value == default))
+
+
+def seeded_generator(random_state: Seed) -> np.random.Generator:
+    """Derive a Generator from scikit-learn's kind of seed."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        random_state = check_random_state(random_state).randint(2**31 - 1)
+    return np.random.default_rng(random_state)

@@ -15,7 +15,6 @@ from .._input.fitted_labels import rank_of
 from .._input.frames import check_training_pairs, target_name
 from .._input.nested import embed_with, linear_map_of
 from .._input.training import check_supervision
-from .._stats.linalg import seeded_generator
 from .._storage.estimator import fitting
 from .._utils.blas import single_threaded_blas
 from .._utils.messages import progress_bar
@@ -31,6 +30,7 @@ from .._utils.params import (
     integer,
     one_of,
     real,
+    seeded_generator,
 )
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
@@ -40,21 +40,21 @@ from ..encoding._table import Table
 from ..explain import Counterfactual, SampleExplanation
 from ..neighbors._base import PENALTY, CaseBasedClassifier, NeighborsMixin
 from ..neighbors._cases import CaseBase, Cases, cases_of
-from ..neighbors._record import Poll
+from ..neighbors._record import Decisions
 from ..neighbors._votes import Queries, Votes
 from ._attribution import Attribution
 from ._constraints import column_signs, constraints_on, refuse_clashes
 from ._counterfactuals import Search, wanted_classes
 from ._effects import Bands, bands_of, effects_of
 from ._input import encoded_as_new, fit_input, is_foreign, reads_tables
-from ._mixture import Mixture, fit_mixture
+from ._mixture import Mixture
 from ._model import CaseModel
 from ._novelty import NoveltyScorer
 from ._options import options_for
-from ._parts import Recipe, affordable_jobs
+from ._parts import affordable_jobs, fit_mixture, fit_parts
 from ._record import explain_cases
 from ._rows import training_rows
-from ._scores.joint import ScoreModel
+from ._score_models import ScoreModel
 from ._trials import Freedom, Trials
 
 
@@ -241,24 +241,24 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             advance()
             allowed = constraints_on(signs, rows.table, source, training)
             n_voters = 0 if isinstance(self.n_neighbors, str) else self.n_neighbors
-            n_jobs = affordable_jobs(self.n_jobs, training)
-            recipe = Recipe(
-                self.guide,
-                self.dml_algorithm,
-                allowed,
-                n_voters,
-                n_jobs,
-                rows.is_screened * len(signs),
-            )
             share = 0.0 if signs.any() else self.case_share
             has_copies = groups is None and cases.groups is not None
-            with ThreadTeam(n_jobs) as team:
-                parts = recipe.fit(training, team, rng)
+            with ThreadTeam(affordable_jobs(self.n_jobs, training)) as team:
+                linked, learner, held_out = fit_parts(
+                    training,
+                    allowed,
+                    team,
+                    rng,
+                    guide=self.guide,
+                    learner=self.dml_algorithm,
+                    n_voters=n_voters,
+                    n_screened=rows.is_screened * len(signs),
+                )
                 advance()
-                embed = partial(embed_with, parts.learner, training.names)
-                base = CaseBase(cases, embed, parts.points, 1, held_out=parts.held_out)
+                embed = partial(embed_with, learner, training.names)
+                base = CaseBase(cases, embed, embed(training.X), 1, held_out=held_out)
                 self._score_model, self._mixture, self.n_neighbors_ = fit_mixture(
-                    base, parts.linked, self.n_neighbors, share, team, has_copies
+                    base, linked, self.n_neighbors, share, team, has_copies
                 )
             advance()
 
@@ -266,9 +266,9 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             rows.encoders.identifiers if is_ours else []
         )
         self._input, self._outcome = source, target_name(y)
-        self.dml_algorithm_, self._embedding = parts.learner, parts.points
-        self._as_new, self._held_out = as_new, parts.held_out
-        is_unbiased = self.dml_algorithm is None or parts.held_out is not None
+        self.dml_algorithm_, self._embedding = learner, base.points
+        self._as_new, self._held_out = as_new, held_out
+        is_unbiased = self.dml_algorithm is None or held_out is not None
         self._left_out_flaw = None if is_unbiased else super()._flaw_of_left_out()
         self._positions, self._row_labels = training.positions, row_labels(X)
         self.X_ = replace(cases, positions=training.positions).own_queries(1).X
@@ -473,7 +473,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             new_points,
             self._held_out,
             # A user's encoder, or the score of its words, may know each case by heart.
-            for_twins_only=new_points is not None and self._input.sources is None,
+            for_copies_only=new_points is not None and self._input.sources is None,
         )
 
     @cached_property
@@ -529,11 +529,13 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     def _euclidean_rule(self) -> tuple[int, str]:
         return self.n_neighbors_, "kernel"
 
-    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
+    def _explain(self, X: Data, decisions: Decisions) -> list[SampleExplanation]:
         base, new = self._case_base, Queries(self.X_)
         L = linear_map_of(self.dml_algorithm_, base.cases.met_by(new), base.met_by(new))
         cells = self._cells_of(X)
-        return explain_cases(poll, cells, self._attribution, self._novelty_scorer, L)
+        return explain_cases(
+            decisions, cells, self._attribution, self._novelty_scorer, L
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

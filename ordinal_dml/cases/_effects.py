@@ -14,8 +14,8 @@ from .._utils.typing import Array
 from ._attribution import Attribution
 from ._input import Rows
 from ._model import CaseModel
+from ._score_models import JointScore
 from ._scores.additive import Ramps, place_ramps
-from ._scores.joint import JointScore
 
 # The precision of the prior on the curves. More narrows the bands, and makes them miss
 # sharp bends.

@@ -23,7 +23,7 @@ _LEARNER_ROWS = 20_000
 # another, which only pays in the vote where labels are precise.
 _LIKENESS_RANGE = (0.7, 7.0)
 # An effect is known to about this share of the largest, over the root of the rows. More
-# keeps idle columns in the distance for longer.
+# keeps columns without effect in the distance for longer.
 _EFFECT_ERROR = 1.0
 # CMOML sees only the features of most effect. With fewer rows for each, it would learn
 # their labels by heart.

@@ -1,30 +1,18 @@
 """The mixture: from the cases' vote and the score to probabilities."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-import numpy as np
-
 from .._stats.link import Link
-from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
-from .._utils.blocks import row_blocks
-from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
-from ..neighbors._adjustment import Ballots, ScoredCases
+from ..neighbors._adjustment import Adjustment, ScoredCases
 from ..neighbors._cases import CaseBase
-from ..neighbors._votes import SIZE_TOLERANCE, Queries, Votes
-from ._scores.joint import JointScore, ScoreModel, VoteScore
+from ..neighbors._votes import Queries, Votes
+from ._score_models import ScoreModel
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.
 _BACKGROUND_CASES = 0.5
-# More cases steady the vote on noisy labels, and lengthen its explanation.
-_CANDIDATE_SIZES = (10, 20, 50)
-_MOST_UNGUIDED = 100
-# The cases decide, and the score keeps every class possible.
-_SHARE_RANGE = (0.5, 0.9)
-_JUDGED_ROWS, _SCORED_ROWS = 3000, 2000
 
 
 class Mixture(Protocol):
@@ -75,7 +63,7 @@ class LinkedMixture:
 
     Each of the ``adjusted`` cases is moved from its own score to the sample's. Without
     them, a case votes for its own class. If ``twins_decide``, as where
-    the training rows have copies, a sample's exact twins have the cases' whole say.
+    the training rows have copies, a sample's exact copies have the cases' whole say.
     """
 
     case_share: float
@@ -90,91 +78,22 @@ class LinkedMixture:
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         votes, scores = base.votes(queries), score_model.scores(queries, base)
         if self.twins_decide and queries.own_rows is None:
-            votes = votes.of_twins()
+            votes = votes.of_copies()
         return replace(
             votes,
             weights=self.case_share * votes.weights,
             background=(1 - self.case_share) * self.score_vote(scores),
-            ballots=self.ballots(queries, scores),
+            adjustment=self.adjustment(queries, scores),
         )
 
-    def ballots(self, queries: Queries, scores: Array) -> Ballots | None:
+    def adjustment(self, queries: Queries, scores: Array) -> Adjustment | None:
         """Return what adjusts the cases to these samples, if they are adjusted."""
         if self.adjusted is None:
             return None
         own = queries.own_rows
-        return Ballots(
+        return Adjustment(
             self.adjusted, scores, scores if own is None else self.adjusted.scores[own]
         )
 
     def score_vote(self, scores: Array) -> Array:
         return self.link.distribution(scores)
-
-
-def fit_mixture(
-    base: CaseBase,
-    linked: tuple[JointScore, Link] | None,
-    size: int | str,
-    share: float | str,
-    team: ThreadTeam,
-    has_copies: bool,
-) -> tuple[ScoreModel, Mixture, int]:
-    """Return the score model, the mixture and the number of voters."""
-    cases, n_rows = base.cases, len(base.cases.weighted_rows)
-    sizes = _CANDIDATE_SIZES if isinstance(size, str) else (min(int(size), n_rows),)
-    if linked is None:  # no score steadies the vote, so it needs many cases
-        many = int(min(2 * math.sqrt(n_rows), _MOST_UNGUIDED, n_rows))
-        return (
-            VoteScore(),
-            CaseVote(),
-            many if isinstance(size, str) else sizes[0],
-        )
-    score_model, link = linked
-    X = cases.X if cases.as_new is None else cases.as_new
-    blocks = row_blocks(len(X), _SCORED_ROWS)
-    case_scores = np.concatenate(
-        team.map(lambda rows: score_model.predict(X[rows]), blocks)
-    )
-    mixture = LinkedMixture(1.0, link, ScoredCases(link, cases.codes, case_scores))
-    rows = cases.weighted_rows[subsample_rows(n_rows, _JUDGED_ROWS)]
-    queries = Queries(cases.X[rows], rows, n_threads=team.n_threads)
-    shares = _SHARE_RANGE if isinstance(share, str) else (float(share),) * 2
-    k, share = _best_vote(
-        mixture, replace(base, k=max(sizes)), queries, score_model, sizes, shares
-    )
-    return (
-        score_model,
-        replace(mixture, case_share=share, twins_decide=has_copies),
-        k if len(sizes) > 1 else sizes[0],
-    )
-
-
-def _best_vote(
-    mixture: LinkedMixture,
-    base: CaseBase,
-    queries: Queries,
-    score_model: JointScore,
-    sizes: tuple[int, ...],
-    shares: tuple[float, float],
-) -> tuple[int, float]:
-    """Choose a size and a share by the ranked probability score of held-out rows."""
-    cases, rows = base.cases, queries.own_rows
-    assert rows is not None
-    distances, found = base.nearest(queries)
-    scores, weights = score_model.left_out[rows], cases.weights_of(rows)
-    ballots = mixture.ballots(queries, scores)
-    of_score = mixture.score_vote(scores).cumsum(axis=1)
-    errors = of_score - (cases.codes[rows, np.newaxis] <= np.arange(len(cases.classes)))
-
-    def judged(k: int) -> tuple[float, int, float]:
-        votes = replace(cases.weighed(distances[:, :k], found[:, :k]), ballots=ballots)
-        pulls = cases.tally(votes).cumsum(axis=1) - of_score
-        gain, size = (weights @ (each * pulls).sum(axis=1) for each in (-errors, pulls))
-        share = float(np.clip(round(gain / (size or 1.0), 2), *shares))
-        # Cases without a vote are still shown, as many as would vote best alone.
-        error = weights @ ((errors + (share or 1.0) * pulls) ** 2).sum(axis=1)
-        return round(error / weights.sum(), 12), k, share
-
-    trials = [judged(k) for k in sorted({min(k, found.shape[1]) for k in sizes})]
-    enough = min(trials)[0] * (1 + SIZE_TOLERANCE)
-    return next((k, share) for error, k, share in trials if error <= enough)

@@ -11,7 +11,7 @@ from ..neighbors._cases import CaseBase
 from ..neighbors._votes import Queries
 from ._input import Input, Rows
 from ._mixture import Mixture
-from ._scores.joint import ScoreModel
+from ._score_models import ScoreModel
 
 
 @dataclass(frozen=True)

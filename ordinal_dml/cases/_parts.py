@@ -1,6 +1,7 @@
-"""Fit the score and the metric: on all rows and, where rows are few, on folds."""
+"""Fit the score, the metric and the mixture; where rows are few, also on folds."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,17 +10,22 @@ import numpy as np
 from .._input.nested import embed_with
 from .._input.training import TrainingSet
 from .._stats.link import Link
+from .._stats.sampling import subsample_rows
+from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory, times_affordable
 from .._utils.messages import muted
 from .._utils.threads import ThreadTeam, both, thread_count
 from .._utils.typing import Array
-from ..neighbors._cases import HeldOutNeighbors, cases_of
+from ..neighbors._adjustment import ScoredCases
+from ..neighbors._cases import CaseBase, HeldOutNeighbors, cases_of
+from ..neighbors._votes import SIZE_TOLERANCE, Queries
 from ._constraints import Constraints
 from ._metric import fit_metric
+from ._mixture import CaseVote, LinkedMixture, Mixture
 from ._rows import rescreened
+from ._score_models import JointScore, ScoreModel, VoteScore
+from ._scores.additive import fit_additive
 from ._scores.joint import (
-    JointScore,
-    fit_curves,
     fit_score_model,
     fit_unscreened_kernel,
     recalibrated,
@@ -33,102 +39,90 @@ _N_FOLDS = 5
 _LISTED_NEIGHBORS = 100
 # At its peak, a thread holds about this many copies of the rows that its part sees.
 _WORKING_COPIES, _MOST_SEEN_ROWS = 12, 20_000
+# More cases steady the vote on noisy labels, and lengthen its explanation.
+_CANDIDATE_SIZES = (10, 20, 50)
+_MOST_UNGUIDED = 100
+# The cases decide, and the score keeps every class possible.
+_SHARE_RANGE = (0.5, 0.9)
+_JUDGED_ROWS, _SCORED_ROWS = 3000, 2000
 
 
-@dataclass(frozen=True)
-class Parts:
-    """Any score with its link, and the metric with the rows' points."""
+def fit_parts(
+    training: TrainingSet,
+    allowed: Constraints,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+    *,
+    guide: Any,
+    learner: Any,
+    n_voters: int,
+    n_screened: int,
+) -> tuple[tuple[JointScore, Link] | None, Any, HeldOutNeighbors | None]:
+    """Return any score with its link, the metric, and any neighbours from refits.
 
-    linked: tuple[JointScore, Link] | None
-    learner: Any
-    points: Array
-    held_out: HeldOutNeighbors | None = None
+    ``n_screened`` is the number of columns from which these were screened, if they were.
+    """
 
-
-@dataclass(frozen=True)
-class Recipe:
-    """What the parameters ask for, and how many columns were screened, if any."""
-
-    guide: Any
-    learner: Any
-    allowed: Constraints
-    n_voters: int
-    n_jobs: int | None
-    n_screened: int = 0
-
-    def fit(
-        self, training: TrainingSet, team: ThreadTeam, rng: np.random.Generator
-    ) -> Parts:
-        """Return the parts, with estimates that are truly held out."""
-        parts = self._fit_once(training, team, rng)
-        if not (folds := _folds_to_refit(training, rng)):
-            return parts
-        # A user's learner may have threads of its own, or draw on a global seed.
-        pool = team if self.learner is None else ThreadTeam()
-        jobs = zip(folds, rng.spawn(len(folds)), strict=True)
-        found = pool.map(lambda job: self._refit(training, *job[0], job[1]), jobs)
-        scores, distances, rows = zip(*found, strict=True)
-        order = np.argsort(np.concatenate([test for _, test in folds]))
-        width = min(each.shape[1] for each in rows)
-        held_out = HeldOutNeighbors(
-            *(
-                np.vstack([each[:, :width] for each in lists])[order]
-                for lists in (distances, rows)
-            )
-        )
-        linked = parts.linked and recalibrated(
-            parts.linked[0], np.concatenate(scores)[order], training
-        )
-        return replace(parts, linked=linked, held_out=held_out)
-
-    def _fit_once(
-        self, training: TrainingSet, team: ThreadTeam, rng: np.random.Generator
-    ) -> Parts:
-        guide, allowed, (metric_rng, curves_rng) = (
-            self.guide,
-            self.allowed,
-            rng.spawn(2),
-        )
-        if self.n_screened:
-            is_kept = rescreened(training, self.n_screened) | (allowed.signs != 0)
-            allowed = replace(allowed, units=allowed.units * is_kept)
+    def fit_once(
+        training: TrainingSet, team: ThreadTeam, rng: np.random.Generator
+    ) -> tuple[tuple[JointScore, Link] | None, Any]:
+        own, (metric_rng, curves_rng) = allowed, rng.spawn(2)
+        if n_screened:
+            is_kept = rescreened(training, n_screened) | (own.signs != 0)
+            own = replace(own, units=own.units * is_kept)
         additive, kernel = both(
-            partial(fit_curves, training, allowed, team, curves_rng),
-            partial(fit_unscreened_kernel, guide, training, allowed, team, rng),
+            partial(
+                fit_additive,
+                training,
+                own.blocks,
+                own.units,
+                own.signs,
+                team,
+                curves_rng,
+            ),
+            partial(fit_unscreened_kernel, guide, training, own, team, rng),
         )
         score = partial(
-            fit_score_model, guide, training, additive, kernel, allowed, team, rng
+            fit_score_model, guide, training, additive, kernel, own, team, rng
         )
         metric = partial(
             fit_metric,
-            self.learner,
+            learner,
             training,
             additive,
-            allowed.blocks,
-            self.n_jobs,
+            own.blocks,
+            team.n_threads,
             metric_rng,
         )
-        is_ours = self.learner is None
-        linked, learner = both(score, metric) if is_ours else (score(), metric())
-        return Parts(linked, learner, embed_with(learner, training.names, training.X))
+        return both(score, metric) if learner is None else (score(), metric())
 
-    def _refit(
-        self, training: TrainingSet, train: Array, test: Array, rng: np.random.Generator
-    ) -> tuple[Array, Array, Array]:
+    def refit(train: Array, test: Array, rng: np.random.Generator) -> tuple[Array, ...]:
         """Return the held-out rows' scores, and their distances to which cases."""
         weights = np.zeros(len(training))
         weights[train] = training.relative_weights[train]
-        names = None if self.learner is None else training.names  # slow to check
+        names = None if learner is None else training.names  # slow to check
         fold = replace(training, weights=weights, names=names)
         with muted():  # the whole fit has said what the data deserves
-            parts = self._fit_once(fold, ThreadTeam(), rng)
-        scores = (
-            parts.linked[0].predict(training.X[test]) if parts.linked else test * 0.0
-        )
-        index = cases_of(fold).index_of(parts.points)
-        return scores, *index.query(
-            parts.points[test], max(self.n_voters, _LISTED_NEIGHBORS)
-        )
+            linked, metric = fit_once(fold, ThreadTeam(), rng)
+            points = embed_with(metric, names, training.X)
+        scores = linked[0].predict(training.X[test]) if linked else test * 0.0
+        index = cases_of(fold).index_of(points)
+        return scores, *index.query(points[test], max(n_voters, _LISTED_NEIGHBORS))
+
+    linked, metric = fit_once(training, team, rng)
+    if not (folds := _folds_to_refit(training, rng)):
+        return linked, metric, None
+    # A user's learner may have threads of its own, or draw on a global seed.
+    pool = team if learner is None else ThreadTeam()
+    jobs = zip(folds, rng.spawn(len(folds)), strict=True)
+    scores, *lists = zip(
+        *pool.map(lambda job: refit(*job[0], job[1]), jobs), strict=True
+    )
+    order = np.argsort(np.concatenate([test for _, test in folds]))
+    width = min(each.shape[1] for each in lists[0])
+    found = (np.vstack([each[:, :width] for each in one])[order] for one in lists)
+    linked = linked and recalibrated(linked[0], np.concatenate(scores)[order], training)
+    return linked, metric, HeldOutNeighbors(*found)
 
 
 def affordable_jobs(n_jobs: int | None, training: TrainingSet) -> int | None:
@@ -157,3 +151,74 @@ def _folds_to_refit(
             return []
     absent = np.delete(np.arange(len(training)), training.weighted_rows)
     return [(folds[0][0], np.r_[folds[0][1], absent]), *folds[1:]]
+
+
+def fit_mixture(
+    base: CaseBase,
+    linked: tuple[JointScore, Link] | None,
+    size: int | str,
+    share: float | str,
+    team: ThreadTeam,
+    has_copies: bool,
+) -> tuple[ScoreModel, Mixture, int]:
+    """Return the score model, the mixture and the number of voters."""
+    cases, n_rows = base.cases, len(base.cases.weighted_rows)
+    sizes = _CANDIDATE_SIZES if isinstance(size, str) else (min(int(size), n_rows),)
+    if linked is None:  # no score steadies the vote, so it needs many cases
+        many = int(min(2 * math.sqrt(n_rows), _MOST_UNGUIDED, n_rows))
+        return (
+            VoteScore(),
+            CaseVote(),
+            many if isinstance(size, str) else sizes[0],
+        )
+    score_model, link = linked
+    X = cases.X if cases.as_new is None else cases.as_new
+    blocks = row_blocks(len(X), _SCORED_ROWS)
+    case_scores = np.concatenate(
+        team.map(lambda rows: score_model.predict(X[rows]), blocks)
+    )
+    mixture = LinkedMixture(1.0, link, ScoredCases(link, cases.codes, case_scores))
+    rows = cases.weighted_rows[subsample_rows(n_rows, _JUDGED_ROWS)]
+    queries = Queries(cases.X[rows], rows, n_threads=team.n_threads)
+    shares = _SHARE_RANGE if isinstance(share, str) else (float(share),) * 2
+    k, share = _best_vote(
+        mixture, replace(base, k=max(sizes)), queries, score_model, sizes, shares
+    )
+    return (
+        score_model,
+        replace(mixture, case_share=share, twins_decide=has_copies),
+        k if len(sizes) > 1 else sizes[0],
+    )
+
+
+def _best_vote(
+    mixture: LinkedMixture,
+    base: CaseBase,
+    queries: Queries,
+    score_model: JointScore,
+    sizes: tuple[int, ...],
+    shares: tuple[float, float],
+) -> tuple[int, float]:
+    """Choose a size and a share by the ranked probability score of held-out rows."""
+    cases, rows = base.cases, queries.own_rows
+    assert rows is not None
+    distances, found = base.nearest(queries)
+    scores, weights = score_model.left_out[rows], cases.weights_of(rows)
+    adjustment = mixture.adjustment(queries, scores)
+    of_score = mixture.score_vote(scores).cumsum(axis=1)
+    errors = of_score - (cases.codes[rows, np.newaxis] <= np.arange(len(cases.classes)))
+
+    def judged(k: int) -> tuple[float, int, float]:
+        votes = replace(
+            cases.weighed(distances[:, :k], found[:, :k]), adjustment=adjustment
+        )
+        pulls = cases.tally(votes).cumsum(axis=1) - of_score
+        gain, size = (weights @ (each * pulls).sum(axis=1) for each in (-errors, pulls))
+        share = float(np.clip(round(gain / (size or 1.0), 2), *shares))
+        # Cases without a vote are still shown, as many as would vote best alone.
+        error = weights @ ((errors + (share or 1.0) * pulls) ** 2).sum(axis=1)
+        return round(error / weights.sum(), 12), k, share
+
+    trials = [judged(k) for k in sorted({min(k, found.shape[1]) for k in sizes})]
+    enough = min(trials)[0] * (1 + SIZE_TOLERANCE)
+    return next((k, share) for error, k, share in trials if error <= enough)

@@ -99,7 +99,9 @@ class Population:
 
     def rules_for(self, column: int) -> list[Rule]:
         """Return what a change of this column has to respect, the strictest first."""
-        told = np.array([_information(self._bins[column], b) for b in self._bins])
+        told = np.array(
+            [_information(self.grid_cells[column], b) for b in self.grid_cells]
+        )
         told /= told[column] if told[column] > 0 else np.inf
         told[column] = 0.0
         return [
@@ -184,7 +186,7 @@ class Population:
         return [_Nearness(columns, tree, reach)]
 
     @cached_property
-    def _bins(self) -> list[Array]:
+    def grid_cells(self) -> list[Array]:
         """Each column in a few bands, or as its commonest levels."""
         found = []
         for places, ranks in zip(self._rows.places.T, self._ranks, strict=True):

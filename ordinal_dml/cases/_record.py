@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 
 from .._utils.typing import Array
 from ..encoding._table import Table
-from ..encoding._text import ProseEncoder
+from ..encoding._text import FreeTextEncoder
 from ..explain import Comparable, Contrast, SampleExplanation
-from ..neighbors._record import Poll, comparable_rows, vote_fields
+from ..neighbors._record import Decisions, comparable_rows, vote_fields
 from ..neighbors._votes import Queries, distance_shares
 from ._attribution import Attribution
 from ._input import Rows
@@ -34,13 +34,13 @@ class _CellView:
     samples: Table
     L: Array | float | None
 
-    def of_sample(self, poll: Poll, i: int) -> Array:
+    def of_sample(self, decisions: Decisions, i: int) -> Array:
         return self.samples.take([i]).as_objects()[0]
 
     def of_cases(self, rows: Array) -> Array:
         return self.model.table.take(rows).as_objects()
 
-    def differences(self, rows: Array, poll: Poll, i: int) -> Array:
+    def differences(self, rows: Array, decisions: Decisions, i: int) -> Array:
         cases, sample = self.model.table.take(rows), self.samples.take([i])
         return self.model.input.encoders.differences(cases, sample)
 
@@ -52,30 +52,30 @@ class _CellView:
 
 
 def explain_cases(
-    poll: Poll,
+    decisions: Decisions,
     samples: Table,
     attribution: Attribution,
     novelty_scorer: NoveltyScorer,
     L: Array | float | None,
 ) -> list[SampleExplanation]:
-    """Explain each sample of a poll, whose cells are ``samples``."""
+    """Explain each sample of a batch, whose cells are ``samples``."""
     model, queries, names = (
         attribution.model,
-        poll.queries,
-        np.array(poll.names, object),
+        decisions.queries,
+        np.array(decisions.names, object),
     )
-    classes, view = poll.cases.classes.tolist(), _CellView(model, samples, L)
+    classes, view = decisions.cases.classes.tolist(), _CellView(model, samples, L)
     scores = model.score_model.scores(queries, model.base)
     novelties, beyond, unread = novelty_scorer.measure(samples, queries)
     # A training row's own numbers may be out of fold, unlike those of its cells.
     rows = Rows(samples, queries.X) if queries.own_rows is None else model.rows(samples)
-    doubts = np.broadcast_to(poll.votes.doubt, len(scores))
+    doubts = np.broadcast_to(decisions.votes.doubt, len(scores))
     score_shares = (1 - model.mixture.case_share) * (1 - doubts)
     full_scores = model.scores(rows.X)
 
     def explained(i: int) -> SampleExplanation:
-        compared = comparable_rows(poll, model.base, i)
-        fields, sample = vote_fields(poll, view, i, compared), rows.take([i])
+        compared = comparable_rows(decisions, model.base, i)
+        fields, sample = vote_fields(decisions, view, i, compared), rows.take([i])
         contributions, relevance = attribution.contributions(sample)
         fields["comparables"] = _adjusted(
             fields["comparables"], compared[0], sample, scores[i], attribution, names
@@ -93,7 +93,7 @@ def explain_cases(
             score=float(scores[i]),
             baseline=float(scores[i] - contributions.sum()),
             class_scores=dict(
-                zip(classes, poll.cases.class_scores.tolist(), strict=True)
+                zip(classes, decisions.cases.class_scores.tolist(), strict=True)
             ),
             thresholds=model.mixture.thresholds,
             words=_words(model, sample, full_scores[i], names),
@@ -102,7 +102,7 @@ def explain_cases(
             unread=names[unread[i]].tolist(),
             ignored=names[~model.used].tolist(),
             contrasts=_contrasts(
-                model, sample, queries[i : i + 1], poll.predictions[i], names
+                model, sample, queries[i : i + 1], decisions.predictions[i], names
             ),
         )
 
@@ -131,9 +131,9 @@ def _adjusted(
     # Holding a training row out moves its score, which the adjustments then share.
     shift, scores = score - model.scores(sample.X)[0], model.scores(cases.X)
     sizes = np.abs(adjustments).sum(axis=1)
-    is_twin = np.abs(adjustments.sum(axis=1)) <= _ROUNDING
+    is_copy = np.abs(adjustments.sum(axis=1)) <= _ROUNDING
     adjustments += (
-        shift * np.abs(adjustments) / np.where(is_twin, np.inf, sizes)[:, np.newaxis]
+        shift * np.abs(adjustments) / np.where(is_copy, np.inf, sizes)[:, np.newaxis]
     )
     return [
         replace(
@@ -142,7 +142,7 @@ def _adjusted(
             adjustments=dict(zip(names[marks], values[marks].tolist(), strict=True)),
         )
         for case, own, values, marks in zip(
-            comparables, scores + shift * is_twin, adjustments, differ, strict=True
+            comparables, scores + shift * is_copy, adjustments, differ, strict=True
         )
     ]
 
@@ -152,12 +152,12 @@ def _words(
 ) -> dict[str, dict[str, float]]:
     """For each free-text column, return the effect of removing each word."""
     found = {}
-    for column in model.input.encoders.prose_columns():
+    for column in model.input.encoders.free_text_columns():
         text = sample.table.columns[column].values[0]
         if not isinstance(text, str):
             continue
         encoder = model.input.encoders.by_column[column]
-        assert isinstance(encoder, ProseEncoder)
+        assert isinstance(encoder, FreeTextEncoder)
         every = encoder.words(text)
         count = int(
             np.clip(_READ_WORDS // max(len(every), 1), _LISTED_WORDS, _TRIED_WORDS)

@@ -40,10 +40,10 @@ def training_rows(
     like: ColumnEncoders | None,
 ) -> TrainingRows:
     """Recognise the columns, expand a frequency table, and group any copies."""
-    idle = idle_columns(table, known, plain)
-    like = None if idle else like  # a fold must screen for itself
+    unused = screened_out_columns(table, known, plain)
+    like = None if unused else like  # a fold must screen for itself
     encoders, remarks = recognised(
-        table.of_weight(known.relative_weights), like, plain, idle
+        table.of_weight(known.relative_weights), like, plain, unused
     )
     if like is None:
         encoders.refuse_counters(table, known.labels.codes, plain)
@@ -53,16 +53,18 @@ def training_rows(
         table = table.take(known.positions)
         X = table.as_given()
         encoders, remarks = recognised(
-            table.of_weight(known.relative_weights), like, plain, idle
+            table.of_weight(known.relative_weights), like, plain, unused
         )
     if groups is None:
         known = known.grouped(None, encoders.read_columns(table))
         firsts = first_rows(known.groups, known.weighted_rows)
         encoders = encoders.with_copies_as_one(table, firsts)
-    return TrainingRows(X, table, encoders, remarks, known, bool(idle))
+    return TrainingRows(X, table, encoders, remarks, known, bool(unused))
 
 
-def idle_columns(table: Table, known: TrainingSet, kept: Collection[int]) -> set[int]:
+def screened_out_columns(
+    table: Table, known: TrainingSet, kept: Collection[int]
+) -> set[int]:
     """Return the columns of numbers that are not worth encoding; usually none."""
     rows = known.weighted_rows
     if not is_very_wide(len(rows), len(table.columns)):
@@ -86,7 +88,7 @@ def rescreened(training: TrainingSet, n_tested: int) -> Array:
     """Mark the screened numbers that these rows alone would have picked.
 
     The first screening saw every label. Repeating it on each fold, against the full
-    number of columns, keeps the folds' estimates honest.
+    number of columns, keeps the folds' estimates unbiased.
     """
     X = training.X[training.weighted_rows]
     return significant_columns(X, *_target(training), n_tested)

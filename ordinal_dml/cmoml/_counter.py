@@ -81,13 +81,13 @@ class ChainCounter:
         # Copies of a row share one query. No neighbourhood, with the first row outside
         # it, holds more than `largest + 1` of them.
         ranks = ranks.astype(np.int32)
-        twins, n_earlier = find_copies(X, self.sizes * np.int64(_MAX_RANK) + ranks)
+        copies, n_earlier = find_copies(X, self.sizes * np.int64(_MAX_RANK) + ranks)
         kept, self._has_copies = n_earlier <= largest, n_earlier.any()
-        self._kept, self._first_copies = np.flatnonzero(kept), twins
-        self._point_of_sample, self._point_sizes = twins, self.sizes
+        self._kept, self._first_copies = np.flatnonzero(kept), copies
+        self._point_of_sample, self._point_sizes = copies, self.sizes
         self._X, self._ranks = X, ranks
         if not kept.all():
-            self._point_of_sample = (np.cumsum(kept) - 1)[twins]
+            self._point_of_sample = (np.cumsum(kept) - 1)[copies]
             self._point_sizes = self.sizes[kept]
             self._X, self._ranks = X[kept], ranks[kept]
 
@@ -186,11 +186,11 @@ class ChainCounter:
             np.linalg.norm(maps, axis=1),
         )
         most_maps = max(_BATCH_VALUES // (len(self._X) * n_dims), 1)
-        idle = self._idle.setdefault(n_dims, [])
+        unused = self._idle.setdefault(n_dims, [])
 
         def count_batch(batch: slice) -> Array:
             try:
-                neighborhoods, room = idle.pop()
+                neighborhoods, room = unused.pop()
             except IndexError:
                 neighborhoods = self._neighborhoods(n_dims)
                 room = np.empty((most_maps, len(self._X), n_dims))
@@ -199,7 +199,7 @@ class ChainCounter:
             counts = np.empty(noise.shape)
             neighborhoods.ask(queries, sizes)
             neighborhoods.count_each(points, noise, counts)
-            idle.append((neighborhoods, room))
+            unused.append((neighborhoods, room))
             return (counts * query_weights).sum(axis=1)
 
         batch_size = min(int(maps_per_call), most_maps)

@@ -17,11 +17,10 @@ from .._regression.kernel import KERNEL_RULES, KernelName, require_exact_kernel
 from .._regression.laplace import LearnedKernel
 from .._regression.learning import learned_kernel_of, spread_landmarks
 from .._regression.mapping import KernelMap, LinearMap, landmark_count
-from .._stats.linalg import seeded_generator
 from .._stats.outliers import inlier_range
 from .._stats.sampling import sample_rows
 from .._storage.estimator import fitting
-from .._utils.params import Rule
+from .._utils.params import Rule, seeded_generator
 from .._utils.threads import ThreadTeam
 from .._utils.typing import Array, Data, Seed
 from ._counter import ChainCounter

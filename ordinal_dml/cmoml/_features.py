@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._input.training import TrainingSet
-from .._regression.left_out import LeftOut, left_out_ridge
+from .._regression.left_out import LeftOut
 from .._regression.mapping import KernelMap, LinearMap
-from .._regression.preliminary import score_and_axes
+from .._regression.preliminary import left_out_ridge, score_and_axes
 from .._stats.axes import principal_components, row_span, with_rows
 from .._stats.linalg import require_square_matrices
 from .._stats.outliers import clip_outliers

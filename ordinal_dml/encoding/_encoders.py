@@ -52,22 +52,24 @@ class ColumnEncoders:
 
     @classmethod
     def fit(
-        cls, table: Table, plain: Collection[int] = (), idle: Collection[int] = ()
+        cls, table: Table, plain: Collection[int] = (), unused: Collection[int] = ()
     ) -> tuple["ColumnEncoders", Remarks]:
         """Return encoders that have yet to ``learn``, and remarks by column.
 
-        The ``plain`` columns are taken as they are; see ``recognise``. The ``idle``
+        The ``plain`` columns are taken as they are; see ``recognise``. The ``unused``
         ones are ignored.
         """
         found = [
-            Finding(None) if j in idle else recognise(cells, is_plain=j in plain)
+            Finding(None) if j in unused else recognise(cells, is_plain=j in plain)
             for j, cells in enumerate(table.columns)
         ]
         if all(each.is_identifier for each in found) and len(plain) < len(found):
             # A count is then all that the user gave to go by.
             return cls.fit(table, range(len(found)))
         ignored = [
-            j for j, each in enumerate(found) if each.encoder is None and j not in idle
+            j
+            for j, each in enumerate(found)
+            if each.encoder is None and j not in unused
         ]
         identifiers = [j for j in ignored if found[j].is_identifier]
         firsts = table.take([0]).as_objects()[0] if ignored else []
@@ -157,7 +159,7 @@ class ColumnEncoders:
         ]
         return np.repeat(np.arange(len(widths)), widths)
 
-    def prose_columns(self) -> list[int]:
+    def free_text_columns(self) -> list[int]:
         """List the columns of free text."""
         return [
             j
@@ -252,12 +254,12 @@ def recognised(
     table: Table,
     like: ColumnEncoders | None,
     plain: Collection[int] = (),
-    idle: Collection[int] = (),
+    unused: Collection[int] = (),
 ) -> tuple[ColumnEncoders, Remarks]:
     """Fit encoders afresh or, for a fold, like those of the whole table."""
     if like is not None and len(like.by_column) == len(table.columns):
         return like.fit_alike(table), {}
-    return ColumnEncoders.fit(table, plain, idle)
+    return ColumnEncoders.fit(table, plain, unused)
 
 
 def telling_columns(X: Data) -> list[Array]:

@@ -22,7 +22,7 @@ _ID_NAME = re.compile(
 )
 # Free text has at least this many words in a cell. Names have up to this many, each
 # with a capital.
-_PROSE_WORDS, _NAME_WORDS = 3.0, 5.0
+_FREE_TEXT_WORDS, _NAME_WORDS = 3.0, 5.0
 # More texts would tell their kind no better.
 _JUDGED_TEXTS = 1000
 
@@ -80,12 +80,12 @@ def _spaced(name: object) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(name)).lower().strip()
 
 
-def reads_as_prose(texts: Array) -> bool:
+def reads_as_free_text(texts: Array) -> bool:
     """Tell distinct texts of several words that recur from names and addresses."""
     judged = np.sort(texts)[:: len(texts) // _JUDGED_TEXTS + 1]
     texts = np.array([text[:200] for text in judged], dtype=object)
     length = np.mean([length_in_words(text) for text in texts])
-    if length < _PROSE_WORDS:
+    if length < _FREE_TEXT_WORDS:
         return False
     spelled = [word for text in texts for word in re.findall(r"[^\W\d_]{2,}", text)]
     capitals = sum(word.istitle() for word in spelled)

@@ -13,11 +13,11 @@ from .._input.order import composed, find_respelling
 from .._stats.outliers import without_codes
 from .._utils.typing import Array
 from ._column import ColumnEncoder
-from ._identifiers import is_distinct, names_rows, reads_as_prose
+from ._identifiers import is_distinct, names_rows, reads_as_free_text
 from ._levels import MOST_LEVELS, LevelEncoder
 from ._scale import ScaleEncoder, are_numbers, kind_of
 from ._table import Cells
-from ._text import ProseEncoder
+from ._text import FreeTextEncoder
 from ._times import hour_and_weekday
 from ._typed import (
     date_order,
@@ -62,8 +62,8 @@ def recognise(cells: Cells, *, is_plain: bool = False) -> Finding:
             "looks like several columns. Was the file read with the wrong separator?"
         )
         found = found._replace(remark=remark)
-    is_idle = found.encoder is not None and not found.encoder.suffixes()
-    return found._replace(encoder=None) if is_idle else found
+    is_unused = found.encoder is not None and not found.encoder.suffixes()
+    return found._replace(encoder=None) if is_unused else found
 
 
 def _reconsidered(cells: Cells, scale: ScaleEncoder, found: Finding) -> Finding:
@@ -163,8 +163,8 @@ def _fit_text(cells: Cells, texts: Array, doubt: str | None) -> Finding:
     remark = doubt or _remark_on_quantities(texts, cells.categories is not None)
     counts = pd.Series(cells.values).value_counts()[texts]
     recurs = 2 * (counts == 1).sum() < counts.sum()
-    is_prose = not recurs and len(texts) > MOST_LEVELS and reads_as_prose(texts)
-    if is_prose and (encoder := ProseEncoder.fit(cells)):
+    is_free_text = not recurs and len(texts) > MOST_LEVELS and reads_as_free_text(texts)
+    if is_free_text and (encoder := FreeTextEncoder.fit(cells)):
         return Finding(encoder, remark)
     if is_distinct(cells.values):
         remark = (

@@ -41,7 +41,7 @@ def _vectorizer(words: Callable[[str], list[str]], **settings: Any) -> TfidfVect
 
 @stored_as("prose code")
 @dataclass(frozen=True)
-class ProseEncoder(ColumnEncoder):
+class FreeTextEncoder(ColumnEncoder):
     """A ridge score of a text's tf-idf weights, and their leading components.
 
     Attributes
@@ -68,7 +68,7 @@ class ProseEncoder(ColumnEncoder):
     _missing = CSV_MISSING
 
     @classmethod
-    def fit(cls, cells: Cells) -> "ProseEncoder | None":
+    def fit(cls, cells: Cells) -> "FreeTextEncoder | None":
         """Learn the terms; return None if no word recurs."""
         texts = [str(cell) for cell in cells.values if cell is not None]
         words = _vectorizer(words_of, min_df=2, max_features=_MOST_TERMS)
@@ -84,7 +84,7 @@ class ProseEncoder(ColumnEncoder):
             unread_share=float((states == UNREAD).mean()),
         )
 
-    def fit_alike(self, cells: Cells) -> "ProseEncoder | None":
+    def fit_alike(self, cells: Cells) -> "FreeTextEncoder | None":
         return self.fit(cells)
 
     def words(self, text: str) -> list[str]:

@@ -14,7 +14,6 @@ from .._input.cloning import fresh_copy, seed_nested
 from .._input.odd_values import warn_of_codes
 from .._input.training import TrainingSet
 from .._search.index import NeighborIndex
-from .._stats.linalg import seeded_generator, stratified_rows
 from .._stats.sampling import sample_rows
 from .._storage.estimator import fitting
 from .._storage.packing import packed
@@ -27,6 +26,7 @@ from .._utils.params import (
     Rule,
     integer,
     real,
+    seeded_generator,
     warn_if_ignored,
 )
 from .._utils.threads import ThreadTeam
@@ -34,7 +34,7 @@ from .._utils.typing import Array, Data, Seed
 from ..cmoml import CMOML, KCMOML
 from ..explain import SampleExplanation
 from ..neighbors._base import PENALTY, CaseBasedClassifier
-from ..neighbors._record import NumberView, Poll, explain_votes
+from ..neighbors._record import Decisions, NumberView, explain_votes
 from ..neighbors._votes import Queries, Votes
 from ._members import (
     DEFAULT_CYCLE,
@@ -46,6 +46,7 @@ from ._members import (
     fit_member,
     member_shares,
     relevance_factors,
+    stratified_rows,
 )
 
 # More dimensions slow a member's queries, and do not lower the error.
@@ -254,7 +255,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     def _indexes(self) -> list[NeighborIndex]:
         return [self._cases.index_of(member.embed(self.X_)) for member in self._members]
 
-    def _poll(self, queries: Queries, count: Callable[[Votes], Any]) -> list[Any]:
+    def _of_members(self, queries: Queries, count: Callable[[Votes], Any]) -> list[Any]:
         """Apply ``count`` to each member's votes."""
         queries = replace(queries, n_threads=1)  # the threads go over the members
 
@@ -267,12 +268,16 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
             return team.map(of_member, zip(self._members, self._indexes, strict=True))
 
     def _votes(self, queries: Queries) -> Votes:
-        return Votes.pooled(self._poll(queries, lambda v: v), self.estimator_weights_)
+        return Votes.pooled(
+            self._of_members(queries, lambda v: v), self.estimator_weights_
+        )
 
     def _shares(self, queries: Queries) -> Array:
         # Tallied at once, a member's votes never leave the cache.
         tallies = zip(
-            self.estimator_weights_, self._poll(queries, self._cases.tally), strict=True
+            self.estimator_weights_,
+            self._of_members(queries, self._cases.tally),
+            strict=True,
         )
         return np.minimum(sum(weight * each for weight, each in tallies), 1.0)
 
@@ -286,8 +291,8 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     def _view(self) -> NumberView:
         return NumberView(self._cases, None)
 
-    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
-        return explain_votes(poll, self._view)
+    def _explain(self, X: Data, decisions: Decisions) -> list[SampleExplanation]:
+        return explain_votes(decisions, self._view)
 
     @property
     def estimators_(self) -> list[Any]:

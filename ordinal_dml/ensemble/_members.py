@@ -165,7 +165,7 @@ class Member:
         return embed_with(self.learner, self.names, self.view.of(X))
 
     def without_own_rows(self, X: Array) -> "Member":
-        """Return a twin whose learner lacks the rows that ``X`` can give back."""
+        """Return a copy whose learner lacks the rows that ``X`` can give back."""
         held = vars(self.learner).get("X_") if hasattr(self.learner, "L_") else None
         if self.rows is None or not np.array_equal(held, self.view.of(X[self.rows])):  # type: ignore[arg-type]
             return self
@@ -209,3 +209,13 @@ def member_shares(errors: Array, n_rows: int) -> Array:
     errors = errors + 1e-3 / n_rows
     shares = (errors.min() / errors) ** (2 * np.sqrt(min(n_rows, 10_000) / 500))
     return shares / shares.sum()
+
+
+def stratified_rows(codes: Array, share: float, rng: np.random.Generator) -> Array:
+    """Draw this share of each class, and at least one row of it."""
+    shuffled = rng.permutation(len(codes))
+    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    sizes = np.bincount(codes)
+    places = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    quotas = np.maximum(np.round(share * sizes), 1)
+    return np.sort(by_class[places < np.repeat(quotas, sizes)])

@@ -12,7 +12,7 @@ from ._records import Comparable
 from ._wording import Wording, listed, points, signed, steps_in_points
 
 _CASES_ABREAST = 5
-# A case is not said to indicate a class that gets less of its ballot than this.
+# A case is not said to indicate a class that gets less of its indication than this.
 _MINOR_SHARE = 0.25
 # A line of the grid is a column of the table, or one of these.
 _RECORDED, _SCORE, _OTHERS, _NET, _INDICATES, _WEIGHT = range(-6, 0)
@@ -157,11 +157,11 @@ def _of_case(
     return entries
 
 
-def _indicated(words: Wording, ballot: dict[Any, float]) -> str:
-    """Name the classes that hold all but the ends of a ballot."""
-    below = np.cumsum(list(ballot.values()))
+def _indicated(words: Wording, indication: dict[Any, float]) -> str:
+    """Name the classes that hold all but the ends of a indication."""
+    below = np.cumsum(list(indication.values()))
     low, high = (
-        words.label(list(ballot)[place])
+        words.label(list(indication)[place])
         for place in np.searchsorted(below, [_MINOR_SHARE, 1 - _MINOR_SHARE])
     )
     return low if low == high else f"{low} to {high}"

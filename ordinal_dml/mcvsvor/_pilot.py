@@ -157,7 +157,7 @@ def fit_linear_pilot(
         _COST_TIMES_PENALTY * shrinkage * (scatter_scale(X, classes) or 1.0) / mean_cost
     )
     known = _target(classes), classes.weights
-    honest = trial = try_penalties(X.copy(), *known, hold_out, usual)
+    held_out = trial = try_penalties(X.copy(), *known, hold_out, usual)
     if trial.gain and (repeats := _as_repeated(classes, hold_out)):
         trial = try_penalties(X, *known, repeats, usual)
 
@@ -169,7 +169,7 @@ def fit_linear_pilot(
         # At a very small C, explicit constraints let the thresholds coincide.
         lowest = C / _EXPLICIT_RANGE if problem.explicit else 0.0
         C = float(np.clip(C / factor, lowest, _HIGHEST_COST))
-    scores = RidgeScores(rows, classes, honest.best.fitted, honest.best.left_out)
+    scores = RidgeScores(rows, classes, held_out.best.fitted, held_out.best.left_out)
     problem = replace(
         problem, penalty=replace(problem.penalty, C=C, shrinkage=shrinkage)
     )

@@ -14,11 +14,12 @@ from .._regression.kernel import Kernel
 from .._regression.laplace import LearnedKernel
 from .._regression.learning import spread_landmarks
 from .._regression.left_out import LeftOut, left_out_score
-from .._stats.linalg import require_square_matrices, seeded_generator
+from .._stats.linalg import require_square_matrices
 from .._stats.link import Link
 from .._stats.odds import OddsProblem
 from .._stats.sampling import sample_rows
 from .._utils.messages import warn_caller
+from .._utils.params import seeded_generator
 from .._utils.typing import Array, Data, Seed
 from ._pilot import RidgeScores
 from ._solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened

@@ -13,7 +13,7 @@ from scipy.special import expit
 from .._stats.link import Link
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from ._tally import tally_ballots
+from ._tally import tally_indications
 
 
 @stored_as("scored cases")
@@ -36,10 +36,10 @@ class ScoredCases:
 
 
 @dataclass(frozen=True)
-class Ballots:
+class Adjustment:
     """Adjusts cases to some samples' ``scores``.
 
-    ``full_scores`` are those under the full fit, by which a case is known for a twin.
+    ``full_scores`` are those under the full fit, by which a case is known for a copy.
     They differ only for training rows that are held out.
     """
 
@@ -48,11 +48,11 @@ class Ballots:
     full_scores: Array
 
     def tally(self, rows: Array, weights: Array) -> Array:
-        """Add up the weighted ballots of these cases, one line for each sample."""
+        """Add up the weighted indications of these cases, one line for each sample."""
         cases = self.cases
         margins = cases.link.cuts - cases.link.logits(self.scores)[:, np.newaxis]
         quantiles = np.stack([expit(margins), -expit(-margins)], axis=1)
-        return tally_ballots(
+        return tally_indications(
             quantiles,
             self.full_scores,
             rows,
@@ -63,7 +63,7 @@ class Ballots:
         )
 
     def of_sample(self, i: int, rows: Array) -> Array:
-        """Return the ballot of each of these cases on one sample."""
+        """Return the indication of each of these cases on one sample."""
         same = np.full(len(rows), i)
         each = replace(
             self, scores=self.scores[same], full_scores=self.full_scores[same]

@@ -21,7 +21,7 @@ from .._utils.threads import ThreadTeam, thread_count
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
 from ._cases import CaseBase, Cases, cases_of
-from ._record import Poll
+from ._record import Decisions
 from ._votes import Queries, Votes, cheapest_class
 
 PENALTY = one_of("l1", "balanced", "zero_one") | MATRIX
@@ -51,7 +51,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         """Return the number and the weighting of the voters to compare with."""
         raise NotImplementedError
 
-    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
+    def _explain(self, X: Data, decisions: Decisions) -> list[SampleExplanation]:
         raise NotImplementedError
 
     def _flaw_of_left_out(self) -> str | None:
@@ -205,7 +205,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                 answers = self._decide(self._tally(plain))
             votes = self._votes(queries)
             distribution = self._tally(votes)
-            poll = Poll(
+            decisions = Decisions(
                 cases=self._cases,
                 queries=queries,
                 votes=votes,
@@ -221,7 +221,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                 outcome=self._outcome,
                 n_comparables=n_comparables,
             )
-            return Explanation(self._explain(X, poll))
+            return Explanation(self._explain(X, decisions))
 
     def _sureness(self, distribution: Array) -> Array:
         usual, own = (

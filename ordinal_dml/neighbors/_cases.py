@@ -17,8 +17,8 @@ from ._votes import (
     HeldOutVotes,
     Queries,
     Votes,
+    copies_among,
     tally,
-    twins_among,
     vote_weights,
 )
 
@@ -117,11 +117,11 @@ class Cases:
         position = row if self.positions is None else int(self.positions[row])
         return position if self.row_labels is None else self.row_labels[position]
 
-    def ballots_of(self, votes: Votes, i: int, rows: Array) -> Array:
+    def indications_of(self, votes: Votes, i: int, rows: Array) -> Array:
         """Return the probabilities that each of these rows indicates for a sample."""
-        if votes.ballots is None:
+        if votes.adjustment is None:
             return np.eye(len(self.classes))[self.codes[rows]]
-        return votes.ballots.of_sample(i, rows)
+        return votes.adjustment.of_sample(i, rows)
 
     def weights_of(self, rows: Array) -> Array:
         """Return these rows' weights."""
@@ -138,8 +138,8 @@ class Cases:
 
     def tally(self, votes: Votes) -> Array:
         """Return each class's share of the votes, without their background."""
-        if votes.ballots is not None:
-            return votes.ballots.tally(votes.rows, votes.weights)
+        if votes.adjustment is not None:
+            return votes.adjustment.tally(votes.rows, votes.weights)
         return tally(self.codes[votes.rows], votes.weights, len(self.classes))
 
 
@@ -163,8 +163,8 @@ class HeldOutNeighbors:
 class CaseBase:
     """Cases under one metric: ``embed`` took them to ``points``, and ``k`` vote.
 
-    ``new_points`` are those of ``cases.as_new``. With ``for_twins_only``, a case stands
-    there only for its twins, since those points would betray its label to the others.
+    ``new_points`` are those of ``cases.as_new``. With ``for_copies_only``, a case stands
+    there only for its copies, since those points would betray its label to the others.
     """
 
     cases: Cases
@@ -173,7 +173,7 @@ class CaseBase:
     k: int
     new_points: Array | None = None
     held_out: HeldOutNeighbors | None = None
-    for_twins_only: bool = False
+    for_copies_only: bool = False
 
     @cached_property
     def index(self) -> NeighborIndex:
@@ -196,8 +196,8 @@ class CaseBase:
         k, own, listed = k or self.k, queries.own_rows, self.held_out
         if own is None:
             found = queries.nearest(self._new_index, self.embed, k)
-            if self.for_twins_only:
-                return _twins_first(found, queries.nearest(self.index, self.embed, k))
+            if self.for_copies_only:
+                return _copies_first(found, queries.nearest(self.index, self.embed, k))
             return found
         if listed is not None and k <= max(self.k, listed.rows.shape[1]):
             return listed.distances[own, :k], listed.rows[own, :k]
@@ -230,14 +230,14 @@ class CaseBase:
         return self.cases.weighed(*self.nearest(queries), scheme)
 
 
-def _twins_first(
+def _copies_first(
     as_new: tuple[Array, Array], out_of_fold: tuple[Array, Array]
 ) -> tuple[Array, Array]:
     """Put the cases that one search found at no distance before the other's."""
-    (distances, rows), is_twin = out_of_fold, twins_among(as_new[0])
-    for i in np.flatnonzero(is_twin[:, 0]):
-        twins = as_new[1][i, is_twin[i]]
-        is_other = ~np.isin(rows[i], twins)
-        distances[i] = np.r_[0.0 * twins, distances[i, is_other]][: rows.shape[1]]
-        rows[i] = np.r_[twins, rows[i, is_other]][: rows.shape[1]]
+    (distances, rows), is_copy = out_of_fold, copies_among(as_new[0])
+    for i in np.flatnonzero(is_copy[:, 0]):
+        copies = as_new[1][i, is_copy[i]]
+        is_other = ~np.isin(rows[i], copies)
+        distances[i] = np.r_[0.0 * copies, distances[i, is_other]][: rows.shape[1]]
+        rows[i] = np.r_[copies, rows[i, is_other]][: rows.shape[1]]
     return distances, rows

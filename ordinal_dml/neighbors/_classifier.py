@@ -14,7 +14,7 @@ from .._utils.typing import Data
 from ..explain import SampleExplanation
 from ._base import PENALTY, CaseBasedClassifier, NeighborsMixin
 from ._cases import CaseBase
-from ._record import NumberView, Poll, explain_votes
+from ._record import Decisions, NumberView, explain_votes
 from ._votes import CANDIDATE_SIZES, Queries, Votes
 
 
@@ -138,7 +138,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             fit_apart(self.dml_algorithm_, training, np.random.default_rng(0))
         self._embedding = embed_with(self.dml_algorithm_, self._names(), self.X_)
         chooses_size = isinstance(self.n_neighbors, str)
-        # The number of voters is chosen for rows without a twin.
+        # The number of voters is chosen for rows without a copy.
         has_copies = groups is None and training.groups is not None
         self._twins_decide = chooses_size and has_copies
         size = max(CANDIDATE_SIZES) if chooses_size else int(self.n_neighbors)
@@ -170,7 +170,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     def _votes(self, queries: Queries) -> Votes:
         votes = self._case_base.votes(queries, self._scheme)
         is_new = queries.own_rows is None
-        return votes.of_twins() if is_new and self._twins_decide else votes
+        return votes.of_copies() if is_new and self._twins_decide else votes
 
     def _flaw_of_left_out(self) -> str | None:
         return None if self.dml_algorithm is None else super()._flaw_of_left_out()
@@ -181,5 +181,5 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     def _euclidean_rule(self) -> tuple[int, str]:
         return self.n_neighbors_, self._scheme
 
-    def _explain(self, X: Data, poll: Poll) -> list[SampleExplanation]:
-        return explain_votes(poll, self._view, self._case_base)
+    def _explain(self, X: Data, decisions: Decisions) -> list[SampleExplanation]:
+        return explain_votes(decisions, self._view, self._case_base)

@@ -18,7 +18,7 @@ _MOST_LISTED = 4000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Poll:
+class Decisions:
     """The votes on a batch of samples, and what was decided from them.
 
     ``predictions`` are places in ``cases.classes``, ``rule`` names the penalty that
@@ -46,13 +46,13 @@ class Poll:
 class View(Protocol):
     """How samples and cases are shown: as numbers, or as a raw table's cells."""
 
-    def of_sample(self, poll: Poll, i: int) -> Array:
-        """Return the values of a poll's sample."""
+    def of_sample(self, decisions: Decisions, i: int) -> Array:
+        """Return the values of a batch's sample."""
 
     def of_cases(self, rows: Array) -> Array:
         """Return the values of training rows."""
 
-    def differences(self, rows: Array, poll: Poll, i: int) -> Array:
+    def differences(self, rows: Array, decisions: Decisions, i: int) -> Array:
         """Return how far those rows' values are from the sample's, from 0 to 1."""
 
     def shares(self, gaps: Array, euclidean: bool) -> Array | None:
@@ -66,14 +66,14 @@ class NumberView:
     cases: Cases
     L: Array | float | None
 
-    def of_sample(self, poll: Poll, i: int) -> Array:
-        return poll.queries.X[i].copy()
+    def of_sample(self, decisions: Decisions, i: int) -> Array:
+        return decisions.queries.X[i].copy()
 
     def of_cases(self, rows: Array) -> Array:
         return self.cases.X[rows]
 
-    def differences(self, rows: Array, poll: Poll, i: int) -> Array:
-        gaps = np.abs(self.cases.X[rows] - poll.queries.X[i])
+    def differences(self, rows: Array, decisions: Decisions, i: int) -> Array:
+        gaps = np.abs(self.cases.X[rows] - decisions.queries.X[i])
         return np.minimum(gaps / self._ranges, 1.0)
 
     def shares(self, gaps: Array, euclidean: bool) -> Array | None:
@@ -97,65 +97,71 @@ class NumberView:
 
 
 def explain_votes(
-    poll: Poll, view: NumberView, base: CaseBase | None = None
+    decisions: Decisions, view: NumberView, base: CaseBase | None = None
 ) -> list[SampleExplanation]:
     """Explain a classifier of numbers, which has nothing but its votes."""
     return [
         SampleExplanation(
-            **vote_fields(poll, view, i, comparable_rows(poll, base, i)),
+            **vote_fields(decisions, view, i, comparable_rows(decisions, base, i)),
             relevance=view.relevance,
         )
-        for i in range(len(poll.predictions))
+        for i in range(len(decisions.predictions))
     ]
 
 
 def vote_fields(
-    poll: Poll, view: View, i: int, compared: tuple[Array, list[Any]]
+    decisions: Decisions, view: View, i: int, compared: tuple[Array, list[Any]]
 ) -> dict[str, Any]:
     """Return those fields of a sample's explanation that follow from the votes."""
-    cases, votes = poll.cases, poll.votes.of_sample(i)
+    cases, votes = decisions.cases, decisions.votes.of_sample(i)
     classes, codes = cases.classes.tolist(), cases.codes[votes.rows]
-    indications = cases.ballots_of(poll.votes, i, votes.rows)
-    given, X = votes.weights @ indications, cases.met_by(poll.queries)
+    indications = cases.indications_of(decisions.votes, i, votes.rows)
+    given, X = votes.weights @ indications, cases.met_by(decisions.queries)
 
     def by_class(values: Array) -> dict[Any, Any]:
         return dict(zip(classes, values.tolist(), strict=True))
 
     def listed(votes: Votes, euclidean: bool) -> Neighbors:
-        rows, answers = votes.rows, poll.euclidean_predictions if euclidean else None
+        rows, answers = (
+            votes.rows,
+            decisions.euclidean_predictions if euclidean else None,
+        )
         return votes.listed(
             indices=cases.positions_of(rows),
             row_labels=cases.labels_of(rows),
             has_labels=cases.row_labels is not None,
             classes=cases.classes[cases.codes[rows]],
-            indications=cases.ballots_of(votes, i, rows) if euclidean else indications,
+            indications=cases.indications_of(votes, i, rows)
+            if euclidean
+            else indications,
             values=view.of_cases(rows),
-            shares=view.shares(X[rows] - poll.queries.X[i], euclidean),
-            differences=view.differences(rows, poll, i),
+            shares=view.shares(X[rows] - decisions.queries.X[i], euclidean),
+            differences=view.differences(rows, decisions, i),
             _answer=None if answers is None else classes[answers[i]],
         )
 
     rows, distances = compared
     return {
-        "label": i if poll.labels is None else poll.labels[i],
-        "has_label": poll.labels is not None,
-        "values": view.of_sample(poll, i),
-        "feature_names": poll.names,
-        "prediction": classes[poll.predictions[i]],
-        "rule": poll.rule,
-        "distribution": by_class(poll.distribution[i]),
+        "label": i if decisions.labels is None else decisions.labels[i],
+        "has_label": decisions.labels is not None,
+        "values": view.of_sample(decisions, i),
+        "feature_names": decisions.names,
+        "prediction": classes[decisions.predictions[i]],
+        "rule": decisions.rule,
+        "distribution": by_class(decisions.distribution[i]),
         "background": by_class(
-            np.broadcast_to(poll.votes.background, poll.distribution.shape)[i]
+            np.broadcast_to(decisions.votes.background, decisions.distribution.shape)[i]
         ),
         "case_share": min(float(given.sum()), 1.0),
         "case_vote": by_class(given / given.sum()) if given.any() else None,
         "case_counts": by_class(np.bincount(codes, minlength=len(classes))),
         "neighbors": listed(votes, False),
-        "euclidean": poll.euclidean and listed(poll.euclidean.of_sample(i), True),
-        "_column_labels": poll.column_labels,
-        "_outcome": poll.outcome,
-        "_sureness": float(poll.sureness[i]),
-        "_is_adjusted": poll.votes.ballots is not None,
+        "euclidean": decisions.euclidean
+        and listed(decisions.euclidean.of_sample(i), True),
+        "_column_labels": decisions.column_labels,
+        "_outcome": decisions.outcome,
+        "_sureness": float(decisions.sureness[i]),
+        "_is_adjusted": decisions.votes.adjustment is not None,
         "comparables": [
             Comparable(
                 index=int(position),
@@ -167,14 +173,14 @@ def vote_fields(
                 weight=float(
                     votes.weights[cases.positions_of(votes.rows) == position].sum()
                 ),
-                indication=by_class(ballot),
+                indication=by_class(indication),
             )
-            for row, position, distance, values, ballot in zip(
+            for row, position, distance, values, indication in zip(
                 rows.tolist(),
                 cases.positions_of(rows),
                 distances,
                 view.of_cases(rows),
-                cases.ballots_of(poll.votes, i, rows),
+                cases.indications_of(decisions.votes, i, rows),
                 strict=True,
             )
         ],
@@ -182,27 +188,31 @@ def vote_fields(
 
 
 def comparable_rows(
-    poll: Poll, base: CaseBase | None, i: int
+    decisions: Decisions, base: CaseBase | None, i: int
 ) -> tuple[Array, list[Any]]:
     """Return the nearest rows, one from a group at most, and their distances.
 
     Without a single metric they are the heaviest voters, which have no distance.
     """
-    votes = poll.votes.of_sample(i)
-    groups, rows, distances = poll.cases.groups, votes.rows, votes.distances
+    votes = decisions.votes.of_sample(i)
+    groups, rows, distances = decisions.cases.groups, votes.rows, votes.distances
     n_listed = len(rows)
     while True:
         order = np.arange(len(rows))
         if distances is not None:
             order = np.argsort(distances, kind="stable")
         units = (
-            poll.cases.positions_of(rows[order])
+            decisions.cases.positions_of(rows[order])
             if groups is None
             else groups[rows[order]]
         )
         firsts = np.sort(np.unique(units, return_index=True)[1])
-        places = order[firsts[: poll.n_comparables]]
-        if base is None or len(places) == poll.n_comparables or len(rows) < n_listed:
+        places = order[firsts[: decisions.n_comparables]]
+        if (
+            base is None
+            or len(places) == decisions.n_comparables
+            or len(rows) < n_listed
+        ):
             found = (
                 [None] * len(places)
                 if distances is None
@@ -210,7 +220,7 @@ def comparable_rows(
             )
             return rows[places], found
         n_listed *= 4
-        if n_listed > max(_MOST_LISTED, 4 * poll.n_comparables):
+        if n_listed > max(_MOST_LISTED, 4 * decisions.n_comparables):
             base = None
         else:
-            (distances,), (rows,) = base.nearest(poll.queries[i : i + 1], n_listed)
+            (distances,), (rows,) = base.nearest(decisions.queries[i : i + 1], n_listed)

@@ -1,6 +1,6 @@
 from .._utils.typing import Array
 
-def tally_ballots(
+def tally_indications(
     quantiles: Array,
     scores: Array,
     rows: Array,

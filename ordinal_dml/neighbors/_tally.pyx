@@ -1,14 +1,14 @@
-"""Add up the ballots of adjusted cases."""
+"""Add up the indications of adjusted cases."""
 
 import numpy as np
 
 from libc.math cimport fabs
 
-# Scores this close are those of twins, and differ only by rounding.
+# Scores this close are those of copies, and differ only by rounding.
 cdef double ROUNDING = 1e-10
 
 
-def tally_ballots(
+def tally_indications(
     const double[:, :, ::1] quantiles,
     const double[::1] scores,
     const Py_ssize_t[:, :] rows,

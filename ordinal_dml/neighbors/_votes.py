@@ -10,12 +10,12 @@ from .._search.index import NeighborIndex
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from ..explain import Neighbors
-from ._adjustment import Ballots
+from ._adjustment import Adjustment
 
 # The kernel reaches a little past the last neighbour, which so keeps a small vote.
 _KERNEL_REACH = 1.05
 # A distance that is only rounding: as a share of the last neighbour's, and outright.
-_TWIN_DISTANCE, _NO_DISTANCE = 1e-5, 1e-12
+_COPY_DISTANCE, _NO_DISTANCE = 1e-5, 1e-12
 _COST_TOLERANCE = 1e-10
 # More voters average out noisy labels, and blur sharp boundaries.
 CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
@@ -76,7 +76,7 @@ class Votes:
 
     Votes pooled from several metrics have no distances, and may repeat a row. The case
     classifier's also have a ``background``: each class's share that no case gave.
-    Without ``ballots``, each row votes for its own class.
+    Without ``adjustment``, each row votes for its own class.
     """
 
     rows: Array
@@ -84,7 +84,7 @@ class Votes:
     distances: Array | None = None
     background: Array | float = 0.0
     doubt: Array | float = 0.0
-    ballots: Ballots | None = None
+    adjustment: Adjustment | None = None
 
     def doubted(self, doubt: Array, frequencies: Array) -> "Votes":
         """Hand this share of each sample's vote to the class frequencies."""
@@ -93,11 +93,11 @@ class Votes:
         weights = self.weights * trust
         return replace(self, weights=weights, background=background, doubt=doubt)
 
-    def of_twins(self) -> "Votes":
+    def of_copies(self) -> "Votes":
         """Leave the vote to the rows at no distance, for the samples that have any."""
         assert self.distances is not None
-        is_twin = twins_among(self.distances)
-        weights = self.weights * (is_twin | ~is_twin[:, :1])
+        is_copy = copies_among(self.distances)
+        weights = self.weights * (is_copy | ~is_copy[:, :1])
         return replace(self, weights=weights / weights.sum(axis=1, keepdims=True))
 
     @classmethod
@@ -122,9 +122,9 @@ class Votes:
         return Neighbors(weights=self.weights, distances=self.distances, **fields)
 
 
-def twins_among(distances: Array) -> Array:
+def copies_among(distances: Array) -> Array:
     """Mark the neighbours, given nearest first, that are at no distance."""
-    return distances <= np.maximum(_TWIN_DISTANCE * distances[:, -1:], _NO_DISTANCE)
+    return distances <= np.maximum(_COPY_DISTANCE * distances[:, -1:], _NO_DISTANCE)
 
 
 def distance_shares(gaps: Array, L: Array | float) -> Array:

@@ -12,10 +12,18 @@ from .._regression.kernel import KERNEL_RULES, KernelName, resolve_kernel
 from .._regression.learning import learned_kernel_of
 from .._regression.mapping import KernelMap, LinearMap, landmark_count
 from .._stats.axes import row_span
-from .._stats.linalg import importance_rotation, require_map, seeded_generator
+from .._stats.linalg import importance_rotation, require_map
 from .._stats.sampling import sample_rows, subsample_rows
 from .._storage.estimator import fitting
-from .._utils.params import NUM_DIMS, RANDOM_STATE, Rule, integer, one_of, real
+from .._utils.params import (
+    NUM_DIMS,
+    RANDOM_STATE,
+    Rule,
+    integer,
+    one_of,
+    real,
+    seeded_generator,
+)
 from .._utils.typing import Array, Data, Seed
 from ._descent import Triplets, descend, find_neighbors
 from ._features import (

@@ -7,9 +7,9 @@ from scipy.linalg import orth
 
 from .._input.training import TrainingSet
 from .._regression.learning import PILOT_ROWS
-from .._regression.left_out import LeftOut, left_out_ridge
+from .._regression.left_out import LeftOut
 from .._regression.mapping import KernelMap
-from .._regression.preliminary import score_and_axes
+from .._regression.preliminary import left_out_ridge, score_and_axes
 from .._stats.axes import row_span
 from .._stats.held_out import ONE_ROW
 from .._stats.penalty import narrow_direction

@@ -11,15 +11,17 @@ from sklearn.linear_model import RidgeCV
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import ordinal_dml as od
+from ordinal_dml._input.labels import encode_labels
+from ordinal_dml._input.training import TrainingSet
 from ordinal_dml._stats._interpolate import interpolate
 from ordinal_dml._stats.held_out import best_penalty_for_groups
 from ordinal_dml._stats.link import class_probabilities
 from ordinal_dml._stats.odds import OddsProblem
 from ordinal_dml._stats.ridge import fit_ridge
 from ordinal_dml._utils.threads import ThreadTeam
+from ordinal_dml.cases._score_models import Interaction
 from ordinal_dml.cases._scores.additive import fit_additive
-from ordinal_dml.cases._scores.interaction import Interaction
-from ordinal_dml.cases._scores.link import fit_link
+from ordinal_dml.cases._scores.joint import fit_link
 
 rng = np.random.default_rng(0)
 F, ONES = rng.normal(size=(200, 4)), np.ones(200)
@@ -30,10 +32,7 @@ WEIGHTS = rng.integers(1, 4, 200)
 def additive(X, codes, weights=None, groups=None):
     width = X.shape[1]
     return fit_additive(
-        X,
-        codes,
-        np.ones(len(X)) if weights is None else weights,
-        groups,
+        TrainingSet(encode_labels(codes), weights, groups, X),
         sources=np.arange(width),
         units=np.ones(width),
         signs=np.zeros(width, dtype=int),

@@ -132,6 +132,20 @@ AWKWARD = {
 }
 
 
+def spread(classes, table):
+    """Give the first estimator and the case classifier every case, others every third.
+
+    The others call the same checks, so more would only repeat them.
+    """
+    pairs = [
+        pytest.param(cls, case, id=f"{cls.__name__}-{name}")
+        for i, cls in enumerate(classes)
+        for j, (name, case) in enumerate(table.items())
+        if not i or cls is od.OrdinalCaseClassifier or (i + j) % 3 == 0
+    ]
+    return pytest.mark.parametrize(("cls", "case"), pairs)
+
+
 def cases(table):
     return pytest.mark.parametrize("case", table.values(), ids=table.keys())
 
@@ -146,8 +160,7 @@ def classifier(cls, **params):
     return model if is_classifier(model) else od.OrdinalKNN(7, model)
 
 
-@each(ESTIMATORS)
-@cases(TARGETS)
+@spread(ESTIMATORS, TARGETS)
 def test_only_the_order_of_labels_matters(cls, case):
     target, label_order, order = case
     model = quick(cls, label_order=label_order).fit(X, target)
@@ -193,8 +206,7 @@ def test_words_without_an_order_are_refused(cls):
         quick(cls).fit(X, pd.Categorical(WORDS[y], WORDS, ordered=False))
 
 
-@each(ESTIMATORS)
-@cases(BAD_TARGETS)
+@spread(ESTIMATORS, BAD_TARGETS)
 def test_bad_labels_are_named(cls, case):
     target, label_order, message = case
     with pytest.raises(ValueError, match=message):
@@ -203,8 +215,7 @@ def test_bad_labels_are_named(cls, case):
         od.count_chains(X, target, label_order=label_order)
 
 
-@each(ESTIMATORS)
-@cases(FEATURES)
+@spread(ESTIMATORS, FEATURES)
 def test_any_container_equals_a_float64_array(cls, case):
     before = np.array(case, dtype=float)
     assert_array_equal(output(quick(cls).fit(case, y), case), output(plain_fit(cls), X))
@@ -220,8 +231,7 @@ def test_booleans(cls):
     )
 
 
-@each(ON_NUMBERS)
-@cases(BAD_FEATURES)
+@spread(ON_NUMBERS, BAD_FEATURES)
 @pytest.mark.filterwarnings("ignore:X .* feature names")
 def test_bad_features_are_named(cls, case):
     features, message = case

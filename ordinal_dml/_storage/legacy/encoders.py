@@ -12,7 +12,7 @@ from ..._utils.typing import Array
 from ...encoding._column import Reading
 from ...encoding._levels import LevelEncoder, LevelFinder
 from ...encoding._scale import ScaleEncoder
-from ...encoding._text import ProseEncoder
+from ...encoding._text import FreeTextEncoder
 from ...encoding._times import in_seconds
 from ...encoding._typed import plain_readings, read_dates, read_numbers
 from ..packing import stored_as
@@ -44,7 +44,7 @@ class Format3LevelEncoder(LevelEncoder):
 
 @stored_as("format 3 prose code")
 @dataclass(frozen=True)
-class Format3ProseEncoder(ProseEncoder):
+class Format3FreeTextEncoder(FreeTextEncoder):
     """Drops one-letter words, emoji and punctuation."""
 
     _missing = frozenset()

@@ -11,8 +11,7 @@ import numpy as np
 
 from ..._utils.typing import Array
 from ...cases._mixture import CaseVote
-from ...cases._scores.joint import ScoreModel, VoteScore
-from ...cases._scores.regressor import scores_of
+from ...cases._score_models import ScoreModel, VoteScore, scores_of
 from ...ensemble._members import View
 from ...explain import Neighbors
 from ...neighbors._cases import CaseBase

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..._input.groups import sample_groups, with_every_class
+from ..._input.training import TrainingSet
 from ..._stats.axes import principal_components
 from ..._stats.curves import Curves
 from ..._stats.held_out import spread_shifts
@@ -30,14 +31,14 @@ _ROW_RANGE = (5000, 60_000)
 _FIRST_PENALTY = 16.0
 _PENALTY_FACTOR = 4.0
 _PENALTY_RANGE = (3e-3, 1e6)
-# The second pass scales a column by its effect to this power. Higher mutes idle columns
+# The second pass scales a column by its effect to this power. Higher mutes columns without effect
 # more, and weak ones with them.
 _MUTING_POWER = 0.5
 # In log likelihood; gains below it are far within the noise.
 _TOLERANCE = 0.01
 # This many features can be learned from however few the rows. Among too many, those
-# with less than this share of the largest effect are taken for idle.
-_SAFE_FEATURES, _IDLE_SHARE = 20, 0.1
+# with less than this share of the largest effect are taken to have none.
+_SAFE_FEATURES, _UNUSED_SHARE = 20, 0.1
 _LOGISTIC_VARIANCE = np.pi**2 / 3
 _PREDICTED_VALUES = 2**20
 
@@ -142,8 +143,8 @@ class AdditiveFit:
         if all_lead(len(spreads), count):
             return np.ones(len(spreads), dtype=bool)
         places = np.argsort(np.argsort(-spreads, kind="stable"))
-        is_idle = spreads < _IDLE_SHARE * spreads.max()
-        return (places < count + _SAFE_FEATURES) & ~is_idle
+        is_unused = spreads < _UNUSED_SHARE * spreads.max()
+        return (places < count + _SAFE_FEATURES) & ~is_unused
 
 
 def all_lead(n_features: int, count: int) -> bool:
@@ -152,11 +153,7 @@ def all_lead(n_features: int, count: int) -> bool:
 
 
 def fit_additive(
-    X: Array,
-    codes: Array,
-    weights: Array,
-    groups: Array | None,
-    *,
+    training: TrainingSet,
     sources: Array,
     units: Array,
     signs: Array,
@@ -168,6 +165,8 @@ def fit_additive(
     ``sources`` name each feature's column, ``units`` put the features on one scale,
     and a sign of 1 or -1 lets a feature's curve only rise or only fall.
     """
+    X, codes = training.X, training.labels.codes
+    weights, groups = training.relative_weights, training.groups
     n_rows = int(np.clip(_MOST_VALUES / (8 * X.shape[1]), *_ROW_RANGE))
     weighted = np.flatnonzero(weights)
     rows = with_every_class(

@@ -1,14 +1,22 @@
-"""A pairwise interaction on a fine grid, such as of latitude and longitude."""
+"""Fit what columns do together: on a grid over one pair, or in monotone products.
 
-from dataclasses import dataclass
+A product of two factors from 0 to 1 rises with each of them. So a rising curve of it
+keeps the sign of every feature that rises with its factor.
+"""
+
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from ..._storage.packing import stored_as
+from ..._input.training import TrainingSet
 from ..._utils.blocks import check_cancelled
+from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
+from .._constraints import Constraints
+from .._score_models import Interaction, Products, grid_cells
+from .additive import AdditiveFit, fit_additive
 
 # More of each would find more surfaces, and take a pass over the rows each.
 _N_BINS = (48, 144)
@@ -16,26 +24,8 @@ _PRIOR_ROWS = (3, 12)
 # A grid must gain this much held-out log likelihood a row, and in all. Less would
 # let chance in, and make the score bumpy for nothing.
 _LEAST_GAIN, _LEAST_TOTAL_GAIN = 0.01, 30.0
-
-
-@stored_as("surface")
-@dataclass(frozen=True)
-class Interaction:
-    """A height for each cell of an even grid between two corners."""
-
-    features: Array
-    corners: Array
-    heights: Array
-
-    def predict(self, X: Array) -> Array:
-        """Return the heights; beyond the grid, those of its edge."""
-        bins = _bins(X[:, self.features], self.corners, len(self.heights))
-        return self.heights[bins[0], bins[1]]
-
-
-def _bins(X: Array, corners: Array, count: int) -> Array:
-    places = (X - corners[0]) * (count / (corners[1] - corners[0]))
-    return np.ascontiguousarray(places.clip(0, count - 1).astype(np.intp).T)
+# Each further feature adds two curves for every other one.
+_MOST_SIGNED, _MOST_FREE = 4, 3
 
 
 def fit_interaction(
@@ -52,7 +42,7 @@ def fit_interaction(
     )
     best, most = None, max(_LEAST_GAIN * len(X), _LEAST_TOTAL_GAIN)
     for count in _N_BINS:
-        bins = _bins(X[:, features], corners, count)
+        bins = grid_cells(X[:, features], corners, count)
         for pair in map(list, combinations(range(len(features)), 2)):
             check_cancelled()
             cells = bins[pair[0]] * count + bins[pair[1]]
@@ -74,3 +64,43 @@ def fit_interaction(
                     surface = Interaction(features[pair], corners[:, pair], heights)
                     best, most = (surface, left_out), gain
     return best
+
+
+def fit_products(
+    training: TrainingSet,
+    additive: AdditiveFit,
+    allowed: Constraints,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+) -> list[tuple[Products, Array]]:
+    """Pair the signed features of most effect with each other, and with free ones.
+
+    Return the score and its left-out values, unless there is nothing to pair.
+    """
+    X, signs = training.X, allowed.signs
+    order = np.argsort(-additive.feature_spreads, kind="stable")
+    order = order[additive.feature_spreads[order] > 0]
+    signed, free = order[signs[order] != 0], order[signs[order] == 0]
+    signed, free = signed[:_MOST_SIGNED], free[:_MOST_FREE]
+    # Two features, the way in which each one's factor runs, and the curve's sign.
+    terms = [
+        (a, b, way * signs[a], way * signs[b], way)
+        for a, b in combinations(signed, 2)
+        for way in (1, -1)
+    ] + [(a, b, signs[a], way, 1) for a in signed for b in free for way in (1, -1)]
+    if not terms:
+        return []
+    pairs, ways, curve_signs = np.split(np.array(terms), [2, 4], axis=1)
+    knots, starts = additive.curves.knots, additive.curves.starts
+    lows, highs = knots[starts[pairs]], knots[starts[pairs + 1] - 1]
+    zeros, ones = np.where(ways > 0, lows, highs), np.where(ways > 0, highs, lows)
+    products = Products(pairs, zeros, ones, additive.curves)
+    fit = fit_additive(
+        training.with_columns(products.extended(X), None),
+        np.arange(X.shape[1] + len(terms)),
+        np.r_[allowed.units, np.ones(len(terms))],
+        np.r_[signs, curve_signs[:, 0]],
+        team,
+        rng,
+    )
+    return [(replace(products, curves=fit.curves), fit.left_out)]

@@ -1,29 +1,36 @@
-"""The score model: one score for a sample, on the scale of the class scores."""
+"""Fit the parts of the score, and join their left-out values by a link."""
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
+from ..._input.cloning import fresh_copy, seed_nested
 from ..._input.groups import sample_groups
+from ..._input.metadata import fit_with, warn_of_lost_weights
 from ..._input.training import TrainingSet
-from ..._stats.curves import Curves
+from ..._regression.learning import PILOT_ROWS
+from ..._stats.curves import Curves, curves_of
+from ..._stats.held_out import HoldOut
 from ..._stats.link import Link
+from ..._stats.odds import OddsProblem
+from ..._stats.outliers import inlier_range
+from ..._stats.penalty import narrow_trial
 from ..._stats.ridge import class_quantiles
-from ..._storage.packing import stored_as
+from ..._stats.sampling import subsample_rows
+from ..._stats.scaling import standardise, varies
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
-from ...neighbors._cases import CaseBase
-from ...neighbors._votes import Queries
 from .._constraints import Constraints
-from .additive import AdditiveFit, all_lead, fit_additive
-from .interaction import Interaction, fit_interaction
-from .kernel import MeanKernelScore, fit_mean_kernel_score
-from .line import fit_line
-from .link import fit_link
-from .products import fit_products
-from .regressor import fit_regressor, scores_of
+from .._score_models import (
+    JointScore,
+    scores_of,
+)
+from .additive import AdditiveFit, all_lead
+from .interaction import fit_interaction, fit_products
+from .kernel import fit_mean_kernel_score
 
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000
@@ -36,73 +43,14 @@ _PAIRED_FEATURES, _LEAST_INTERACTION_ROWS = 6, 2000
 
 # A score model, and each training row's score by a fit without its group.
 Part = tuple[Any, Array]
-
-
-class ScoreModel(Protocol):
-    """The one interface before every kind of score."""
-
-    @property
-    def curves(self) -> Curves | None:
-        """The part of the score that is a sum of one curve a number, if it has one."""
-
-    def joint_features(self, n_features: int) -> Array:
-        """Mark the numbers that the score reads beside those curves."""
-
-    def scores(self, queries: Queries, base: CaseBase) -> Array:
-        """Return the scores; a training row's comes from a fit without its group."""
-
-
-@stored_as("vote guide")
-@dataclass(frozen=True)
-class VoteScore:
-    """Stands in where ``guide`` is None: the mean class score of the cases."""
-
-    curves = None
-
-    def joint_features(self, n_features: int) -> Array:
-        return np.ones(n_features, dtype=bool)
-
-    def scores(self, queries: Queries, base: CaseBase) -> Array:
-        scores = base.cases.tally(base.votes(queries)) @ base.cases.class_scores
-        # Many rows tie in this score. Unrounded, the last bit would decide their order,
-        # and so which of them a Shapley value starts from.
-        return scores.round(12)
-
-
-@stored_as("linked guide")
-@dataclass(frozen=True)
-class JointScore:
-    """The curves, if any, plus shares of other scores, plus an intercept.
-
-    Those are the kernel score, an interaction and products, or a user's regressor.
-    """
-
-    curves: Curves | None
-    regressors: list[Any]
-    shares: Array
-    intercept: float
-    left_out: Array
-
-    def joint_features(self, n_features: int) -> Array:
-        marks = np.zeros(n_features, dtype=bool)
-        for part in self.regressors:
-            is_known = isinstance(part, MeanKernelScore | Interaction)
-            marks[part.features if is_known else slice(None)] = True
-        return marks
-
-    def scores(self, queries: Queries, base: CaseBase) -> Array:
-        if queries.own_rows is not None:
-            return self.left_out[queries.own_rows]
-        return self.predict(queries.X)
-
-    def predict(self, X: Array) -> Array:
-        """Return the full fit's scores."""
-        scores = np.full(len(X), self.intercept)
-        if self.curves is not None:
-            scores += self.curves.predict(X)
-        for regressor, share in zip(self.regressors, self.shares, strict=True):
-            scores += share * scores_of(regressor, X)
-        return scores
+# More folds come closer to leaving one row out, and each costs a fit.
+_N_FOLDS = 5
+# On standardised scores. It only keeps separable classes finite; less makes their
+# probabilities surer than a finite sample can show.
+_PENALTY = 0.003
+# Few rows make a fit surer than new rows bear out. With this many, the log odds are
+# halved. That moves no threshold; more would blunt the probabilities of clear labels.
+_HALFWAY_ROWS = 25
 
 
 @dataclass(frozen=True)
@@ -114,26 +62,6 @@ class _Linked:
     shares: Array
     intercept: float
     left_out: Array
-
-
-def fit_curves(
-    training: TrainingSet,
-    allowed: Constraints,
-    team: ThreadTeam,
-    rng: np.random.Generator,
-) -> AdditiveFit:
-    """Fit the additive score, by whose effects the other parts weigh the columns."""
-    return fit_additive(
-        training.X,
-        training.labels.codes,
-        training.relative_weights,
-        training.groups,
-        sources=allowed.blocks,
-        units=allowed.units,
-        signs=allowed.signs,
-        team=team,
-        rng=rng,
-    )
 
 
 def fit_unscreened_kernel(
@@ -148,7 +76,7 @@ def fit_unscreened_kernel(
     takes_all = all_lead(len(allowed.units), n_rows // _ROWS_PER_FEATURE)
     if guide == "auto" and takes_all and allowed.is_free.all() and allowed.units.any():
         target = _class_scores(training)
-        return _kernel_score(training, target, allowed.units, team, rng)
+        return fit_mean_kernel_score(training, target, allowed.units, team, rng)
     return None
 
 
@@ -175,14 +103,16 @@ def fit_score_model(
             *fit_line(training, target, allowed.is_free & (allowed.units > 0)),
         ]
     if guide == "auto":
-        parts += _products(training, additive, allowed, team, rng)
+        parts += fit_products(training, additive, allowed, team, rng)
         leading = additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
         units = allowed.units * allowed.is_free * leading
         if not allowed.is_free.all():
             # The kernel cannot see constrained columns, so it fits what they leave.
             target = target - _link(parts, training, rows).left_out
         if units.any():
-            parts.append(kernel or _kernel_score(training, target, units, team, rng))
+            parts.append(
+                kernel or fit_mean_kernel_score(training, target, units, team, rng)
+            )
             paired = additive.finest(units != 0, _PAIRED_FEATURES)
             parts += _interaction(training, rows, _link(parts, training, rows), paired)
     linked = _link(parts, training, rows)
@@ -233,40 +163,6 @@ def _as_one_model(linked: _Linked) -> JointScore:
     )
 
 
-def _products(
-    training: TrainingSet,
-    additive: AdditiveFit,
-    allowed: Constraints,
-    team: ThreadTeam,
-    rng: np.random.Generator,
-) -> list[Part]:
-    found = fit_products(
-        training.X,
-        training.labels.codes,
-        training.relative_weights,
-        training.groups,
-        additive,
-        units=allowed.units,
-        signs=allowed.signs,
-        team=team,
-        rng=rng,
-    )
-    return [found] if found else []
-
-
-def _kernel_score(
-    training: TrainingSet,
-    target: Array,
-    units: Array,
-    team: ThreadTeam,
-    rng: np.random.Generator,
-) -> Part:
-    X, weights, groups = training.X, training.relative_weights, training.groups
-    return fit_mean_kernel_score(
-        X, target, weights, groups, units=units, team=team, rng=rng
-    )
-
-
 def _interaction(
     training: TrainingSet, rows: Array, linked: _Linked, features: Array
 ) -> list[Part]:
@@ -289,3 +185,98 @@ def _interaction(
     left_out = found[0].predict(training.X)
     left_out[rows] = found[1]
     return [(found[0], left_out)]
+
+
+def fit_regressor(
+    regressor: Any,
+    training: TrainingSet,
+    target: Array,
+    team: ThreadTeam,
+    rng: np.random.Generator,
+) -> tuple[Any, Array]:
+    """Return a fitted copy, and each row's score by a copy that held its group out."""
+    X, seed = training.X, int(rng.integers(2**31))
+    weights = (
+        None if (training.relative_weights == 1).all() else training.relative_weights
+    )
+
+    if weights is not None:
+        warn_of_lost_weights(regressor, "the weights do not enter the guide's own fit")
+
+    def fitted(rows: Array) -> Any:
+        model = fresh_copy(regressor)
+        seed_nested(model, seed, overwrite=False)
+        metadata = (None if v is None else v[rows] for v in (weights, training.groups))
+        fit_with(model, X[rows], target[rows], *metadata)
+        return model
+
+    folds = training.folds(_N_FOLDS, rng)
+    whole, *parts = team.map(
+        fitted, [training.weighted_rows, *(train for train, _ in folds)]
+    )
+    scores = scores_of(whole, X).copy()
+    for model, (_, test) in zip(parts, folds, strict=True):
+        scores[test] = scores_of(model, X[test])
+    return whole, scores
+
+
+def fit_line(
+    training: TrainingSet, target: Array, is_used: Array
+) -> list[tuple[Curves, Array]]:
+    """Return the line as curves, with each row's left-out score, if it is needed."""
+    rows = training.weighted_rows[
+        subsample_rows(len(training.weighted_rows), PILOT_ROWS)
+    ]
+    values, origin, factors = standardise(
+        training.X[rows], training.relative_weights[rows]
+    )
+    hold_out = HoldOut(training.groups).of_rows(rows)
+    trial = narrow_trial(
+        values * is_used, target[rows], training.relative_weights[rows], hold_out
+    )
+    if trial is None:
+        return []
+    fit, ends = (
+        trial.best,
+        np.column_stack(inlier_range(training.X[training.weighted_rows])),
+    )
+    knots = [np.unique(each) for each in ends]
+    slopes = fit.coefficients * factors * is_used
+    line = curves_of(
+        knots, [(k - o) * s for k, o, s in zip(knots, origin, slopes, strict=True)]
+    )
+    left_out = line.predict(training.X)
+    left_out[rows] += fit.left_out - fit.fitted
+    return [(line, left_out)]
+
+
+def fit_link(
+    parts: Array, codes: Array, weights: Array, class_scores: Array
+) -> tuple[Link, Array, float]:
+    """Fit to rows of positive weight, with one column of ``parts`` for each score.
+
+    Return the link, and the shares and the intercept of the joint score. That is the
+    least-squares line from the link's own score to the rows' class scores.
+    """
+    held, ranks = np.unique(codes, return_inverse=True)
+    target = class_scores[codes]
+    level = np.average(target, weights=weights)
+    # Measured from the first row, a constant score's mean is exact.
+    means = parts[0] + np.average(parts - parts[0], axis=0, weights=weights)
+    spreads = np.sqrt(np.average((parts - means) ** 2, axis=0, weights=weights))
+    spreads[~varies(spreads, means)] = np.inf
+    problem = OddsProblem((parts - means) / spreads, ranks, weights, parts.shape[1])
+    fit = problem.solve(_PENALTY, tol=1e-9)
+    rise = weights @ (fit.scores * (target - level))
+    trust = len(codes) / (len(codes) + _HALFWAY_ROWS)
+    if rise > 0:
+        scale, cuts = rise / (weights @ fit.scores**2), trust * fit.cuts
+    else:
+        scale, cuts = 0.0, logit(np.cumsum(problem.totals)[:-1] / weights.sum())
+    # A class without weight lies between equal cuts.
+    n_below = np.searchsorted(held, np.arange(len(class_scores) - 1), "right")
+    link = Link(
+        np.r_[-np.inf, cuts, np.inf][n_below], scale and trust / scale, float(level)
+    )
+    shares = scale * fit.coefficients / spreads
+    return link, shares, float(level - shares @ means)

@@ -1,25 +1,24 @@
 """The kernel score: a weighted mean of one for each term of the learned kernel."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.optimize import nnls
 
 from ..._input.groups import sample_groups
-from ..._regression.laplace import LaplaceKernel
+from ..._input.training import TrainingSet
+from ..._regression.laplace import KernelScore, LaplaceKernel
 from ..._regression.learning import (
     PILOT_LANDMARKS,
     PILOT_ROWS,
+    fit_kernel_score,
     landmarks_needed,
     learn_terms,
 )
-from ..._regression.score import KernelScore, fit_kernel_score
 from ..._search._copies import find_copies
 from ..._stats.held_out import HoldOut, spread_shifts
-from ..._storage.packing import stored_as
 from ..._utils.blocks import row_blocks
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
+from .._score_models import MeanKernelScore
 
 # A fit costs its rows times the square of its landmarks. More of both gain a little.
 _MOST_ROWS = 20_000
@@ -29,31 +28,9 @@ _HALFWAY_ROWS = 1000
 _PREDICTED_ROWS = 20_000
 
 
-@stored_as("smooth guide")
-@dataclass(frozen=True)
-class MeanKernelScore:
-    """A weighted mean of kernel scores."""
-
-    parts: list[KernelScore]
-    shares: Array
-
-    @property
-    def features(self) -> Array:
-        """Marks the features that it reads."""
-        maps = [part.kernel.projection for part in self.parts]
-        return np.abs(np.column_stack(maps)).sum(axis=1) > 0
-
-    def predict(self, X: Array) -> Array:
-        """Return the score."""
-        return self.shares @ np.array([part.predict(X) for part in self.parts])
-
-
 def fit_mean_kernel_score(
-    X: Array,
+    training: TrainingSet,
     target: Array,
-    weights: Array,
-    groups: Array | None,
-    *,
     units: Array,
     team: ThreadTeam,
     rng: np.random.Generator,
@@ -62,6 +39,8 @@ def fit_mean_kernel_score(
 
     ``units`` put the columns on comparable scales, and a unit of 0 leaves one out.
     """
+
+    X, weights, groups = training.X, training.relative_weights, training.groups
 
     def sample_of(rows: Array) -> tuple[Array, Array, Array, HoldOut]:
         return (

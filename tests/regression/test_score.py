@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from ordinal_dml._regression.kernel import JITTER
 from ordinal_dml._regression.laplace import LaplaceKernel
-from ordinal_dml._regression.score import fit_kernel_score
+from ordinal_dml._regression.learning import fit_kernel_score
 
 rng = np.random.default_rng(0)
 X, WEIGHTS = rng.standard_normal((60, 3)), rng.uniform(0.2, 3, 60)
