@@ -28,7 +28,7 @@ _BEYOND = (
 
 
 def warn_of_columns(names: Data, remarks: dict[int, str]) -> None:
-    """Give all remarks in one warning, a line for each column; None names them 0, 1, ..."""
+    """Give one warning with a line for each column; None names them 0, 1, ..."""
     if remarks:
         lines = (
             f"Column {j if names is None else names[j]!r} {remarks[j]}"

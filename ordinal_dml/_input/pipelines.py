@@ -71,7 +71,7 @@ def final_estimator(estimator: Any) -> Any:
 
 
 def unwrap(model: Any) -> list[Any]:
-    """List a fitted model's wrappers, outermost first, and then the part that predicts."""
+    """List a fitted model's wrappers, outermost first, then the part that predicts."""
     return list(
         walk(
             model,

@@ -75,7 +75,7 @@ def _resampled(true: Array, answers: Answers, sample: Sample) -> pd.DataFrame:
 def _under_draws(
     true: Array, answers: Answers, weights: Array, lots: Array, draws: Array
 ) -> pd.DataFrame:
-    """Score the rows once for each line of ``draws``, which counts each lot's copies."""
+    """Score the rows for each line of ``draws``, which counts each lot's copies."""
     size = answers.predicted.max() + 1
     cells, cell = np.unique(true * size + answers.predicted, return_inverse=True)
     ranks, by_lot = np.divmod(cells, size), csr_array((weights, (lots, cell)))

@@ -66,7 +66,7 @@ def _add_plain_indications(state: State) -> None:
     for each in (cases, state["euclidean"]):
         if each is not None:
             places = [classes.index(label) for label in each.classes.tolist()]
-            vars(each)["indications"] = np.eye(len(classes))[places]
+            object.__setattr__(each, "indications", np.eye(len(classes))[places])
     for case in state["comparables"]:
         if case.index is not None:
             vars(case)["weight"] = float(cases.weights @ (cases.indices == case.index))

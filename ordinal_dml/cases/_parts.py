@@ -60,7 +60,7 @@ def fit_parts(
 ) -> tuple[tuple[JointScore, Link] | None, Any, HeldOutNeighbors | None]:
     """Return any score with its link, the metric, and any neighbours from refits.
 
-    ``n_screened`` is the number of columns from which these were screened, if they were.
+    ``n_screened`` is the number of columns from which these were screened, or 0.
     """
 
     def fit_once(

@@ -162,9 +162,9 @@ class CMOML(NestedLearnerMixin, Learner):
     The result has at least as many chains as its start, with the residual added to
     both. If the map may have a row for each column, the result also has at least as
     many chains as the Euclidean distance, which is measured between standardised
-    columns except under "de". That holds with the default ``num_dims`` if the columns number
-    at most 512 and no more than the training rows. With ``max_iter=0``, the start is
-    always kept.
+    columns except under "de". That holds with the default ``num_dims`` if the
+    columns number at most 512 and no more than the training rows. With ``max_iter=0``,
+    the start is always kept.
 
     With a small ``num_dims``, "gradient" searches more directions and keeps the widest.
     It stretches and shrinks the directions of an ``initial_transform``, but adds none.
@@ -504,7 +504,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         leaves_out = kernel is None and start is None
         scaled = kernel is None or isinstance(kernel.name, LearnedKernel)
         dims = kernel_dims(self.num_dims, X, training.relative_weights, kernel)
-        lent = kernel and lent_positions(start, kernel, dims)
+        lent = lent_positions(start, kernel, dims) if kernel else None
         rows, most = (
             training.weighted_rows,
             _LEARNED_LANDMARKS if scaled else _AUTO_LANDMARKS,
@@ -586,7 +586,7 @@ def _learn_map(
     deadline: float,
     by_radius: bool,
 ) -> Array:
-    """Search from the start, store the result, and return it as a map on the features."""
+    """Search from the start; store the result, and return it as a map on features."""
     (sample, judged), values = samples, features.values
     plain = plain_distance(training, sample, features.mapping, scaled)
     if by_radius:

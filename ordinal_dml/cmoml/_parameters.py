@@ -82,7 +82,7 @@ def given_sizes(learner: Any, per_sample: Data, n_rows: int) -> Array:
 def map_shape(
     start: Any, dims: Dims, width: int, solver: str
 ) -> tuple[Dims, int, Array | None]:
-    """Return the map's rows, how many of them are searched, and the start as a matrix."""
+    """Return the map's rows, how many are searched, and the start as a matrix."""
     require_map(dims.count, width)
     n_searched = dims.count
     if not dims.is_given:

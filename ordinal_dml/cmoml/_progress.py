@@ -48,7 +48,7 @@ def followed(
     callback: Callable[[SearchRecord], object] | None,
     verbose: bool,
 ) -> Iterator[ShouldStop]:
-    """Yield the function that records each step in ``history``, and may end a search."""
+    """Yield a function that records each step in ``history``, and may end a search."""
     with progress_bar(verbose, n_steps, "step") as advance:
 
         def should_stop_after(count: float, A: Array) -> bool:

@@ -56,11 +56,11 @@ def search_by_evolution(
     n_generations: int | None,
     n_jobs: int | None,
 ) -> Array:
-    """Run the evolution strategy; among many features, within the start's directions."""
+    """Run the evolution strategy; among many features, within the start's span."""
     axes = np.eye(values.shape[1])
     if len(axes) > MOST_EVOLVED_FEATURES:
         axes = np.linalg.svd(start, full_matrices=False)[2][:MOST_EVOLVED_FEATURES]
-        start = np.linalg.qr(start @ axes.T, mode="r")
+        start = np.linalg.qr(start @ axes.T).R
     counter = counter_of(values @ axes.T)
     with generation_scorer(counter, team, n_jobs) as score:
         found = evolve(

@@ -89,6 +89,8 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
     }
     # A subclass's constructor need not set it.
     label_order: Data = None
+    # Only during fit_transform: where fit leaves the training rows' outputs.
+    _pending: list[Array] | None = None
     # Only in a fold's copy: the encoders whose verdicts it keeps.
     _like: ColumnEncoders | None = None
 
@@ -119,11 +121,6 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         self
             The fitted encoder.
         """
-        self._fit(X, y, sample_weight, groups)
-        return self
-
-    def _fit(self, X: Data, y: Data, sample_weight: Data, groups: Data) -> Array:
-        """Fit, and return the training rows' outputs."""
         check_training_pairs(X, y, sample_weight=sample_weight, groups=groups)
         table = read_table(self, X, reset=True)
         weights = check_weights(sample_weight, len(table))
@@ -150,7 +147,10 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             else:
                 groups = check_groups(groups, len(table), weighted)
             target = Target(class_quantiles(ranks, weights)[ranks], weights, groups)
-        return self._learn(table, encoders, remarks, target)
+        outputs = self._learn(table, encoders, remarks, target)
+        if self._pending is not None:
+            self._pending.append(outputs)
+        return self
 
     def fit_transform(
         self, X: Data, y: Data = None, sample_weight: Data = None, groups: Data = None
@@ -170,8 +170,15 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         ndarray of shape (n_samples, n_features_out)
             Finite numbers.
         """
-        with new_fit(self):
-            return self._fit(X, y, sample_weight, groups)
+        metadata = {"sample_weight": sample_weight, "groups": groups}
+        given = {name: value for name, value in metadata.items() if value is not None}
+        # Through fit and transform, or a subclass that extends those would encode the
+        # training rows in another way than new ones.
+        self._pending = []
+        try:
+            return self.fit(X, y, **given).transform(X)
+        finally:
+            del self._pending
 
     def _fit_table(
         self, table: Table, encoders: ColumnEncoders, remarks: Remarks, target: Target
@@ -224,7 +231,10 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
             Finite numbers.
         """
         check_is_fitted(self)
-        return self._read(read_table(self, X, reset=False))[0]
+        table = read_table(self, X, reset=False)
+        if self._pending and len(self._pending[0]) == len(table):
+            return self._pending.pop()
+        return self._read(table)[0]
 
     def _read(self, table: Table, warn: bool = True) -> tuple[Array, Array | None]:
         outputs, unread = self._encoders.read(table, warn)

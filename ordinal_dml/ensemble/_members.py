@@ -99,7 +99,7 @@ class View:
         return scaled * self.factors
 
     def _within_range(self, X: Array, low: Array, high: Array) -> Array:
-        # Far from all rows a kernel fades, and its votes would drift to the middle class.
+        # Far from all rows a kernel fades, and votes would drift to the middle class.
         return X.clip(low, high)
 
     @cached_property

@@ -80,7 +80,7 @@ def account_of(sample: SampleRecord, n_cases: int | None = None) -> Account:
 def _other_voters(
     sample: SampleRecord, shown: list[Comparable]
 ) -> tuple[int, float | None, dict[Any, float] | None]:
-    """Count the voters that are not shown; give their say and their joint indication."""
+    """Count the voters that are not shown; give their weight and joint indication."""
     if sample.case_vote is None:
         return 0, None, None
     count = sum((sample.case_counts or {}).values()) - sum(c.voted for c in shown)

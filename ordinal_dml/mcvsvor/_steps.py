@@ -112,7 +112,7 @@ def guard_against_outliers(
 
 
 def on_merged_classes(solve: Solve, classes: Classes, settings: Settings) -> Model:
-    """Learn the score on runs of classes if they are many, then place all thresholds."""
+    """Learn the score on runs of classes if they are many; place all thresholds."""
     if len(classes.sizes) <= _MOST_CLASSES:
         return solve(classes, settings)
     runs = np.arange(len(classes.sizes)) * _MOST_CLASSES // len(classes.sizes)
@@ -131,7 +131,7 @@ def solve_without_collapse(
     n_columns: int,
     ridge: RidgeScores | None = None,
 ) -> tuple[Model, Model, dict[str, float]]:
-    """Return the model to predict with, that for the map and probabilities, and figures.
+    """Return the model to predict with, that for the rest, and figures.
 
     If imbalance has made the optimum predict a single class, both come from a second
     fit with balanced classes. The optimum stays where that fit only follows noise, and

@@ -163,8 +163,8 @@ class HeldOutNeighbors:
 class CaseBase:
     """Cases under one metric: ``embed`` took them to ``points``, and ``k`` vote.
 
-    ``new_points`` are those of ``cases.as_new``. With ``for_copies_only``, a case stands
-    there only for its copies, since those points would betray its label to the others.
+    ``new_points`` are those of ``cases.as_new``. With ``for_copies_only``, a case
+    stands there only for its copies, since those points would betray its label.
     """
 
     cases: Cases

@@ -2,11 +2,12 @@
 
 import sys
 from types import ModuleType
+from typing import Any
 
 from ..._input.labels import LabelOrderWarning, to_ranks
 from ...cmoml._progress import SearchRecord
 
-_OLD_MODULES = {
+_OLD_MODULES: dict[str, list[Any]] = {
     "_labels": [LabelOrderWarning, to_ranks],
     "_data": [],
     "_data.labels": [LabelOrderWarning, to_ranks],

@@ -31,8 +31,8 @@ _ROW_RANGE = (5000, 60_000)
 _FIRST_PENALTY = 16.0
 _PENALTY_FACTOR = 4.0
 _PENALTY_RANGE = (3e-3, 1e6)
-# The second pass scales a column by its effect to this power. Higher mutes columns without effect
-# more, and weak ones with them.
+# The second pass scales a column by its effect to this power. Higher mutes columns
+# without effect more, and weak ones with them.
 _MUTING_POWER = 0.5
 # In log likelihood; gains below it are far within the noise.
 _TOLERANCE = 0.01

@@ -39,7 +39,6 @@ def fit_mean_kernel_score(
 
     ``units`` put the columns on comparable scales, and a unit of 0 leaves one out.
     """
-
     X, weights, groups = training.X, training.relative_weights, training.groups
 
     def sample_of(rows: Array) -> tuple[Array, Array, Array, HoldOut]:

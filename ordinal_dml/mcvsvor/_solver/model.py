@@ -65,7 +65,7 @@ def fit_linear(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
 def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
     """Fit on standardised columns, and return the model on the given ones.
 
-    Outliers may be errors, or an real long tail that new rows have too. So there is
+    Outliers may be errors, or a real long tail that new rows have too. So there is
     a fit without them and one with them, and the training rows as given choose.
     A code for a missing value is no long tail, and is in neither fit.
     """
