@@ -3,7 +3,7 @@
 import re
 
 from tree import DOCS, Tree, template
-from vendoring import PACKAGE, vendor
+from vendoring import PACKAGE, FlatModule, compiled_source
 
 _OWN_CMOML = "dml/cmoml.pyx"
 _REPLACED = "_count_ordered_chains|numOfIncSubseq|_get_fastest"
@@ -51,9 +51,18 @@ _FAST_SEARCH = [
         r"\1, solver\n",
     ),
 ]
+# What the learners call, by the file that defines it.
+_SOLVERS = {
+    "svor": {
+        "model.py": "Settings fit_linear fit_standardised",
+        "linear.py": "SMALLEST_GAP",
+        "collapse.py": "beats_chance cuts_by_share has_collapsed softened",
+    },
+    "svor_kernel": {"kernel.py": "solve_kernel kernel_map"},
+}
 _PROBABILITIES = [
     (
-        r"from \.ordinal\._svor\.solver\.scatter .*\n",
+        r"from \.ordered_labels .*\n",
         r"\g<0>from .ordinal_link import fit_link, link_probabilities\n",
     ),
     (r"    def _scores\(", template("predict_proba.txt") + r"\n\g<0>"),
@@ -62,21 +71,6 @@ _PROBABILITIES = [
         r"\1self.link_ = fit_link(solution.scores + model.shift, classes.codes)\n\g<0>",
     ),
 ]
-
-
-def _copy_in(tree: Tree, *modules: str) -> None:
-    """Copy modules of the package, with all that they import, and build them."""
-    files = {path: text for each in modules for path, text in vendor(each).items()}
-    for path, text in files.items():
-        if not path.endswith(".h"):
-            tree.write(f"dml/ordinal/{path}", text)
-    is_compiled = any(path.endswith(".pyx") for path in files)
-    if is_compiled and "ordinal_extensions" not in tree.read("setup.py"):
-        declared = template("extensions.txt") + "\nsetup("
-        tree.substitute("setup.py", r"(?m)^setup\(", declared)
-        tree.substitute(
-            "setup.py", r"ext_modules=", "ext_modules=ordinal_extensions + "
-        )
 
 
 def _copy_flat(tree: Tree, module: str, name: str) -> None:
@@ -128,20 +122,43 @@ def add_search(tree: Tree) -> None:
     _document(tree, "cmoml")
 
 
-def add_solver(tree: Tree, *modules: str) -> None:
-    """Add what the tree lacks of a threshold solver."""
-    _copy_in(tree, *(f"_svor/solver/{name}.py" for name in modules))
+def _flat_solver(name: str, base: FlatModule | None = None) -> FlatModule:
+    module = FlatModule(name, base)
+    for path, names in _SOLVERS[name].items():
+        for each in names.split():
+            module.add(PACKAGE / "mcvsvor/_solver" / path, each)
+    return module
+
+
+def _copy_compiled(tree: Tree, *names: str) -> None:
+    for name in names:
+        tree.write(f"dml/svor{name}", compiled_source(name))
+
+
+def add_solver(tree: Tree) -> None:
+    """Add the linear threshold solver."""
+    docstring = "An exact solver for a linear score with ordered thresholds."
+    tree.write("dml/svor.py", _flat_solver("svor").text(docstring))
+    _copy_compiled(tree, "_dense.pxd", "_newton.pyx", "_interior.pyx")
     # The solver declares SciPy's BLAS, which pydml already needs to run.
     if '"scipy"' not in tree.read("pyproject.toml"):
         tree.substitute("pyproject.toml", r"(?m)^requires *= *\[", r'\g<0>"scipy", ')
 
 
-def add_learner(tree: Tree, module: str, *solvers: str) -> None:
+def add_learner(tree: Tree, module: str) -> None:
     """Add a threshold learner in pydml's style."""
-    add_solver(tree, *solvers)
     tree.write(f"dml/{module}.py", template(f"{module}.py"))
     tree.add_line("dml/__init__.py", f"from .{module} import {module.upper()}")
     _document(tree, module)
+
+
+def add_kernel_learner(tree: Tree) -> None:
+    """Add KMCVSVOR, with its solver."""
+    solver = _flat_solver("svor_kernel", base=_flat_solver("svor"))
+    docstring = "An exact solver for a kernel score with ordered thresholds."
+    tree.write("dml/svor_kernel.py", solver.text(docstring))
+    _copy_compiled(tree, "_smo.pyx")
+    add_learner(tree, "kmcvsvor")
 
 
 def add_probabilities(tree: Tree) -> None:

@@ -70,10 +70,10 @@ REQUESTS = [
         "mcvsvor",
         "Add MCVSVOR and KMCVSVOR",
         {
-            "solver": lambda tree: additions.add_solver(tree, "model"),
-            "mcvsvor": lambda tree: additions.add_learner(tree, "mcvsvor", "collapse"),
+            "solver": additions.add_solver,
+            "mcvsvor": partial(additions.add_learner, module="mcvsvor"),
             "link": additions.add_probabilities,
-            "kmcvsvor": lambda tree: additions.add_learner(tree, "kmcvsvor", "kernel"),
+            "kmcvsvor": additions.add_kernel_learner,
         },
         "Added",
         needs=("count",),

@@ -111,8 +111,10 @@ def test_the_changelog_and_the_index_grow_in_the_right_places(patched):
 
 
 def test_only_what_the_learners_need_is_carried(patched):
-    carried = {path.stem for path in (patched / "dml/ordinal").iterdir()}
-    assert carried == {"__init__", "_stats", "_svor", "_utils"}
+    assert not any(path.is_dir() for path in (patched / "dml").iterdir())
+    solver = (patched / "dml/svor.py").read_text("utf-8")
+    assert "def solve_linear" in solver
+    assert not re.search("require_|check_cancelled|def scatter_scale", solver)
 
 
 def test_the_count_and_the_svms_are_small_and_ask_for_nothing(patched):

@@ -4,13 +4,12 @@ Kernel Minimum Class Variance Support Vector Ordinal Regression (KMCVSVOR)
 """
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from .dml_algorithm import KernelDML_Algorithm
 from .mcvsvor import MCVSVOR
-from .ordinal._stats.scaling import standardise
-from .ordinal._svor.solver.gram import Gram
-from .ordinal._svor.solver.kernel import kernel_map, solve_kernel
-from .ordinal._svor.solver.model import Model
+from .svor import Model, standardise
+from .svor_kernel import Gram, kernel_map, solve_kernel
 
 # The directions other than the score weigh little, so a few samples can span them.
 LANDMARKS = 128
@@ -91,6 +90,7 @@ class KMCVSVOR(MCVSVOR, KernelDML_Algorithm, auto_wrap_output_keys=None):
         -------
         A : (d' x N) matrix, which acts on the kernel against the N training samples.
         """
+        check_is_fitted(self)
         return self.L_
 
     def fit(self, X, y):

@@ -8,19 +8,22 @@ import warnings
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_array, check_X_y
+from sklearn.utils.validation import check_array, check_is_fitted, check_X_y
 
 from .dml_algorithm import DML_Algorithm
 from .ordered_labels import rank_labels
-from .ordinal._svor.solver.collapse import (
+from .svor import (
+    SMALLEST_GAP,
+    Classes,
+    Penalty,
+    Settings,
     beats_chance,
     cuts_by_share,
+    fit_linear,
+    fit_standardised,
     has_collapsed,
     softened,
 )
-from .ordinal._svor.solver.linear import SMALLEST_GAP
-from .ordinal._svor.solver.model import Settings, fit_linear, fit_standardised
-from .ordinal._svor.solver.scatter import Classes, Penalty
 
 
 class MCVSVOR(ClassifierMixin, DML_Algorithm, auto_wrap_output_keys=None):
@@ -110,6 +113,7 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm, auto_wrap_output_keys=None):
 
             - 'duality_gap' : A bound on that value's relative excess over the optimum.
         """
+        check_is_fitted(self)
         return self.metadata_
 
     def transformer(self):
@@ -120,6 +124,7 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm, auto_wrap_output_keys=None):
         -------
         L : (d' x d) matrix, whose first row is the direction of the score.
         """
+        check_is_fitted(self)
         return self.L_
 
     def fit(self, X, y):
@@ -181,29 +186,47 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm, auto_wrap_output_keys=None):
 
     def transform(self, X=None):
         """Applies the learned map to X or, by default, to the training data."""
+        check_is_fitted(self)
         return super().transform(None if X is None else self._check(X))
 
+    def __sklearn_tags__(self):
+        # DML_Algorithm lists BaseEstimator first, which hides a transformer's tags.
+        from sklearn.utils import TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags()
+        return tags
+
     def _check(self, X):
+        check_is_fitted(self)
         names = list(getattr(X, "columns", []))
-        if names and self.columns_ and names != self.columns_:
-            raise ValueError(f"X must have the columns {self.columns_}, in that order.")
-        return check_array(X)
+        if names and self._columns and names != self._columns:
+            raise ValueError(f"X must have the columns {self._columns}, in that order.")
+        X = check_array(X)
+        if X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return X
 
     def _scores(self, X):
         return X.dot(self.coef_)
 
     def _sort_by_class(self, X, y):
-        self.label_order_, ranks = rank_labels(y)
-        labels = self.label_order_
+        self.X_, _ = check_X_y(X, y, dtype=float)
+        self._columns = list(getattr(X, "columns", []))
+        self.n_features_in_ = self.X_.shape[1]
+        labels, ranks = rank_labels(y)
         if labels.dtype.kind == "f" and (2 * labels % 1).any():
-            raise ValueError(
-                "y is continuous. Cut it into classes, as with pandas.qcut."
-            )
-        self.columns_ = list(getattr(X, "columns", []))
-        self.X_, ranks = check_X_y(X, ranks, dtype=float)
-        self.y_, self.classes_ = self.label_order_[ranks], np.sort(self.label_order_)
-        if len(self.classes_) < 2:
-            raise ValueError("At least two classes are needed.")
+            raise ValueError("y is continuous. Cut it into classes with pandas.qcut.")
+        if len(labels) < 2:
+            raise ValueError("At least two classes are needed; y has one class.")
+        self.label_order_, self.classes_, self.y_ = (
+            labels,
+            np.sort(labels),
+            labels[ranks],
+        )
         classes = Classes(np.bincount(ranks), np.ones(len(ranks)))
         return np.argsort(ranks, kind="stable"), classes
 
@@ -232,6 +255,7 @@ class MCVSVOR(ClassifierMixin, DML_Algorithm, auto_wrap_output_keys=None):
                 model, settings = balanced, softened(settings)
                 thresholds = cuts_by_share(model.solution.scores, classes)
         solution, self.thresholds_ = model.solution, thresholds + model.shift
+        self.n_iter_ = solution.n_iter
         self.metadata_ = {
             "num_dims": len(model.L),
             "num_iters": solution.n_iter,

@@ -1,6 +1,5 @@
 import numpy as np
-from dml.ordinal._svor.solver.model import Settings, fit_linear
-from dml.ordinal._svor.solver.scatter import Classes, Penalty
+from dml.svor import Classes, Penalty, Settings, fit_linear
 from numpy.testing import assert_allclose
 from sklearn.svm import SVC
 
