@@ -28,12 +28,12 @@ MOST_NAMED_FAILURES = 10
 TOOLS = "pytest-timeout", "pytest-xdist", "setuptools"
 
 
-def run(*command: object, cwd: Path, check: bool = True) -> str:
+def run(*command: object, cwd: Path, check: bool = True, **variables: str) -> str:
     """Return a command's output, which is shown only if it must succeed and fails."""
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
-        env=os.environ | SETTINGS,
+        env=os.environ | SETTINGS | variables,
         capture_output=True,
         text=True,
     )
@@ -164,6 +164,14 @@ def touches_all_learners(request: Written) -> bool:
     return any("cloning" in each.folder.name for each in (request, *request.base))
 
 
+def check_plugin(host: Host) -> None:
+    """Run this package's tests of pydml with the built tree in pydml's place."""
+    tests = sorted(HERE.parents[1].glob("tests/pydml/test_pydml_*.py"))
+    command = sys.executable, "-m", "pytest", "-q", "-n2", "-k", "not unpatched", *tests
+    printed = run(*command, cwd=HERE.parents[1], PYTHONPATH=str(host.root))
+    print("  The plugin's tests:", printed.splitlines()[-1], flush=True)
+
+
 def check_archive_is_whole(host: Host) -> None:
     """See that a source archive of the result has all that its build needs."""
     listed = (host.root / "pyDML.egg-info/SOURCES.txt").read_text().split()
@@ -197,6 +205,7 @@ def main() -> None:
         host.build(first.patches[:1])  # the tree as given cannot be built
         passed_first = host.passed(own_tests, options.seconds)
         check_request(host, first, first=1)
+        check_plugin(host)
         for request in sorted(others, key=touches_all_learners):
             check_request(host, request)
 
@@ -212,6 +221,7 @@ def main() -> None:
         doubtful = passed_first - host.passed(own_tests, options.seconds)
         if doubtful and (broken := doubtful - host.passed(sorted(doubtful))):
             sys.exit(f"The series breaks {sorted(broken)}")
+        check_plugin(host)
         check_archive_is_whole(host)
         run(sys.executable, HERE / "compare.py", "ordinal_dml", cwd=work)
         run(host.python, HERE / "compare.py", "dml", cwd=work)

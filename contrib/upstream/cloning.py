@@ -1,4 +1,4 @@
-"""The patch that makes pydml's learners store their arguments as scikit-learn does.
+"""The patches that make pydml's learners store their arguments as scikit-learn does.
 
 An attribute that only the constructor sets takes its argument's name. One that is
 derived from an argument, or that ``fit`` changes, is set at the start of ``fit``.
@@ -25,27 +25,67 @@ _SET_KERNEL = """\
 """
 # Their one argument has the name of a method.
 _GIVEN_MATRICES = {"Metric": "M_", "Transformer": "L_"}
+_CENTROIDS = "dml/ncmc.pyx"
+_CENTROID_CLASSIFIER = [
+    (
+        r"self\.centroids_num_ = centroids_num\s+self\.kmeans_args_ = kmeans_kwargs\r?\n",
+        template("centroid_classifier.txt"),
+    ),
+    (
+        r"(?m)^( +)self\.le_ = LabelEncoder\(\)(\r?\n)(?=(.*\n)+.*\*\*self\.kmeans_args_)",
+        r"\1self.centroids_num_ = self.centroids_num\2\g<0>",
+    ),
+]
 
 
-def store_arguments(tree: Tree) -> None:
-    """Rewrite every learner's constructor."""
+def store_basic_arguments(tree: Tree) -> None:
+    """Mend the basic transformers and the centroid classifier, which rename little."""
+    if "base" in _exported(tree):
+        _rewrite(tree, "dml/base.py")
+        tree.substitute(
+            "dml/base.py", r"( +)self\.I_ = eye\(d\)(\r?\n)", r"\g<0>\1return self\2"
+        )
+    if tree.read(_CENTROIDS):
+        for edit in _CENTROID_CLASSIFIER:
+            tree.substitute(_CENTROIDS, *edit)
+
+
+def store_linear_arguments(tree: Tree) -> None:
+    """Rewrite the constructors in the modules that have no kernel learner."""
+    for name in _compiled_modules(tree):
+        if "(KernelDML_Algorithm" not in tree.read(name):
+            _rewrite(tree, name)
+
+
+def store_kernel_arguments(tree: Tree) -> None:
+    """Rewrite the constructors in the other modules."""
     tree.substitute(
         _BASE,
         r'self\.kernel_ == "precomputed"',
         'getattr(self, "kernel", None) == "precomputed"',
     )
     tree.substitute(_BASE, r"    @property\s+def _pairwise", _SET_KERNEL + r"\n\g<0>")
-    exported = re.findall(r"(?m)^from \.(\w+) ", tree.read("dml/__init__.py"))
-    for path in sorted((tree.root / "dml").glob("*.py*")):
-        name = f"dml/{path.name}"
-        if path.stem in exported and (path.suffix == ".pyx" or path.name == "base.py"):
-            text = tree.read(name)
-            line_end = "\r\n" if "\r\n" in text else "\n"
-            stored = _LEARNER.sub(
-                lambda match: _with_stored_arguments(match[0]),
-                text.replace(line_end, "\n"),
-            )
-            tree.write(name, stored.replace("\n", line_end))
+    for name in _compiled_modules(tree):
+        if "(KernelDML_Algorithm" in tree.read(name):
+            _rewrite(tree, name)
+
+
+def _exported(tree: Tree) -> list[str]:
+    return re.findall(r"(?m)^from \.(\w+) ", tree.read("dml/__init__.py"))
+
+
+def _compiled_modules(tree: Tree) -> list[str]:
+    names = sorted({f"dml/{module}.pyx" for module in _exported(tree)})
+    return list(filter(tree.read, names))
+
+
+def _rewrite(tree: Tree, name: str) -> None:
+    text = tree.read(name)
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    stored = _LEARNER.sub(
+        lambda match: _with_stored_arguments(match[0]), text.replace(line_end, "\n")
+    )
+    tree.write(name, stored.replace("\n", line_end))
 
 
 def _with_stored_arguments(source: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import additions
-from cloning import store_arguments
+import cloning
 from repairs import mend, mend_the_build
 from tree import Tree
 
@@ -36,8 +36,7 @@ REQUESTS = [
         "Build, and run on current libraries",
         {"build": mend_the_build}
         | _repairs("transform itml lsi lsi_copies dml_eig starting_matrix")
-        | _repairs("real_kanmm real_kllda")
-        | {"kcmoml": additions.export_kcmoml},
+        | _repairs("real_kanmm real_kllda"),
     ),
     Request(
         "scores",
@@ -48,20 +47,28 @@ REQUESTS = [
     Request(
         "plots",
         "Fix the plots",
-        _repairs("colormap histogram_rows pairplot_labels default_k fitted_learner")
-        | _repairs("swapped_columns upright_boundary"),
+        _repairs("colormap region_colors histogram_rows pairplot_labels default_k")
+        | _repairs("fitted_learner swapped_columns upright_boundary"),
     ),
     Request(
         "factoring", "Fix the factoring of a learned metric", _repairs("real_root")
     ),
-    Request("cloning", "Allow cloning and printing", {"parameters": store_arguments}),
+    Request(
+        "cloning",
+        "Allow cloning and printing",
+        {
+            "basic_parameters": cloning.store_basic_arguments,
+            "parameters": cloning.store_linear_arguments,
+            "kernel_parameters": cloning.store_kernel_arguments,
+        },
+    ),
     Request(
         "count", "Compile the chain count", {"count": additions.add_count}, "Added"
     ),
     Request(
         "search",
         "Add a fast search to CMOML and KCMOML",
-        {"search": additions.add_search},
+        {"kcmoml": additions.export_kcmoml, "search": additions.add_search},
         "Added",
         needs=("cloning", "count"),
         why="It adds arguments to the constructors, and calls the compiled count.",

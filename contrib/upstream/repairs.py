@@ -63,6 +63,13 @@ EDITS: dict[str, list[tuple[str, str, str]]] = {
         (_PLOT, r"\bcm\.get_cmap", "plt.get_cmap"),
         (_PLOT, r"import matplotlib\.cm as cm\n", ""),
     ],
+    "region_colors": [
+        (
+            _PLOT,
+            r"(?m)^( +cont = ax\.contourf\(xx, yy, Z), 20 \* len\(ncls\)",
+            r"\1, np.arange(len(ncls) + 1) - 0.5, vmin=0, vmax=len(ncls) - 1",
+        )
+    ],
     "histogram_rows": [(_PLOT, r"\.loc(\[np\.where)", r".iloc\1")],
     "pairplot_labels": [
         (
@@ -196,6 +203,13 @@ def mend_the_build(tree: Tree) -> None:
     if "[build-system]" not in project:
         tree.write("pyproject.toml", template("build-system.toml") + project)
     tree.require("six")
+    # Cython 3.1 no longer runs on the Python 3.6 that the tree names.
+    tree.substitute(
+        "setup.py", r"( +)install_requires", r"\1python_requires='>=3.9',\n\g<0>"
+    )
+    for name in ("setup.py", ".travis.yml"):
+        if text := tree.read(name):
+            tree.write(name, re.sub(r'(Python :: |- ")3\.6', r"\g<1>3.9", text))
     for path in sorted((tree.root / "dml").glob("*.py*")):
         if path.suffix in (".py", ".pyx"):
             name = f"dml/{path.name}"

@@ -26,11 +26,15 @@ def untouched():
 
 @pytest.mark.parametrize("probe", host_faults.PROBES, ids=lambda probe: probe.__name__)
 @pytest.mark.filterwarnings("ignore:X .* feature names")
-def test_a_fault_of_the_host_is_mended(probe, untouched, dml):
+def test_a_fault_of_the_host_is_mended(probe, dml):
     assert probe(dml)
+
+
+def test_the_unpatched_host_has_each_fault(untouched):
     # Older matplotlib still has the function that pydml calls.
-    if not (probe.__name__.endswith("_colors") and hasattr(matplotlib.cm, "get_cmap")):
-        assert untouched[probe.__name__] != "right"
+    excused = "_colors" if hasattr(matplotlib.cm, "get_cmap") else "no name"
+    right = [name for name, outcome in untouched.items() if outcome == "right"]
+    assert all(name.endswith(excused) for name in right), right
 
 
 def test_registering_twice_changes_nothing(dml):

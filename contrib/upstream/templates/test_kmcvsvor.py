@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
-from dml import KMCVSVOR
+import sklearn.utils
+from dml import KMCVSVOR, MCVSVOR
 from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import cross_val_predict
+from sklearn.utils.estimator_checks import check_estimator
 
 POINTS = [[0, 0], [1, 2], [3, 1], [2, 0], [2, 3], [4, 1], [5, 4], [3, 3]]
 LABELS = [0, 0, 0, 1, 1, 2, 2, 2]
@@ -41,3 +43,15 @@ def test_a_precomputed_kernel_and_other_units_give_the_same_answers():
     assert (given.predict(K[60:, :60]) == named).all()
     plain, scaled = (cross_val_predict(KMCVSVOR(), A, y) for A in (X, X * [1e-3, 1e4]))
     assert (plain == scaled).all()
+
+
+@pytest.mark.skipif(
+    not hasattr(sklearn.utils, "get_tags"), reason="older checks differ"
+)
+@pytest.mark.parametrize("cls", [MCVSVOR, KMCVSVOR])
+def test_both_pass_the_estimator_checks(cls):
+    results = check_estimator(cls(), on_fail=None, on_skip=None)
+    failed = {
+        r["check_name"]: r["exception"] for r in results if r["status"] == "failed"
+    }
+    assert not failed

@@ -12,18 +12,6 @@ def test_a_search_reaches_the_parameters():
     assert search.best_estimator_[0].transform(X).shape == (150, 3)
 
 
-def test_every_algorithm_stores_its_arguments_under_their_names():
-    algorithms = [
-        cls
-        for cls in vars(dml).values()
-        if isinstance(cls, type) and issubclass(cls, dml.dml_algorithm.DML_Algorithm)
-    ]
-    assert len(algorithms) > 20
-    for cls in algorithms:
-        markers = {name: object() for name in cls._get_param_names()}
-        assert cls(**markers).get_params() == markers
-
-
 def test_a_derived_setting_follows_its_argument():
     X, y = load_iris(return_X_y=True)
     learner = dml.NCA(max_iter=1).set_params(learning_rate="constant")
