@@ -85,6 +85,10 @@ class OrdinalEstimator(StoredEstimator):
         if remarks := range_remarks(X, *self._training_range, far_only):
             warn_of_columns(feature_names(self, X.shape[1]), remarks)
 
+    def __dir__(self) -> list[str]:
+        # A notebook's display reads every listed attribute, and this one is slow.
+        return [name for name in super().__dir__() if name != "feature_importances_"]
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.target_tags.required = True

@@ -39,7 +39,9 @@ def takes_kernel_matrix(learner: Any) -> bool:
     if not isinstance(learner, BaseEstimator):
         return False
     if is_pydmls(learner):
-        return getattr(learner, "kernel_", None) == "precomputed"
+        # Release 0.1.0 keeps the argument as kernel_; patched, only a fit sets that.
+        kernel = getattr(learner, "kernel", getattr(learner, "kernel_", None))
+        return kernel == "precomputed"
     return get_tags(learner).input_tags.pairwise
 
 

@@ -43,9 +43,11 @@ class LinalgForDmlEig:
     """The one function of ``scipy.linalg`` that DML_eig calls, by its old keyword."""
 
     @staticmethod
-    def eigh(matrix: Array, eigvals: tuple[int, int]) -> tuple[Array, Array]:
-        """Return the eigenpairs between these two places."""
-        return scipy.linalg.eigh(matrix, subset_by_index=eigvals)
+    def eigh(matrix: Array, **options: Any) -> tuple[Array, Array]:
+        """Call SciPy's, with ``eigvals`` under its present name."""
+        if "eigvals" in options:
+            options["subset_by_index"] = options.pop("eigvals")
+        return scipy.linalg.eigh(matrix, **options)
 
 
 def sqrt_for_lsi(value: Any) -> float:

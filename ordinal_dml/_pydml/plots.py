@@ -21,9 +21,10 @@ _MARGIN = 0.1  # of an axis's range, as in pydml
 
 @with_arguments
 def spread_colors(host: Function, arguments: Arguments) -> Any:
-    """Give a pair plot the other plots' colours, from one end of the map to the other.
+    """Give each class its colour, from one end of the map to the other.
 
-    That also spares it a call to ``matplotlib.cm.get_cmap``, which no longer exists.
+    The host would spread the regions' colours over those classes that the plane holds,
+    and its pair plots would call ``matplotlib.cm.get_cmap``, which no longer exists.
     """
     if arguments["label_colors"] is None:
         colormap, n_classes = (

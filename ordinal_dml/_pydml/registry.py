@@ -87,6 +87,7 @@ def _repair(host: ModuleType) -> None:
     fix(
         plot,
         "classifier_plot",
+        plots.spread_colors,
         plots.fit_margins_to_axes,
         plots.follow_reordered_columns(2),
         in_order,
