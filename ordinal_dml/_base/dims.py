@@ -66,8 +66,10 @@ def linear_dims(
         require_map(count, X.shape[1])
         return Dims(count, is_given=True)
     X, weights = X[weights > 0], weights[weights > 0]
-    X = (standardise(X, weights).values if scaled else X)[subsample_rows(len(X))]
-    held = np.cumsum(np.linalg.svd(X - X.mean(axis=0), compute_uv=False) ** 2)
+    some = subsample_rows(len(X))
+    X, weights = (standardise(X, weights).values if scaled else X)[some], weights[some]
+    X = (X - np.average(X, axis=0, weights=weights)) * np.sqrt(weights)[:, np.newaxis]
+    held = np.cumsum(np.linalg.svd(X, compute_uv=False) ** 2)
     return Dims(int(np.searchsorted(held, num_dims * held[-1])) + 1, is_given=True)
 
 

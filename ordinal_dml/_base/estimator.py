@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -11,7 +12,7 @@ from .._input.frames import check_same_order, check_training_pairs
 from .._input.labels import Labels, sorted_positions, warn_of_assumed_order
 from .._input.odd_values import range_remarks, warn_of_columns
 from .._input.training import TrainingSet, check_supervision
-from .._stats.outliers import column_range
+from .._stats.outliers import inlier_range
 from .._storage.estimator import StoredEstimator
 from .._utils.typing import Array, Data
 
@@ -76,20 +77,28 @@ class OrdinalEstimator(StoredEstimator):
 
     @cached_property
     def _training_range(self) -> tuple[Array, Array]:
-        return column_range(self.X_)
+        return inlier_range(self.X_)
 
     def _warn_of_other_ranges(self, X: Array) -> None:
         if get_tags(self).input_tags.pairwise:
             return
         far_only = len(self.X_) < _LEAST_RANGED_ROWS
-        if remarks := range_remarks(X, *self._training_range, far_only):
+        low, high = self._training_range
+        remarks = range_remarks(X, low, high, far_only)
+        for column in list(remarks):  # the fit has spoken of its own outliers
+            values = X[:, column]
+            is_beyond = (values < low[column]) | (values > high[column])
+            if np.isin(values[is_beyond], self.X_[:, column]).all():
+                del remarks[column]
+        if remarks:
             warn_of_columns(feature_names(self, X.shape[1]), remarks)
 
     def __dir__(self) -> list[str]:
         # A notebook's display reads every listed attribute, and this one is slow.
-        return [name for name in super().__dir__() if name != "feature_importances_"]
+        names = set(object.__dir__(self)) - {"feature_importances_"}
+        return [name for name in names if self._is_derived(name) or hasattr(self, name)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.target_tags.required = True
+        tags.target_tags.required = tags.input_tags.sparse = True
         return tags

@@ -10,7 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import TransformerTags, check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._input.features import check_features, with_names
+from .._input.features import check_features, in_named_order, with_names
 from .._input.training import TrainingSet
 from .._regression.kernel import Kernel
 from .._regression.left_out import LeftOut
@@ -145,18 +145,23 @@ class Learner(OrdinalEstimator, ClassNamePrefixFeaturesOutMixin, DML_Algorithm):
         Returns
         -------
         callable
-            ``metric(u, v, squared=False)``, for two rows of ``n_features`` numbers. It
-            can be pickled, and a later fit does not change it.
+            ``metric(u, v, squared=False)``, for two rows of ``n_features`` numbers.
+            Named cells are matched by name. It can be pickled, and a later fit does
+            not change it.
         """
         check_is_fitted(self)
-        bare = type(self)()
+        bare = object.__new__(type(self))  # a subclass may need arguments
+        vars(bare).update(dict.fromkeys(self.get_params(deep=False)))
+        if (names := self._names()) is not None:
+            bare.feature_names_in_ = names.copy()
         for name in self._embedding_state:
             setattr(bare, name, copy.deepcopy(getattr(self, name)))
         return bare._distance
 
     # A pickled metric holds this method's name.
     def _distance(self, u: Data, v: Data, squared: bool = False) -> float:
-        rows = [np.asarray(row, dtype=np.float64).reshape(1, -1) for row in (u, v)]
+        cells = (in_named_order(row, self._names()) for row in (u, v))
+        rows = [np.asarray(row, dtype=np.float64).reshape(1, -1) for row in cells]
         if any(row.size != self.n_features_in_ for row in rows):
             raise ValueError(
                 f"u and v must each be one row of {self.n_features_in_} numbers; got "

@@ -1,5 +1,6 @@
 """Turn any accepted X into a float64 array, and say which column is at fault."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
+from .._utils.memory import require_memory
 from .._utils.typing import Array, Data
 from .frames import as_pandas
 
@@ -32,6 +34,13 @@ def check_features(
     X: Data, estimator: Any = None, *, reset: bool = False, copy: bool = False
 ) -> Array:
     """Return X as finite, C-ordered float64; with an estimator, check the columns."""
+    if issparse(X):
+        require_memory(
+            2.0 * X.shape[0] * X.shape[-1],
+            f"Making a sparse matrix of shape {X.shape} dense",
+            "Reduce its columns first, for instance with TruncatedSVD.",
+        )
+        X = X.toarray()
     X = as_pandas(X) if reset else in_fitted_order(as_pandas(X), X, estimator)
     # scikit-learn's checks would take a tenth of a small chain count.
     if estimator is None and not copy and _is_float_matrix(X):
@@ -63,6 +72,22 @@ def in_fitted_order(frame: Data, given: Data, estimator: Any) -> Data:
         if names is not None and set(names) == set(frame.columns):
             return frame[names]
     return frame
+
+
+def in_named_order(row: Data, names: Array | None) -> Data:
+    """Order the cells of one row as in the fit, if both have names."""
+    if isinstance(row, pd.DataFrame) and len(row) == 1:
+        row = row.iloc[0]
+    if not isinstance(row, Mapping | pd.Series):
+        return row
+    row = pd.Series(row)
+    if names is None or isinstance(row.index, pd.RangeIndex):
+        return row
+    if set(row.index) != set(names):
+        raise ValueError(
+            f"The row has the cells {list(row.index)}, but the fit had {list(names)}."
+        )
+    return row[names]
 
 
 def check_column_labels(estimator: Any, X: Data, reset: bool) -> None:
@@ -132,7 +157,7 @@ def _refuse_dates(X: Data) -> None:
 
 
 def _refuse_non_numbers(X: Data) -> None:
-    if issparse(X) or np.ndim(X) != 2:
+    if np.ndim(X) != 2:
         return
     for name, column in pd.DataFrame(X).items():
         if column.isna().any():

@@ -171,6 +171,9 @@ def refuse_no_answer_codes(scale: Array) -> None:
     others = numbers[~is_code]
     if len(others) < _LEAST_OTHER_CLASSES or others.min() < low or others.max() > high:
         is_code[:] = False
+    # One negative label below a gap, beside a run of positive ones.
+    if len(numbers) > _LEAST_OTHER_CLASSES and numbers[0] < 0 < numbers[1]:
+        is_code[0] |= (np.diff(numbers[1:]) == 1).all() and numbers[1] - numbers[0] > 1
     # Codes that open a text count up without any gap.
     is_coded = not is_numeric and all(_CODE.match(plain_spelling(t)) for t in scale)
     is_code |= _beyond_a_gap(numbers, 0 if is_coded else _FAR_SPANS)

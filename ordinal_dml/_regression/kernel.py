@@ -235,6 +235,8 @@ def resolve_kernel(
     name = learner.kernel
     if name == "precomputed":
         _check_kernel_matrix(training.X)
+    if callable(name):
+        _check_kernel_function(name, training.X[0], learner.kernel_params or {})
     setting = "a function as the kernel" if callable(name) else f"kernel={name!r}"
     used = ("kernel_params",) if callable(name) else _USED_ARGUMENTS.get(name, ())
     unused = (each for each in KERNEL_ARGUMENTS if each not in used)
@@ -251,6 +253,16 @@ def resolve_kernel(
     return Kernel(
         training.X, name, gamma, learner.degree, learner.coef0, learner.kernel_params
     )
+
+
+def _check_kernel_function(function: Any, row: Array, params: dict[str, Any]) -> None:
+    try:
+        float(function(row.copy(), row.copy(), **params))
+    except (ValueError, IndexError) as error:
+        raise ValueError(
+            "A function as the kernel gets two rows, and must return one number. For "
+            'one of two matrices, pass its result as X, with kernel="precomputed".'
+        ) from error
 
 
 def _check_kernel_matrix(K: Array) -> None:

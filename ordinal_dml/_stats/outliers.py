@@ -17,7 +17,7 @@ _OUTLIER_SHARE = 0.05
 _LEAST_CELLS = 8
 # A code, such as -999 for "unknown", lies this many ranges from the other values, which
 # are at least this many. It fills at most this share of its column.
-_CODE_GAP, _LEAST_OTHER_VALUES, _CODE_SHARE = 5.0, 10, 0.25
+_CODE_GAP, _LEAST_OTHER_VALUES, _CODE_SHARE = 5.0, 3, 0.25
 _MOST_CODES = 3  # at each end
 # A first look at this many rows clears most columns, which then need no sorting.
 _SCREENED_ROWS = 400

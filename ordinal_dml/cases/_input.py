@@ -237,7 +237,7 @@ def _checked_sparse(encoded: Any) -> Any:
 
 
 def _dense(encoded: Data, n_rows: int) -> Array:
-    X = check_features(encoded.toarray() if issparse(encoded) else encoded)
+    X = check_features(encoded)
     if len(X) != n_rows:
         raise ValueError(
             f"The encoder gave {len(X)} rows for {n_rows}. A text vectorizer needs one "

@@ -8,10 +8,10 @@ import numpy as np
 from .._base.dims import Dims
 from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_ARGUMENTS, Kernel, resolve_kernel
-from .._regression.learning import canonical_rows
+from .._regression.learning import canonical_rows, distinct_rows
 from .._regression.left_out import LeftOut
-from .._regression.mapping import KernelMap, fit_kernel_ridge
-from .._stats.ridge import class_quantiles
+from .._regression.mapping import KernelMap
+from .._regression.preliminary import fit_class_ridge
 from .._stats.sampling import subsample_rows
 from .._utils.params import warn_if_ignored
 from .._utils.typing import Array
@@ -68,12 +68,10 @@ def with_best_gamma(
     n_landmarks = int(np.clip(n_landmarks // 2, *_TRIAL_LANDMARKS))
     rows = sorted_rows(training, _TRIAL_ROWS_PER_LANDMARK * _TRIAL_LANDMARKS[1])
     rows = rows[subsample_rows(len(rows), _TRIAL_ROWS_PER_LANDMARK * n_landmarks)]
-    landmarks = rows[subsample_rows(len(rows), n_landmarks)]
-    ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
-    known = training.X[rows], class_quantiles(ranks, weights)[ranks], weights
+    landmarks = rows[distinct_rows(training.X[rows], n_landmarks)]
 
     def error_of(trial: Kernel) -> float:
-        return fit_kernel_ridge(KernelMap(trial, landmarks), *known).error
+        return fit_class_ridge(KernelMap(trial, landmarks), training, rows).error
 
     best, least = kernel, error_of(kernel)
     for path in _GAMMA_PATHS:
