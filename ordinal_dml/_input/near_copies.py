@@ -6,12 +6,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from .._search.index import NeighborIndex
-from .._stats.sampling import subsample_rows
+from .._stats.sampling import lexical_order, subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
 
-# A row has at most this many near-copies.
-_MOST_NEAR_COPIES = 15
+# A row is searched for so many near-copies: the more, the larger its table.
+_NEAR_COPIES, _LEAST_CLUMPS = (15, 120), 20
 # The next row is so many times farther away; a table gets the first gap that passes the
 # tests. A narrower gap would find looser visits, but also group merely similar rows.
 _GAPS = 2.0, 3.0
@@ -33,35 +33,39 @@ _MOST_COLUMNS, _MOST_DIMS = 500, 24
 def first_near_copies(columns: list[Array], codes: Array) -> Array | None:
     """Return the first near-copy of each distinct row; None if no row has any."""
     columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
-    rng, rows = np.random.default_rng(0), np.arange(len(codes))
-    if len(rows) > 2 * _SLAB_ROWS:
-        slab = _slab(columns, rng)
+    if len(codes) > 2 * _SLAB_ROWS:
+        slab = _slab(columns)
         if first_near_copies([column[slab] for column in columns], codes[slab]) is None:
             return None
-    index = _index(columns, rng)
-    least_gap = _least_gap(index, columns, codes, rng)
-    if least_gap is None:
+    X = np.column_stack([_numbers(column) for column in columns])
+    order, rows = lexical_order(X, codes), np.arange(len(codes))  # forgets their order
+    X, codes = standardise(X[order]).values, codes[order]
+    index = _index(X)
+    if (verdict := _gap_and_size(index, X, codes)) is None:
         return None
-    gaps, sizes, neighbors = _clumps(index, rows)
+    least_gap, size = verdict
+    gaps, sizes, neighbors = _clumps(index, rows, size)
     sizes[gaps < least_gap] = 0
     members, places = np.nonzero(np.arange(neighbors.shape[1]) < sizes[:, np.newaxis])
     links = np.ones(len(members)), (members, neighbors[members, places])
     found = connected_components(coo_array(links, (len(rows),) * 2), directed=False)[1]
     if found.max() < _LEAST_GROUPS_PER_CLASS * len(np.unique(codes)):
         return None
+    found = found[np.argsort(order)]
     return np.unique(found, return_index=True)[1][found]
 
 
-def _least_gap(
-    index: NeighborIndex, columns: list[Array], codes: Array, rng: np.random.Generator
-) -> float | None:
-    """Return the narrowest gap that sets near-copies apart; None if no gap does.
+def _gap_and_size(
+    index: NeighborIndex, X: Array, codes: Array
+) -> tuple[float, int] | None:
+    """Return the narrowest gap that sets near-copies apart, and how many to look for.
 
     Among few columns chance makes clumps too, and in a coarse table the levels do. So
     the clumps must share their class, and be rare once the columns are shuffled.
     """
     judged = np.arange(len(codes))[subsample_rows(len(codes), _JUDGED_ROWS)]
-    gaps, sizes, neighbors = _clumps(index, judged)
+    most = int(np.clip(len(codes) // _LEAST_CLUMPS, *_NEAR_COPIES))
+    gaps, sizes, neighbors = _clumps(index, judged, most)
     disagrees = codes[neighbors] != codes[judged, np.newaxis]
     inside, outside = disagrees[:, 0], disagrees[np.arange(len(judged)), sizes]
     candidates = [
@@ -69,11 +73,13 @@ def _least_gap(
     ]
     if not candidates:
         return None
-    shuffled = _index([rng.permutation(column) for column in columns], rng)
-    by_chance = _clumps(shuffled, judged)[0]
+    shuffled = _index(np.random.default_rng(0).permuted(X, axis=0))
+    by_chance = _clumps(shuffled, judged, most)[0]
     for gap in candidates:
         if _EXCESS * np.sum(by_chance >= gap) <= np.sum(gaps >= gap):
-            return gap
+            return gap, int(
+                np.clip(2 * sizes[gaps >= gap].max(), _NEAR_COPIES[0], most)
+            )
     return None
 
 
@@ -83,27 +89,27 @@ def _agree_more(inside: Array, outside: Array) -> bool:
     return evidence >= _LEAST_EVIDENCE and inside.sum() <= _DISAGREEMENT * outside.sum()
 
 
-def _slab(columns: list[Array], rng: np.random.Generator) -> Array:
+def _slab(columns: list[Array]) -> Array:
     """Return rows that are adjacent in the finest column, as near-copies are."""
     some = subsample_rows(len(columns[0]), _SLAB_ROWS // 10)
     finest = max(columns, key=lambda column: len(pd.unique(column[some])))
     first = (len(finest) - _SLAB_ROWS) // 2
-    return np.argsort(_numbers(finest, rng), kind="stable")[first : first + _SLAB_ROWS]
+    return np.argsort(_numbers(finest), kind="stable")[first : first + _SLAB_ROWS]
 
 
-def _index(columns: list[Array], rng: np.random.Generator) -> NeighborIndex:
-    """Index the rows by their standardised columns, or by random mixtures of many."""
-    points = standardise(np.column_stack([_numbers(c, rng) for c in columns])).values
-    if points.shape[1] > _MOST_DIMS:
-        points = points @ rng.standard_normal((points.shape[1], _MOST_DIMS))
-    return NeighborIndex(points, np.zeros(len(points), np.intp))
+def _index(X: Array) -> NeighborIndex:
+    """Index the rows by their columns, or by random mixtures of many."""
+    if X.shape[1] > _MOST_DIMS:
+        X = X @ np.random.default_rng(0).standard_normal((X.shape[1], _MOST_DIMS))
+    return NeighborIndex(X, np.zeros(len(X), np.intp))
 
 
-def _numbers(column: Array, rng: np.random.Generator) -> Array:
+def _numbers(column: Array) -> Array:
     """Give any cells numbers. Two levels lie as far apart as two random rows do."""
     if column.dtype.kind not in "biufmM":
         levels, distinct = pd.factorize(column, use_na_sentinel=False)
-        return rng.standard_normal(len(distinct))[levels]
+        hashes = pd.util.hash_array(np.array(list(map(str, distinct)), dtype=object))
+        return hashes.astype(float)[levels]
     values = column.astype(float)
     is_known = np.isfinite(values) & ~pd.isna(column)
     if is_known.all():
@@ -113,13 +119,13 @@ def _numbers(column: Array, rng: np.random.Generator) -> Array:
     )
 
 
-def _clumps(index: NeighborIndex, rows: Array) -> tuple[Array, Array, Array]:
+def _clumps(index: NeighborIndex, rows: Array, most: int) -> tuple[Array, Array, Array]:
     """Return each row's gap, how many neighbours lie before it, and the neighbours.
 
     A gap is the ratio of two successive distances. A clump ends at the widest gap, or
     at a later one that is wide too, since a visit may have closer copies of its own.
     """
-    distances, neighbors = index.query_others(rows, _MOST_NEAR_COPIES + 1)
+    distances, neighbors = index.query_others(rows, most + 1)
     ratios = distances[:, 1:] / np.where(distances > 0, distances, np.inf)[:, :-1]
     gaps = np.minimum(ratios.max(axis=1), _GAPS[-1])
     is_gap = ratios >= gaps[:, np.newaxis]
