@@ -1,4 +1,4 @@
-"""Find the rows that are copies or near-copies of each other."""
+"""Settle what equal rows are: copies of one case, or the cases of a coarse table."""
 
 import math
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from .._search._copies import find_copies
 from .._stats.outliers import inliers_of_sorted
 from .._utils.messages import warn_caller
 from .._utils.typing import Array
@@ -22,6 +23,15 @@ _ROUNDING = 1e-6
 _LEAST_COPIES = 0.02
 # With fewer distinct rows, repeats are all that a new row could be.
 _LEAST_DISTINCT = 20
+# A column with more values than this is a measurement.
+_MOST_LEVELS = 20
+# In a coarse table this share of the lines have the cell of another. A lower share
+# would take a few mislabelled copies for that.
+_COARSE = 0.25
+# If its weights are not whole, at least this share of the lines count a single case.
+_SINGLE_CASES = 0.1
+# Up to this many lines, equal counts are the replicates of a design.
+_FEW_LINES = 100
 
 
 def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array | None:
@@ -35,11 +45,18 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
     if len(distinct) < _LEAST_DISTINCT:
         return None
     near = first_near_copies(_of_rows(columns, distinct), own_codes[distinct])
+    kind = "copies"
     if near is not None:
         copies = distinct[near][np.searchsorted(distinct, copies)]
+        kind = "near-copies"
     elif not _are_copies(copies, columns, own_codes):
-        return None
-    kind = "copies" if near is None else "near-copies"
+        # Copies may differ in a column of few levels, such as the number of a visit.
+        copies = first_copies(filter(_is_measured, columns), len(rows), least)
+        if not 0 < np.count_nonzero(copies != places) <= len(rows) - _LEAST_DISTINCT:
+            return None
+        if not _are_copies(copies, list(filter(_is_measured, columns)), own_codes):
+            return None
+        kind = "near-copies"
     warn_caller(
         f"{np.count_nonzero(copies != places):,} of the {len(rows):,} rows are {kind} "
         f"of others, so each row is held out together with its {kind}. Pass groups= "
@@ -62,10 +79,19 @@ def _are_copies(copies: Array, columns: list[Array], codes: Array) -> bool:
     n_copies = np.count_nonzero(copies != places)
     if not n_copies or _agreeing_copies(copies, codes) < _AGREEMENT * n_copies:
         return False
+    by_chance = _by_chance(columns, n_copies / _EXCESS)
+    return bool(_EXCESS * np.count_nonzero(by_chance != places) <= n_copies)
+
+
+def _by_chance(columns: list[Array], least: float) -> Array:
+    """Return ``first_copies`` once each column is shuffled."""
     rng = np.random.default_rng(0)
     shuffled = (rng.permutation(_by_frequency(column)) for column in columns)
-    by_chance = first_copies(shuffled, len(copies), n_copies / _EXCESS)
-    return bool(_EXCESS * np.count_nonzero(by_chance != places) <= n_copies)
+    return first_copies(shuffled, len(columns[0]), least)
+
+
+def _is_measured(column: Array) -> bool:
+    return column.dtype.kind in "iuf" and len(pd.unique(column)) > _MOST_LEVELS
 
 
 def _agreeing_copies(copies: Array, codes: Array) -> float:
@@ -107,12 +133,44 @@ def first_copies(columns: Iterable[Array], n_rows: int, least: float) -> Array:
     return np.unique(kinds, return_index=True)[1][kinds]
 
 
-def is_frequency_table(columns: list[Array], codes: Array, counts: Array) -> bool:
-    """Tell a table with one line for each cell and class, whose weights count rows."""
-    rows = np.flatnonzero(counts)
-    if not columns or (counts % 1).any() or not np.ptp(counts[rows]):
-        return False
-    cells = first_copies((each[rows] for each in columns), len(rows), len(rows) / 4)
-    lines = first_copies([cells, codes[rows]], len(rows), 0)
-    is_shared = np.bincount(cells)[cells] > 1
-    return bool((lines == np.arange(len(rows))).all() and is_shared.mean() > 0.5)
+def case_counts(columns: list[Array], codes: Array, weights: Array) -> Array | None:
+    """Return how many cases each line of a frequency table counts; None for any other.
+
+    That is a coarse table with one line for each cell and class.
+    """
+    rows = np.flatnonzero(weights)
+    counts, is_whole = weights[rows], not (weights % 1).any() and weights.max() < 2**53
+    if not is_whole:
+        counts = counts / np.quantile(counts, _SINGLE_CASES, method="lower")
+    elif len(rows) > _FEW_LINES:  # a table that was copied whole gains no cases
+        counts = counts / np.gcd.reduce(counts.astype(np.int64))
+    if not columns or counts.max() <= 1:
+        return None
+    columns = _of_rows(columns, rows)
+    cells = first_copies(columns, len(rows), 1)
+    if np.ptp(first_copies([cells, codes[rows]], len(rows), 1) - np.arange(len(rows))):
+        return None
+    # Without noise no cell has two classes, but a new row still finds its cell taken.
+    is_coarse = _share_repeated(cells) >= _COARSE or (
+        is_whole
+        and _share_repeated(_by_chance(columns, len(rows) * _COARSE / 2)) >= _COARSE
+    )
+    return (
+        np.bincount(rows, counts.clip(1), len(weights)).clip(1) if is_coarse else None
+    )
+
+
+def _share_repeated(copies: Array) -> float:
+    return float(np.mean(np.bincount(copies)[copies] > 1))
+
+
+def merged_weights(
+    X: Array, codes: Array, weights: Array, groups: Array | None
+) -> Array:
+    """Move the weight of each repeat to the first row of its cells, class and group."""
+    rows = np.flatnonzero(weights)
+    tags = codes if groups is None else groups * (codes.max() + 1) + codes
+    cells = X[rows]
+    cells += 0.0  # makes -0.0 equal to 0.0
+    firsts = find_copies(cells, tags[rows].astype(np.int64))[0]
+    return np.bincount(rows[firsts], weights[rows], len(X))

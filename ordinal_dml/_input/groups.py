@@ -51,19 +51,21 @@ def first_rows(groups: Array | None, rows: Array) -> Array | None:
 
 
 def folds(
-    groups: Array | None, codes: Array, n_folds: int, rng: np.random.Generator
+    groups: Array | None, codes: Array, n_folds: int, rng: np.random.Generator | None
 ) -> list[tuple[Array, Array]]:
     """Return the rows to fit and the rows to hold out, for at most so many folds.
 
     Groups are dealt out in the order of their mean class. Unlike scikit-learn's
-    stratified splitters, that allows tiny classes.
+    stratified splitters, that allows tiny classes. Without ``rng``, each fold gets a
+    run of successive groups from every class.
     """
     groups = np.arange(len(codes)) if groups is None else pd.factorize(groups)[0]
     means = np.bincount(groups, codes) / np.bincount(groups)
-    shuffled = rng.permutation(len(means))
-    fold_of = np.empty(len(means), dtype=np.intp)
-    dealt = shuffled[np.argsort(means[shuffled], kind="stable")]
-    fold_of[dealt] = np.arange(len(means)) % n_folds
+    order = np.arange(len(means)) if rng is None else rng.permutation(len(means))
+    strata = means.round() if rng is None else means
+    dealt = order[np.argsort(strata[order], kind="stable")]
+    turns, fold_of = np.arange(len(means)) % n_folds, np.empty(len(means), np.intp)
+    fold_of[dealt] = turns[np.lexsort((turns, strata[dealt]))] if rng is None else turns
     masks = (fold_of[groups] == fold for fold in range(min(n_folds, len(means))))
     return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
 

@@ -8,15 +8,20 @@ import numpy as np
 
 from .._stats.held_out import HoldOut
 from .._utils.typing import Array, Data
-from .copies import groups_of_copies, is_frequency_table
+from .copies import case_counts, groups_of_copies, merged_weights
 from .groups import check_groups, folds, rows_apart, with_every_class
 from .labels import Labels, encode_target
-from .repeats import case_shares, merged_weights
 from .weights import check_weights, require_two_weighted_classes
 
 # Beyond this many, a row of an expanded table stands for several. More would only cost
 # time and memory.
 _MOST_EXPANDED_ROWS = 200_000
+# With fewer rows for each column, a learned kernel or metric knows their labels by
+# heart. On many rows, refits cost too much.
+_ROWS_PER_COLUMN, _MOST_REFITTED_ROWS = 10, 2000
+# Rows are light below this share of the usual weight, and negligible if together they
+# hold less than this share of it all.
+_LIGHT = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class TrainingSet:
         Their names.
     positions : ndarray of shape (n_samples,) or None
         Where a frequency table was expanded, the line of it that each row comes from.
+    counts : ndarray of shape (n_samples,) or None
+        Where one was not expanded, the number of cases that each row counts.
     """
 
     labels: Labels
@@ -45,6 +52,7 @@ class TrainingSet:
     X: Array = field(default_factory=lambda: np.empty((0, 0)))
     names: Array | None = None
     positions: Array | None = None
+    counts: Array | None = None
 
     def __len__(self) -> int:
         return len(self.labels.codes)
@@ -67,12 +75,14 @@ class TrainingSet:
         To hold out one of its lines would take a whole class from a cell, which no new
         row ever finds missing.
         """
-        counts = self.weights
-        if counts is None or not is_frequency_table(columns, self.labels.codes, counts):
+        weights = self.weights
+        if weights is None or (weights % 1).any():
+            return self
+        if (counts := case_counts(columns, self.labels.codes, weights)) is None:
             return self
         copies = np.ceil(counts * min(_MOST_EXPANDED_ROWS / counts.sum(), 1.0)).clip(1)
         positions = np.repeat(np.arange(len(counts)), copies.astype(np.intp))
-        weights = (counts / copies)[positions]
+        weights = (weights / copies)[positions]
         return replace(
             self.take(positions),
             weights=None if (weights == 1).all() else weights,
@@ -89,16 +99,42 @@ class TrainingSet:
         else:
             found = check_groups(groups, len(self), self.weighted_rows)
         is_trivial = found is None or found.max() == len(found) - 1
-        return replace(self, groups=None if is_trivial else found)
+        if not is_trivial or self.weights is None:
+            return replace(self, groups=None if is_trivial else found)
+        counts = case_counts(list(self.X.T), self.labels.codes, self.weights)
+        return replace(self, groups=None, counts=counts)
+
+    def without_light_rows(self) -> Self:
+        """Drop the weight of rows that hardly count, but would take a voter's place."""
+        if self.weights is None:
+            return self
+        weights = self.relative_weights
+        is_light = weights < _LIGHT * (weights @ weights) / weights.sum()
+        is_negligible = weights @ is_light < _LIGHT * weights.sum()
+        if not is_negligible or not np.ptp(self.labels.codes[~is_light]):
+            return self
+        return replace(self, weights=np.where(is_light, 0.0, self.weights))
+
+    @property
+    def is_memorised(self) -> bool:
+        """Whether the rows are so few that only refits tell how new ones fare."""
+        rows = self.weighted_rows
+        n_cases = len(rows) if self.counts is None else self.counts[rows].sum()
+        return n_cases < min(_ROWS_PER_COLUMN * self.X.shape[1], _MOST_REFITTED_ROWS)
 
     def folds(
-        self, n_folds: int, rng: np.random.Generator
+        self, n_folds: int, rng: np.random.Generator | None
     ) -> list[tuple[Array, Array]]:
         """Split the rows with weight into those to fit and those to hold out."""
         rows = self.weighted_rows
         groups = None if self.groups is None else self.groups[rows]
         splits = folds(groups, self.labels.codes[rows], n_folds, rng)
         return [(rows[train], rows[test]) for train, test in splits]
+
+    def can_fit_on(self, rows: Array) -> bool:
+        """Tell whether these rows have two classes, and two groups if there are any."""
+        has_groups = self.groups is None or np.ptp(self.groups[rows])
+        return bool(has_groups and np.ptp(self.labels.codes[rows]))
 
     def with_every_class(self, rows: Array) -> Array:
         """Add a row with weight of each class that a sample of them lacks."""
@@ -126,11 +162,7 @@ class TrainingSet:
     @cached_property
     def hold_out(self) -> HoldOut:
         """What a regression leaves out when it predicts a row."""
-        if self.groups is not None:
-            return HoldOut(self.groups)
-        return HoldOut(
-            None, case_shares(self.X, self.labels.codes, self.relative_weights)
-        )
+        return HoldOut(self.groups, None if self.counts is None else 1 / self.counts)
 
     def merged(self, groups: Data) -> Self:
         """Return the set in which only one of equal rows has any weight.

@@ -17,19 +17,12 @@ from .learning import canonical_rows, distinct_rows, learn_kernel
 from .left_out import LeftOut, left_out_score
 from .mapping import KernelMap, fit_kernel_ridge
 
-# With fewer rows for each column, the learned kernel itself has memorised labels, and
-# only refits can leave a row out. On many rows they cost too much.
-_ROWS_PER_COLUMN, _MOST_REFITTED_ROWS, _N_FOLDS = 12, 1000, 4
-_FOLD_LANDMARKS = 400
+# More of each come closer to leaving one row out, and cost time.
+_N_FOLDS, _FOLD_LANDMARKS = 4, 400
 # More rows steady the score a little, and each costs the square of the landmarks.
 _RIDGE_ROWS = 20_000
 # Their spread beside the score's. More makes neighbours more alike, and the vote worse.
 _OTHER_AXES = 0.5
-
-
-def kernel_memorises(n_rows: int, n_columns: int) -> bool:
-    """Tell whether a kernel that is learned from such a table knows its labels."""
-    return n_rows < min(_ROWS_PER_COLUMN * n_columns, _MOST_REFITTED_ROWS)
 
 
 def fit_class_ridge(mapping: KernelMap, training: TrainingSet, rows: Array) -> RidgeFit:
@@ -50,7 +43,7 @@ def scores_as_new(fit: RidgeFit, training: TrainingSet, rows: Array) -> Array:
     X, ranks = training.X[rows], training.labels.ranks[rows]
     weights, hold_out = training.relative_weights[rows], training.hold_out.of_rows(rows)
     target = class_quantiles(ranks, weights)[ranks]
-    if kernel_memorises(*X.shape):
+    if training.is_memorised:
         return _out_of_fold(X, ranks, target, weights, hold_out)
     return fit.left_out - hold_out.mean_shifts(target, weights)
 
@@ -89,11 +82,17 @@ def score_and_axes(
     if not isinstance(kernel := mapping.kernel.name, LearnedKernel):
         fit = ridge()
         return kernel_directions(fit, n_axes), fit, rows
-    # The kernel's own axes would place memorised rows by their labels.
-    memorises = kernel_memorises(len(rows), training.X.shape[1])
-    points = (kernel.scaled if memorises else kernel.directions)(mapping.landmark_rows)
+    points = landmark_points(kernel, mapping, training)
     fit, axes = both(ridge, partial(mapping.interpolated_axes, points, n_axes))
     return np.vstack([kernel_directions(fit, 0), _OTHER_AXES * axes]), fit, rows
+
+
+def landmark_points(
+    kernel: LearnedKernel, mapping: KernelMap, training: TrainingSet
+) -> Array:
+    """Place the landmarks for a map's other axes, which must not show their labels."""
+    place = kernel.scaled if training.is_memorised else kernel.directions
+    return place(mapping.landmark_rows)
 
 
 def left_out_ridge(fit: RidgeFit, training: TrainingSet, rows: Array) -> LeftOut:

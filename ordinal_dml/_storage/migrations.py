@@ -196,6 +196,8 @@ def _as_legacy_part(record: State) -> State:
         record[TAG] = "unrounded vote guide"
     if name == "view" and not record.pop("clipped", True):
         record[TAG] = "unclipped view"
+    if "twins_decide" in record:
+        record["copies_share"] = float(record.pop("twins_decide"))
     return record
 
 
@@ -212,6 +214,11 @@ def _from_format_5(state: State, classes: set[str]) -> State:
         elif state["dml_algorithm"] is not None and state["_held_out"] is None:
             flaw = "its metric was learned from their labels"
         state["_left_out_flaw"] = flaw
+    if "_twins_decide" in state:
+        state["_copies_share"] = float(state.pop("_twins_decide"))
+        state["_held_out"] = None
+    if "_codes" in state:
+        state.setdefault("_positions", None)
     return state
 
 

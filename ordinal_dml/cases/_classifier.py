@@ -231,7 +231,9 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         known = check_supervision(y, self._declared_order(y), sample_weight, len(table))
         is_ours = reads_tables(self.encoder)
         plain = np.flatnonzero(signs).tolist() if is_ours else range(len(signs))
-        rows = training_rows(X, table, known, groups, plain=plain, like=self._like)
+        rows = training_rows(
+            X, table, known.without_light_rows(), groups, plain=plain, like=self._like
+        )
 
         with progress_bar(self.verbose, 3, "step") as advance, single_threaded_blas():
             source, encoded = fit_input(self.encoder, rows, rng)
@@ -449,17 +451,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     @cached_property
     def _cases(self) -> Cases:
-        positions = self._positions
-        return Cases(
-            self.X_ if positions is None else self.X_[positions],
-            self._codes,
-            self.label_order_,
-            self._row_weights,
-            self._groups,
-            self._row_labels,
-            self._as_new,
-            positions,
-        )
+        return replace(self._stored_cases(), as_new=self._as_new)
 
     @cached_property
     def _case_base(self) -> CaseBase:
@@ -540,4 +532,5 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = self.encoder is not None
+        tags.input_tags.sparse = False
         return tags

@@ -62,14 +62,14 @@ class LinkedMixture:
     """``case_share`` of the cases' vote, and the rest from the score's link.
 
     Each of the ``adjusted`` cases is moved from its own score to the sample's. Without
-    them, a case votes for its own class. If ``twins_decide``, as where
-    the training rows have copies, a sample's exact copies have the cases' whole say.
+    them, a case votes for its own class. A sample's exact copies get at least
+    ``copies_share`` of the whole vote, as far as the cases' share allows.
     """
 
     case_share: float
     link: Link
     adjusted: ScoredCases | None = None
-    twins_decide: bool = False
+    copies_share: float = 0.0
 
     @property
     def thresholds(self) -> Array:
@@ -77,8 +77,8 @@ class LinkedMixture:
 
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         votes, scores = base.votes(queries), score_model.scores(queries, base)
-        if self.twins_decide and queries.own_rows is None:
-            votes = votes.of_copies()
+        if self.copies_share and self.case_share and queries.own_rows is None:
+            votes = votes.favouring_copies(min(self.copies_share / self.case_share, 1))
         return replace(
             votes,
             weights=self.case_share * votes.weights,

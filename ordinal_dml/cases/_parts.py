@@ -13,12 +13,12 @@ from .._stats.link import Link
 from .._stats.sampling import subsample_rows
 from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory, times_affordable
-from .._utils.messages import muted
 from .._utils.threads import ThreadTeam, both, thread_count
 from .._utils.typing import Array
 from ..neighbors._adjustment import ScoredCases
-from ..neighbors._cases import CaseBase, HeldOutNeighbors, cases_of
-from ..neighbors._votes import SIZE_TOLERANCE, Queries
+from ..neighbors._cases import CaseBase, HeldOutNeighbors
+from ..neighbors._refits import refit_on_folds
+from ..neighbors._votes import COPIES_SHARE, SIZE_TOLERANCE, Queries
 from ._constraints import Constraints
 from ._metric import fit_metric
 from ._mixture import CaseVote, LinkedMixture, Mixture
@@ -31,11 +31,6 @@ from ._scores.joint import (
     recalibrated,
 )
 
-# With fewer rows for each feature, the metric and the choice of columns learn labels by
-# heart, so only refits tell how new rows fare. With many rows, they cost too much.
-_ROWS_PER_FEATURE, _MOST_REFITTED_ROWS = 10, 2000
-# More folds come closer to leaving one row out, and each costs a fit.
-_N_FOLDS = 5
 _LISTED_NEIGHBORS = 100
 # At its peak, a thread holds about this many copies of the rows that its part sees.
 _WORKING_COPIES, _MOST_SEEN_ROWS = 12, 20_000
@@ -96,33 +91,23 @@ def fit_parts(
         )
         return both(score, metric) if learner is None else (score(), metric())
 
-    def refit(train: Array, test: Array, rng: np.random.Generator) -> tuple[Array, ...]:
-        """Return the held-out rows' scores, and their distances to which cases."""
-        weights = np.zeros(len(training))
-        weights[train] = training.relative_weights[train]
-        names = None if learner is None else training.names  # slow to check
-        fold = replace(training, weights=weights, names=names)
-        with muted():  # the whole fit has said what the data deserves
-            linked, metric = fit_once(fold, ThreadTeam(), rng)
-            points = embed_with(metric, names, training.X)
-        scores = linked[0].predict(training.X[test]) if linked else test * 0.0
-        index = cases_of(fold).index_of(points)
-        return scores, *index.query(points[test], max(n_voters, _LISTED_NEIGHBORS))
+    def fit_fold(
+        fold: TrainingSet, rng: np.random.Generator
+    ) -> tuple[Array, Array | None]:
+        if learner is None:
+            fold = replace(fold, names=None)  # they are slow to check
+        linked, metric = fit_once(fold, ThreadTeam(), rng)
+        points = embed_with(metric, fold.names, fold.X)
+        return points, linked[0].predict(fold.X) if linked else None
 
     linked, metric = fit_once(training, team, rng)
-    if not (folds := _folds_to_refit(training, rng)):
-        return linked, metric, None
     # A user's learner may have threads of its own, or draw on a global seed.
     pool = team if learner is None else ThreadTeam()
-    jobs = zip(folds, rng.spawn(len(folds)), strict=True)
-    scores, *lists = zip(
-        *pool.map(lambda job: refit(*job[0], job[1]), jobs), strict=True
-    )
-    order = np.argsort(np.concatenate([test for _, test in folds]))
-    width = min(each.shape[1] for each in lists[0])
-    found = (np.vstack([each[:, :width] for each in one])[order] for one in lists)
-    linked = linked and recalibrated(linked[0], np.concatenate(scores)[order], training)
-    return linked, metric, HeldOutNeighbors(*found)
+    n_listed = max(n_voters, _LISTED_NEIGHBORS)
+    held_out, scores = refit_on_folds(training, fit_fold, n_listed, pool, rng)
+    if linked and scores is not None:
+        linked = recalibrated(linked[0], scores, training)
+    return linked, metric, held_out
 
 
 def affordable_jobs(n_jobs: int | None, training: TrainingSet) -> int | None:
@@ -136,21 +121,6 @@ def affordable_jobs(n_jobs: int | None, training: TrainingSet) -> int | None:
     )
     most = times_affordable(each, n_threads := thread_count(n_jobs))
     return n_jobs if most == n_threads else max(most, 1)
-
-
-def _folds_to_refit(
-    training: TrainingSet, rng: np.random.Generator
-) -> list[tuple[Array, Array]]:
-    """Return folds that hold out every row; none if they are needless or too small."""
-    n_rows, codes = len(training.weighted_rows), training.labels.codes
-    if n_rows >= min(_ROWS_PER_FEATURE * training.X.shape[1], _MOST_REFITTED_ROWS):
-        return []
-    folds, groups = training.folds(_N_FOLDS, rng), training.groups
-    for train, _ in folds:
-        if not np.ptp(codes[train]) or not (groups is None or np.ptp(groups[train])):
-            return []
-    absent = np.delete(np.arange(len(training)), training.weighted_rows)
-    return [(folds[0][0], np.r_[folds[0][1], absent]), *folds[1:]]
 
 
 def fit_mixture(
@@ -186,7 +156,7 @@ def fit_mixture(
     )
     return (
         score_model,
-        replace(mixture, case_share=share, twins_decide=has_copies),
+        replace(mixture, case_share=share, copies_share=COPIES_SHARE * has_copies),
         k if len(sizes) > 1 else sizes[0],
     )
 

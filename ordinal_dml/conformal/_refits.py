@@ -127,11 +127,11 @@ def splits_of(cv: Any, X: Data, known: TrainingSet, groups: Data) -> list[Split]
         rows = np.arange(len(known))  # which also turn masks into positions
         splits = check_cv(cv).split(X, known.labels.codes, groups)
         return [(rows[train], rows[test]) for train, test in splits]
-    folds = known.folds(int(cv), np.random.default_rng(0))
-    if known.groups is not None and any(
-        not np.ptp(known.labels.codes[train]) or not np.ptp(known.groups[train])
-        for train, _ in folds
-    ):
+    # Tables come sorted by person or by time, so runs of rows belong together. Those of
+    # an expanded table are whole cells, which no new row finds missing.
+    rng = None if known.positions is None else np.random.default_rng(0)
+    folds = known.folds(int(cv), rng)
+    if known.groups is not None and not all(known.can_fit_on(t) for t, _ in folds):
         raise ValueError(
             "There are too few groups to hold any out: a fold would be left "
             "with one group or one class to fit on."

@@ -253,7 +253,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
     @cached_property
     def _indexes(self) -> list[NeighborIndex]:
-        return [self._cases.index_of(member.embed(self.X_)) for member in self._members]
+        return [
+            self._cases.index_of(each.embed(self._cases.X)) for each in self._members
+        ]
 
     def _of_members(self, queries: Queries, count: Callable[[Votes], Any]) -> list[Any]:
         """Apply ``count`` to each member's votes."""
@@ -312,11 +314,13 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         if self.__sklearn_is_fitted__():
-            members = [member.without_own_rows(self.X_) for member in self._members]
+            members = [
+                member.without_own_rows(self._cases.X) for member in self._members
+            ]
             state["_members"] = packed(members)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         for member in getattr(self, "_members", []):
-            member.restore_own_rows(self.X_)
+            member.restore_own_rows(self._cases.X)

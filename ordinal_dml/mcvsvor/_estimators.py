@@ -1,5 +1,6 @@
 """MCVSVOR and KMCVSVOR."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -13,8 +14,8 @@ from .._utils.params import RANDOM_STATE, Rule, real, warn_if_ignored
 from .._utils.typing import Array, Data, Seed
 from ._base import ThresholdClassifier
 from ._fits import fit_exact_kernel, fit_on_landmarks
-from ._parameters import THRESHOLD_RULES, class_weighted, papers_setting, problem_of
-from ._pilot import fit_linear_pilot, fit_pilot
+from ._parameters import THRESHOLD_RULES, papers_setting, problem_of
+from ._pilot import fit_linear_pilot, fit_named_pilot, fit_pilot
 from ._solver.model import fit_linear, fit_standardised
 from ._steps import (
     Solve,
@@ -26,6 +27,7 @@ from ._steps import (
     on_merged_classes,
     solve_without_collapse,
     sort_by_class,
+    with_other_axes,
     with_penalty,
 )
 
@@ -182,17 +184,21 @@ class MCVSVOR(ThresholdClassifier):
             The fitted model.
         """
         training = self._read_training_set(X, y, sample_weight, groups)
-        training, X = class_weighted(training, self.class_weight), training.X
+        X = training.X
         if setting := papers_setting(self):
             warn_of_mixed_units(training, setting)
         else:
             warn_of_codes(training)
         scaled, chooses_cost = setting is None, self.C == "auto"
+        training = distinct_cases(
+            training,
+            groups,
+            self.class_weight,
+            scaled=scaled,
+            chooses_cost=chooses_cost,
+        )
         dims = linear_dims(self.num_dims, X, training.relative_weights, scaled=scaled)
         problem, ridge = problem_of(self, dims.count), None
-        training = distinct_cases(
-            training, groups, scaled=scaled, chooses_cost=chooses_cost
-        )
         rows, classes = sort_by_class(training)
         if scaled:
             problem, ridge = fit_linear_pilot(
@@ -216,7 +222,7 @@ class MCVSVOR(ThresholdClassifier):
         link = calibrated_link(model, rows, classes, ridge)
         self._store_score(decision, training.labels, rows, model, link)
         self.L_ = dims.fitted(model.L, X, rows, LinearMap())
-        self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
+        self.C_, self.shrinkage_ = self._metadata.pop("C"), problem.penalty.shrinkage
         return self
 
 
@@ -406,14 +412,18 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             The fitted model.
         """
         training = self._read_training_set(X, y, sample_weight, groups)
-        training, X = class_weighted(training, self.class_weight), training.X
+        X = training.X
         kernel = resolve_kernel(self, training, papers_setting(self))
-        dims = kernel_dims(self.num_dims, X, training.relative_weights, kernel)
-        problem, ridge = problem_of(self, dims.count), None
         scaled, chooses_cost = kernel is None, self.C == "auto"
         training = distinct_cases(
-            training, groups, scaled=scaled, chooses_cost=chooses_cost
+            training,
+            groups,
+            self.class_weight,
+            scaled=scaled,
+            chooses_cost=chooses_cost,
         )
+        dims = kernel_dims(self.num_dims, X, training.relative_weights, kernel)
+        problem, ridge = problem_of(self, 1 if scaled else dims.count), None
         rows, classes = sort_by_class(training)
         if kernel is None:
             kernel, cost, ridge = fit_pilot(training)
@@ -438,13 +448,19 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             solve, rows, classes, problem, X.shape[1], ridge
         )
 
+        if ridge is None:
+            self.L_, left_out = dims.fitted(model.L, X, rows, mapping), None
+            ridge = fit_named_pilot(kernel, training.merged(groups).grouped(groups, []))
+        else:
+            L = with_other_axes(
+                model, mapping, training, replace(problem, n_dims=dims.count)
+            )
+            self.L_ = dims.fitted(L, X, rows, mapping)
+            left_out = left_out_positions(model, self.L_, training, rows, ridge)
         link = calibrated_link(model, rows, classes, ridge)
         self._store_score(decision, training.labels, rows, model, link)
-        self.L_ = dims.fitted(model.L, X, rows, mapping)
-        self._store_kernel(
-            mapping, ridge and left_out_positions(model, self.L_, training, rows, ridge)
-        )
-        self.C_, self.shrinkage_ = problem.penalty.C, problem.penalty.shrinkage
+        self._store_kernel(mapping, left_out)
+        self.C_, self.shrinkage_ = self._metadata.pop("C"), problem.penalty.shrinkage
         return self
 
     def _solver(self, mapping: KernelMap, rows: Array) -> Solve:

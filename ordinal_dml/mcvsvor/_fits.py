@@ -6,7 +6,6 @@ import numpy as np
 
 from .._regression.kernel import Kernel
 from .._regression.laplace import LearnedKernel
-from .._regression.learning import distinct_rows
 from .._regression.mapping import KernelMap
 from .._stats.sampling import subsample_rows
 from .._utils.memory import usable_memory
@@ -14,11 +13,11 @@ from .._utils.typing import Array
 from ._solver.gram import Gram
 from ._solver.kernel import IndefiniteKernelError, kernel_map, solve_kernel
 from ._solver.model import Model, Settings, fit_linear
-from ._solver.scatter import Classes
+from ._solver.scatter import NO_DIRECTION, Classes
 
 _MAX_EXACT_ROWS = 100_000
 # The damped directions weigh little in a distance, so a small basis serves them.
-_RESIDUAL_LANDMARKS = 128
+RESIDUAL_LANDMARKS = 128
 
 
 def fit_on_landmarks(
@@ -58,14 +57,15 @@ def fit_exact_kernel(
         )
         raise IndefiniteKernelError(remedy) from None
     del gram  # frees the cache
-    n_landmarks = max(_RESIDUAL_LANDMARKS, 2 * settings.n_dims)
-    landmarks = np.arange(len(rows))[subsample_rows(len(rows), n_landmarks)]
-    if isinstance(kernel.name, LearnedKernel):  # its basis would keep repeated rows
-        landmarks = distinct_rows(kernel.training[rows], n_landmarks)
-    values = kernel.apply(kernel.training[rows], rows[landmarks])
-    basis = kernel.nystrom_basis(rows[landmarks])
     L = np.zeros((settings.n_dims, len(kernel.training)))
-    L[:, rows] = kernel_map(solution, values, basis, landmarks, classes, settings)
+    if isinstance(kernel.name, LearnedKernel):  # its other axes are added later
+        L[0, rows] = solution.coefficients / max(solution.norm, NO_DIRECTION)
+    else:
+        n_landmarks = max(RESIDUAL_LANDMARKS, 2 * settings.n_dims)
+        landmarks = np.arange(len(rows))[subsample_rows(len(rows), n_landmarks)]
+        values = kernel.apply(kernel.training[rows], rows[landmarks])
+        basis = kernel.nystrom_basis(rows[landmarks])
+        L[:, rows] = kernel_map(solution, values, basis, landmarks, classes, settings)
     coefficients = np.bincount(rows, solution.coefficients, len(kernel.training))
     return Model(coefficients=coefficients, L=L, solution=solution, cost=solution.cost)
 

@@ -1,12 +1,7 @@
 """The parameters that MCVSVOR and KMCVSVOR share: their rules, and their problem."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from .._input.training import TrainingSet
-from .._input.weights import with_class_weights
 from .._utils.params import (
     MAPPING,
     NONE,
@@ -37,13 +32,6 @@ _USUAL_C, _USUAL_SHRINKAGE = 0.3, 0.5
 def papers_setting(learner: Any) -> str | None:
     """Name the argument that asks for the paper's problem, if it is given."""
     return None if learner.rho is None else f"rho={learner.rho!r}"
-
-
-def class_weighted(training: TrainingSet, class_weight: Any) -> TrainingSet:
-    """Multiply each row's weight by that of its class."""
-    weights = np.ones(len(training)) if training.weights is None else training.weights
-    weights = with_class_weights(training.labels, weights, class_weight)
-    return replace(training, weights=weights)
 
 
 def problem_of(learner: Any, n_dims: int) -> Settings:

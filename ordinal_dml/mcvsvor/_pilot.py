@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._input.groups import sample_groups
-from .._input.repeats import repeat_shares
 from .._input.training import TrainingSet
 from .._regression.kernel import Kernel
 from .._regression.learning import canonical_rows, learn_kernel, spread_landmarks
@@ -98,9 +97,17 @@ def _as_repeated(classes: Classes, hold_out: HoldOut) -> HoldOut | None:
     New rows will then repeat training rows too, which rewards a closer fit. That
     decides the penalty, but never the probabilities or the positions.
     """
-    shares = repeat_shares(classes.weights, classes.codes)
-    is_open = hold_out.groups is None and hold_out.shares is None
-    return HoldOut(None, shares) if is_open and shares is not None else None
+    if hold_out.groups is not None or hold_out.shares is not None:
+        return None
+    # Within each class, or a class weight would count as repeats.
+    least = np.minimum.reduceat(
+        classes.weights, [rows.start for rows in classes.slices]
+    )
+    counts = classes.weights / least[classes.codes]
+    is_whole = np.allclose(counts, counts.round(), rtol=0, atol=1e-6)
+    # Where most rows repeat, they are a weighted survey, or a table copied whole.
+    is_minority = 0.5 < np.mean(counts < 1.5) < 1
+    return HoldOut(None, 1 / counts) if is_whole and is_minority else None
 
 
 def fit_pilot(training: TrainingSet) -> tuple[Kernel, float, RidgeScores]:
@@ -130,6 +137,18 @@ def fit_pilot(training: TrainingSet) -> tuple[Kernel, float, RidgeScores]:
         cost * (tau or 1.0),
         RidgeScores(rows, classes, fit.fitted, scores_as_new(fit, training, rows)),
     )
+
+
+def fit_named_pilot(kernel: Kernel, training: TrainingSet) -> RidgeScores:
+    """Return the ridge scores under a given kernel, for the probabilities."""
+    rows = _sample(training, _ROWS)
+    landmarks = np.sort(rows)[subsample_rows(len(rows), _LANDMARKS)]
+    fit = fit_class_ridge(KernelMap(kernel, landmarks), training, rows)
+    classes = _classes_of(training, rows)
+    shifts = training.hold_out.of_rows(rows).mean_shifts(
+        _target(classes), classes.weights
+    )
+    return RidgeScores(rows, classes, fit.fitted, fit.left_out - shifts)
 
 
 def fit_linear_pilot(

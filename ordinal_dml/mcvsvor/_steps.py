@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._input.odd_values import warn_of_outliers
 from .._input.training import TrainingSet
+from .._input.weights import with_class_weights
 from .._regression.kernel import Kernel
 from .._regression.laplace import LearnedKernel
-from .._regression.learning import spread_landmarks
+from .._regression.learning import distinct_rows, spread_landmarks
 from .._regression.left_out import LeftOut, left_out_score
+from .._regression.mapping import KernelMap
+from .._regression.preliminary import landmark_points
 from .._stats.linalg import require_square_matrices
 from .._stats.link import Link
 from .._stats.odds import OddsProblem
@@ -21,10 +25,11 @@ from .._stats.sampling import sample_rows
 from .._utils.messages import warn_caller
 from .._utils.params import seeded_generator
 from .._utils.typing import Array, Data, Seed
+from ._fits import RESIDUAL_LANDMARKS
 from ._pilot import RidgeScores
 from ._solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
 from ._solver.linear import SMALLEST_GAP
-from ._solver.model import Model, Settings
+from ._solver.model import RESIDUAL_AXES, Model, Settings
 from ._solver.problem import Hinges
 from ._solver.scatter import NO_DIRECTION, Classes, scatter_scale
 
@@ -58,19 +63,26 @@ def sort_by_class(training: TrainingSet) -> tuple[Array, Classes]:
 
 
 def distinct_cases(
-    training: TrainingSet, groups: Data, *, scaled: bool, chooses_cost: bool
+    training: TrainingSet,
+    groups: Data,
+    class_weight: Any,
+    *,
+    scaled: bool,
+    chooses_cost: bool,
 ) -> TrainingSet:
     """Settle the rows' weights, and which rows are left out together.
 
     Our defaults merge repeated rows, so that a weight of 2 equals a repeated row in
     every step. Where the data decides C, the weights are scaled to a mean of 1.
     """
-    if not scaled:
-        return training.grouped(groups, [])
-    training = training.merged(groups)
-    if chooses_cost:
-        training = replace(training, weights=training.relative_weights)
-    return training.grouped(groups, list(training.X.T))
+    training = training.merged(groups) if scaled else training
+    training = training.grouped(groups, list(training.X.T) if scaled else [])
+    weights = np.ones(len(training)) if training.weights is None else training.weights
+    weights = with_class_weights(training.labels, weights, class_weight)
+    training = replace(training, weights=weights)
+    if scaled and chooses_cost:
+        return replace(training, weights=training.relative_weights)
+    return training
 
 
 def choose_landmarks(
@@ -119,8 +131,13 @@ def on_merged_classes(solve: Solve, classes: Classes, settings: Settings) -> Mod
     sizes = np.bincount(runs, classes.sizes).astype(np.intp)
     model = solve(Classes(sizes, classes.weights), settings)
     hinges = Hinges(classes.sizes, classes.weights, settings.explicit)
-    thresholds = hinges.best_thresholds(model.solution.scores)
-    return replace(model, solution=replace(model.solution, thresholds=thresholds))
+    solution, merged = model.solution, Hinges(sizes, classes.weights, settings.explicit)
+    thresholds = hinges.best_thresholds(solution.scores)
+    added = hinges.loss(solution.scores, thresholds)
+    added -= merged.loss(solution.scores, solution.thresholds)
+    objective = solution.objective + model.cost * added
+    solution = replace(solution, thresholds=thresholds, objective=objective)
+    return replace(model, solution=solution)
 
 
 def solve_without_collapse(
@@ -163,7 +180,7 @@ def solve_without_collapse(
 
 
 def _figures(model: Model, classes: Classes, settings: Settings) -> dict[str, float]:
-    """Return what ``metadata()`` reports; warn if the solver did not converge."""
+    """Return the cost in use and the metadata; warn if the solver did not converge."""
     solution, C = model.solution, settings.penalty.C
     if solution.gap > max(settings.tol, SMALLEST_GAP):
         warn_caller(
@@ -174,6 +191,7 @@ def _figures(model: Model, classes: Classes, settings: Settings) -> dict[str, fl
         )
     hinges = Hinges(classes.sizes, classes.weights, settings.explicit)
     return {
+        "C": C,
         "initial_objective": C * hinges.total_cost(),
         "final_objective": solution.objective * C / model.cost,
         "duality_gap": solution.gap,
@@ -189,6 +207,30 @@ def calibrated_link(
         scores, classes = ridge.held_out(scores, rows), ridge.classes
     link = fit_link(scores, classes)
     return replace(link, level=link.level + model.shift)
+
+
+def with_other_axes(
+    model: Model,
+    mapping: KernelMap,
+    training: TrainingSet,
+    settings: Settings,
+) -> Array:
+    """Return the map under a learned kernel: the score, and axes that do not repeat it.
+
+    The kernel's own components would follow the score, and betray the rows' labels.
+    """
+    kernel, score = mapping.kernel.name, model.L[:1]
+    assert isinstance(kernel, LearnedKernel)
+    most = max(RESIDUAL_LANDMARKS, 2 * settings.n_dims)
+    some = distinct_rows(mapping.landmark_rows, most)
+    scores = mapping.apply(mapping.landmark_rows[some], score)[:, 0]
+    mapping = KernelMap(mapping.kernel, mapping.landmarks[some])
+    points = landmark_points(kernel, mapping, training)
+    trend = (scores - scores.mean()) @ points
+    points = points - np.outer(points @ trend, trend) / (trend @ trend or 1.0)
+    axes = mapping.interpolated_axes(points, settings.n_dims - 1)
+    size = settings.residual_weight * np.sqrt(min(len(axes), RESIDUAL_AXES))
+    return np.vstack([score, mapping.widened(size * (scores.std() or 1.0) * axes)])
 
 
 def left_out_positions(

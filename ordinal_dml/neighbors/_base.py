@@ -82,13 +82,18 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         training = self._check_training_set(X, y, sample_weight)
         # Shuffling a kernel's columns tells nothing of chance repeats.
         columns = [] if takes_kernel_matrix(self.dml_algorithm) else list(training.X.T)
-        training = training.grouped(groups, columns)
         self._store_training_set(training, row_labels(X))
-        return training
-
-    def _store_training_set(self, training: TrainingSet, index: Array | None) -> None:
-        super()._store_training_set(training, index)
+        training = training.without_light_rows()
+        if groups is None:
+            training = training.expanded(columns)
+        if training.positions is not None:
+            columns = list(training.X.T)
+        training, self._positions = (
+            training.grouped(groups, columns),
+            training.positions,
+        )
         self._store_cases(cases_of(training))
+        return training
 
     def _store_cases(self, cases: Cases) -> None:
         self._codes, self._groups = cases.codes, cases.groups
@@ -98,13 +103,17 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
 
     @cached_property
     def _cases(self) -> Cases:
+        return self._stored_cases()
+
+    def _stored_cases(self) -> Cases:
         return Cases(
-            self.X_,
+            self.X_ if self._positions is None else self.X_[self._positions],
             self._codes,
             self.label_order_,
             self._row_weights,
             self._groups,
             self._row_labels,
+            positions=self._positions,
         )
 
     def _declared_order(self, y: Data) -> Data:
@@ -224,8 +233,13 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             return Explanation(self._explain(X, decisions))
 
     def _sureness(self, distribution: Array) -> Array:
+        rule = repr(
+            [np.asarray(getattr(self, p)).tolist() for p in self._voting_parameters]
+        )
+        if rule not in self._usual_by_rule:
+            self._usual_by_rule[rule] = self._usual_probabilities()
         usual, own = (
-            self._usual_probabilities,
+            self._usual_by_rule[rule],
             self._answers_probabilities(distribution),
         )
         return np.searchsorted(usual, own + 1e-9) / len(usual)
@@ -234,8 +248,12 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         return distribution[np.arange(len(distribution)), self._decide(distribution)]
 
     @cached_property
+    def _usual_by_rule(self) -> dict[str, Array]:
+        """The usual probabilities, by the voting parameters, which may be set anew."""
+        return {}
+
     def _usual_probabilities(self) -> Array:
-        """The probabilities of some training rows' left-out answers, ascending."""
+        """Return the probabilities of some training rows' left-out answers, sorted."""
         rows = self._cases.subsample
         rows = rows[subsample_rows(len(rows), _USUAL_ROWS)]
         distribution = self._distribution_of(Queries(self._cases.X[rows], rows))

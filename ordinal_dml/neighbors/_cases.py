@@ -213,7 +213,7 @@ class CaseBase:
                 cases.codes[rows],
             )
             rows = rows[np.lexsort(keys)][subsample_rows(len(rows), _JUDGED_ROWS)]
-        found = self.index.query_others(rows, self.k, n_threads)
+        found = self.nearest(Queries(cases.X[rows], rows, n_threads=n_threads))
         weights = cases.weights_of(np.arange(len(cases.X)))
         return HeldOutVotes(rows, *found, cases.codes, weights, scheme).best_size(
             SIZE_TOLERANCE

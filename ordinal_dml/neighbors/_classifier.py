@@ -5,17 +5,26 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._input.cloning import fresh_copy
+from .._base.learner import Learner
+from .._input.cloning import fresh_copy, takes_kernel_matrix
 from .._input.nested import embed_with, fit_apart, linear_map_of
+from .._input.training import TrainingSet
 from .._storage.estimator import fitting
 from .._utils.params import LEARNER, N_JOBS, NONE, Rule, integer, one_of
-from .._utils.threads import thread_count
-from .._utils.typing import Data
+from .._utils.threads import ThreadTeam, thread_count
+from .._utils.typing import Array, Data
 from ..explain import SampleExplanation
 from ._base import PENALTY, CaseBasedClassifier, NeighborsMixin
 from ._cases import CaseBase
 from ._record import Decisions, NumberView, explain_votes
-from ._votes import CANDIDATE_SIZES, Queries, Votes
+from ._refits import refit_on_folds
+from ._votes import CANDIDATE_SIZES, COPIES_SHARE, REFITTED_SIZES, Queries, Votes
+
+
+def _can_memorise(learner: Any) -> bool:
+    """Tell one of our learners that places its training rows by their own labels."""
+    is_ours = isinstance(learner, Learner) and not takes_kernel_matrix(learner)
+    return is_ours and learner._left_out is None
 
 
 class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
@@ -28,7 +37,8 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     ----------
     n_neighbors : int or "auto", default="auto"
         The number of training rows that vote. "auto" chooses a number from 3 to 50 by
-        leave-one-out error.
+        leave-one-out error. With few rows for each column, a learner of this package is
+        refitted on folds for that, and the number may be up to 300.
     dml_algorithm : learner, default=None
         Anything with ``fit`` and ``transform``, pydml's own learners included.
         ``fit`` fits a copy, which inherits the label order; wrap a fitted learner in
@@ -62,7 +72,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     Notes
     -----
     If the number of neighbours is chosen and the training rows have copies, a sample
-    that equals some training rows gets the votes of those rows alone.
+    that equals some training rows gets just over half of its vote from those rows.
 
     Under a given distance, no prediction depends on the order of the rows; a learner
     that draws rows at random may learn another distance from them. If several classes
@@ -132,16 +142,23 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             The fitted classifier.
         """
         training = self._read_cases(X, y, sample_weight, groups)
-        self.dml_algorithm_ = None
-        if self.dml_algorithm is not None:
-            self.dml_algorithm_ = fresh_copy(self.dml_algorithm)
-            fit_apart(self.dml_algorithm_, training, np.random.default_rng(0))
-        self._embedding = embed_with(self.dml_algorithm_, self._names(), self.X_)
-        chooses_size = isinstance(self.n_neighbors, str)
+        rng, chooses_size = np.random.default_rng(0), isinstance(self.n_neighbors, str)
+        self.dml_algorithm_, self._embedding = self._fit_metric(training, rng)
+        self._held_out = None
+        if chooses_size and _can_memorise(self.dml_algorithm_):
+            self._held_out, _ = refit_on_folds(
+                training,
+                lambda fold, rng: (self._fit_metric(fold, rng)[1], None),
+                max(REFITTED_SIZES),
+                ThreadTeam(),
+                rng,
+            )
         # The number of voters is chosen for rows without a copy.
         has_copies = groups is None and training.groups is not None
-        self._twins_decide = chooses_size and has_copies
+        self._copies_share = COPIES_SHARE * (chooses_size and has_copies)
         size = max(CANDIDATE_SIZES) if chooses_size else int(self.n_neighbors)
+        if self._held_out is not None:
+            size = self._held_out.rows.shape[1]
         self.n_neighbors_ = min(size, len(training.weighted_rows))
         if chooses_size:
             n_threads = thread_count(self.n_jobs)
@@ -149,6 +166,16 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             self._case_base = self._case_base.with_size(self.n_neighbors_)
         self._derive("_case_base")
         return self
+
+    def _fit_metric(
+        self, training: TrainingSet, rng: np.random.Generator
+    ) -> tuple[Any, Array]:
+        """Return a fitted copy of the learner, if any, and the rows' points."""
+        if self.dml_algorithm is None:
+            return None, training.X
+        learner = fresh_copy(self.dml_algorithm)
+        fit_apart(learner, training, rng)
+        return learner, embed_with(learner, training.names, training.X)
 
     @property
     def _scheme(self) -> str:
@@ -160,20 +187,28 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     @cached_property
     def _case_base(self) -> CaseBase:
         embed = partial(embed_with, self.dml_algorithm_, self._names())
-        return CaseBase(self._cases, embed, self._embedding, self.n_neighbors_)
+        return CaseBase(
+            self._cases,
+            embed,
+            self._embedding,
+            self.n_neighbors_,
+            held_out=self._held_out,
+        )
 
     @cached_property
     def _view(self) -> NumberView:
-        L = linear_map_of(self.dml_algorithm_, self.X_, self._embedding)
+        L = linear_map_of(self.dml_algorithm_, self._cases.X, self._embedding)
         return NumberView(self._cases, L)
 
     def _votes(self, queries: Queries) -> Votes:
         votes = self._case_base.votes(queries, self._scheme)
-        is_new = queries.own_rows is None
-        return votes.of_copies() if is_new and self._twins_decide else votes
+        if self._copies_share and queries.own_rows is None:
+            return votes.favouring_copies(self._copies_share)
+        return votes
 
     def _flaw_of_left_out(self) -> str | None:
-        return None if self.dml_algorithm is None else super()._flaw_of_left_out()
+        is_unbiased = self.dml_algorithm is None or self._held_out is not None
+        return None if is_unbiased else super()._flaw_of_left_out()
 
     def _n_votes(self) -> int:
         return self.n_neighbors_

@@ -19,6 +19,11 @@ _COPY_DISTANCE, _NO_DISTANCE = 1e-5, 1e-12
 _COST_TOLERANCE = 1e-10
 # More voters average out noisy labels, and blur sharp boundaries.
 CANDIDATE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40, 50)
+# A metric that has memorised its rows packs each class tightly. Then only a vote that
+# reaches beyond one class is as unsure as it should be.
+REFITTED_SIZES = (*CANDIDATE_SIZES, 75, 100, 150, 200, 300)
+# A sample's copies are the median of its vote. More would make one noisy label certain.
+COPIES_SHARE = 0.51
 # Fewer voters are nearer and found sooner, so they win within this share of the error.
 SIZE_TOLERANCE = 0.002
 # Larger blocks of queries share more of a search, and take more memory.
@@ -93,12 +98,17 @@ class Votes:
         weights = self.weights * trust
         return replace(self, weights=weights, background=background, doubt=doubt)
 
-    def of_copies(self) -> "Votes":
-        """Leave the vote to the rows at no distance, for the samples that have any."""
+    def favouring_copies(self, share: float) -> "Votes":
+        """Give the rows at no distance, if there are any, at least this share."""
         assert self.distances is not None
         is_copy = copies_among(self.distances)
-        weights = self.weights * (is_copy | ~is_copy[:, :1])
-        return replace(self, weights=weights / weights.sum(axis=1, keepdims=True))
+        own = (self.weights * is_copy).sum(axis=1, keepdims=True)
+        is_short = (own > 0) & (own < share)
+        gain = np.divide(share, own, out=np.ones_like(own), where=is_short)
+        loss = np.divide(
+            1 - share, 1 - own, out=np.ones_like(own), where=is_short & (own < 1)
+        )
+        return replace(self, weights=self.weights * np.where(is_copy, gain, loss))
 
     @classmethod
     def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":
@@ -210,7 +220,7 @@ class HeldOutVotes:
 
     def best_size(self, tolerance: float = 0.0) -> int:
         """Pick the fewest voters whose error is within this share of the least."""
-        sizes = sorted({min(k, self.distances.shape[1]) for k in CANDIDATE_SIZES})
+        sizes = sorted({min(k, self.distances.shape[1]) for k in REFITTED_SIZES})
         errors = {k: self.mean_error(k) for k in sizes}
         return min(
             k for k in sizes if errors[k] <= min(errors.values()) * (1 + tolerance)

@@ -14,6 +14,10 @@ from .linear import MAX_ITER, solve_linear
 from .problem import Hinges, Solution
 from .scatter import Classes, Penalty, learned_map, whiten
 
+# The other axes of a map together weigh at most as much as this many. Hundreds of them,
+# as in word counts, would drown the score.
+RESIDUAL_AXES = 10
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -88,6 +92,8 @@ def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Mod
 
 def _fit_scaled(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
     values, origin, factors = standardise(X, classes.weights, clip=False)
+    damping = np.sqrt(min(RESIDUAL_AXES / max(np.count_nonzero(factors) - 1, 1), 1))
+    settings = replace(settings, residual_weight=damping * settings.residual_weight)
     if (span := row_span(values)) is None:
         model = fit_linear(values, classes, settings)
     else:

@@ -157,7 +157,7 @@ def learned_map(
     others = np.eye(len(normal))[1:] - np.outer(normal[1:], normal) * (
         2 / (normal @ normal)
     )
-    if len(others):
+    if len(others) and n_dims > 1:
         others = principal_axes(others @ whitened.spread @ others.T) @ others
     rows = np.vstack([direction / norm, residual_weight * others])
     return with_rows(rows[:n_dims] @ whitened.root, n_dims)
