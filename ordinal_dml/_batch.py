@@ -1,6 +1,6 @@
 """Set new rows beside a model's training rows, and find the rows that are in both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,21 @@ import pandas as pd
 from scipy.stats import binom
 from scipy.stats import t as student
 
-from ._input.copies import distinct_cells
+from ._input.copies import distinct_cells, is_coarse
 from ._input.features import feature_names
 from ._input.labels import positions_of
 from ._utils.typing import Array, Data
 from .encoding._column import MISSING, READ, UNREAD, ColumnEncoder
+from .encoding._origins import LEARNED, Origin, origins_of
 from .encoding._table import Cells
 
 # X holds training rows if this many more of its rows have a copy there than training
 # rows have among each other, beyond any doubt. A few of them would bias the scores
 # little.
 _LEAST_EXCESS, _RISK = 0.1, 1e-4
+# Unless a table is coarse, more copies than this come of oversampling, and new rows
+# will not have them.
+_MOST_USUAL = 0.5
 
 
 @dataclass(frozen=True)
@@ -65,38 +69,41 @@ class Column:
     """The training rows' cells and then the new ones', as numbers with states.
 
     The value of a free text is its length. ``keys`` tell which cells are equal.
+    ``kind`` and ``levels`` are those of its encoder; without a kind, the values are not
+    in the user's units.
     """
 
     is_ordered: bool
     values: Array
     states: Array
     keys: Array
+    kind: str | None = None
+    levels: Array | None = None
 
 
 @dataclass(frozen=True)
 class Training:
-    """The rows that a model holds, with the new ones below them in ``columns``.
-
-    ``read`` lists the positions of those columns in the model's input.
-    """
+    """The rows that a model holds, with the new ones below them in ``columns``."""
 
     ranks: Array
     sample: Sample
     positions: Array
     columns: dict[str, Column]
-    read: list[int]
 
     def __len__(self) -> int:
         return len(self.ranks)
 
 
-def training_of(model: Any, X: Data, scale: Array) -> Training:
-    """Read X as the model does, beside the rows of its fit that had weight."""
+def training_of(steps: list[Any], model: Any, X: Data, scale: Array) -> Training:
+    """Read X as the model behind these steps does, beside its rows that had weight."""
+    for step in steps:
+        X = step.transform(X)
     names = feature_names(model, model.n_features_in_)
     cases = getattr(model, "_cases", None)
     if cases is None:
-        rows = positions = np.arange(len(model.X_))
-        sample = sample_of(len(rows), None, None)
+        sample = sample_of(len(model.X_), getattr(model, "_row_weights", None), None)
+        rows = positions = np.flatnonzero(sample.weights)
+        sample = sample.part(rows)
     else:
         rows, positions = cases.weighted_rows, cases.positions_of(cases.weighted_rows)
         sample = sample_of(len(cases.X), cases.weights, cases.groups).part(rows)
@@ -114,10 +121,15 @@ def training_of(model: Any, X: Data, scale: Array) -> Training:
         both = np.vstack([model.X_[rows], model._read_samples(X)])
         states = np.full(len(both), READ)
         pairs = zip(names, both.T, strict=True)
-        columns = {name: Column(True, each, states, each) for name, each in pairs}
-    read = [j for j, name in enumerate(names) if name in columns]
+        columns = {
+            name: Column(True, each, states, each, "number") for name, each in pairs
+        }
+    if steps:
+        origins = dict(zip(names, origins_of(steps, model), strict=True))
+        unitless = [replace(each, kind=None) for each in columns.values()]
+        columns = _users_columns(unitless, [origins[name] for name in columns])
     return Training(
-        positions_of(scale, model.y_[positions]), sample, positions, columns, read
+        positions_of(scale, model.y_[positions]), sample, positions, columns
     )
 
 
@@ -129,33 +141,65 @@ def _read(encoder: ColumnEncoder, old: Cells, new: Cells) -> Column:
     readings = encoder.read(old), encoder.read(new)
     values = np.concatenate([each.values for each in readings]).astype(float)
     states = np.concatenate([each.states for each in readings]).clip(UNREAD, READ)
-    return Column(encoder.is_ordered, values, states, values)
+    return Column(
+        encoder.is_ordered, values, states, values, encoder.kind, encoder.levels
+    )
+
+
+def _users_columns(columns: list[Column], origins: list[Origin]) -> dict[str, Column]:
+    """Join the outputs of each column, leaving out those that were learned.
+
+    A learned score is out of fold for the training rows, and so would differ from that
+    of new rows without any drift.
+    """
+    parts: dict[str, dict[str, Column]] = {}
+    for column, origin in zip(columns, origins, strict=True):
+        if not origin.suffix.startswith(LEARNED):
+            parts.setdefault(origin.name, {})[origin.suffix] = column
+    return {name: _joined(outputs) for name, outputs in parts.items()}
+
+
+def _joined(outputs: dict[str, Column]) -> Column:
+    """Read a scale from its first output, and levels from their indicators."""
+    if "" not in outputs:
+        patterns = np.column_stack([each.values for each in outputs.values()])
+        levels = np.unique(patterns.round(9), axis=0, return_inverse=True)[1].astype(
+            float
+        )
+        return Column(False, levels, np.full(len(levels), READ), levels)
+    if (marks := outputs.get("=(missing)")) is None:
+        return outputs[""]
+    is_missing = marks.values > (marks.values.min() + marks.values.max()) / 2
+    return replace(outputs[""], states=np.where(is_missing, MISSING, READ))
 
 
 def own_rows(training: Training, true: Array | None) -> tuple[Array, Array] | None:
     """Return the rows of X that are training rows, and their places in the fit.
 
-    A copy proves nothing by itself, since any new row of a coarse table has some.
+    All cells must match, up to rounding. Even so a match proves nothing by itself,
+    since any new row of a coarse table has one.
     """
+    if not training.columns:
+        return None
     _, lines = np.unique(training.positions, return_index=True)
-    n_old, n_new = (
-        len(lines),
-        len(next(iter(training.columns.values())).keys) - len(training),
-    )
+    n_old = len(lines)
+    n_new = len(next(iter(training.columns.values())).keys) - len(training)
     rows = np.r_[lines, len(training) + np.arange(n_new)]
+    columns = [distinct_cells(each.keys[rows]) for each in training.columns.values()]
     kinds = np.zeros(len(rows), np.int64)
     if true is not None:
         kinds += np.r_[training.ranks[lines], true]
-    for column in training.columns.values():
-        cells = distinct_cells(column.keys[rows])
-        # An earlier step may have given the training rows other numbers, out of fold.
-        if np.isin(cells[n_old:], cells[:n_old]).mean() > _LEAST_EXCESS:
-            kinds = pd.factorize(kinds * (cells.max() + 1) + cells)[0]
+    for cells in columns:
+        kinds = pd.factorize(kinds * (cells.max() + 1) + cells)[0]
     old, new = (
         np.bincount(k, minlength=kinds.max() + 1) for k in np.split(kinds, [n_old])
     )
     has_copy = old[kinds[n_old:]] > 0
     usual = ((old[kinds[:n_old]] > 1).sum() + 1) / (n_old + 1)
+    if usual > _MOST_USUAL and not is_coarse(
+        [c[:n_old] for c in columns], training.ranks[lines]
+    ):
+        usual = _MOST_USUAL
     is_surplus = has_copy.mean() > usual + _LEAST_EXCESS and (
         binom.sf(has_copy.sum() - 1, n_new, usual) < _RISK
     )

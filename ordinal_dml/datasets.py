@@ -199,7 +199,8 @@ def make_clinic(
             ),
             "income": rng.lognormal(np.log(42_000), 0.5, n).round(-1),
             "district": rng.choice(["north", "east", "south", "west", "centre"], n),
-            "first_visit": np.datetime64("2021-01-01") + rng.randint(0, 1400, n),
+            "first_visit": np.datetime64("2021-01-01")
+            + rng.randint(0, 1400, n).astype("timedelta64[D]"),
         },
         index=pd.Index([f"P{number + 1:04}" for number in range(n)], name="patient"),
     )

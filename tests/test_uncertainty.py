@@ -122,12 +122,11 @@ def test_a_class_that_calibration_lacks_is_never_ruled_out_per_class():
 
 
 def test_per_class_covers_the_rare_classes():
-    rare = np.digitize(
-        od.datasets.make_ordinal(6000, 3, 20, noise=1, random_state=0)[1], [1, 19]
-    )
+    X, y = od.datasets.make_ordinal(16_000, 3, 20, noise=1, random_state=0)
+    rare = np.digitize(y, [1, 19])
     worst = [
-        pd.Series(covered(model.fit(X[:4000], rare[:4000]), y=rare[4000:]))
-        .groupby(rare[4000:])
+        pd.Series(covered(model.fit(X[:8000], rare[:8000]), X[8000:], rare[8000:]))
+        .groupby(rare[8000:])
         .mean()
         .min()
         for model in (

@@ -10,10 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 from .._input.features import check_features, feature_names, row_labels
 from .._input.frames import check_same_order, check_training_pairs
 from .._input.labels import Labels, sorted_positions, warn_of_assumed_order
-from .._input.odd_values import range_remarks, warn_of_columns
+from .._input.odd_values import remark_on_range, suspect_columns, warn_of_columns
 from .._input.training import TrainingSet, check_supervision
 from .._stats.outliers import inlier_range
 from .._storage.estimator import StoredEstimator
+from .._utils.memory import require_room_for_fit
 from .._utils.typing import Array, Data
 
 # The range of fewer training rows is often passed by ordinary new ones.
@@ -36,6 +37,7 @@ class OrdinalEstimator(StoredEstimator):
 
     def _check_training_set(self, X: Data, y: Data, sample_weight: Data) -> TrainingSet:
         check_training_pairs(X, y, sample_weight=sample_weight)
+        require_room_for_fit(X)
         values = check_features(X, self, reset=True, copy=True)
         known = check_supervision(
             y, self._declared_order(y), sample_weight, len(values)
@@ -84,12 +86,12 @@ class OrdinalEstimator(StoredEstimator):
             return
         far_only = len(self.X_) < _LEAST_RANGED_ROWS
         low, high = self._training_range
-        remarks = range_remarks(X, low, high, far_only)
-        for column in list(remarks):  # the fit has spoken of its own outliers
-            values = X[:, column]
-            is_beyond = (values < low[column]) | (values > high[column])
-            if np.isin(values[is_beyond], self.X_[:, column]).all():
-                del remarks[column]
+        remarks = {}
+        for j in suspect_columns(X, low, high, far_only).tolist():
+            # The fit has spoken of its own outliers.
+            values = np.where(np.isin(X[:, j], self.X_[:, j]), np.nan, X[:, j])
+            if remark := remark_on_range(values, low[j], high[j]):
+                remarks[j] = remark
         if remarks:
             warn_of_columns(feature_names(self, X.shape[1]), remarks)
 

@@ -22,9 +22,6 @@ from .estimator import OrdinalEstimator
 from .host import DML_Algorithm, KernelDML_Algorithm
 from .importance import shuffled_movements
 
-# At its peak, a fit holds about this many more copies of its rows.
-_WORKING_COPIES = 5
-
 
 class Learner(OrdinalEstimator, ClassNamePrefixFeaturesOutMixin, DML_Algorithm):
     """Base of the learners. A fit stores ``L_``, ``n_iter_`` and ``_metadata``."""
@@ -62,12 +59,6 @@ class Learner(OrdinalEstimator, ClassNamePrefixFeaturesOutMixin, DML_Algorithm):
         return LinearMap()
 
     def _store_training_set(self, training: TrainingSet, index: Array | None) -> None:
-        n_rows, n_columns = training.X.shape
-        require_memory(
-            _WORKING_COPIES * float(training.X.size),
-            f"A fit on {n_rows:,} rows of {n_columns:,} columns",
-            "Use fewer rows, or reduce the columns first, for instance with PCA.",
-        )
         super()._store_training_set(training, index)
         self._row_weights, self._left_out = training.weights, None
 
@@ -151,7 +142,8 @@ class Learner(OrdinalEstimator, ClassNamePrefixFeaturesOutMixin, DML_Algorithm):
         """
         check_is_fitted(self)
         bare = object.__new__(type(self))  # a subclass may need arguments
-        vars(bare).update(dict.fromkeys(self.get_params(deep=False)))
+        for name in self.get_params(deep=False):
+            setattr(bare, name, None)
         if (names := self._names()) is not None:
             bare.feature_names_in_ = names.copy()
         for name in self._embedding_state:

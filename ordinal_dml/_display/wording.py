@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+NAME_WIDTH = 40
 MISSING = "(missing)"
 # A number that needs more digits than these was computed, and not written down.
 _TYPED_DIGITS = 7

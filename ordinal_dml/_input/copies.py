@@ -150,14 +150,28 @@ def case_counts(columns: list[Array], codes: Array, weights: Array) -> Array | N
     cells = first_copies(columns, len(rows), 1)
     if np.ptp(first_copies([cells, codes[rows]], len(rows), 1) - np.arange(len(rows))):
         return None
-    # Without noise no cell has two classes, but a new row still finds its cell taken.
-    is_coarse = _share_repeated(cells) >= _COARSE or (
-        is_whole
-        and _share_repeated(_by_chance(columns, len(rows) * _COARSE / 2)) >= _COARSE
-    )
+    if _share_repeated(cells) < _COARSE and not (
+        is_whole and _fills_its_cells(columns)
+    ):
+        return None
+    return np.bincount(rows, counts, len(weights)).clip(1)
+
+
+def is_coarse(columns: list[Array], codes: Array) -> bool:
+    """Tell whether a new row is likely to find its cell taken by another case."""
+    cells = first_copies(columns, len(codes), 1)
+    lines = np.unique(first_copies([cells, codes], len(codes), 1))
     return (
-        np.bincount(rows, counts.clip(1), len(weights)).clip(1) if is_coarse else None
+        len(lines) < _LEAST_DISTINCT
+        or _share_repeated(cells[lines]) >= _COARSE
+        or _fills_its_cells(_of_rows(columns, lines))
     )
+
+
+def _fills_its_cells(columns: list[Array]) -> bool:
+    """Tell a coarse table without noise, in which no cell has two classes."""
+    least = len(columns[0]) * _COARSE / 2
+    return _share_repeated(_by_chance(columns, least)) >= _COARSE
 
 
 def _share_repeated(copies: Array) -> float:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from .._utils.memory import require_memory
 from .._utils.typing import Array, Data
-from .frames import as_pandas
+from .frames import as_pandas, as_rows
 
 # Squared distances, and the sums of their squares, must stay inside float64.
 _LARGEST_VALUE = 1e70
@@ -41,6 +41,7 @@ def check_features(
             "Reduce its columns first, for instance with TruncatedSVD.",
         )
         X = X.toarray()
+    X = X if reset else as_rows(X, estimator)
     X = as_pandas(X) if reset else in_fitted_order(as_pandas(X), X, estimator)
     # scikit-learn's checks would take a tenth of a small chain count.
     if estimator is None and not copy and _is_float_matrix(X):

@@ -19,6 +19,8 @@ def as_pandas(data: Data) -> Data:
     """
     if isinstance(data, np.ndarray):
         return data
+    if isinstance(data, pd.DataFrame):
+        return _without_string_views(data)
     if dependencies.is_polars_lazyframe(data):
         raise TypeError("A LazyFrame has no rows yet; call its collect() first.")
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
@@ -47,7 +49,42 @@ def column_names(data: Data) -> list[object]:
 
 def take_rows(data: Data, rows: Array) -> Data:
     """Return these rows in the same container, which may be any of Arrow's."""
-    return data.take(rows) if _is_arrow(data) else _safe_indexing(data, rows)
+    if not _is_arrow(data):
+        return _safe_indexing(_without_string_views(data), rows)
+    if hasattr(data, "schema"):
+        for j, field in enumerate(data.schema):
+            if str(field.type) == "string_view":
+                data = data.set_column(j, field.name, data[j].cast("large_string"))
+    return data.take(rows)
+
+
+def _without_string_views(data: Data) -> Data:
+    """Turn a DataFrame's string views, which Arrow can hardly work on, into objects."""
+    if not isinstance(data, pd.DataFrame):
+        return data
+    for j, dtype in enumerate(data.dtypes):
+        if isinstance(dtype, pd.ArrowDtype) and dtype.name.startswith("string_view"):
+            cells, data = (
+                data.iloc[:, j].array.__arrow_array__().to_pylist(),
+                data.copy(),
+            )
+            data.isetitem(j, np.array(cells, dtype=object))
+    return data
+
+
+def as_rows(X: Data, estimator: Any) -> Data:
+    """Take a dict, or a Series of the fit's columns, as a table in their order."""
+    if not isinstance(X, Mapping | pd.Series):
+        return X
+    names = list(getattr(estimator, "feature_names_in_", []))
+    if isinstance(X, Mapping):
+        is_row = all(np.ndim(cell) == 0 for cell in X.values())
+        X = pd.DataFrame([dict(X)] if is_row else dict(X))
+    elif X.index.isin(names).any():
+        X = pd.DataFrame([X.to_dict()], [0 if X.name is None else X.name])
+    else:
+        return X
+    return X[names] if set(names) == set(X.columns) else X
 
 
 def _is_arrow(data: Data) -> bool:

@@ -4,8 +4,8 @@ from typing import Any
 
 from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.ensemble import StackingClassifier, StackingRegressor
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline

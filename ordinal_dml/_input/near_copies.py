@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from .._search.index import NeighborIndex
-from .._stats.sampling import lexical_order, subsample_rows
+from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._utils.typing import Array
 
@@ -38,8 +38,9 @@ def first_near_copies(columns: list[Array], codes: Array) -> Array | None:
         if first_near_copies([column[slab] for column in columns], codes[slab]) is None:
             return None
     X = np.column_stack([_numbers(column) for column in columns])
-    order, rows = lexical_order(X, codes), np.arange(len(codes))  # forgets their order
-    X, codes = standardise(X[order]).values, codes[order]
+    X, rows = standardise(X).values, np.arange(len(codes))
+    order = np.argsort(X @ np.sin(np.arange(1, X.shape[1] + 1) ** 2))  # forgets theirs
+    X, codes = X[order], codes[order]
     index = _index(X)
     if (verdict := _gap_and_size(index, X, codes)) is None:
         return None

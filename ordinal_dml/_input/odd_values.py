@@ -115,20 +115,22 @@ def warn_of_outliers(
     return clipped
 
 
-def range_remarks(
-    X: Array, low: Array, high: Array, far_only: bool = False
-) -> dict[int, str]:
-    """Say, by column, where new rows lie far or mostly beyond these training ends."""
+def suspect_columns(X: Array, low: Array, high: Array, far_only: bool = False) -> Array:
+    """List the columns in which new rows may lie far or mostly beyond these ends."""
     (lowest, highest), reach = column_range(X), _FAR_RANGES * (high - low)
     some = X[subsample_rows(len(X), 200)]
     is_suspect = 2 * np.count_nonzero((some < low) | (some > high), axis=0) > len(some)
     is_far = (lowest < low - reach) | (highest > high + reach)
-    is_suspect = is_far if far_only else is_far | is_suspect
-    remarks = {
-        column: remark_on_range(X[:, column], low[column], high[column])
-        for column in np.flatnonzero(is_suspect).tolist()
-    }
-    return {column: remark for column, remark in remarks.items() if remark}
+    is_far |= _is_negative(lowest, low)
+    return np.flatnonzero(is_far if far_only else is_far | is_suspect)
+
+
+def _is_negative(values: Array, low: Array | float) -> Array:
+    """Mark what a column that starts at ``low`` cannot hold.
+
+    A column that was scaled to start at 0 may well end up a little below that.
+    """
+    return (low >= 0) & ((values <= -1) | ((values < 0) & (low > -values)))
 
 
 def remark_on_range(
@@ -139,7 +141,9 @@ def remark_on_range(
     row, n_beyond = int(beyond.argmax()), np.count_nonzero(beyond)
     is_mostly = len(values) >= LEAST_JUDGED_ROWS and 2 * n_beyond > len(values)
     if not varies(high - low, low) or beyond[row] <= _FAR_RANGES * (high - low):
-        return _BEYOND if is_mostly else None
+        if is_mostly or not (is_negative := _is_negative(values, low)).any():
+            return _BEYOND if is_mostly else None
+        row = int(is_negative.argmax())
     cell = shown(row) if shown else f"{values[row]:g}"
     if is_mostly:
         return f"{_BEYOND} Row {row} holds {cell}."

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
@@ -80,16 +79,6 @@ def unwrap(model: Any) -> list[Any]:
             ),
         )
     )
-
-
-def fitted_transformers(step: Any) -> list[Any]:
-    """List the fitted parts of a pipeline, a union or a ColumnTransformer."""
-    if hasattr(step, "transformers_"):  # one that got no columns was never fitted
-        return [part for _, part, columns in step.transformers_ if np.size(columns)]
-    return [
-        part
-        for _, part in getattr(step, "steps", getattr(step, "transformer_list", []))
-    ]
 
 
 def locate(model: Any, name: str) -> tuple[Any, list[Step]] | None:

@@ -62,6 +62,7 @@ class KernelMap:
         """
         points = points - points.mean(axis=0)
         points = points @ principal_components(points)[1][:, :n_axes]
+        points *= np.where((points**3).sum(axis=0) < 0, -1, 1)  # whatever their order
         basis = self.nystrom_basis()
         return (points.T @ basis) @ basis.T / (np.sqrt(points.var(axis=0).sum()) or 1.0)
 

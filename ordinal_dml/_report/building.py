@@ -15,15 +15,15 @@ from .._input.groups import check_groups
 from .._input.labels import label_values, positions_in
 from .._input.weights import check_weights
 from .._stats.distributions import calibration_curves
-from .._utils.messages import muted
+from .._utils.messages import muted, warn_caller
 from .._utils.typing import Array, Data
 from ..cases import OrdinalCaseClassifier
 from ..cases._constraints import column_signs
+from ..encoding._origins import origins_of
 from ..encoding._reading import as_frame, table_of
 from ..encoding._table import Cells
 from .drift import NOVEL, comparison_of, drift_of
 from .facts import Facts
-from .origins import origins_of, users_columns
 from .record import Report
 from .scores import paired_scores, scores_of
 from .subgroups import is_covered, subgroups_of
@@ -70,8 +70,9 @@ def report(
     groups : array-like of shape (n_samples,), default=None
         The person, firm or other unit of each row. Intervals and flags then allow for
         rows that are not independent.
-    against : fitted classifier, default=None
-        Another model, which is scored on the same rows for ``Report.comparison``.
+    against : fitted classifier or array-like of shape (n_samples,), default=None
+        Another model, or the labels that any rival predicts for these rows. It is
+        scored for ``Report.comparison``.
 
     Returns
     -------
@@ -88,13 +89,18 @@ def report(
     False
     """
     subject = subject_of(model)
-    check_same_order(X=X, y=y, sample_weight=sample_weight, groups=groups)
+    check_same_order(
+        X=X, y=y, sample_weight=sample_weight, groups=groups, against=against
+    )
     if against is not None and y is None:
         raise ValueError(
             "against= needs the labels y, by which the models are compared."
         )
-    other = None if against is None else subject_of(against)
+    is_model = hasattr(against, "fit") or hasattr(against, "predict")
+    other = subject_of(against) if is_model else None
     cut_by = _cells_by(X, by)
+    if cut_by and y is None:
+        warn_caller("by= needs the labels y, so there are no subgroups.", UserWarning)
     extra = [cells.name for crossed in cut_by for cells in crossed]
     given, X = (
         X,
@@ -113,7 +119,7 @@ def report(
     facts: dict[str, Any] = {}
     if subject.holds_rows:
         with muted():
-            training = training_of(subject.last, subject.prepared(X), scale)
+            training = training_of(subject.steps, subject.last, X, scale)
         answers, n_left_out = _without_own_rows(subject, training, answers, true, scale)
         facts = _drift(subject, training, answers, sample, scale, groups is not None)
         facts |= {"n_left_out": n_left_out, "n_training_rows": len(subject.last.X_)}
@@ -131,6 +137,14 @@ def report(
             theirs = _answers_of_other(other, rows, true, scale)
             facts["comparison"] = paired_scores(true, answers, theirs, sample)
             facts["other_settings"] = _described(against)
+        elif against is not None:
+            predicted = ranks_of(scale, label_values(against, "against"), "against")
+            if len(predicted) != n_rows:
+                raise ValueError(
+                    f"X has {n_rows} rows and against has {len(predicted)}."
+                )
+            theirs = Answers(predicted, None, None, None)
+            facts["comparison"] = paired_scores(true, answers, theirs, sample)
     if subject.conformal is not None:
         facts["per_class"] = bool(subject.conformal.per_class)
         facts["promised"] = subject.conformal._coverage
@@ -218,7 +232,7 @@ def _answers_of_other(other: Subject, X: Data, true: Array, scale: Array) -> Ans
         if not other.holds_rows:
             return answers
         with muted():
-            training = training_of(other.last, other.prepared(X), scale)
+            training = training_of(other.steps, other.last, X, scale)
         return _without_own_rows(other, training, answers, true, scale)[0]
     except ValueError as error:
         raise ValueError(f"The model in against= cannot be scored. {error}") from error
@@ -233,11 +247,6 @@ def _drift(
     has_groups: bool,
 ) -> dict[str, Any]:
     """Return the facts of how these rows differ from the training rows."""
-    if subject.steps:
-        traced = origins_of(subject)
-        traced = [traced[j] for j in training.read]
-        columns = users_columns(list(training.columns.values()), traced)
-        training = replace(training, columns=columns)
     comparison = comparison_of(training, sample, has_groups)
     classes = {"recorded": _shares(training.ranks, training.sample, len(scale))}
     facts = {"classes": classes, "drift": drift_of(training, comparison)}
@@ -298,7 +307,7 @@ def _uses(subject: Subject) -> dict[str, Any]:
     model = subject.last
     if (shares := getattr(model, "feature_importances_", None)) is None:
         return {}
-    names = [origin.name for origin in origins_of(subject)]
+    names = [origin.name for origin in origins_of(subject.steps, model)]
     importances = pd.Series(shares / (shares.sum() or 1.0), names)
     importances = importances.groupby(level=0, sort=False).sum()
     facts = {"importances": importances.sort_values(ascending=False, kind="stable")}
@@ -311,5 +320,7 @@ def _uses(subject: Subject) -> dict[str, Any]:
         facts["constraints"] = {name: int(sign) for name, sign in signs if sign}
         facts["ignored"] = list(model.ignored_columns_)
         with muted():
-            facts["effects"] = panels_of(model, None, _DRAWN_EFFECTS, names)
+            facts["effects"] = panels_of(
+                model, None, _DRAWN_EFFECTS, names, shared=True
+            )
     return facts

@@ -5,12 +5,15 @@ and so far beyond chance that all tests together stay within one risk.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom, kstwobign
 
 from .._batch import Column, Sample, Training
+from .._display.disclosure import LEAST_SHOWN_ROWS, rounded, rounding_steps
+from .._display.wording import NAME_WIDTH, cell_text, percent, shortened
 from .._utils.typing import Array
 from ..encoding._column import MISSING, READ, UNREAD
 
@@ -95,7 +98,7 @@ def drift_of(training: Training, comparison: Comparison) -> pd.DataFrame | None:
     return pd.DataFrame(lines, pd.Index(list(training.columns), name="column"))
 
 
-def _of_column(column: Column, comparison: Comparison) -> dict[str, float]:
+def _of_column(column: Column, comparison: Comparison) -> dict[str, Any]:
     old, new, n_old = comparison.old, comparison.new, len(comparison.old.weights)
     values = np.where(column.states == READ, column.values, np.nan)
     is_unseen = column.states == UNREAD
@@ -108,14 +111,67 @@ def _of_column(column: Column, comparison: Comparison) -> dict[str, float]:
         # To a model without its group, a level that one group alone has is unseen.
         spread = pd.Series(old.groups).groupby(values[:n_old]).transform("nunique")
         is_unseen[:n_old] |= (spread == 1).to_numpy()
-    line = {"shift": shift, "flagged": flagged}
+    line: dict[str, Any] = {"shift": shift, "flagged": flagged}
+    line["change"] = _change(column, values, comparison) if flagged else None
     for name, marks in (("gaps", column.states == MISSING), ("unseen", is_unseen)):
         before, now = old.mean(marks[:n_old]), new.mean(marks[n_old:])
         line |= {f"{name}_before": before, name: now}
         if now != before and (name == "gaps" or now > before):
             line["shift"] = max(line["shift"], abs(now - before))
-            line["flagged"] |= comparison.of_shares(before, now, _LEAST_LOSS)  # type: ignore[operator]
+            line["flagged"] |= comparison.of_shares(before, now, _LEAST_LOSS)
+            if line["change"] is None and line["flagged"]:
+                what = "missing" if name == "gaps" else "of a new kind"
+                line["change"] = (
+                    f"{percent(now)} of the values are {what}, against "
+                    f"{percent(before)} before"
+                )
     return line
+
+
+def _change(column: Column, values: Array, comparison: Comparison) -> str | None:
+    """Say which way a column moved, with a typical value before and after."""
+    samples = comparison.old, comparison.new
+    parts = list(zip(np.split(values, [len(samples[0].weights)]), samples, strict=True))
+    if not column.is_ordered:
+        groups = pd.Series(samples[0].groups).groupby(parts[0][0]).nunique()
+        common = groups.index[groups >= LEAST_SHOWN_ROWS]
+        if not len(common) or column.kind is None or column.levels is None:
+            return None
+        shares = np.array([[s.mean(own == v) for own, s in parts] for v in common])
+        place = np.abs(np.diff(shares)).argmax()
+        before, now = map(percent, shares[place])
+        level = shortened(cell_text(column.levels[int(common[place])]), NAME_WIDTH)
+        return f"“{level}” now has {now} of the rows, against {before} before"
+    if any(not s.weights[np.isfinite(own)].any() for own, s in parts):
+        return None
+    medians = np.array([_median(own, sample.weights) for own, sample in parts])
+    medians = rounded(
+        medians, rounding_steps(parts[0][0][np.isfinite(parts[0][0]), None])
+    )
+    if medians[0] == medians[1]:
+        return "the typical value is as before, but the others have moved"
+    way = "higher" if medians[1] > medians[0] else "lower"
+    if column.kind is None:
+        return f"the values are {way} than before"
+    before, now = (_shown(column, value) for value in medians)
+    return f"the values are {way}: typically {now}, against {before} before"
+
+
+def _median(values: Array, weights: Array) -> float:
+    known = np.isfinite(values)
+    return float(
+        np.quantile(values[known], 0.5, weights=weights[known], method="inverted_cdf")
+    )
+
+
+def _shown(column: Column, value: float) -> str:
+    if column.levels is not None:
+        return cell_text(column.levels[round(value)])
+    if column.kind == "date":
+        return str(np.datetime64(int(value // 86_400), "D"))
+    return cell_text(
+        pd.Timedelta(seconds=value) if column.kind == "duration" else value
+    )
 
 
 def _odd_share(old: Array, new: Array, comparison: Comparison) -> float:

@@ -4,11 +4,33 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from .._storage.packing import stored_as
 from .._utils.typing import Array
 
 
+@stored_as("effect panels")
+@dataclass(frozen=True)
+class Panels:
+    """The effects to draw, each column's kind, the cuts, and a caption."""
+
+    titles: list[Any]
+    lines: list[pd.DataFrame]
+    kinds: list[str]
+    cuts: dict[str, float]
+    caption: str
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Open a report of format 4, whose lines were a dict and had no bands."""
+        if isinstance(lines := state["lines"], dict):
+            state["titles"] = list(lines)
+            state["lines"] = [f.assign(low=np.nan, high=np.nan) for f in lines.values()]
+        vars(self).update(state)
+
+
+@stored_as("report facts")
 @dataclass(frozen=True)
 class Facts:
     """Tables of classes are in the order of ``labels``, lowest first.
@@ -38,7 +60,7 @@ class Facts:
     importances: pd.Series | None = None
     constraints: dict[str, int] | None = None
     ignored: list[Any] | None = None
-    effects: Any = None
+    effects: Panels | None = None
     per_class: bool = False
     comparison: pd.DataFrame | None = None
     version: str | None = None

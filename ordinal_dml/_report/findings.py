@@ -8,17 +8,25 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from .._display.wording import cell_text, label_text, percent, told_apart
+from .._display.wording import (
+    NAME_WIDTH,
+    cell_text,
+    label_text,
+    percent,
+    shortened,
+    told_apart,
+)
 from ..explain._wording import listed
 from .facts import Facts
 
-NAME_WIDTH = 40
 _NAMED = 4
 # Real but smaller differences are left to the tables: a subgroup's error as a multiple
 # of everyone's, a bias in classes, and a lack of coverage.
 _WORSE, _LEAST_BIAS, _LEAST_LACK = 1.2, 0.15, 0.02
 # Intervals that are right on average always cover the outer classes somewhat less.
 _LEAST_CLASS_LACK, _RISK = 0.15, 0.05
+# A class with fewer rows may go unpredicted by chance.
+_MANY_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ def findings_of(facts: Facts) -> list[Finding]:
     found = [
         *_of_scores(facts),
         *_of_comparison(facts),
+        *_of_unpredicted_classes(facts),
         *_of_intervals(facts),
         *_of_missed_classes(facts),
         *_of_drift(facts),
@@ -123,6 +132,20 @@ def _of_comparison(facts: Facts) -> Iterator[Finding]:
     yield Finding(f"{text}.", verdict == "worse")
 
 
+def _of_unpredicted_classes(facts: Facts) -> Iterator[Finding]:
+    if (counts := facts.confusion) is None:
+        return
+    is_lost = (counts.sum(axis=1) >= _MANY_ROWS) & ~counts.any(axis=0)
+    if is_lost.any():
+        labels = np.array(told_apart(facts.labels, NAME_WIDTH))[is_lost]
+        share = percent(counts[is_lost].sum() / counts.sum())
+        yield Finding(
+            f"The model never predicts {_some([f'“{label}”' for label in labels])}, "
+            f"where {share} of the rows belong. If those rows matter, use the "
+            "probabilities, or fit it so that all classes count equally."
+        )
+
+
 def _of_missed_classes(facts: Facts) -> Iterator[Finding]:
     if (
         facts.intervals is None
@@ -140,7 +163,7 @@ def _of_missed_classes(facts: Facts) -> Iterator[Finding]:
         shares = [
             f"{percent(v)} of the rows of “{labels[k]}”" for k, v in missed.items()
         ]
-        remedy = " To cover each class, fit the conformal model with per_class=True."
+        remedy = " To cover each class, calibrate the intervals for each class."
         yield Finding(
             f"The intervals hold the true class for only {_some(shares)}."
             + remedy * (not facts.per_class)
@@ -170,7 +193,14 @@ def _of_drift(facts: Facts) -> Iterator[Finding]:
     flagged = facts.drift["shift"][facts.drift.flagged].sort_values(ascending=False)
     if len(flagged):
         names = _some(told_apart(flagged.index, NAME_WIDTH))
-        yield Finding(f"These rows differ from the training rows in {names}.")
+        changes = facts.drift.get("change", pd.Series()).reindex(flagged.index[:_NAMED])
+        ways = [
+            f" In {shortened(label_text(k), NAME_WIDTH)}, {v}."
+            for k, v in changes.dropna().items()
+        ]
+        yield Finding(
+            f"These rows differ from the training rows in {names}.{''.join(ways)}"
+        )
     if facts.novel_flagged:
         yield Finding(
             f"{percent(facts.novel or 0)} of the rows have no close training case, "

@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._display import layout
 from .._display.wording import column_namer, label_text
+from .._storage.packing import packed, unpacked
 from .._utils.typing import Data
 from ..explain._export import as_json
 from .facts import Facts
@@ -59,6 +60,12 @@ class Report:
 
     _facts: Facts
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_facts": packed(self._facts)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self)["_facts"] = unpacked(state["_facts"])
+
     @property
     def scores(self) -> pd.DataFrame | None:
         """The scores, with their intervals and baselines."""
@@ -74,7 +81,11 @@ class Report:
         """A line for each subgroup."""
         lines = self._facts.subgroups
         return (
-            None if lines is None else with_intervals(lines).filter(_SUBGROUP_COLUMNS)
+            None
+            if lines is None
+            else with_intervals(lines, len(self._facts.labels)).filter(
+                _SUBGROUP_COLUMNS
+            )
         )
 
     @property
@@ -94,7 +105,7 @@ class Report:
         facts = self._facts
         data = {each.name: getattr(facts, each.name) for each in fields(facts)}
         if facts.subgroups is not None:
-            data["subgroups"] = with_intervals(facts.subgroups)
+            data["subgroups"] = with_intervals(facts.subgroups, len(facts.labels))
         data["findings"] = list(map(asdict, findings_of(facts)))
         data["classes"] = facts.classes.set_axis(pd.Index(facts.labels, name="class"))
         if facts.intervals is not None:
@@ -139,7 +150,7 @@ class Report:
     def _title(self) -> str:
         facts = self._facts
         of = "" if facts.outcome is None else f" of {label_text(facts.outcome)}"
-        return f"{facts.model}{of}, on {facts.n_rows:,} row{'s' * (facts.n_rows > 1)}"
+        return f"Predictions{of}, on {facts.n_rows:,} row{'s' * (facts.n_rows > 1)}"
 
     def _repr_html_(self) -> str:
         return self.to_html()

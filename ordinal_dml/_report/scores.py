@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.stats import norm
+from scipy.stats import beta, norm
 from scipy.stats import t as student
 
 from .._batch import Sample
@@ -25,6 +25,8 @@ _N_RESAMPLES = 1000
 _MOST_LOTS = 1000
 _BLOCK_VALUES = 2**21
 _RISK = 0.05
+# With fewer wrong answers, the exact binomial interval takes over.
+_FEW_ERRORS = 5
 
 
 def scores_of(
@@ -34,6 +36,15 @@ def scores_of(
     values = _measures(true, answers, sample)
     low, high = _interval(_resampled(true, answers, sample), sample)
     scores = pd.DataFrame({"value": values, "low": low, "high": high, "baseline": None})
+    if (size := sample.size) >= 2 and (
+        wrong := 1 - values.accuracy
+    ) * size < _FEW_ERRORS:
+        # Resampling cannot show an error that these rows happen to lack.
+        most = beta.isf(_RISK / 2, wrong * size + 1, max((1 - wrong) * size, 1e-9))
+        scores.loc["accuracy", "low"] = min(low.accuracy, 1 - most)
+        for name in ("rank_mae", "macro_rank_mae"):
+            scores.loc[name, "high"] = max(high[name], most)
+        scores.loc[scores.low == scores.high, ["low", "high"]] = np.nan
     if frequencies is not None:
         below = np.cumsum(frequencies)
         median = np.full(len(true), np.searchsorted(below, 0.5 - 1e-12))

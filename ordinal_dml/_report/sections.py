@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._display.wording import label_text, percent, told_apart
+from .._display.wording import NAME_WIDTH, label_text, percent, told_apart
 from ..explain._wording import listed
 from .facts import Facts
-from .findings import NAME_WIDTH, subgroup_names
+from .findings import subgroup_names
 from .subgroups import with_intervals
 
 _MEASURES = {
@@ -204,7 +204,11 @@ def _intervals(facts: Facts) -> Iterator[Section]:
     rows = [["True class", "Rows", "Classes in an interval", "Coverage"], *rows]
     yield Section(
         "Intervals",
-        [f"Over all rows, {_share(facts.promised or 0)} are to hold the true class."],
+        [
+            f"Over all rows, {_share(facts.promised or 0)} are to hold the true class.",
+            *["With per_class=True, that holds within each class."]
+            * (not facts.per_class),
+        ],
         rows if "coverage" in lines else [row[:-1] for row in rows],
     )
 
@@ -212,7 +216,7 @@ def _intervals(facts: Facts) -> Iterator[Section]:
 def _subgroups(facts: Facts) -> Iterator[Section]:
     if (lines := facts.subgroups) is None:
         return
-    lines, has_coverage = with_intervals(lines), "coverage" in lines
+    lines, has_coverage = with_intervals(lines, len(facts.labels)), "coverage" in lines
     rows = [
         [
             "",
@@ -282,7 +286,10 @@ def _drift(facts: Facts) -> Iterator[Section]:
     rows = [[label, *map(percent, line)] for label, line in pairs]
     yield Section(
         "Predicted classes",
-        ["Even a good model predicts the outer classes less often than they occur."],
+        [
+            "Even a good model predicts the outer classes less often than they occur.",
+            'To count all classes equally, set penalty or class_weight to "balanced".',
+        ],
         [["", *map(headings.get, shares)], *rows],  # type: ignore[list-item]
     )
 
@@ -301,12 +308,12 @@ def _uses(facts: Facts) -> Iterator[Section]:
         sentences.append(f"It ignores {listed(told_apart(facts.ignored, NAME_WIDTH))}.")
     rows = [["", "Importance"], *([name, percent(share)] for name, share in pairs)]
     yield Section("What the model uses", sentences, rows)
-    if facts.effects is not None:
+    if (panels := facts.effects) is not None:
 
         def draw(new_figure: Any) -> Any:
-            from ordinal_dml.plotting._effects import draw_panels
+            from ..plotting._effects import draw_panels
 
-            return draw_panels(facts.effects, new_figure)[0].figure
+            return draw_panels(panels, new_figure)[0].figure
 
         sentence = (
             "How each column moves the score. Where the band includes zero, the effect "

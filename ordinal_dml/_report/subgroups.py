@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._batch import Sample
+from .._display.disclosure import LEAST_SHOWN_ROWS, rounded, rounding_steps
 from .._display.wording import MISSING, cell_text
 from .._utils.typing import Array
 from ..encoding._column import READ, ColumnEncoder
@@ -19,8 +20,7 @@ from .subject import Answers
 OTHER = "(other)"
 # Numbers with more values than this are cut into quarters.
 _MOST_VALUES, _N_BANDS = 6, 4
-# A rarer level tells little, and may point to a person.
-_LEAST_LEVEL_ROWS, _MOST_LEVELS = 10, 12
+_MOST_LEVELS = 12
 # With fewer rows, or fewer independent ones, an error is mostly chance.
 _LEAST_JUDGED_ROWS, _LEAST_JUDGED_SIZE = 30, 10
 # For all subgroups together. The bias of all rows takes the rest of 5%.
@@ -34,7 +34,9 @@ def subgroups_of(
 
     The columns of each inner list are crossed.
     """
-    parts = [part for crossed in columns for part in _crossed_parts(crossed)]
+    parts = [
+        part for crossed in columns for part in _crossed_parts(crossed, sample.groups)
+    ]
     measures = {
         "rank_mae": np.abs(answers.predicted - true),
         "bias": answers.expected - true,
@@ -56,16 +58,16 @@ def subgroups_of(
     return pd.DataFrame(lines).assign(value=values)
 
 
-def with_intervals(lines: pd.DataFrame) -> pd.DataFrame:
+def with_intervals(lines: pd.DataFrame, n_classes: int) -> pd.DataFrame:
     """Add the ends of each subgroup's intervals; missing where a row stands alone."""
     error, bias = (
         lines[f"{k}_margin"].replace(np.inf, np.nan) for k in ("rank_mae", "bias")
     )
     return lines.assign(
         low=(lines.rank_mae - error).clip(0),
-        high=lines.rank_mae + error,
-        bias_low=lines.bias - bias,
-        bias_high=lines.bias + bias,
+        high=(lines.rank_mae + error).clip(upper=n_classes - 1),
+        bias_low=(lines.bias - bias).clip(1 - n_classes),
+        bias_high=(lines.bias + bias).clip(upper=n_classes - 1),
     )
 
 
@@ -74,12 +76,17 @@ def is_covered(true: Array, intervals: Array) -> Array:
     return (intervals[:, 0] <= true) & (true <= intervals[:, 1])
 
 
-def _crossed_parts(columns: list[Cells]) -> Iterator[tuple[Any, Any, Array]]:
+def _crossed_parts(
+    columns: list[Cells], groups: Array
+) -> Iterator[tuple[Any, Any, Array]]:
     """Yield each subgroup's column, value and rows; with several columns, tuples."""
     if len(columns) == 1:
-        yield from ((columns[0].name, *part) for part in _parts(columns[0]))
+        yield from ((columns[0].name, *part) for part in _parts(columns[0], groups))
         return
-    names, parts = tuple(c.name for c in columns), [list(_parts(c)) for c in columns]
+    names, parts = (
+        tuple(c.name for c in columns),
+        [list(_parts(c, groups)) for c in columns],
+    )
     codes = np.empty((len(columns[0].values), len(columns)), dtype=np.intp)
     for j, own in enumerate(parts):
         for code, (_, rows) in enumerate(own):
@@ -87,16 +94,16 @@ def _crossed_parts(columns: list[Cells]) -> Iterator[tuple[Any, Any, Array]]:
     cells, places, counts = np.unique(
         codes, axis=0, return_inverse=True, return_counts=True
     )
-    for place in np.flatnonzero(counts >= _LEAST_LEVEL_ROWS):
+    for place in np.flatnonzero(counts >= LEAST_SHOWN_ROWS):
         value = tuple(
             own[code][0] for own, code in zip(parts, cells[place], strict=True)
         )
         yield names, value, np.flatnonzero(places == place)
-    if len(rare := np.flatnonzero(counts[places] < _LEAST_LEVEL_ROWS)):
+    if len(rare := np.flatnonzero(counts[places] < LEAST_SHOWN_ROWS)):
         yield names, OTHER, rare
 
 
-def _parts(cells: Cells) -> Iterator[tuple[Any, Array]]:
+def _parts(cells: Cells, groups: Array) -> Iterator[tuple[Any, Array]]:
     """Yield each subgroup's value and its rows."""
     encoder = recognise(cells, is_plain=True).encoder
     if encoder is None or encoder.kind == "prose":
@@ -108,8 +115,10 @@ def _parts(cells: Cells) -> Iterator[tuple[Any, Array]]:
     if encoder.levels is None and len(distinct) > _MOST_VALUES:
         yield from _bands(cells, encoder, rows, values)
     else:
+        if encoder.levels is not None:
+            counts = pd.Series(groups[rows]).groupby(values).nunique().to_numpy()
         kept = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
-        kept = np.sort(kept[counts[kept] >= _LEAST_LEVEL_ROWS])
+        kept = np.sort(kept[counts[kept] >= LEAST_SHOWN_ROWS])
         shown = encoder.shown(cells.with_values(cells.values[rows[firsts[kept]]]))
         for place, value in zip(kept, shown, strict=True):
             yield value, rows[values == distinct[place]]
@@ -127,8 +136,15 @@ def _bands(
     if not len(edges := edges[edges < values.max()]):
         edges = values[values < values.max()].max(keepdims=True)
     at_edges = cells.values[rows[[np.argmax(values == edge) for edge in edges]]]
-    texts = list(map(cell_text, encoder.shown(cells.with_values(at_edges))))
+    shown = encoder.shown(cells.with_values(at_edges))
+    if encoder.kind == "number":  # an exact edge would be one person's value
+        edges = np.unique(rounded(edges, rounding_steps(values[:, np.newaxis])))
+        shown = edges = (
+            edges[edges < values.max()] if edges[0] < values.max() else edges
+        )
+    texts = list(map(cell_text, shown))
     names = [f"over {low}, up to {high}" for low, high in pairwise(texts)]
     bands = np.searchsorted(edges, values)
     for band, name in enumerate([f"up to {texts[0]}", *names, f"over {texts[-1]}"]):
-        yield name, rows[bands == band]
+        if (bands == band).any():
+            yield name, rows[bands == band]

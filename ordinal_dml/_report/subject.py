@@ -154,7 +154,7 @@ class Subject:
 def subject_of(model: Any) -> Subject:
     """Unwrap pipelines, searches and conformal or frozen models."""
     check_is_fitted(model)
-    if not hasattr(model, "classes_") or not hasattr(model, "predict"):
+    if not np.size(getattr(model, "classes_", [])) or not hasattr(model, "predict"):
         raise ValueError(
             f"report needs a fitted classifier; got {type(model).__name__}."
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -17,7 +18,9 @@ _OUTLIER_SHARE = 0.05
 _LEAST_CELLS = 8
 # A code, such as -999 for "unknown", lies this many ranges from the other values, which
 # are at least this many. It fills at most this share of its column.
-_CODE_GAP, _LEAST_OTHER_VALUES, _CODE_SHARE = 5.0, 3, 0.25
+_CODE_GAP, _LEAST_OTHER_VALUES, _CODE_SHARE = 5.0, 10, 0.25
+# On a scale of whole numbers with this many rows, fewer other values will do.
+_LEAST_SCALE_VALUES, _LEAST_SCALE_ROWS = 3, 30
 _MOST_CODES = 3  # at each end
 # A first look at this many rows clears most columns, which then need no sorting.
 _SCREENED_ROWS = 400
@@ -37,19 +40,33 @@ def clip_outliers(X: np.ndarray) -> np.ndarray:
 def inliers_of_sorted(values: np.ndarray) -> np.ndarray:
     """Return the part of one ascending column that holds no outlier."""
     values = without_codes(values)
-    (median,), (reach,) = _median_and_reach(values[np.newaxis])
-    return values[np.abs(values - median) <= reach]
+    deviations = np.abs(values - values[len(values) // 2])
+    # Cells at the median are left out, or a mostly constant column would have no bulk.
+    if (n_off := np.count_nonzero(deviations)) < _LEAST_CELLS:
+        return values
+    place = -1 - min(math.ceil(_OUTLIER_SHARE * n_off), len(values) - 1)
+    return values[
+        deviations <= _OUTLIER_FACTOR * np.partition(deviations, place)[place]
+    ]
 
 
 def without_codes(values: np.ndarray) -> np.ndarray:
     """Return one ascending column without its codes: far values, however common."""
     starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])
     distinct = values[starts[:-1]].astype(float)
+    if len(distinct) > 2 * _MOST_CODES + 1:
+        inner = distinct[-1 - _MOST_CODES] - distinct[_MOST_CODES]
+        if distinct[-1] - distinct[0] <= _CODE_GAP * inner:  # no gap can be wide enough
+            return values
     may_go = np.diff(starts) <= np.ceil(_CODE_SHARE * len(values))
-    kept = 0, len(distinct)
+    is_scale = len(values) >= _LEAST_SCALE_ROWS and not (distinct % 1).any()
+    kept, least = (
+        (0, len(distinct)),
+        _LEAST_SCALE_VALUES if is_scale else _LEAST_OTHER_VALUES,
+    )
     for first in range(_MOST_CODES + 1):
         for stop in range(len(distinct), len(distinct) - _MOST_CODES - 1, -1):
-            if stop - first < _LEAST_OTHER_VALUES or stop - first >= kept[1] - kept[0]:
+            if stop - first < least or stop - first >= kept[1] - kept[0]:
                 continue
             reach = _CODE_GAP * (distinct[stop - 1] - distinct[first])
             if (
@@ -68,18 +85,6 @@ def clip_codes(X: np.ndarray) -> np.ndarray:
     """Move the codes alone to the ends of their column; without any, return X."""
     whole, others = _ranges(X, without_codes)
     return X if np.array_equal(whole, others) else X.clip(*others)
-
-
-def _median_and_reach(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return them for ascending columns, which are given as rows."""
-    n_cells = columns.shape[1]
-    median = columns[:, n_cells // 2]
-    # Cells at the median are left out, or a mostly constant column would have no bulk.
-    deviations = np.sort(np.abs(columns - median[:, np.newaxis]))
-    n_off = np.count_nonzero(deviations, axis=1)
-    places = -1 - np.ceil(_OUTLIER_SHARE * n_off).astype(int).clip(max=n_cells - 1)
-    bulk = deviations[np.arange(len(columns)), places]
-    return median, np.where(n_off >= _LEAST_CELLS, _OUTLIER_FACTOR * bulk, np.inf)
 
 
 def _ranges(

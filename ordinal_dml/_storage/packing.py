@@ -41,10 +41,16 @@ def stored_under(module: str, *items: Any) -> None:
 
 
 def packed(value: Any) -> Any:
-    """Replace records and pandas' scalars by dicts, wherever they are nested."""
+    """Replace records and pandas' objects by dicts, wherever they are nested."""
     if type(value) in _PARTS:
         name, parts = _PARTS[type(value)]
         return {TAG: name} | {key: packed(part) for key, part in parts(value).items()}
+    if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
+        return {
+            TAG: "index",
+            "values": packed(value.to_numpy()),
+            "name": getattr(value, "name", None),
+        }
     if isinstance(value, np.ndarray) and value.dtype == object:
         return _packed_objects(value)
     return _mapped(packed, value)
@@ -122,6 +128,31 @@ _register(
     pd.Interval,
     lambda v: {"left": v.left, "right": v.right, "closed": v.closed},
     pd.Interval,
+)
+_BUILDERS["index"] = lambda values, name: pd.Index(
+    values, values.dtype, name=name, tupleize_cols=False
+)
+_register(
+    "series",
+    pd.Series,
+    lambda v: {"values": v.to_numpy(), "index": v.index, "name": v.name},
+    lambda values, index, name: pd.Series(values, index, values.dtype, name),
+)
+_register(
+    "frame",
+    pd.DataFrame,
+    lambda v: {
+        "cells": [c.to_numpy() for _, c in v.items()],
+        "index": v.index,
+        "columns": v.columns,
+    },
+    lambda cells, index, columns: (
+        pd.DataFrame(
+            {j: pd.Series(each, dtype=each.dtype) for j, each in enumerate(cells)}
+        )
+        .set_axis(index)
+        .set_axis(columns, axis=1)
+    ),
 )
 _register("NaT", type(pd.NaT), lambda _: {}, lambda: pd.NaT)
 _register("NA", type(pd.NA), lambda _: {}, lambda: pd.NA)

@@ -6,10 +6,14 @@ from pathlib import Path
 
 import psutil
 
+from .typing import Data
+
 # The rest is left to the data, the interpreter and other programs.
 _USABLE_SHARE = 0.8
 # Below this, asking the system would cost more than the work.
 _ALWAYS_AFFORDABLE = 2**26
+# At its peak, a fit holds about this many more copies of its rows.
+_WORKING_COPIES = 6
 
 
 def cgroup_limit(root: Path = Path("/")) -> float:
@@ -62,4 +66,15 @@ def require_memory(n_values: float, purpose: str, remedy: str) -> None:
         raise MemoryError(
             f"{purpose} needs about {8e-9 * n_values:,.1f} GB, but only "
             f"{usable_memory() / 1e9:,.1f} GB can be used. {remedy}"
+        )
+
+
+def require_room_for_fit(X: Data) -> None:
+    """Refuse a table whose working copies do not fit, before the first is made."""
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    if len(shape) == 2:
+        require_memory(
+            float(_WORKING_COPIES) * shape[0] * shape[1],
+            f"A fit on {shape[0]:,} rows of {shape[1]:,} columns",
+            "Use fewer rows, or reduce the columns first, with PCA or TruncatedSVD.",
         )

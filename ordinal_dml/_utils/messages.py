@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from tqdm.auto import tqdm
-
 _is_muted = ContextVar("is_muted", default=False)
 
 
@@ -38,6 +36,8 @@ def progress_bar(verbose: bool, total: int, unit: str) -> Iterator[Callable[...,
     if not verbose:  # even a disabled bar would start tqdm's monitor thread
         yield lambda **figures: None
         return
+    from tqdm.auto import tqdm  # only now, because in a notebook it may warn
+
     with tqdm(total=total, unit=unit) as bar:
 
         def advance(**figures: str) -> None:

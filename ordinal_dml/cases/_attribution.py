@@ -57,6 +57,7 @@ class Attribution:
 
     model: CaseModel
     _rounds: dict[int, _Background] = field(default_factory=dict)
+    _grid_starts: dict[int, list[Rows]] = field(default_factory=dict)
 
     @cached_property
     def _joint(self) -> Array:
@@ -131,21 +132,26 @@ class Attribution:
         return sizes / sizes.sum()
 
     def partial_dependence(self, column: int, grid: Rows, weights: Array) -> Array:
-        """Return the centred mean score at a grid's cells, which have these weights."""
-        effects = self.additive(grid.X)[:, column]
-        if self._is_exact:
+        """Return the centred mean score at the cells of a grid's first rows.
+
+        There is a weight for each of those.
+        """
+        rows = np.arange(len(weights))
+        effects = self.additive(grid.X[rows])[:, column]
+        if not self._joint[column]:
             return effects
         n_scores = min(_GRID_SCORES, _ALL_GRID_SCORES // self.model.used.sum())
         count = _even_count(_SAMPLE_PERMUTATIONS, n_scores, len(effects))
-        starts = self._representatives(count, np.random.default_rng(0))
+        if count not in self._grid_starts:
+            starts = self._representatives(count, np.random.default_rng(0))
+            self._grid_starts[count] = [starts.take([i]) for i in range(count)]
         # Each start gives all its cells but one to every row of the grid.
-        rows = np.arange(len(effects))
         taken = np.tile(np.arange(len(self.model.used)) != column, (len(rows), 1))
-        mixed = (
-            self.model.input.mixed(grid, rows, starts.take([i]), taken)
-            for i in range(count)
-        )
-        rest = np.mean(list(map(self.rest, mixed)), axis=0)
+        mixed = [
+            self.model.input.mixed(grid, rows, each, taken)
+            for each in self._grid_starts[count]
+        ]
+        rest = self.rest(np.vstack(mixed)).reshape(count, -1).mean(axis=0)
         return effects + rest - np.average(rest, weights=weights)
 
     def _steady_changes(self, sample: Rows) -> Array:

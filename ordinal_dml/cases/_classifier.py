@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.utils.validation import check_is_fitted
 
 from .._input.cloning import takes_kernel_matrix
@@ -17,6 +18,7 @@ from .._input.nested import embed_with, linear_map_of
 from .._input.training import check_supervision
 from .._storage.estimator import fitting
 from .._utils.blas import single_threaded_blas
+from .._utils.memory import require_room_for_fit
 from .._utils.messages import progress_bar
 from .._utils.params import (
     LEARNER,
@@ -225,6 +227,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             )
         rng = seeded_generator(self.random_state)
         check_training_pairs(X, y, sample_weight=sample_weight, groups=groups)
+        if not issparse(X):  # which gets its own advice
+            require_room_for_fit(X)
         table = self._read_table(X, reset=True)
         signs = column_signs(self.monotonic_cst, table)
         refuse_clashes(signs, table, self.guide, self.encoder, self.case_share)
@@ -353,11 +357,11 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         check_is_fitted(self)
         return self._effects(range(self.n_features_in_))
 
-    def _effects(self, columns: Iterable[int]) -> pd.DataFrame:
+    def _effects(self, columns: Iterable[int], shared: bool = False) -> pd.DataFrame:
         self._warn_if_order_matters()
         names = feature_names(self, self.n_features_in_)
         with single_threaded_blas():
-            return effects_of(self._attribution, self._bands, names, columns)
+            return effects_of(self._attribution, self._bands, names, columns, shared)
 
     def counterfactuals(
         self,

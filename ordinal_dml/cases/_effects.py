@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from .._input.groups import sample_groups
 from .._stats.link import Link
 from .._utils.typing import Array
+from ..encoding._table import Table
 from ._attribution import Attribution
-from ._input import Rows
 from ._model import CaseModel
 from ._score_models import JointScore
 from ._scores.additive import Ramps, place_ramps
@@ -42,13 +42,16 @@ class Bands:
 
         The encoded rows X differ in one column only.
         """
-        ramps, root = self._covariance_root
-        design = _design(ramps, X)
-        design -= np.average(design, axis=0, weights=weights)
-        return np.linalg.norm(design @ root, axis=1)
+        ramps, roots = self._covariance_root
+        spreads = np.zeros((len(X), roots[0].shape[1]))
+        for j in np.flatnonzero(np.ptp(X, axis=0)):
+            design = ramps[j].design(X[:, j])
+            spreads += (design - np.average(design, axis=0, weights=weights)) @ roots[j]
+        return np.linalg.norm(spreads, axis=1)
 
     @cached_property
-    def _covariance_root(self) -> tuple[list[Ramps], Array]:
+    def _covariance_root(self) -> tuple[list[Ramps], list[Array]]:
+        """Each feature's ramps, and their rows of the covariance's root."""
         cases, rng = self.model.base.cases, np.random.default_rng(0)
         rows = sample_groups(cases.groups, cases.weighted_rows, _MOST_ROWS, rng)
         X, weights = cases.X[rows], cases.weights_of(rows)
@@ -56,7 +59,8 @@ class Bands:
         gradients, hessians = self.link.derivatives(
             self.score.left_out[rows], cases.codes[rows]
         )
-        design, hessians = _design(ramps, X), weights * hessians
+        parts = [each.design(x) for each, x in zip(ramps, X.T, strict=True)]
+        design, hessians = np.hstack(parts), weights * hessians
         design -= hessians @ design / (hessians.sum() or 1.0)
         pulls = design * (weights * gradients)[:, np.newaxis]
         if cases.groups is not None:
@@ -68,11 +72,8 @@ class Bands:
         )
         curvature = growth * (design.T * hessians) @ design + prior
         noise = np.linalg.cholesky(growth * pulls.T @ pulls + prior)
-        return ramps, np.linalg.solve(curvature, noise)
-
-
-def _design(ramps: list[Ramps], X: Array) -> Array:
-    return np.hstack([each.design(x) for each, x in zip(ramps, X.T, strict=True)])
+        ends = np.cumsum([each.shape[1] for each in parts])[:-1]
+        return ramps, np.split(np.linalg.solve(curvature, noise), ends)
 
 
 def bands_of(model: CaseModel) -> Bands | None:
@@ -86,25 +87,44 @@ def effects_of(
     bands: Bands | None,
     names: list[str],
     columns: Iterable[int],
+    shared: bool,
 ) -> pd.DataFrame:
     """Return a line for each value of those columns that the model reads."""
     model, parts = attribution.model, []
-    rows = model.base.cases.weighted_rows
+    rows, encoders = model.base.cases.weighted_rows, model.input.encoders.by_column
     table, weights = model.table.take(rows), model.base.cases.weights_of(rows)
-    for column in dict.fromkeys(columns):
-        if (encoder := model.input.encoders.by_column[column]) is None:
-            continue
-        reading = encoder.read(table.columns[column])
-        chosen, nearest = encoder.grid(reading, _N_VALUES)
-        grid = table.take(chosen)
-        encoded, shares = model.rows(grid), np.bincount(nearest, weights)
-        effects = attribution.partial_dependence(column, encoded, shares)
+    grids = {
+        j: encoder.grid(encoder.read(table.columns[j]), _N_VALUES)
+        for j in columns
+        if (encoder := encoders[j])
+    }
+    # A column's effect needs only its own cells, so one table holds all their grids.
+    size = max(len(chosen) for chosen, _ in grids.values())
+    picks = [
+        np.resize(grids[j][0] if j in grids else 0, size) for j in range(len(encoders))
+    ]
+    pairs = zip(table.columns, picks, strict=True)
+    grid = model.rows(
+        Table([c.with_values(c.values[p]) for c, p in pairs], table.container)
+    )
+    first = grid.take([0])
+    for column, (chosen, nearest) in grids.items():
+        shares = np.bincount(nearest, weights)
+        effects = attribution.partial_dependence(column, grid, shares)
         slope, margins = np.nan, np.full(len(effects), np.nan)
         if bands is not None:
             slope = bands.link.slope
-            errors = bands.errors(_one_column_varied(model, encoded, column), shares)
+            taken = np.tile(np.arange(len(encoders)) != column, (len(chosen), 1))
+            varied = model.input.mixed(grid, np.arange(len(chosen)), first, taken)
+            errors = bands.errors(varied, shares)
             margins = _ERRORS_IN_A_BAND * errors / (slope or _FLAT_SLOPE)
-        values = encoder.shown(grid.columns[column])
+        cells, encoder = table.columns[column], encoders[column]
+        assert encoder is not None
+        values = encoder.shown(cells.with_values(cells.values[chosen]))
+        if shared:
+            cells = model.shared_table.columns[column]
+            known = cells.with_values(cells.values[rows[chosen]]).as_objects()
+            values = np.where(pd.isna(values), None, known)  # type: ignore[call-overload]
         parts.append(
             pd.DataFrame(
                 {
@@ -119,9 +139,3 @@ def effects_of(
             )
         )
     return pd.concat(parts, ignore_index=True)
-
-
-def _one_column_varied(model: CaseModel, grid: Rows, column: int) -> Array:
-    """Encode the grid with the first row's cells in all the other columns."""
-    taken = np.tile(np.arange(len(model.used)) != column, (len(grid.X), 1))
-    return model.input.mixed(grid, np.arange(len(grid.X)), grid.take([0]), taken)

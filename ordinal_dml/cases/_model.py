@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .._utils.typing import Array
+from ..encoding._sharing import shared_cells
 from ..encoding._table import Table
 from ..neighbors._cases import CaseBase
 from ..neighbors._votes import Queries
@@ -48,3 +49,18 @@ class CaseModel:
         """Marks the columns that the model may read."""
         columns, sources = np.arange(len(self.table.columns)), self.input.sources
         return np.isin(columns, columns if sources is None else sources)
+
+    @cached_property
+    def shared_table(self) -> Table:
+        """The training rows as a page that is passed on may show them."""
+        cases = self.base.cases
+        groups = np.arange(len(self.table)) if cases.groups is None else cases.groups
+        groups = np.where(
+            cases.weights_of(np.arange(len(groups))) > 0,
+            groups,
+            groups[cases.weighted_rows[0]],
+        )
+        pairs = zip(self.table.columns, self.input.encoders.by_column, strict=True)
+        return Table(
+            [shared_cells(*pair, groups) for pair in pairs], self.table.container
+        )

@@ -26,7 +26,7 @@ class NoveltyScorer:
 
     def measure(self, table: Table, queries: Queries) -> tuple[Array, Array, Array]:
         """Return the novelties, and marks on the cells out of range and the unread."""
-        excess, surprise = self.model.input.encoders.unusualness(table)
+        excess, surprise = self.model.input.encoders.unusualness(table, self._shares)
         usual, shares = self._usual_remoteness
         # Rounding must not decide between equally remote rows.
         remoteness = self._remoteness(queries, excess.max(axis=1))
@@ -46,6 +46,15 @@ class NoveltyScorer:
         if queries.own_rows is not None:
             excess = np.maximum(excess, self._own_excess[queries.own_rows])
         return np.concatenate(distances) + _SPREADS_PER_RANGE * self._spread * excess
+
+    @cached_property
+    def _shares(self) -> Array:
+        """Each column's share of the variance of the score's curves."""
+        model, cases = self.model, self.model.base.cases
+        if (curves := model.score_model.curves) is None or model.input.sources is None:
+            return np.zeros(len(model.used))
+        spreads = model.by_column(curves.effects(cases.X[cases.subsample])).var(axis=0)
+        return spreads / (spreads.sum() or 1.0)
 
     @cached_property
     def _own_excess(self) -> Array:

@@ -40,6 +40,9 @@ class _CellView:
     def of_cases(self, rows: Array) -> Array:
         return self.model.table.take(rows).as_objects()
 
+    def shared(self, rows: Array) -> Array:
+        return self.model.shared_table.take(rows).as_objects()
+
     def differences(self, rows: Array, decisions: Decisions, i: int) -> Array:
         cases, sample = self.model.table.take(rows), self.samples.take([i])
         return self.model.input.encoders.differences(cases, sample)

@@ -42,18 +42,20 @@ def training_rows(
     """Recognise the columns, expand a frequency table, and group any copies."""
     unused = screened_out_columns(table, known, plain)
     like = None if unused else like  # a fold must screen for itself
+    known = known if groups is None else known.grouped(groups, [])
+    units = None if known.groups is None else known.groups[known.weighted_rows]
     encoders, remarks = recognised(
-        table.of_weight(known.relative_weights), like, plain, unused
+        table.of_weight(known.relative_weights), like, plain, unused, units
     )
     if like is None:
         encoders.refuse_counters(table, known.labels.codes, plain)
-    known = known if groups is None else known.grouped(groups, [])
     known = known.expanded(encoders.read_columns(table))
     if known.positions is not None:
         table = table.take(known.positions)
         X = table.as_given()
+        units = None if known.groups is None else known.groups[known.weighted_rows]
         encoders, remarks = recognised(
-            table.of_weight(known.relative_weights), like, plain, unused
+            table.of_weight(known.relative_weights), like, plain, unused, units
         )
     if groups is None:
         known = known.grouped(None, encoders.read_columns(table))

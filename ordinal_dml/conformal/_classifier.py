@@ -24,6 +24,7 @@ from .._input.labels import (
     Labels,
     encode_target,
     label_values,
+    positions_of,
     widened_labels,
 )
 from .._input.metadata import warn_of_lost_weights
@@ -90,9 +91,8 @@ def _refuse_training_rows(frozen: FrozenEstimator, X: Data, labels: Labels) -> N
     if model is None or get_tags(model).input_tags.pairwise:
         return
     with muted():
-        for step in steps:
-            X = step(X)
-        own = own_rows(training_of(model, X, labels.scale), labels.ranks)
+        before = [getattr(step, "__self__", None) for step in steps]
+        own = own_rows(training_of(before, model, X, labels.scale), labels.ranks)
     if own is not None:
         raise ValueError(
             f"{len(own[0]):,} of the {len(labels.codes):,} rows are the frozen model's "
@@ -355,6 +355,13 @@ class ConformalOrdinalClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEsti
         shares = np.array([list(each.distribution.values()) for each in found])
         classes = label_values(list(found.samples[0].distribution))
         intervals = self._intervals(self._ranked.in_order(shares, classes))
+        # Under another penalty than "l1", the answer may lie outside its interval.
+        answers = label_values([each.prediction for each in found])
+        places = np.c_[
+            positions_of(self.label_order_, intervals.ravel()).reshape(-1, 2),
+            self._ranked.codes_of(answers),
+        ]
+        intervals = self.label_order_[np.c_[places.min(axis=1), places.max(axis=1)]]
         return Explanation(
             [
                 replace(

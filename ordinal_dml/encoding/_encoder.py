@@ -127,7 +127,13 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         weights = np.ones(len(table)) if weights is None else weights / weights.max()
         weighted = np.flatnonzero(weights)
         weights /= weights[weighted].mean()
-        encoders, remarks = recognised(table.of_weight(weights), self._like)
+        units = None
+        if groups is not None:
+            units = check_groups(groups, len(table), None)[weighted]
+            units = units if len(np.unique(units)) < len(units) else None
+        encoders, remarks = recognised(
+            table.of_weight(weights), self._like, groups=units
+        )
         target = Target(None, weights, None)
         if (
             y is not None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._display.wording import is_missing
-from .._input.odd_values import range_remarks, warn_of_columns
+from .._input.odd_values import suspect_columns, warn_of_columns
 from .._stats._interpolate import interpolate
 from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
@@ -52,7 +52,11 @@ class ColumnEncoders:
 
     @classmethod
     def fit(
-        cls, table: Table, plain: Collection[int] = (), unused: Collection[int] = ()
+        cls,
+        table: Table,
+        plain: Collection[int] = (),
+        unused: Collection[int] = (),
+        groups: Array | None = None,
     ) -> tuple["ColumnEncoders", Remarks]:
         """Return encoders that have yet to ``learn``, and remarks by column.
 
@@ -60,7 +64,9 @@ class ColumnEncoders:
         ones are ignored.
         """
         found = [
-            Finding(None) if j in unused else recognise(cells, is_plain=j in plain)
+            Finding(None)
+            if j in unused
+            else recognise(cells, is_plain=j in plain, groups=groups)
             for j, cells in enumerate(table.columns)
         ]
         if all(each.is_identifier for each in found) and len(plain) < len(found):
@@ -172,10 +178,12 @@ class ColumnEncoders:
         if (numbers := self._plain_numbers(table)) is not None:
             columns, knots, heights, starts = self._plain_scales
             if warn:
-                ends = knots[starts[:-1]], knots[starts[1:] - 1]
-                said = range_remarks(numbers, *ends).items()
+                said = {
+                    j: self._remark_on_range(j, table.columns[j])
+                    for j in columns[suspect_columns(numbers, *self._familiar)].tolist()
+                }
                 warn_of_columns(
-                    table.names, {int(columns[j]): text for j, text in said}
+                    table.names, {j: text for j, text in said.items() if text}
                 )
             return interpolate(numbers, knots, heights, starts), None
         outputs, unread = np.empty((len(table), len(self.sources))), None
@@ -194,6 +202,16 @@ class ColumnEncoders:
             outputs[rows] = np.array(found, dtype=float).T
         warn_of_columns(table.names, remarks)
         return outputs, unread if unread is not None and unread.any() else None
+
+    def _remark_on_range(self, position: int, cells: Cells) -> str | None:
+        encoder = self.by_column[position]
+        return encoder.remark_on_range(cells, encoder.read(cells)) if encoder else None
+
+    @cached_property
+    def _familiar(self) -> Array:
+        """The lowest and the highest usual value of each plain scale."""
+        scales = (each for each in self.by_column if isinstance(each, ScaleEncoder))
+        return np.transpose([each.familiar_range for each in scales])
 
     @cached_property
     def _plain_scales(self) -> tuple[Array, Array, Array, Array]:
@@ -214,12 +232,17 @@ class ColumnEncoders:
         numbers = np.array(columns, dtype=float).T
         return None if np.isnan(numbers).any() else numbers
 
-    def unusualness(self, table: Table) -> tuple[Array, Array]:
-        """Return each cell's ``excess`` and its ``surprise``."""
+    def unusualness(self, table: Table, shares: Array) -> tuple[Array, Array]:
+        """Return each cell's ``excess`` and its ``surprise``.
+
+        A later date is expected, so its excess counts only by its column's share.
+        """
         excess, surprise = np.zeros((2, len(table), len(self.by_column)))
         for position, encoder, cells in self._used(table):
             reading = encoder.read(cells)
             excess[:, position] = encoder.excess(reading)
+            if isinstance(encoder, ScaleEncoder):
+                excess[encoder.is_later(reading), position] *= shares[position]
             surprise[:, position] = encoder.surprise(reading)
         for position, value in self.constants:
             if not is_missing(value):
@@ -255,11 +278,12 @@ def recognised(
     like: ColumnEncoders | None,
     plain: Collection[int] = (),
     unused: Collection[int] = (),
+    groups: Array | None = None,
 ) -> tuple[ColumnEncoders, Remarks]:
     """Fit encoders afresh or, for a fold, like those of the whole table."""
     if like is not None and len(like.by_column) == len(table.columns):
         return like.fit_alike(table), {}
-    return ColumnEncoders.fit(table, plain, unused)
+    return ColumnEncoders.fit(table, plain, unused, groups)
 
 
 def telling_columns(X: Data) -> list[Array]:

@@ -35,14 +35,23 @@ def is_distinct(values: Array) -> bool:
 
 def names_rows(name: object, numbers: Array) -> bool:
     """Tell distinct whole numbers that are named like an id or a saved index."""
-    if str(name).startswith("Unnamed: ") and is_distinct(numbers):
-        return True
     numbers = numbers[~np.isnan(numbers)]
+    if str(name).startswith("Unnamed: "):
+        return is_distinct(numbers) and bool((numbers == np.floor(numbers)).all())
     return bool(
         _ID_NAME.fullmatch(_spaced(name))
         and _may_be_identifier(name, numbers)
         and len(pd.unique(numbers)) == len(numbers)
     )
+
+
+def names_groups(values: Array, groups: Array) -> bool:
+    """Tell text or whole numbers that split the rows as these groups do."""
+    if values.dtype.kind in "mM" or (
+        values.dtype.kind == "f" and np.nansum(values % 1)
+    ):
+        return False
+    return np.array_equal(pd.factorize(values)[0], pd.factorize(groups)[0])
 
 
 def refuse_counters(columns: list[Cells], codes: Array) -> None:

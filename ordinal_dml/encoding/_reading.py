@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from .._input.features import check_column_labels
-from .._input.frames import as_pandas, column_names
+from .._input.frames import as_pandas, as_rows, column_names
 from .._storage.packing import zone_name
 from .._utils.typing import Array, Data
 from ._table import (
@@ -50,7 +50,7 @@ def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:
             getattr(frame, "index", None) if isinstance(frame, pd.Series) else None,
         ), "column"
     if values.ndim != 2 or not values.size:
-        check_array(np.zeros(values.shape), input_name="X")
+        check_array(values, dtype=None, ensure_all_finite=False, input_name="X")
     return pd.DataFrame(values, copy=False), "array"
 
 
@@ -129,6 +129,7 @@ def _refuse_unnamed_zones(frame: pd.DataFrame) -> None:
 
 def fitted_columns(estimator: Any, X: Data) -> Data:
     """Take the fit's columns from a table that has them all, in their order."""
+    X = as_rows(X, estimator)
     names = getattr(estimator, "feature_names_in_", estimator._column_labels)
     given = column_names(X)
     if names is None or given == (names := list(names)) or not set(names) <= set(given):

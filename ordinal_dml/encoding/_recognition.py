@@ -13,7 +13,7 @@ from .._input.order import composed, find_respelling
 from .._stats.outliers import without_codes
 from .._utils.typing import Array
 from ._column import ColumnEncoder
-from ._identifiers import is_distinct, names_rows, reads_as_free_text
+from ._identifiers import is_distinct, names_groups, names_rows, reads_as_free_text
 from ._levels import MOST_LEVELS, LevelEncoder
 from ._scale import ScaleEncoder, are_numbers, kind_of
 from ._table import Cells
@@ -52,8 +52,13 @@ class Finding(NamedTuple):
     is_identifier: bool = False
 
 
-def recognise(cells: Cells, *, is_plain: bool = False) -> Finding:
+def recognise(
+    cells: Cells, *, is_plain: bool = False, groups: Array | None = None
+) -> Finding:
     """Find what a column holds. A plain one is no identifier, and has no hours."""
+    if groups is not None and not is_plain and names_groups(cells.values, groups):
+        remark = "splits the rows as groups does, so it is ignored as an identifier."
+        return Finding(None, remark, is_identifier=True)
     found = _fit_encoder(cells)
     if isinstance(scale := found.encoder, ScaleEncoder) and not is_plain:
         found = _reconsidered(cells, scale, found)
@@ -105,13 +110,28 @@ def _fit_encoder(cells: Cells) -> Finding:
         return Finding(ScaleEncoder.fit(cells, "number"))
     doubt = doubt_about_numbers(texts)
     # Postcodes are padded with zeros.
-    is_padded = any(re.fullmatch(r"0\d{2,}", text) for text in texts)
-    if not doubt and not is_padded and (scale := _fit_typed_encoder(cells)):
+    is_padded = any(re.fullmatch(r"0\d+", text) for text in texts)
+    if not (doubt or is_padded or _are_signed_grades(texts)) and (
+        scale := _fit_typed_encoder(cells)
+    ):
         remark = scale.remark_on_text(cells)
         if scale.is_zoned and not all(map(has_zone, texts[~means_no_value(texts)])):
             remark = f"{remark} Only some have a zone; the others are taken as UTC."
         return Finding(scale, remark)
     return _fit_text(cells, texts, doubt)
+
+
+def _are_signed_grades(texts: Array) -> bool:
+    """Tell grades such as "2-" and "2+" from a short scale that ends in "5+"."""
+    found = [
+        re.fullmatch(r"(\d\d?)([+-]?)", t.strip())
+        for t in texts[~means_no_value(texts)]
+    ]
+    grades = [(int(each[1]), each[2]) for each in found if each]
+    if not grades or len(grades) < len(found):
+        return False
+    top = max(grades)[0]
+    return any(sign == "-" or (sign and number < top) for number, sign in grades)
 
 
 def _fit_labelled_numbers(cells: Cells, levels: Array) -> ScaleEncoder | None:
@@ -190,8 +210,10 @@ def _remark_on_quantities(texts: Array, is_declared: bool) -> str | None:
     amounts = [t for t in texts if _AMOUNT.match(t) and len(_WORD.findall(t)) <= 3]
     if len(amounts) <= max(MOST_LEVELS if is_declared else _FEW_VALUES, len(texts) / 2):
         return None
+    # Show a cell that stops the reading, if there is one.
+    example = amounts[np.isnan(read_numbers(amounts)[0]).argmax()]
     return (
-        f"holds text with numbers in it, such as {_quoted(amounts[0])}, and is not "
+        f"holds text with numbers in it, such as {_quoted(example)}, and is not "
         "used in their order. If it has one, convert it with pandas.to_numeric (after "
         "str.replace for a unit), to_datetime or to_timedelta, or make it an ordered "
         "Categorical."

@@ -28,9 +28,13 @@ def _remark_on_unread(
     if not len(rows := encoder.unexpected(cells, reading)):
         return None
     example = shortened(repr(cells.as_objects()[rows[0]]), 40)
+    is_new = not encoder.is_ordered or not encoder.expected_shares()[1]
+    history = (
+        "No such values occurred in training" if is_new else "They count as missing"
+    )
     return (
         f"cannot be read in {len(rows):,} of {len(reading.states):,} rows, which hold "
-        f"cells such as {example}. No such values occurred in training."
+        f"cells such as {example}. {history}."
     )
 
 

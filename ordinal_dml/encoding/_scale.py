@@ -34,6 +34,8 @@ _N_OUTLIER_KNOTS = 8
 _OUTLIER_ROOM = 0.25
 # With this many outliers at one end, a new one there is no news.
 _FAMILIAR_OUTLIERS = 5
+# New rows have later dates. Beyond these fifty years, in seconds, a date is a code.
+_LIFETIME = 1.6e9
 
 
 @stored_as("scale")
@@ -223,7 +225,7 @@ class ScaleEncoder(ColumnEncoder):
 
     def _parse(self, texts: Array) -> Array:
         if self.kind == "number":
-            return read_numbers(texts, self.decimal_mark)[0]
+            return read_numbers(texts, self.decimal_mark or ".")[0]
         if self.kind == "date":
             return in_seconds(read_dates(texts, self.date_order))
         seconds = in_seconds(pd.to_timedelta(texts, errors="coerce").to_numpy())
@@ -283,8 +285,17 @@ class ScaleEncoder(ColumnEncoder):
         """Take unreadable text as missing, once the fit has met some."""
         return super().surprise(reading) * (self.unread_share == 0)
 
+    @property
+    def familiar_range(self) -> Array:
+        return (self.knots if self.familiar is None else self.familiar)[[0, -1]]
+
+    def is_later(self, reading: Reading) -> Array:
+        """Mark the dates that follow the training dates, as those of new rows will."""
+        gaps = reading.values - self.familiar_range[1]
+        return (self.kind == "date") & (gaps > 0) & (gaps < _LIFETIME)
+
     def excess(self, reading: Reading) -> Array:
-        low, high = (self.knots if self.familiar is None else self.familiar)[[0, -1]]
+        low, high = self.familiar_range
         beyond = np.fmax(np.maximum(low - reading.values, reading.values - high), 0.0)
         return (beyond / (high - low) if high > low else beyond > 0).clip(max=1e6)
 
@@ -314,10 +325,12 @@ class ScaleEncoder(ColumnEncoder):
     def remark_on_range(self, cells: Cells, reading: Reading) -> str | None:
         if self.levels is not None or len(self.knots) == 1:
             return None
-        low, high = self.knots[[0, -1]]
-        return remark_on_range(
-            reading.values, low, high, lambda row: cells.as_objects()[row]
+        (low, high), values = self.familiar_range, reading.values
+        is_expected = np.isin(
+            values, self.knots[(self.knots < low) | (self.knots > high)]
         )
+        values = np.where(is_expected | self.is_later(reading), np.nan, values)
+        return remark_on_range(values, low, high, lambda row: cells.as_objects()[row])
 
     def remark_on(self, cells: Cells, reading: Reading) -> str | None:
         if self.is_percent and len(bare := bare_numbers(_distinct(cells))):

@@ -87,14 +87,15 @@ def components(words: Wording, totals: Totals) -> Components:
         cases += ", adjusted for how they differ," * sample._is_adjusted
         sentences.append(
             f"{cases} voted for {words.named_class(median_class(sample.case_vote))} on "
-            f"balance, with {percent(sample.case_share or 0)} of the total weight."
+            f"balance. Their vote makes up {percent(sample.case_share or 0)} of the "
+            "answer."
         )
     if sample.score_vote is not None and sample.score_share:
         votes["Score"] = sample.score_vote
         sentences.append(
             "A score, worked out from the sample's own values, points to "
-            f"{words.named_class(median_class(sample.score_vote))}, with "
-            f"{percent(sample.score_share)} of the total weight."
+            f"{words.named_class(median_class(sample.score_vote))}. It makes up "
+            f"{percent(sample.score_share)} of the answer."
         )
     if len(set(map(median_class, votes.values()))) > 1:
         sentences.append("The two disagree, and the answer weighs them both.")

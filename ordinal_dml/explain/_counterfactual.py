@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._display.wording import cell_text, label_text, percent
+from ._export import as_json
 from ._wording import listed
 
 
@@ -26,6 +27,17 @@ class Counterfactual:
     changes: dict[str, tuple[Any, Any]]
     prediction: Any
     distribution: dict[Any, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the attributes as plain JSON data.
+
+        Returns
+        -------
+        dict
+            Keys are strings, a missing value is None, and dates are in ISO 8601. Each
+            change is a list of the old and the new cell.
+        """
+        return dict(as_json(self))
 
     def __repr__(self) -> str:
         outcome = (

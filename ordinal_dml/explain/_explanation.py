@@ -90,8 +90,10 @@ class SampleExplanation(SampleRecord):
         """Return a copy to hand to the person concerned.
 
         It holds no training row but the comparables, and those without their positions,
-        their labels in the index, and the columns that the model ignores. The sample's
-        own cells all stay. The cells that are left can still identify someone.
+        their labels in the index, and the columns that the model ignores. Their numbers
+        and dates are rounded to about a hundredth of the column's range, and text that
+        fewer than ten training rows or groups have is withheld. The sample's own cells
+        all stay. Together, the cells that are left can still identify someone.
 
         Parameters
         ----------

@@ -103,6 +103,8 @@ class Comparable:
     voted: bool = True
     weight: float | None = None
     indication: dict[Any, float] | None = None
+    # The values as a redacted explanation shows them.
+    _shared: Array | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from .._utils.typing import Data
 from ._records import SampleRecord
 
-_NAMING = ("index", "row_label")
+_NAMING = ("index", "row_label", "_shared")
 # Where columns interact, even the other columns' adjustments depend on a hidden cell.
 _TELLING = ("distance", "score", "adjustments", "weight", "indication")
 
@@ -26,7 +26,9 @@ def redacted_fields(sample: SampleRecord, columns: Data) -> dict[str, Any]:
     comparables = [
         replace(
             case,
-            values=np.where(is_hidden, None, case.values),  # type: ignore[call-overload]
+            values=np.where(
+                is_hidden, None, case.values if case._shared is None else case._shared
+            ),  # type: ignore[call-overload]
             **dict.fromkeys(dropped),  # type: ignore[arg-type]
         )
         for case in sample.comparables or []

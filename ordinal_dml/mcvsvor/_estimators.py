@@ -450,7 +450,10 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
 
         if ridge is None:
             self.L_, left_out = dims.fitted(model.L, X, rows, mapping), None
-            ridge = fit_named_pilot(kernel, training.merged(groups).grouped(groups, []))
+            if kernel.name != "linear" or training.is_memorised:
+                ridge = fit_named_pilot(
+                    kernel, training.merged(groups).grouped(groups, [])
+                )
         else:
             L = with_other_axes(
                 model, mapping, training, replace(problem, n_dims=dims.count)

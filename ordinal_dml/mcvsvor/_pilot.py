@@ -51,12 +51,13 @@ class RidgeScores:
     fitted: Array
     left_out: Array
 
-    def held_out(self, scores: Array, rows: Array) -> Array:
+    def held_out(self, scores: Array, rows: Array, *, with_rest: bool = True) -> Array:
         """Estimate another model's scores of those rows, had each been left out.
 
         ``scores`` are its fitted scores of the training rows ``rows``. The estimate is
         the ridge's left-out score, on that model's scale, plus the part of that model's
-        score that neither the ridge nor the classes explain.
+        score that neither the ridge nor the classes explain. Without that rest, which
+        still knows each row's label, the estimate suits single rows better.
         """
         scores = np.bincount(rows, scores)[self.rows]
         weights = self.classes.weights / self.classes.total
@@ -66,7 +67,7 @@ class RidgeScores:
         slope = max(slope, 0.0)
         rest, within = map(self.classes.deviations, (scores, self.left_out))
         rest -= within * (weights @ (rest * within)) / (weights @ within**2 or 1.0)
-        return level + slope * (self.left_out - centre) + rest
+        return level + slope * (self.left_out - centre) + with_rest * rest
 
 
 def _sample(training: TrainingSet, at_most: int) -> Array:

@@ -21,7 +21,7 @@ from .._regression.preliminary import landmark_points
 from .._stats.linalg import require_square_matrices
 from .._stats.link import Link
 from .._stats.odds import OddsProblem
-from .._stats.sampling import sample_rows
+from .._stats.sampling import lexical_order, sample_rows
 from .._utils.messages import warn_caller
 from .._utils.params import seeded_generator
 from .._utils.typing import Array, Data, Seed
@@ -222,8 +222,10 @@ def with_other_axes(
     kernel, score = mapping.kernel.name, model.L[:1]
     assert isinstance(kernel, LearnedKernel)
     most = max(RESIDUAL_LANDMARKS, 2 * settings.n_dims)
-    some = distinct_rows(mapping.landmark_rows, most)
-    scores = mapping.apply(mapping.landmark_rows[some], score)[:, 0]
+    X = mapping.landmark_rows
+    some = lexical_order(X, training.labels.codes[mapping.landmarks])
+    some = some[distinct_rows(X[some], most)]
+    scores = mapping.apply(X[some], score)[:, 0]
     mapping = KernelMap(mapping.kernel, mapping.landmarks[some])
     points = landmark_points(kernel, mapping, training)
     trend = (scores - scores.mean()) @ points
@@ -238,7 +240,10 @@ def left_out_positions(
 ) -> LeftOut:
     """Move the training rows along the map's first axis, which is the score."""
     scores = model.solution.scores
-    shifts = ridge.held_out(scores, rows) - np.bincount(rows, scores)[ridge.rows]
+    shifts = (
+        ridge.held_out(scores, rows, with_rest=False)
+        - np.bincount(rows, scores)[ridge.rows]
+    )
     left_out = left_out_score(training.X, ridge.rows, shifts, ridge.classes.weights)
     length = model.coefficients @ model.coefficients
     return left_out.mapped(L[:1] @ model.coefficients[:, np.newaxis] / (length or 1.0))

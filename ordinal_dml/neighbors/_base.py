@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.classifier import OrdinalClassifier
 from .._input.cloning import NestedLearnerMixin, takes_kernel_matrix
 from .._input.features import feature_names, row_labels
-from .._input.frames import check_same_order, target_name
+from .._input.frames import as_rows, check_same_order, target_name
 from .._input.nested import declared_order, nested_order
 from .._input.training import TrainingSet
 from .._stats.sampling import subsample_rows
@@ -83,7 +83,6 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         # Shuffling a kernel's columns tells nothing of chance repeats.
         columns = [] if takes_kernel_matrix(self.dml_algorithm) else list(training.X.T)
         self._store_training_set(training, row_labels(X))
-        training = training.without_light_rows()
         if groups is None:
             training = training.expanded(columns)
         if training.positions is not None:
@@ -92,7 +91,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             training.grouped(groups, columns),
             training.positions,
         )
-        self._store_cases(cases_of(training))
+        self._store_cases(cases_of(training.without_light_rows()))
         return training
 
     def _store_cases(self, cases: Cases) -> None:
@@ -201,6 +200,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             Its weighted indications and its background give ``predict_proba``.
         """
         check_value("n_comparables", n_comparables, integer(0))
+        X = as_rows(X, self)
         queries, plain, answers = self._queries(X), None, None
         with single_threaded_blas():
             if euclidean:

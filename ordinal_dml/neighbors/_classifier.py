@@ -20,11 +20,16 @@ from ._record import Decisions, NumberView, explain_votes
 from ._refits import refit_on_folds
 from ._votes import CANDIDATE_SIZES, COPIES_SHARE, REFITTED_SIZES, Queries, Votes
 
+# A map without left-out positions memorises only with fewer rows for each column than a
+# learned kernel does. A higher limit would cost five refits, and choose worse voters.
+_ROWS_PER_COLUMN = 4
 
-def _can_memorise(learner: Any) -> bool:
-    """Tell one of our learners that places its training rows by their own labels."""
+
+def _can_memorise(learner: Any, training: TrainingSet) -> bool:
+    """Tell one of our learners that places these rows by their own labels."""
     is_ours = isinstance(learner, Learner) and not takes_kernel_matrix(learner)
-    return is_ours and learner._left_out is None
+    is_few = len(training.weighted_rows) < _ROWS_PER_COLUMN * training.X.shape[1]
+    return is_ours and is_few and learner._left_out is None
 
 
 class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
@@ -145,7 +150,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         rng, chooses_size = np.random.default_rng(0), isinstance(self.n_neighbors, str)
         self.dml_algorithm_, self._embedding = self._fit_metric(training, rng)
         self._held_out = None
-        if chooses_size and _can_memorise(self.dml_algorithm_):
+        if chooses_size and _can_memorise(self.dml_algorithm_, training):
             self._held_out, _ = refit_on_folds(
                 training,
                 lambda fold, rng: (self._fit_metric(fold, rng)[1], None),
@@ -159,7 +164,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         size = max(CANDIDATE_SIZES) if chooses_size else int(self.n_neighbors)
         if self._held_out is not None:
             size = self._held_out.rows.shape[1]
-        self.n_neighbors_ = min(size, len(training.weighted_rows))
+        self.n_neighbors_ = min(size, len(self._cases.weighted_rows))
         if chooses_size:
             n_threads = thread_count(self.n_jobs)
             self.n_neighbors_ = self._case_base.best_size(self._scheme, n_threads)

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from .._display.disclosure import rounded, rounding_steps
 from .._stats.outliers import clip_outliers
 from .._stats.relevance import explained_shares
 from .._utils.typing import Array
@@ -52,6 +53,9 @@ class View(Protocol):
     def of_cases(self, rows: Array) -> Array:
         """Return the values of training rows."""
 
+    def shared(self, rows: Array) -> Array:
+        """Return them as a page that is passed on may show them."""
+
     def differences(self, rows: Array, decisions: Decisions, i: int) -> Array:
         """Return how far those rows' values are from the sample's, from 0 to 1."""
 
@@ -71,6 +75,13 @@ class NumberView:
 
     def of_cases(self, rows: Array) -> Array:
         return self.cases.X[rows]
+
+    def shared(self, rows: Array) -> Array:
+        return rounded(self.cases.X[rows], self._steps)
+
+    @cached_property
+    def _steps(self) -> Array:
+        return rounding_steps(self.cases.X[self.cases.subsample])
 
     def differences(self, rows: Array, decisions: Decisions, i: int) -> Array:
         gaps = np.abs(self.cases.X[rows] - decisions.queries.X[i])
@@ -174,12 +185,14 @@ def vote_fields(
                     votes.weights[cases.positions_of(votes.rows) == position].sum()
                 ),
                 indication=by_class(indication),
+                _shared=shared,
             )
-            for row, position, distance, values, indication in zip(
+            for row, position, distance, values, shared, indication in zip(
                 rows.tolist(),
                 cases.positions_of(rows),
                 distances,
                 view.of_cases(rows),
+                view.shared(rows),
                 cases.indications_of(decisions.votes, i, rows),
                 strict=True,
             )

@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Callable
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -15,9 +14,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from .._display.disclosure import RARE
 from .._display.palette import rank_colors
 from .._display.wording import MISSING, cell_text
 from .._input.features import feature_names
+from .._report.facts import Panels
 from .._utils.typing import Array, Data
 from ..explain._wording import POINTS
 from ._drawing import plain
@@ -61,31 +62,17 @@ def plot_effects(model: Any, columns: Data = None) -> Array:
     return draw_panels(panels_of(classifier, columns), plt.figure)
 
 
-@dataclass(frozen=True)
-class Panels:
-    """The effects to draw, each column's kind, the cuts, and a caption."""
-
-    titles: list[Any]
-    lines: list[pd.DataFrame]
-    kinds: list[str]
-    cuts: dict[str, float]
-    caption: str
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Open a report of format 4, whose lines were a dict and had no bands."""
-        if isinstance(lines := state["lines"], dict):
-            state["titles"] = list(lines)
-            state["lines"] = [f.assign(low=np.nan, high=np.nan) for f in lines.values()]
-        vars(self).update(state)
-
-
 def panels_of(
     classifier: Any,
     columns: Data,
     most: int = _MOST_PANELS,
     titles: list[str] | None = None,
+    shared: bool = False,
 ) -> Panels:
-    """Work out the effects of these columns, or else of the most important ones."""
+    """Work out the effects of these columns, or else of the most important ones.
+
+    On a ``shared`` page, values are rounded and rare levels are pooled.
+    """
     names = feature_names(classifier, classifier.n_features_in_)
     encoders = classifier._input.encoders.by_column
     order = np.argsort(-classifier.feature_importances_, kind="stable").tolist()
@@ -101,11 +88,20 @@ def panels_of(
             )
     elif len(ranked) > len(shown):
         caption = f"The {len(shown)} most important of {len(ranked)} columns"
-    effects, lines = classifier._effects(shown), {}
+    effects, lines = classifier._effects(shown, shared), {}
     for j in shown:
         own = lines[j] = effects[effects.column == names[j]]
         if encoders[j].kind == "prose":  # which is drawn without anyone's words
             lines[j] = own[own.value.notna()].assign(value="")
+        elif shared and (is_rare := own.value == RARE).any():
+            figures = own[is_rare].drop(columns=["column", "value"])
+            pooled = (
+                figures.mul(figures.rows, axis=0).sum(skipna=False) / figures.rows.sum()
+            )
+            line = own[is_rare][:1].assign(
+                **dict(pooled) | {"rows": figures.rows.sum()}
+            )
+            lines[j] = pd.concat([own[~is_rare], line])
     kinds = [encoders[j].kind for j in dict.fromkeys(shown)]
     return Panels(
         [(titles or names)[j] for j in lines],

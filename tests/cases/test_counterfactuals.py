@@ -62,7 +62,7 @@ def test_predict_confirms_each_one(any_model, direction, sign):
             )
             assert 0 < len(found.changes) <= 3 and set(found.changes) <= set(VARY)
             for name, (old, new) in found.changes.items():
-                assert (X[name] == new).any()
+                assert (X[name] == new).any() or X[name].min() <= new <= X[name].max()
                 assert old == rows[name].iloc[i] or (old is None and name == "bmi")
 
 

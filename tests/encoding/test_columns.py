@@ -154,7 +154,7 @@ def test_no_row_is_coded_by_its_own_label_or_its_groups():
         cells = cells.assign(visit=RNG.random(600))
         assert leak(cells, noise) < 0.12
         assert leak(cells, noise[people]) > 0.6
-        assert leak(cells, noise[people], groups=people) < 0.15
+        assert leak(cells, noise[people], groups=people // 2) < 0.15
 
 
 def test_light_rows_count_little_in_a_levels_score():

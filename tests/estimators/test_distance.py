@@ -62,7 +62,7 @@ def test_the_metric_outlives_a_refit_and_a_pickle(cls):
 
 def test_importances_are_the_movements_under_shuffling(learner):
     rng, movements = np.random.default_rng(0), []
-    rows = np.tile(X, (8, 1)) + 1e-9  # no longer training rows
+    rows = np.tile(X, (8, 1)) + rng.normal(0, 0.05, (8 * len(X), 6))  # new rows
     for column in range(6):
         shuffled = rows.copy()
         rng.shuffle(shuffled[:, column])

@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.sparse import csr_array
 from sklearn.base import is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
@@ -96,7 +95,6 @@ BAD_FEATURES = {
     "huge": (with_cell(1e200), "too large.*column 'f1'"),
     "text": (with_cell("tall", object), "'f1'.*text.*tall"),
     "dates": (as_frame(X, y)[0].assign(f1=pd.Timestamp(0)), "'f1'.*datetime"),
-    "sparse": (csr_array(X), "[Ss]parse"),
 }
 BAD_TARGETS = {
     "undeclared": (WORDS[y], ["low", "high"], "medium"),

@@ -93,5 +93,5 @@ def test_sizes_given_to_fit_replace_the_constructors_with_a_warning():
 def test_a_matrix_as_the_start_leaves_the_kernel_learned():
     first = quick(od.KCMOML).fit(MIXED, y)
     again = od.KCMOML(initial_transform=first.L_, max_iter=0).fit(MIXED, y)
-    new = MIXED * 1.01
+    new = MIXED + MIXED.std() / 2
     assert_allclose(pdist(again.transform(new)), pdist(first.transform(new)), 1e-6)

@@ -31,6 +31,8 @@ def expected_failed_checks(cls):
         excused[WEIGHTS_ARE_REPEATS] = "it holds at a tighter tol, as tested below"
     elif cls is not od.MCVSVOR:
         excused[WEIGHTS_ARE_REPEATS] = "a repeated row takes more places as a neighbour"
+    if WEIGHTS_ARE_REPEATS in excused:
+        excused[WEIGHTS_ARE_REPEATS.replace("dense", "sparse")] = "likewise"
     return excused
 
 

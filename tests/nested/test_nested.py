@@ -192,7 +192,7 @@ def test_inner_folds_do_not_warn_of_the_levels_that_they_hold_out():
     table = pd.DataFrame(
         {"x": X[:, 0], "who": [f"who {chr(97 + p % 20)}" for p in PEOPLE]}
     )
-    model = ConformalOrdinalClassifier(cv=2).fit(table, y, groups=PEOPLE % 20)
+    model = ConformalOrdinalClassifier(cv=2).fit(table, y, groups=PEOPLE % 10)
     assert model.effects().equals(model.estimator_.effects())
     assert (model.novelty(table) == model.estimator_.novelty(table)).all()
     assert len(od.plotting.plot_effects(model)) == 2

@@ -204,7 +204,8 @@ def test_pydml_colours_and_lists_classes_by_rank(dml, data, source):
         ),
     }[source]()
     assert legend(figure.axes[0]) == list(WORDS)
-    assert_array_equal(figure.axes[0].collections[1].get_array(), data[1])
+    colours = plt.get_cmap()(data[1] / data[1].max())
+    assert_array_equal(figure.axes[0].collections[1].get_facecolors(), colours)
 
 
 def test_pydmls_panels_have_room_one_legend_and_no_warnings(dml, data):

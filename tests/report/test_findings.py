@@ -77,7 +77,7 @@ def test_a_rare_class_that_intervals_miss_is_in_the_headline():
     fitted = od.ConformalOrdinalClassifier(od.MCVSVOR(), cv=2)
     fitted.fit(rows[["dose"]][:1000], labels[:1000])
     found = od.report(fitted, rows[["dose"]][1000:], labels[1000:])
-    assert "per_class=True" in headline(found)
+    assert "for each class" in headline(found) and "per_class=True" in found.to_html()
 
 
 def test_drift_behind_an_encoder_is_measured_on_the_users_columns():

@@ -93,7 +93,7 @@ def test_each_figure_agrees_with_another_calculation(model):
     for key, marks in {
         ("smoking", "never"): NEW.smoking == "never",
         ("bmi", "(missing)"): NEW.bmi.isna(),
-        lines.index[-5]: NEW.bmi <= NEW.bmi.quantile(0.25, "lower"),
+        lines.index[-5]: NEW.bmi <= float(lines.index[-5][1].removeprefix("up to ")),
     }.items():
         own = marks.to_numpy()[rows]
         means = [each[own].mean() for each in (errors, expected - true, covered)]

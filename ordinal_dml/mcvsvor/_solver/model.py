@@ -92,7 +92,9 @@ def fit_standardised(X: np.ndarray, classes: Classes, settings: Settings) -> Mod
 
 def _fit_scaled(X: np.ndarray, classes: Classes, settings: Settings) -> Model:
     values, origin, factors = standardise(X, classes.weights, clip=False)
-    damping = np.sqrt(min(RESIDUAL_AXES / max(np.count_nonzero(factors) - 1, 1), 1))
+    damping = np.sqrt(
+        min(RESIDUAL_AXES / max(int(np.count_nonzero(factors)) - 1, 1), 1)
+    )
     settings = replace(settings, residual_weight=damping * settings.residual_weight)
     if (span := row_span(values)) is None:
         model = fit_linear(values, classes, settings)
