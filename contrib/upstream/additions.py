@@ -78,11 +78,12 @@ def _copy_flat(tree: Tree, module: str, name: str) -> None:
     tree.write(f"dml/{name}", (PACKAGE / module).read_text(encoding="utf-8"))
 
 
-def _document(tree: Tree, module: str) -> None:
+def _document(tree: Tree, module: str, place: int = -1) -> None:
+    """Add a page after the index's entry at this place."""
     tree.write(f"{DOCS}/dml.{module}.rst", template(f"dml.{module}.rst"))
     if index := tree.read(f"{DOCS}/index.rst"):
-        *_, last = re.finditer(r"(?m)^( +dml\.)\w+(\r?\n)", index)
-        entry, end = last[1] + module + last[2], last.end()
+        before = list(re.finditer(r"(?m)^( +dml\.)\w+(\r?\n)", index))[place]
+        entry, end = before[1] + module + before[2], before.end()
         tree.write(f"{DOCS}/index.rst", index[:end] + entry + index[end:])
 
 
@@ -119,7 +120,7 @@ def add_search(tree: Tree) -> None:
     tree.write("dml/chain_search.pyx", template("chain_search.pyx"))
     for edit in _FAST_SEARCH:
         tree.substitute(_OWN_CMOML, *edit)
-    _document(tree, "cmoml")
+    _document(tree, "cmoml", 0)  # apart from the entries of the next request
 
 
 def _flat_solver(name: str, base: FlatModule | None = None) -> FlatModule:
@@ -148,7 +149,12 @@ def add_solver(tree: Tree) -> None:
 def add_learner(tree: Tree, module: str) -> None:
     """Add a threshold learner in pydml's style."""
     tree.write(f"dml/{module}.py", template(f"{module}.py"))
-    tree.add_line("dml/__init__.py", f"from .{module} import {module.upper()}")
+    # At the top, apart from the search's edit.
+    line, text = (
+        f"from .{module} import {module.upper()}\n",
+        tree.read("dml/__init__.py"),
+    )
+    tree.write("dml/__init__.py", text.replace("from .", f"{line}from .", 1))
     _document(tree, module)
 
 

@@ -28,11 +28,13 @@ _GIVEN_MATRICES = {"Metric": "M_", "Transformer": "L_"}
 _CENTROIDS = "dml/ncmc.pyx"
 _CENTROID_CLASSIFIER = [
     (
-        r"self\.centroids_num_ = centroids_num\s+self\.kmeans_args_ = kmeans_kwargs\r?\n",
+        r"self\.centroids_num_ = centroids_num\s+"
+        r"self\.kmeans_args_ = kmeans_kwargs\r?\n",
         template("centroid_classifier.txt"),
     ),
     (
-        r"(?m)^( +)self\.le_ = LabelEncoder\(\)(\r?\n)(?=(.*\n)+.*\*\*self\.kmeans_args_)",
+        r"(?m)^( +)self\.le_ = LabelEncoder\(\)(\r?\n)"
+        r"(?=(.*\n)+.*\*\*self\.kmeans_args_)",
         r"\1self.centroids_num_ = self.centroids_num\2\g<0>",
     ),
 ]

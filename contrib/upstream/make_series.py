@@ -46,6 +46,8 @@ def _commit_steps(tree: Tree, request: Request, place: int) -> list[str]:
         text = template(f"{name}.md") + (f"\n{remark}" if remark else "")
         tree.write(f"test/test_{name}.py", template(f"test_{name}.py"))
         after = place + len(texts) if request.section == "Fixed" else None
+        if request.name == "search":  # the next request does not build on it
+            after = len(texts)
         tree.log_change(request.section, changes[name], after)
         tree.commit(text.removeprefix("# "))
         texts.append(text)
