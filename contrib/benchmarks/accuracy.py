@@ -40,7 +40,7 @@ ENTRANTS = {
 FOLD_BUDGETS = {
     **dict.fromkeys(MONOTONE, (5, 3)),
     **dict.fromkeys(PARTS, (5, 1)),
-    "cmoml_de": (5, 1),
+    **dict.fromkeys(["cmoml_de", "lmnn", "itml", "ridge_metric"], (5, 1)),
     "ogboost": (5, 1),
     "realmlp": (2, 0),
     "nca": (15, 1),

@@ -15,8 +15,10 @@ from peers import (
     LinkedCatBoost,
     Monotone,
     OrdinalLogistic,
+    RidgeAndIdentity,
     Rounded,
     SampledNCA,
+    SampledPydml,
     TunedWidth,
     usual_encoder,
 )
@@ -95,6 +97,9 @@ METHODS: dict[str, Callable[[int], Any]] = {
     "kelmor": lambda seed: KELMOR(),
     "ebnc": lambda seed: EBNC(random_state=seed),
     "nca": _knn(SampledNCA),
+    "lmnn": lambda seed: od.OrdinalKNN(7, SampledPydml("LMNN", 200, 10)),
+    "itml": lambda seed: od.OrdinalKNN(7, SampledPydml("ITML", 1000, 5000)),
+    "ridge_metric": lambda seed: od.OrdinalKNN(7, RidgeAndIdentity()),
     "cmoml_de": _knn(od.CMOML, solver="de"),
     "cmoml_3d": _knn(od.CMOML, num_dims=3),
     "cmoml_2d": _knn(od.CMOML, num_dims=2),
@@ -116,7 +121,17 @@ METHODS: dict[str, Callable[[int], Any]] = {
 # These get columns scaled to 0 to 1, as in the CMOML paper. Ours at their defaults get
 # the columns as they come.
 ON_SCALED = {
-    *("euclidean", "nca", "svorex", "redsvm", "kelmor", "ebnc", "logistic"),
+    *(
+        "euclidean",
+        "nca",
+        "lmnn",
+        "itml",
+        "svorex",
+        "redsvm",
+        "kelmor",
+        "ebnc",
+        "logistic",
+    ),
     *("catboost", "catboost_monotone", "lightgbm_monotone", "random_forest"),
     *("cmoml_de", "cmoml_de_3d", "cmoml_de_2d", "lodml_paper"),
     *("kcmoml_rbf", "kcmoml_poly2", "kodml_rbf", "kodml_poly2"),

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
@@ -17,6 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils import _safe_indexing
 from skordinal.classifiers import POM
 
+import ordinal_dml as od
 from ordinal_dml.metrics import get_scorer
 
 NCA_ROWS = 3000
@@ -240,6 +242,47 @@ class SampledNCA(NeighborhoodComponentsAnalysis):
         """Fit on a random sample of the rows."""
         rows = np.random.default_rng(0).permutation(len(X))[:NCA_ROWS]
         return super().fit(X[rows], y[rows])
+
+
+class SampledPydml(TransformerMixin, BaseEstimator):
+    """One of pydml's learners, by name, on few rows, since it loops in Python."""
+
+    def __init__(self, name: str, n_rows: int, max_iter: int):
+        self.name, self.n_rows, self.max_iter = name, n_rows, max_iter
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fit on a random sample of the rows, without its smallest classes."""
+        rows = np.random.default_rng(0).permutation(len(X))[: self.n_rows]
+        rows = rows[np.bincount(y[rows])[y[rows]] > 3]  # LMNN needs three neighbours
+        np.random.seed(0)  # noqa: NPY002, as pydml draws from the global generator
+        learner = getattr(od.register(), self.name)(max_iter=self.max_iter)
+        self.L_ = learner.fit(X[rows], y[rows]).transformer().real
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """Apply the learned map."""
+        return X @ self.L_.T
+
+
+class RidgeAndIdentity(TransformerMixin, BaseEstimator):
+    """A ridge regression's direction beside the standardised columns.
+
+    The direction has a variance of 1, and the columns together a tenth of that.
+    """
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fit the ridge by leave-one-out error."""
+        scaler = StandardScaler().fit(X)
+        Z = scaler.transform(X)
+        direction = RidgeCV(np.logspace(-2, 4, 13)).fit(Z, y).coef_
+        direction /= (Z @ direction).std() or 1.0
+        identity = np.eye(X.shape[1]) * np.sqrt(0.1 / X.shape[1])
+        self.L_ = np.vstack([direction, identity]) / scaler.scale_
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """Apply the map."""
+        return X @ self.L_.T
 
 
 def usual_encoder() -> Any:

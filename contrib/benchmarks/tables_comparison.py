@@ -13,6 +13,8 @@ from tables_speed import ratios_to_forest
 
 OURS = [*LEARNERS, "cases"]
 HEADLINE = [*OURS, "catboost_linked", "random_forest"]
+RIVALS = ["euclidean", "nca", "lmnn", "itml", "ridge_metric"]
+DISTANCES = [*RIVALS, "lodml", "kodml", *LEARNERS]
 OTHER_PEERS = ["ogboost", "realmlp"]
 GROUPS = {
     "small": "30 small sets",
@@ -272,7 +274,7 @@ def comparison_tables(results: Path) -> Tables:
     )
     if "small" in groups:
         yield "other_peers", _beside_other_peers(results)
-        baselines = set_means(results, ["euclidean", "lodml", "kodml", *LEARNERS])
+        baselines = set_means(results, DISTANCES)
         errors = (
             baselines.paper_mae.fillna(baselines.mae)
             .groupby(["method", "group"])
@@ -281,9 +283,7 @@ def comparison_tables(results: Path) -> Tables:
         )
         yield (
             "learners",
-            _named(
-                errors.apply(shown), ["euclidean", "lodml", "kodml", *LEARNERS]
-            ).rename(columns=GROUPS),
+            _named(errors.apply(shown), DISTANCES).rename(columns=GROUPS),
         )
 
     if "raw" in means.index:
