@@ -1,0 +1,97 @@
+"""The same answer in any batch, row order or form, on both sides of size thresholds."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist
+from sklearn.base import is_classifier
+from support import ESTIMATORS, KERNEL_LEARNERS, LEARNERS, each, output, quick
+
+import ordinal_dml as od
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*copies of others")
+# Below 4 and below 10 rows for each of the 6 columns, and above both.
+FEW_ROWS = [22, 50, 70]
+# The linear pilot's sample, the exact kernel and the anchors each end between a pair.
+MANY_ROWS = [
+    (od.MCVSVOR, 990),
+    (od.MCVSVOR, 1010),
+    (od.KMCVSVOR, 1490),
+    (od.KMCVSVOR, 1510),
+    (od.CMOML, 1990),
+    (od.CMOML, 2010),
+    (od.OrdinalKNN, 2990),
+    (od.OrdinalKNN, 3010),
+]
+CASES = [(cls, n) for cls in ESTIMATORS for n in FEW_ROWS] + MANY_ROWS
+
+
+def drawn(n_rows):
+    X, y = od.datasets.make_ordinal(n_rows + 12, 6, 3, random_state=n_rows)
+    return X[12:], y[12:], X[:12]
+
+
+def answers(model, X):
+    """Return what a rotation of the learned space leaves alone."""
+    return model.predict_proba(X) if is_classifier(model) else pdist(model.transform(X))
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+@pytest.mark.parametrize(("cls", "n_rows"), CASES)
+def test_batches_row_order_and_repeats(cls, n_rows):
+    X, y, new = drawn(n_rows)
+    model, rng = quick(cls).fit(X, y), np.random.default_rng(0)
+    batch = np.r_[new[:3], X[:3], X[3:6].astype(np.float32)]
+    alone = [output(model, row[np.newaxis])[0] for row in batch]
+    assert_allclose(alone, output(model, batch), atol=1e-7)
+
+    is_drawn = cls in (od.OrdinalCaseClassifier, od.OrdinalMetricEnsemble)
+    # Anchors and landmarks are taken in the order of the rows.
+    if not is_drawn and (cls, n_rows) not in [(od.CMOML, 2010), (od.KMCVSVOR, 1510)]:
+        order = rng.permutation(n_rows)
+        shuffled = quick(cls).fit(X[order], y[order])
+        assert_allclose(answers(shuffled, new), answers(model, new), atol=5e-3)
+
+    if cls in (od.MCVSVOR, od.KMCVSVOR):
+        counts = rng.integers(1, 4, n_rows)
+        weighted = quick(cls).fit(X, y, counts)
+        repeated = quick(cls).fit(X.repeat(counts, axis=0), y.repeat(counts))
+        assert_allclose(answers(repeated, new), answers(weighted, new), atol=5e-3)
+
+
+@each([od.OrdinalKNN, od.OrdinalMetricEnsemble, od.OrdinalCaseClassifier])
+def test_a_frequency_table_gives_the_model_of_its_rows(cls):
+    cells = np.indices((3, 3, 3)).reshape(3, -1).T
+    X, y = cells[:, :2], cells[:, 2]
+    counts = 1 + 8 * (X.sum(axis=1) % 3 == y)
+    counted = quick(cls).fit(X, y, sample_weight=counts)
+    listed = quick(cls).fit(X.repeat(counts, axis=0), y.repeat(counts))
+    assert_allclose(counted.predict_proba(X), listed.predict_proba(X), atol=1e-9)
+    assert len(counted.predict()) == len(X)
+
+
+@each(KERNEL_LEARNERS)
+def test_no_step_from_a_training_row_is_a_jump(cls):
+    X, y, _ = drawn(80)
+    model = quick(cls).fit(X, y)
+    shifts = model.transform() - model._map.apply(X, model.L_)
+    row = np.linalg.norm(shifts, axis=1).argmax()
+    steps = np.r_[0, np.geomspace(1e-9, 0.2, 2000)][:, np.newaxis]
+    path = model.transform(X[row] + steps * (X[row - 1] - X[row]))
+    jumps = np.linalg.norm(np.diff(path, axis=0), axis=1)
+    assert jumps.max() < 0.1 * np.linalg.norm(shifts[row])
+
+
+@each([*LEARNERS, od.OrdinalKNN])
+def test_sparse_input_is_its_dense_form(cls):
+    X, y, new = drawn(70)
+    X, new = X * (X > 0), new * (new > 0)
+    sparse = quick(cls).fit(csr_array(X), y)
+    assert_allclose(output(sparse, csr_array(new)), output(quick(cls).fit(X, y), new))
+    assert od.count_chains(csr_array(X), y) == od.count_chains(X, y)
+
+
+def test_sparse_input_that_cannot_be_made_dense_is_refused():
+    with pytest.raises(MemoryError, match="TruncatedSVD"):
+        od.OrdinalKNN().fit(csr_array((10**6, 10**6)), np.arange(10**6) % 3)
