@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.pipeline import make_pipeline
 from support import quick
 
 import ordinal_dml as od
@@ -141,3 +142,38 @@ def test_a_spelling_of_a_gap_is_a_level_only_if_the_fit_met_it():
 def test_a_constant_that_changes_is_novel():
     X = table(SIZE).assign(site="north")
     assert fitted(X).novelty(X[:3].assign(site="south")).min() == 1
+
+
+@pytest.mark.parametrize("cells", [["1", "2+", "2", "2-", "3"], ["01", "04", "19"]])
+def test_signed_grades_and_padded_codes_are_levels(cells):
+    encoder = od.TableEncoder().fit(pd.DataFrame({"a": cells * 12}))
+    assert len(encoder.get_feature_names_out()) == len(cells)
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+def test_the_batch_does_not_decide_a_decimal_mark():
+    encoder = od.TableEncoder().fit(pd.DataFrame({"a": ["1,100", "4,300", "9,900"]}))
+    batch = pd.DataFrame({"a": ["4,300", "0,75"]})
+    assert encoder.transform(batch)[0] == encoder.transform(batch[:1])[0]
+
+
+def test_fractions_under_a_blank_header_are_kept():
+    table = pd.DataFrame({"Unnamed: 0": np.linspace(0, 1, 60), "a": np.arange(60) % 3})
+    assert od.TableEncoder().fit(table).ignored_columns_ == []
+
+
+def test_string_views_are_text():
+    pa = pytest.importorskip("pyarrow")
+    words, y = ["x", "y", None, "z"] * 10, np.arange(40) % 4 // 2
+    table = pa.table({"a": pa.array(words, pa.string_view())})
+    model = make_pipeline(od.TableEncoder(), od.OrdinalKNN(3))
+    for given in (table, table.to_pandas(types_mapper=pd.ArrowDtype)):
+        fitted = od.ConformalOrdinalClassifier(model, cv=2).fit(given, y)
+        assert (fitted.predict(given) == y).all()
+
+
+def test_an_order_from_categories_is_stored_without_pandas():
+    order = pd.Index(["low", "high"], dtype="string")
+    stored = pickle.dumps(od.OrdinalKNN(1, label_order=order).fit([[0], [1]], order))
+    assert b"pandas" not in stored
+    assert list(pickle.loads(stored).label_order) == ["low", "high"]

@@ -1,5 +1,6 @@
 import inspect
 import json
+import sys
 
 import host_faults
 import matplotlib
@@ -160,3 +161,21 @@ def test_a_metric_of_low_rank_keeps_its_distances(dtype, dml):
     found = learner.transformer()
     assert np.isrealobj(found)
     np.testing.assert_allclose(found.T @ found, learner.M_, atol=1e-10)
+
+
+def test_a_region_has_the_colour_of_its_points_where_outer_classes_are_absent(dml):
+    X = np.random.default_rng(0).uniform(-1, 1, (200, 3))
+    y = np.digitize(X[:, 1] + 4 * X[:, 2], [-2.5, 0, 2.5])
+    figure = dml.classifier_plot(X, y, od.MCVSVOR(), [0, 1], grid_split=[15, 15])
+    regions, points = figure.axes[0].collections
+    shown = [j for j, path in enumerate(regions.get_paths()) if len(path.vertices)]
+    assert shown == [1, 2]
+    for j in shown:
+        own = points.get_facecolors()[y == j][0]
+        np.testing.assert_allclose(regions.get_facecolor()[j, :3], own[:3])
+
+
+def test_the_repaired_solver_takes_scipys_present_keyword_too(dml):
+    eigh = sys.modules["dml.dml_eig"].sl.eigh
+    for name in ("eigvals", "subset_by_index"):
+        assert eigh(np.diag([3.0, 5.0]), **{name: (0, 0)})[0].tolist() == [3]
