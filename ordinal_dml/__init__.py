@@ -25,7 +25,7 @@ from .odml import KODML, LODML
 if TYPE_CHECKING:
     from . import plotting
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "CMOML",
     "KCMOML",

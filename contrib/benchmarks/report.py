@@ -71,6 +71,10 @@ def write_manual(sets: Collection, work: Path, suites: list[str]) -> None:
     results = ROOT / "contrib/benchmarks/results"
     collect(sets, work, results)
     tables = dict(all_tables(results, suites))
+    (results / "per_set").mkdir(exist_ok=True)
+    for name, table in tables.items():
+        if name.endswith("_sets") or name.startswith("thresholds_"):
+            table.to_csv(results / "per_set" / f"{name.removesuffix('_sets')}.csv")
     pages.fill([ROOT / "README.md", *ROOT.glob("docs/*.md")], tables)
     figures.draw_all(sets, results, ROOT / "docs/pictures")
     print(f"Rewrote {results}, the README and the manual.")
