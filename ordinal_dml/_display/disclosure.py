@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .._stats.outliers import inlier_range
 from .._utils.typing import Array
 
 # Text that fewer rows or groups have may point to a person.
@@ -14,8 +13,9 @@ _N_STEPS = 100
 
 def rounding_steps(X: Array) -> Array:
     """Return a round step for each column of finite numbers; 0 for a constant one."""
-    low, high = inlier_range(X)
-    least = (high - low) / _N_STEPS
+    # Without its tails, or a skewed column's usual values would all round to one.
+    bulk = np.ptp(np.quantile(X, [0.01, 0.99], axis=0), axis=0)
+    least = np.where(bulk > 0, bulk, np.ptp(X, axis=0)) / _N_STEPS
     power = 10 ** np.floor(np.log10(np.where(least > 0, least, 1.0)))
     multiples = np.array([1, 2, 5, 10])
     return (
