@@ -151,7 +151,11 @@ def _change(column: Column, values: Array, comparison: Comparison) -> str | None
     if medians[0] == medians[1]:
         return "the typical value is as before, but the others have moved"
     way = "higher" if medians[1] > medians[0] else "lower"
-    if column.kind is None:
+    is_rare = column.levels is not None and any(
+        len(np.unique(samples[0].groups[parts[0][0] == round(each)])) < LEAST_SHOWN_ROWS
+        for each in medians
+    )
+    if column.kind is None or is_rare:
         return f"the values are {way} than before"
     before, now = (_shown(column, value) for value in medians)
     return f"the values are {way}: typically {now}, against {before} before"

@@ -14,7 +14,9 @@ from .._utils.typing import Array
 from ..encoding._column import READ, ColumnEncoder
 from ..encoding._levels import LevelEncoder
 from ..encoding._recognition import recognise
+from ..encoding._sharing import rounded_times
 from ..encoding._table import Cells
+from ..encoding._times import in_seconds
 from .subject import Answers
 
 OTHER = "(other)"
@@ -135,13 +137,15 @@ def _bands(
     edges = np.unique(np.quantile(values, levels, method="lower"))
     if not len(edges := edges[edges < values.max()]):
         edges = values[values < values.max()].max(keepdims=True)
-    at_edges = cells.values[rows[[np.argmax(values == edge) for edge in edges]]]
-    shown = encoder.shown(cells.with_values(at_edges))
-    if encoder.kind == "number":  # an exact edge would be one person's value
-        edges = np.unique(rounded(edges, rounding_steps(values[:, np.newaxis])))
-        shown = edges = (
-            edges[edges < values.max()] if edges[0] < values.max() else edges
-        )
+    # An exact edge would be one person's value.
+    if encoder.kind == "number":
+        edges = shown = np.unique(rounded(edges, rounding_steps(values[:, np.newaxis])))
+    else:
+        times = rounded_times(edges, values, "M" if encoder.kind == "date" else "m")
+        shown = Cells(
+            cells.name, np.unique(times), is_clock=cells.is_clock
+        ).as_objects()
+        edges = in_seconds(np.unique(times))
     texts = list(map(cell_text, shown))
     names = [f"over {low}, up to {high}" for low, high in pairwise(texts)]
     bands = np.searchsorted(edges, values)

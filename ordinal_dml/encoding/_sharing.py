@@ -20,7 +20,8 @@ def shared_cells(cells: Cells, encoder: ColumnEncoder | None, groups: Array) -> 
         is_whole = kind != "f" and np.abs(values).max() < 2**53
         return cells.with_values(values.astype(np.int64) if is_whole else values)
     if kind in "mM":
-        return cells.with_values(_rounded_times(in_seconds(cells.values), kind))
+        seconds = in_seconds(cells.values)
+        return cells.with_values(rounded_times(seconds, seconds, kind))
     if kind != "O":
         return cells
     codes = pd.factorize(cells.values)[0]
@@ -32,8 +33,10 @@ def shared_cells(cells: Cells, encoder: ColumnEncoder | None, groups: Array) -> 
         if encoder.kind == "number":
             shown[is_read] = _rounded(reading.values[is_read])
         else:
-            times = _rounded_times(
-                reading.values[is_read], "M" if encoder.kind == "date" else "m"
+            times = rounded_times(
+                reading.values[is_read],
+                reading.values,
+                "M" if encoder.kind == "date" else "m",
             )
             shown[is_read] = Cells(cells.name, times).as_objects()
     return Cells(cells.name, shown)
@@ -48,8 +51,8 @@ def _rounded(values: Array) -> Array:
     return rounded(values, _step(values))
 
 
-def _rounded_times(seconds: Array, kind: str) -> Array:
-    """Round to whole days, or else minutes, where the step is that long."""
-    step = _step(seconds)
+def rounded_times(seconds: Array, column: Array, kind: str) -> Array:
+    """Round to whole days, or else minutes, where the column's step is that long."""
+    step = _step(column)
     unit = _DAY if step > _DAY / 10 else _MINUTE if step > _MINUTE else 1
     return rounded(seconds, np.ceil(step / unit) * unit).astype(f"{kind}8[s]")

@@ -174,3 +174,12 @@ def test_a_page_never_rules_out_its_answer():
     assert all(
         p.interval[0] <= p.prediction <= p.interval[1] for p in fitted.explain(rows)
     )
+
+
+def test_neither_drift_nor_subgroups_quote_one_persons_cell():
+    names = pd.Categorical([f"Secret{i:03}" for i in range(320)], ordered=True)
+    moments = X.signed + pd.Timedelta(seconds=4321)
+    table = X[["income"]].assign(name=names, moment=moments)
+    fitted = od.OrdinalCaseClassifier(guide=None).fit(table[:200], y[:200])
+    found = od.report(fitted, table[200:], y[200:], by="moment")
+    assert found.drift.flagged["name"] and not re.search("Secret|:12:01", str(found))
