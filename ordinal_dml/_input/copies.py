@@ -150,8 +150,9 @@ def case_counts(columns: list[Array], codes: Array, weights: Array) -> Array | N
     cells = first_copies(columns, len(rows), 1)
     if np.ptp(first_copies([cells, codes[rows]], len(rows), 1) - np.arange(len(rows))):
         return None
+    is_design = len(rows) < _LEAST_DISTINCT and counts.mean() >= _EXCESS
     if _share_repeated(cells) < _COARSE and not (
-        is_whole and _fills_its_cells(columns)
+        is_whole and (is_design or _fills_its_cells(columns))
     ):
         return None
     return np.bincount(rows, counts, len(weights)).clip(1)

@@ -105,8 +105,8 @@ class TrainingSet:
         return replace(self, groups=None, counts=counts)
 
     def without_light_rows(self) -> Self:
-        """Drop the weight of rows that hardly count, but would take a voter's place."""
-        if self.weights is None:
+        """Drop the rows that hardly count, but would take a neighbour's place."""
+        if self.weights is None or not (self.weights % 1).any():  # a count is a case
             return self
         weights = self.relative_weights
         is_light = weights < _LIGHT * (weights @ weights) / weights.sum()

@@ -415,6 +415,8 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         X = training.X
         kernel = resolve_kernel(self, training, papers_setting(self))
         scaled, chooses_cost = kernel is None, self.C == "auto"
+        if scaled and self.class_weight is None:  # they would become its landmarks
+            training = training.without_light_rows()
         training = distinct_cases(
             training,
             groups,

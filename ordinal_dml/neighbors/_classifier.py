@@ -77,7 +77,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     Notes
     -----
     If the number of neighbours is chosen and the training rows have copies, a sample
-    that equals some training rows gets just over half of its vote from those rows.
+    that equals some training rows gives their class at least half of its vote.
 
     Under a given distance, no prediction depends on the order of the rows; a learner
     that draws rows at random may learn another distance from them. If several classes
@@ -208,7 +208,8 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     def _votes(self, queries: Queries) -> Votes:
         votes = self._case_base.votes(queries, self._scheme)
         if self._copies_share and queries.own_rows is None:
-            return votes.favouring_copies(self._copies_share)
+            needed = votes.needed_by_copies(self._codes, self._copies_share)
+            return votes.favouring_copies(needed)
         return votes
 
     def _flaw_of_left_out(self) -> str | None:

@@ -98,7 +98,7 @@ class Votes:
         weights = self.weights * trust
         return replace(self, weights=weights, background=background, doubt=doubt)
 
-    def favouring_copies(self, share: float) -> "Votes":
+    def favouring_copies(self, share: Array | float) -> "Votes":
         """Give the rows at no distance, if there are any, at least this share."""
         assert self.distances is not None
         is_copy = copies_among(self.distances)
@@ -109,6 +109,15 @@ class Votes:
             1 - share, 1 - own, out=np.ones_like(own), where=is_short & (own < 1)
         )
         return replace(self, weights=self.weights * np.where(is_copy, gain, loss))
+
+    def needed_by_copies(self, codes: Array, share: float) -> Array:
+        """Return the copies' weight at which their class has this share of the vote."""
+        assert self.distances is not None
+        is_copy, own = copies_among(self.distances), codes[self.rows]
+        agrees, others = own == own[:, :1], self.weights * ~is_copy
+        given = (others * agrees).sum(axis=1) / others.sum(axis=1).clip(1e-300)
+        given = given.clip(max=1 - 1e-9) * (agrees | ~is_copy).all(axis=1)
+        return ((share - given) / (1 - given))[:, np.newaxis]
 
     @classmethod
     def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":

@@ -154,7 +154,7 @@ class LODML(Learner):
         self
             The fitted learner.
         """
-        training = self._read_training_set(X, y, sample_weight)
+        training = self._read_training_set(X, y, sample_weight).without_light_rows()
         rows, weights, scaled = (
             training.weighted_rows,
             training.relative_weights,
@@ -326,7 +326,9 @@ class KODML(KernelLearner):
         self
             The fitted learner.
         """
-        training = self._read_training_set(X, y, sample_weight, groups)
+        training = self._read_training_set(
+            X, y, sample_weight, groups
+        ).without_light_rows()
         setting = None if self.alpha == "auto" else f"alpha={self.alpha!r}"
         given = resolve_kernel(self, training, setting)
         dims = kernel_dims(self.num_dims, training.X, training.relative_weights, given)

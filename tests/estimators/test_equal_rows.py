@@ -39,9 +39,10 @@ def test_a_balanced_design_without_noise_is_learned():
 
 @each([od.MCVSVOR, od.KMCVSVOR])
 def test_counted_levels_get_their_own_labels(cls):
-    labels = np.array([2, 0, 1, 1, 0, 2])
-    model = cls().fit(np.eye(6), labels, [40, 55, 70, 45, 60, 50])
-    assert (model.predict_proba(np.eye(6)).argmax(axis=1) == labels).all()
+    for n_levels in (4, 5, 6, 25):
+        X, labels = np.eye(n_levels), np.arange(n_levels) * 2 % 3
+        model = cls().fit(X, labels, 40 + np.arange(n_levels))
+        assert (model.predict_proba(X).argmax(axis=1) == labels).all()
 
 
 def test_a_copy_has_the_median_but_is_not_certain():
