@@ -27,7 +27,7 @@ def close_figures():
 
 @pytest.fixture(scope="session")
 def dml():
-    return od.register()
+    return od.register(replace=True)
 
 
 @pytest.fixture

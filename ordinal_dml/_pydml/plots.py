@@ -76,9 +76,10 @@ def follow_reordered_columns(n_axes: int) -> Callable[[Function], Function]:
     """Fix the regions of a plot that draws all the columns, in another order."""
 
     def repair(host: Function, arguments: Arguments) -> Any:
-        columns, attrs = pd.DataFrame(arguments["X"]).columns, arguments["attrs"]
-        if attrs is not None and len(columns) == n_axes:
-            back = np.argsort(columns.get_indexer(attrs))
+        X, attrs = pd.DataFrame(arguments["X"]), arguments["attrs"]
+        if attrs is not None and X.shape[1] == n_axes:
+            back = np.argsort(X.columns.get_indexer(attrs))
+            arguments["X"] = X[list(attrs)]  # so a patched host has nothing to reorder
             predict = arguments["clf"].predict
             arguments["clf"] = SimpleNamespace(
                 predict=lambda grid: predict(grid[:, back])
@@ -140,7 +141,7 @@ def _draw_surface(draw: Function, x: Array, y: Array, z: Array, **style: Any) ->
     directions, lengths, _ = np.linalg.svd(points, full_matrices=False)
     if lengths[1] > 1e-9 * lengths[0]:
         flat = directions[:, :2] * lengths[:2]
-        draw(x, y, z, triangles=Triangulation(*flat.T).triangles, **style)
+        draw(x, y, z, **style | {"triangles": Triangulation(*flat.T).triangles})
 
 
 def draw_regions(ax: Any, classifier: Any, limits: Array, colors: Array) -> None:

@@ -40,7 +40,7 @@ def test_the_unpatched_host_has_each_fault(untouched):
 
 def test_registering_twice_changes_nothing(dml):
     before = dict(vars(dml))
-    assert od.register() is dml and vars(dml) == before
+    assert od.register(replace=True) is dml and vars(dml) == before
     assert all(getattr(dml, cls.__name__) is cls for cls in ESTIMATORS)
     assert "n_folds" in inspect.signature(dml.tune).parameters
 
