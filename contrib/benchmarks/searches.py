@@ -79,14 +79,14 @@ def evaluate(
 def run(sets: Collection, work: Path, n_workers: int) -> None:
     """Fill ``searches.csv`` in the work folder. Only the paper's search is slow."""
     names = sets.names("ordinal")
-    real = [("small", n, fold) for n in names if sets.is_small(n) for fold in range(2)]
-    real += [("large", name, 0) for name in names if not sets.is_small(name)]
+    small = [("small", n, fold) for n in names if sets.is_small(n) for fold in range(2)]
+    real = small + [("large", name, 0) for name in names if not sets.is_small(name)]
     made = [(f"curved {d}", name, 0) for d in (15, 25, 40) for name in CURVES]
     made += [(f"images {d}", "digits", i) for d in (400, 401, 1000) for i in range(3)]
     tasks = [
         {"part": part, "group": group, "dataset": dataset, "fold": fold}
         for part in PARTS
-        for group, dataset, fold in (real if '"de"' in part else real + made)
+        for group, dataset, fold in (small if '"de"' in part else real + made)
     ]
     evaluate_here = functools.partial(evaluate, sets)
     run_tasks(evaluate_here, tasks, MEASURES, work / "searches.csv", n_workers)

@@ -156,7 +156,10 @@ def search_tables(rows: pd.DataFrame) -> Tables:
             ("seconds", "time", "{:.2f} s"),
         ]
     }
-    yield "searches", pd.DataFrame(table).loc[parts].rename_axis("Distance")
+    yield (
+        "searches",
+        pd.DataFrame(table).loc[parts].fillna("not run").rename_axis("Distance"),
+    )
     errors = means.mae.unstack("group").filter(regex="curved|images").dropna()
     errors = errors[sorted(errors, key=lambda name: (name[0], len(name), name))]
     errors = errors.loc[[part for part in parts if part in errors.index]]
