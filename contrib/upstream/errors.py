@@ -17,9 +17,9 @@ if sys.argv[1] == "ordinal_dml":
     learners["CMOML"] = package.CMOML(random_state=0)
     learners["KCMOML"] = package.KCMOML(random_state=0)
 elif hasattr(package, "CMOML"):
-    fast = {"chain_size": 7, "neighborhood_size": 20, "solver": "es", "n_jobs": 1}
-    learners["CMOML"] = package.CMOML(random_state=0, **fast)
-    learners["KCMOML"] = package.KCMOML(kernel="rbf", random_state=0, **fast)
+    fast = {"chain_size": 7, "neighborhood_size": 20, "solver": "gradient", "n_jobs": 1}
+    learners["CMOML"] = package.CMOML(**fast)
+    learners["KCMOML"] = package.KCMOML(kernel="rbf", **fast)
 learners |= {"MCVSVOR": package.MCVSVOR(), "KMCVSVOR": package.KMCVSVOR()}
 
 
