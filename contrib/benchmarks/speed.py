@@ -14,6 +14,7 @@ from journal import run_tasks
 from methods import METHODS
 from protocols import split
 from raw_tables import load_text
+from sklearn.base import clone
 from timing import best_times, uniform_problem
 
 import ordinal_dml as od
@@ -127,6 +128,9 @@ def time_explanation(sets: Collection, dataset: str) -> dict[str, float]:
 
 WIDE = "Case classifier on 100 rows: 250 and 2,500 columns"
 LONG = "A text of 20,000 words: predicting and explaining"
+SCREENED = "KCMOML on 500 rows: 10,000 and 3,000 columns"
+EFFECTS = "`effects()` on 2,000 rows: 30 and 300 columns"
+CHOICE = "MCVSVOR on 8,000 x 20: `C` and `shrinkage` given, and chosen"
 
 
 def time_wide(case: str) -> dict[str, float]:
@@ -136,6 +140,16 @@ def time_wide(case: str) -> dict[str, float]:
         calls = [
             functools.partial(model.fit, *uniform_problem(100, d)) for d in (250, 2500)
         ]
+    elif case == SCREENED:
+        fit = od.KCMOML(random_state=0).fit
+        calls = [
+            functools.partial(fit, *uniform_problem(500, d)) for d in (10_000, 3000)
+        ]
+    elif case == EFFECTS:
+        calls = [clone(model).fit(*uniform_problem(2000, d)).effects for d in (30, 300)]
+    elif case == CHOICE:
+        models = od.MCVSVOR(0.3, shrinkage=0.5), od.MCVSVOR()
+        calls = [functools.partial(m.fit, *uniform_problem(8000, 20)) for m in models]
     else:
         X, y = load_text("food_reviews")
         long = X[:1].assign(text=" ".join(" ".join(X.text).split()[:20_000]))
@@ -169,5 +183,5 @@ def run(sets: Collection, work: Path) -> None:
         ["text", "page"],
         work / "speed_explain.csv",
     )
-    tasks = [{"case": WIDE}, {"case": LONG}]
+    tasks = [{"case": case} for case in (WIDE, SCREENED, EFFECTS, CHOICE, LONG)]
     run_tasks(time_wide, tasks, ["small", "large"], work / "speed_wide.csv")
