@@ -144,7 +144,7 @@ class CMOML(NestedLearnerMixin, Learner):
         The learned map.
     neighborhood_sizes_ : ndarray of shape (n_samples,)
         The size of each training row's neighbourhood.
-    history_ : ndarray of shape (n_iter_,)
+    history_ : ndarray of shape (n_steps,)
         The number of chains after each step, in the sample used by the search. "es"
         and "de" count them before the residual is added.
     feature_importances_ : ndarray of shape (n_features,)
@@ -388,7 +388,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         The coefficient in use; None with the learned kernel.
     neighborhood_sizes_ : ndarray of shape (n_samples,)
         The size of each training row's neighbourhood.
-    history_ : ndarray of shape (n_iter_,)
+    history_ : ndarray of shape (n_steps,)
         The count after each step.
     classes_ : ndarray of shape (n_classes,)
         The classes, sorted.
