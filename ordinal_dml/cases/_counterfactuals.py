@@ -10,6 +10,7 @@ from itertools import combinations, product
 import numpy as np
 
 from .._utils.typing import Array
+from ..encoding._table import Table
 from ..explain import Counterfactual
 from ..neighbors._votes import Queries
 from ._options import KEEP
@@ -62,8 +63,11 @@ class Search:
         if picks is None:
             return None
         changed = self.trials.tables(picks[np.newaxis])
-        X, unread = model.input.read(changed)
-        (distribution,), (place,) = self.predict(Queries(X, None, unread))
+        for j in np.flatnonzero(picks != KEEP):
+            rounder = self.trials.rounded(picks, changed, j)
+            if rounder is not None and self.wanted[self._answer(rounder)[1]]:
+                changed = rounder
+        distribution, place = self._answer(changed)
         if not self.wanted[place]:
             return None
         old, new = self.trials.sample.as_objects()[0], changed.as_objects()[0]
@@ -74,6 +78,11 @@ class Search:
             prediction=classes[place],
             distribution=dict(zip(classes, distribution.tolist(), strict=True)),
         )
+
+    def _answer(self, row: Table) -> tuple[Array, int]:
+        X, unread = self.trials.freedom.model.input.read(row)
+        (distribution,), (place,) = self.predict(Queries(X, None, unread))
+        return distribution, place
 
     @property
     def _unchanged(self) -> Array:

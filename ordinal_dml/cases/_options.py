@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from .._display.disclosure import rounded, rounding_steps
 from .._utils.typing import Array, Data
 from ..encoding._column import READ, ColumnEncoder
 from ..encoding._table import Cells, Table
@@ -19,8 +17,6 @@ _MOST_VALUES = 2000
 # In percentiles: how far it is to another level, or from missing to any value.
 _JUMP = 0.5
 KEEP = -1
-# In a column with more distinct numbers, an exact one would be another person's.
-_FINE_VALUES = 100
 
 
 @dataclass(frozen=True)
@@ -88,10 +84,6 @@ def _options(
     model: CaseModel, table: Table, column: int, encoder: ColumnEncoder, bounds: Data
 ) -> Options:
     cells, cases = table.columns[column], model.base.cases
-    if cells.values.dtype.kind in "iuf" and len(pd.unique(cells.values)) > _FINE_VALUES:
-        # The search then stops at the first round value that is enough.
-        table = table.with_values(column, _round_values(cells.values))
-        cells = table.columns[column]
 
     def of(rows: Array) -> Cells:
         return cells.with_values(cells.values[rows])
@@ -115,18 +107,6 @@ def _options(
         np.sort(encoder.places(reading)[reading.states == READ]),
         of_rows[donors],
     )
-
-
-def _round_values(values: Array) -> Array:
-    """Round as a shared page does, but keep two digits, and stay within the range."""
-    finite = values[np.isfinite(values)].astype(float)
-    sizes = np.where(np.isfinite(values) & (values != 0), np.abs(values), np.inf)
-    steps = np.fmin(
-        rounding_steps(finite[:, None]), 10 ** np.floor(np.log10(sizes) - 1)
-    )
-    found = rounded(values, steps.clip(values.dtype.kind != "f"))
-    found += steps * ((found < finite.min()) * 1.0 - (found > finite.max()))
-    return found.astype(values.dtype)
 
 
 def _within(bound: Any, encoder: ColumnEncoder, cells: Cells) -> Array:

@@ -9,6 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
+from .._display.disclosure import rounded, rounding_steps
 from .._utils.typing import Array
 from ..encoding._table import Table
 from ..neighbors._votes import Queries
@@ -18,6 +19,8 @@ from ._plausibility import Layout, Population, Rule
 
 # A column also moves with any few of this many columns that are bound to it most.
 _PARTNERS = 4
+# In a column with more distinct numbers, an exact one would be another person's.
+_FINE_VALUES = 100
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,10 @@ class Freedom:
                     picks = np.column_stack([self.options[k].of_donors for k in group])
                     moves[group] = np.unique(picks, axis=0)
         return moves
+
+
+# In a column with more distinct numbers, an exact one would be another person's.
+_FINE_VALUES = 100
 
 
 @dataclass(frozen=True)
@@ -149,6 +156,38 @@ class Trials:
             if unread is not None:
                 unread[rows, each.column] = False
         return Queries(X, None, unread, self.query.n_threads)
+
+    def rounded(self, picks: Array, changed: Table, j: int) -> Table | None:
+        """Take a changed number on to a round value, if bounds and rules allow."""
+        freedom, options = self.freedom, self.freedom.options[j]
+        values, known = changed.columns[options.column].values, options.ranks
+        if values.dtype.kind not in "iuf" or len(np.unique(known)) <= _FINE_VALUES:
+            return None
+        new, old = float(values[0]), self._own.numbers[0, options.column]
+        step = rounding_steps(known[:, np.newaxis]).clip(values.dtype.kind != "f")
+        onward = np.floor if new < old else np.ceil
+        value = rounded(onward((new / step).round(9)) * step, step)
+        if not np.nanmin(options.places) <= value[0] <= np.nanmax(options.places):
+            return None
+        table = changed.with_values(options.column, value.astype(values.dtype))
+        others = [
+            freedom.options[k].column for k in np.flatnonzero(picks != KEEP) if k != j
+        ]
+        layouts = [freedom.population.laid_out(each) for each in (changed, table)]
+        for rule in freedom.rules[j]:
+            before, after = (
+                rule.excess(
+                    Layout(each.numbers[:, rule.columns], each.places[:, rule.columns])
+                )
+                for each in layouts
+            )
+            # Columns that were copied together from one real row must stay as they are.
+            if (
+                np.isin(others, rule.columns).any()
+                or (after > before * (1 + 1e-9)).any()
+            ):
+                return None
+        return table
 
     def tables(self, trials: Array) -> Table:
         """Return the trials as cells."""

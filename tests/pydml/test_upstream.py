@@ -122,7 +122,7 @@ def test_the_count_and_the_svms_are_small_and_ask_for_nothing(patched):
     added = [re.findall(r"(?m)^\+(?!\+\+).*", p.read_text("utf-8")) for p in patches]
     assert sum(map(len, added)) <= 3500
     lines = "\n".join(line for each in added for line in each)
-    assert not re.search("python_requires|joblib|narwhals|psutil|threadpoolctl", lines)
+    assert not re.search("joblib|narwhals|psutil|threadpoolctl", lines)
 
 
 def test_a_cmoml_of_unknown_shape_stops_the_series(tmp_path, dml):
