@@ -40,7 +40,7 @@ benchmark: $(VENV)/benchmark
 benchmark-raw: $(VENV)/benchmark
 	$(RUN) contrib/benchmarks/run.py accuracy report --suites raw
 
-upstream: $(VENV)/package
+upstream: $(VENV)/package $(VENV)/group-test
 	$(RUN) contrib/upstream/check.py $(TREE)
 
 wheel: $(VENV)/group-release

@@ -63,7 +63,7 @@ class Search:
         if picks is None:
             return None
         changed = self.trials.tables(picks[np.newaxis])
-        for j in np.flatnonzero(picks != KEEP):
+        for j in np.flatnonzero(picks != KEEP).tolist():
             rounder = self.trials.rounded(picks, changed, j)
             if rounder is not None and self.wanted[self._answer(rounder)[1]]:
                 changed = rounder
