@@ -6,7 +6,7 @@ import numpy as np
 
 from .._regression.kernel import Kernel
 from .._regression.mapping import KernelMap, LinearMap
-from .._stats.axes import with_rows
+from .._stats.axes import scaled_deviations, with_rows
 from .._stats.linalg import require_map
 from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
@@ -68,8 +68,9 @@ def linear_dims(
     X, weights = X[weights > 0], weights[weights > 0]
     some = subsample_rows(len(X))
     X, weights = (standardise(X, weights).values if scaled else X)[some], weights[some]
-    X = (X - np.average(X, axis=0, weights=weights)) * np.sqrt(weights)[:, np.newaxis]
-    held = np.cumsum(np.linalg.svd(X, compute_uv=False) ** 2)
+    held = np.cumsum(
+        np.linalg.svd(scaled_deviations(X, weights), compute_uv=False) ** 2
+    )
     return Dims(int(np.searchsorted(held, num_dims * held[-1])) + 1, is_given=True)
 
 
