@@ -43,20 +43,20 @@ def training_rows(
     unused = screened_out_columns(table, known, plain)
     like = None if unused else like  # a fold must screen for itself
     known = known if groups is None else known.grouped(groups, [])
-    units = None if known.groups is None else known.groups[known.weighted_rows]
-    encoders, remarks = recognised(
-        table.of_weight(known.relative_weights), like, plain, unused, units
-    )
+
+    def recognise(table: Table, known: TrainingSet) -> tuple[ColumnEncoders, Remarks]:
+        units = None if known.groups is None else known.groups[known.weighted_rows]
+        weighted = table.of_weight(known.relative_weights)
+        return recognised(weighted, like, plain, unused, units)
+
+    encoders, remarks = recognise(table, known)
     if like is None:
         encoders.refuse_counters(table, known.labels.codes, plain)
     known = known.expanded(encoders.read_columns(table))
     if known.positions is not None:
         table = table.take(known.positions)
         X = table.as_given()
-        units = None if known.groups is None else known.groups[known.weighted_rows]
-        encoders, remarks = recognised(
-            table.of_weight(known.relative_weights), like, plain, unused, units
-        )
+        encoders, remarks = recognise(table, known)
     if groups is None:
         known = known.grouped(None, encoders.read_columns(table))
         firsts = first_rows(known.groups, known.weighted_rows)
