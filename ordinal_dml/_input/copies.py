@@ -32,6 +32,8 @@ _COARSE = 0.25
 _SINGLE_CASES = 0.1
 # Up to this many lines, equal counts are the replicates of a design.
 _FEW_LINES = 100
+# A handful of lines with this mean count are a design. Lower counts may be weights.
+_LEAST_REPLICATES = 5
 
 
 def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array | None:
@@ -150,7 +152,7 @@ def case_counts(columns: list[Array], codes: Array, weights: Array) -> Array | N
     cells = first_copies(columns, len(rows), 1)
     if np.ptp(first_copies([cells, codes[rows]], len(rows), 1) - np.arange(len(rows))):
         return None
-    is_design = len(rows) < _LEAST_DISTINCT and counts.mean() >= _EXCESS
+    is_design = len(rows) < _LEAST_DISTINCT and counts.mean() >= _LEAST_REPLICATES
     if _share_repeated(cells) < _COARSE and not (
         is_whole and (is_design or _fills_its_cells(columns))
     ):

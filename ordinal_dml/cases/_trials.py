@@ -69,10 +69,6 @@ class Freedom:
         return moves
 
 
-# In a column with more distinct numbers, an exact one would be another person's.
-_FINE_VALUES = 100
-
-
 @dataclass(frozen=True)
 class Trials:
     """Turns one sample's trials into costs, verdicts, numbers and cells."""
