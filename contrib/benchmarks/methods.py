@@ -23,9 +23,7 @@ from peers import (
     usual_encoder,
 )
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import (
-    RandomForestRegressor,
-)
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline

@@ -64,10 +64,8 @@ def _without_string_views(data: Data) -> Data:
         return data
     for j, dtype in enumerate(data.dtypes):
         if isinstance(dtype, pd.ArrowDtype) and dtype.name.startswith("string_view"):
-            cells, data = (
-                data.iloc[:, j].array.__arrow_array__().to_pylist(),
-                data.copy(),
-            )
+            cells = data.iloc[:, j].array.__arrow_array__().to_pylist()
+            data = data.copy()
             data.isetitem(j, np.array(cells, dtype=object))
     return data
 

@@ -27,10 +27,8 @@ def spread_colors(host: Function, arguments: Arguments) -> Any:
     and its pair plots would call ``matplotlib.cm.get_cmap``, which no longer exists.
     """
     if arguments["label_colors"] is None:
-        colormap, n_classes = (
-            matplotlib.colormaps.get_cmap(arguments["cmap"]),
-            len(np.unique(arguments["y"])),
-        )
+        colormap = matplotlib.colormaps.get_cmap(arguments["cmap"])
+        n_classes = len(np.unique(arguments["y"]))
         arguments["label_colors"] = list(
             map(tuple, colormap(np.linspace(0, 1, n_classes)))
         )

@@ -175,10 +175,8 @@ def _linear_basis(landmarks: Array) -> Array:
 
 def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:
     """Evaluate in one product and one exp; centring saves the precision of X + 1e6."""
-    centre, root = (
-        np.median(basis[subsample_rows(len(basis), 101)], axis=0),
-        np.sqrt(gamma),
-    )
+    centre = np.median(basis[subsample_rows(len(basis), 101)], axis=0)
+    root = np.sqrt(gamma)
     basis = (basis - centre) * root
     right = np.vstack([2 * basis.T, -np.ones(len(basis)), -(basis**2).sum(axis=1)])
     widest = -right[-1].min()

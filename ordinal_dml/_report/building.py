@@ -102,10 +102,8 @@ def report(
     if cut_by and y is None:
         warn_caller("by= needs the labels y, so there are no subgroups.", UserWarning)
     extra = [cells.name for crossed in cut_by for cells in crossed]
-    given, X = (
-        X,
-        _columns_for(subject, X, extra + ((other and other.column_names) or [])),
-    )
+    given = X
+    X = _columns_for(subject, X, extra + ((other and other.column_names) or []))
     scale = subject.scale(y)
     answers = subject.answers(X, scale)
     n_rows = len(answers.predicted)

@@ -149,10 +149,8 @@ def _confusion(facts: Facts) -> Iterator[Section]:
             "Confusion", ["There are too many classes to show; see to_dict()."]
         )
         return
-    labels, counts = (
-        told_apart(facts.labels[used], 16),
-        facts.confusion[np.ix_(used, used)],
-    )
+    labels = told_apart(facts.labels[used], 16)
+    counts = facts.confusion[np.ix_(used, used)]
     rows = [
         [label, *(f"{count:,.0f}" for count in line)]
         for label, line in zip(labels, counts, strict=True)

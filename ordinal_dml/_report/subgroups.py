@@ -85,10 +85,8 @@ def _crossed_parts(
     if len(columns) == 1:
         yield from ((columns[0].name, *part) for part in _parts(columns[0], groups))
         return
-    names, parts = (
-        tuple(c.name for c in columns),
-        [list(_parts(c, groups)) for c in columns],
-    )
+    names = tuple(c.name for c in columns)
+    parts = [list(_parts(c, groups)) for c in columns]
     codes = np.empty((len(columns[0].values), len(columns)), dtype=np.intp)
     for j, own in enumerate(parts):
         for code, (_, rows) in enumerate(own):

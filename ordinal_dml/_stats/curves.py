@@ -72,10 +72,8 @@ def even_scales(X: Array, weights: Array) -> Curves:
     order = np.argsort(X.T, axis=1)
     knots, heights = [], []
     for j, is_varied in enumerate(varies(high - low, low)):
-        values, totals = (
-            X[order[j], j].clip(low[j], high[j]),
-            weights[order[j]].cumsum(),
-        )
+        values = X[order[j], j].clip(low[j], high[j])
+        totals = weights[order[j]].cumsum()
         if not is_varied:
             knots.append(values[:1])
             heights.append(np.zeros(1))

@@ -74,10 +74,8 @@ class OddsProblem:
         """Take steps until one promises to gain less than ``tol``."""
         if start is None:
             cuts = logit(np.cumsum(self.totals)[:-1] / self.totals.sum())
-            point, scores = (
-                np.r_[cuts, np.zeros(self.F.shape[1])],
-                np.zeros(len(self.F)),
-            )
+            point = np.r_[cuts, np.zeros(self.F.shape[1])]
+            scores = np.zeros(len(self.F))
             hessian = self._hessian(cuts, scores)
         else:
             point, scores = np.r_[start.cuts, start.coefficients], start.scores
@@ -121,10 +119,8 @@ class OddsProblem:
         ).T
         # The cuts move too, mostly all together, which is an intercept.
         total = hessians.sum() + _JITTER
-        centre, whitened = (
-            hessians @ self.F / total,
-            np.empty((len(gradients), basis.shape[1])),
-        )
+        centre = hessians @ self.F / total
+        whitened = np.empty((len(gradients), basis.shape[1]))
         self._team.map(
             lambda rows: np.matmul(self.F[rows] - centre, basis, out=whitened[rows]),
             self._blocks,
@@ -211,10 +207,8 @@ class OddsProblem:
 
     def _step(self, factor: Array, gradient: Array, point: Array) -> Array:
         """Return the step to the quadratic model's minimum within the bounds."""
-        step, m = (
-            -cho_solve((factor, True), gradient, check_finite=False),
-            self.n_rising,
-        )
+        step = -cho_solve((factor, True), gradient, check_finite=False)
+        m = self.n_rising
         if not m or (point + step)[-m:].min() >= 0:
             return step
         # With the free ones eliminated, only the factor's last block is left.

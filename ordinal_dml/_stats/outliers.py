@@ -60,10 +60,8 @@ def without_codes(values: np.ndarray) -> np.ndarray:
             return values
     may_go = np.diff(starts) <= np.ceil(_CODE_SHARE * len(values))
     is_scale = len(values) >= _LEAST_SCALE_ROWS and not (distinct % 1).any()
-    kept, least = (
-        (0, len(distinct)),
-        _LEAST_SCALE_VALUES if is_scale else _LEAST_OTHER_VALUES,
-    )
+    kept = (0, len(distinct))
+    least = _LEAST_SCALE_VALUES if is_scale else _LEAST_OTHER_VALUES
     for first in range(_MOST_CODES + 1):
         for stop in range(len(distinct), len(distinct) - _MOST_CODES - 1, -1):
             if stop - first < least or stop - first >= kept[1] - kept[0]:

@@ -81,11 +81,7 @@ RANDOM_STATE = (
     | NONE
 )
 BOOL = Rule("a bool", lambda v: isinstance(v, Integral | np.bool_))
-RUN_RULES = {
-    "n_jobs": N_JOBS,
-    "random_state": RANDOM_STATE,
-    "verbose": BOOL,
-}
+RUN_RULES = {"n_jobs": N_JOBS, "random_state": RANDOM_STATE, "verbose": BOOL}
 
 
 def check_value(name: str, value: Any, rule: Rule) -> None:

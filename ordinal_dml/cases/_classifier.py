@@ -278,10 +278,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         self._left_out_flaw = None if is_unbiased else super()._flaw_of_left_out()
         self._positions, self._row_labels = training.positions, row_labels(X)
         self.X_ = replace(cases, positions=training.positions).own_queries(1).X
-        self.y_, self.class_scores_ = (
-            known.labels.order[known.labels.codes],
-            cases.class_scores,
-        )
+        self.y_ = known.labels.order[known.labels.codes]
+        self.class_scores_ = cases.class_scores
         self._store_labels(known.labels)
         self._store_cases(cases)
         self._derive("_case_base")

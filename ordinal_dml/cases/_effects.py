@@ -66,10 +66,8 @@ class Bands:
         if cases.groups is not None:
             places = cases.groups[rows], np.arange(len(rows))
             pulls = csr_array((np.ones(len(rows)), places)) @ pulls
-        growth, prior = (
-            len(cases.weighted_rows) / len(rows),
-            _PRIOR * np.eye(design.shape[1]),
-        )
+        growth = len(cases.weighted_rows) / len(rows)
+        prior = _PRIOR * np.eye(design.shape[1])
         curvature = growth * (design.T * hessians) @ design + prior
         noise = np.linalg.cholesky(growth * pulls.T @ pulls + prior)
         ends = np.cumsum([each.shape[1] for each in parts])[:-1]

@@ -42,14 +42,10 @@ class CaseVote:
     thresholds = None
 
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
-        votes, share = (
-            base.votes(queries),
-            _BACKGROUND_CASES / (base.k + _BACKGROUND_CASES),
-        )
-        weights, background = (
-            votes.weights * (1 - share),
-            share * base.cases.frequencies,
-        )
+        votes = base.votes(queries)
+        share = _BACKGROUND_CASES / (base.k + _BACKGROUND_CASES)
+        weights = votes.weights * (1 - share)
+        background = share * base.cases.frequencies
         return replace(votes, weights=weights, background=background)
 
     def score_vote(self, scores: Array) -> None:

@@ -124,10 +124,8 @@ def _within(bound: Any, encoder: ColumnEncoder, cells: Cells) -> Array:
             f"bounds for {cells.name!r} must be (low, high); got {bound!r}."
         )
     objects = [each.item() if isinstance(each, np.number) else each for each in given]
-    ends, reading = (
-        encoder.read(Cells(cells.name, np.fromiter(objects, object))),
-        encoder.read(cells),
-    )
+    ends = encoder.read(Cells(cells.name, np.fromiter(objects, object)))
+    reading = encoder.read(cells)
     for value, state in zip(given, ends.states, strict=True):
         if state < READ and (lists_levels or value is not None):
             raise ValueError(

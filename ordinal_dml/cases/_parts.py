@@ -25,11 +25,7 @@ from ._mixture import CaseVote, LinkedMixture, Mixture
 from ._rows import rescreened
 from ._score_models import JointScore, ScoreModel, VoteScore
 from ._scores.additive import fit_additive
-from ._scores.joint import (
-    fit_score_model,
-    fit_unscreened_kernel,
-    recalibrated,
-)
+from ._scores.joint import fit_score_model, fit_unscreened_kernel, recalibrated
 
 _LISTED_NEIGHBORS = 100
 # At its peak, a thread holds about this many copies of the rows that its part sees.
@@ -136,11 +132,7 @@ def fit_mixture(
     sizes = _CANDIDATE_SIZES if isinstance(size, str) else (min(int(size), n_rows),)
     if linked is None:  # no score steadies the vote, so it needs many cases
         many = int(min(2 * math.sqrt(n_rows), _MOST_UNGUIDED, n_rows))
-        return (
-            VoteScore(),
-            CaseVote(),
-            many if isinstance(size, str) else sizes[0],
-        )
+        return (VoteScore(), CaseVote(), many if isinstance(size, str) else sizes[0])
     score_model, link = linked
     X = cases.X if cases.as_new is None else cases.as_new
     blocks = row_blocks(len(X), _SCORED_ROWS)

@@ -62,11 +62,9 @@ def explain_cases(
     L: Array | float | None,
 ) -> list[SampleExplanation]:
     """Explain each sample of a batch, whose cells are ``samples``."""
-    model, queries, names = (
-        attribution.model,
-        decisions.queries,
-        np.array(decisions.names, object),
-    )
+    model = attribution.model
+    queries = decisions.queries
+    names = np.array(decisions.names, object)
     classes, view = decisions.cases.classes.tolist(), _CellView(model, samples, L)
     scores = model.score_model.scores(queries, model.base)
     novelties, beyond, unread = novelty_scorer.measure(samples, queries)

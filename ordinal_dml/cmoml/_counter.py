@@ -181,10 +181,8 @@ class ChainCounter:
         # What can be is done here, since threads that run Python wait for each other.
         query_weights = np.bincount(query_of_anchor, weights)
         roundings, sizes = self._roundings(queries).T, self._point_sizes[queries]
-        columns, lengths = (
-            self._turned(maps, len(queries)),
-            np.linalg.norm(maps, axis=1),
-        )
+        columns = self._turned(maps, len(queries))
+        lengths = np.linalg.norm(maps, axis=1)
         most_maps = max(_BATCH_VALUES // (len(self._X) * n_dims), 1)
         unused = self._idle.setdefault(n_dims, [])
 

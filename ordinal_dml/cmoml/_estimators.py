@@ -505,10 +505,8 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         scaled = kernel is None or isinstance(kernel.name, LearnedKernel)
         dims = kernel_dims(self.num_dims, X, training.relative_weights, kernel)
         lent = lent_positions(start, kernel, dims) if kernel else None
-        rows, most = (
-            training.weighted_rows,
-            _LEARNED_LANDMARKS if scaled else _AUTO_LANDMARKS,
-        )
+        rows = training.weighted_rows
+        most = _LEARNED_LANDMARKS if scaled else _AUTO_LANDMARKS
         n_landmarks = landmark_count(
             self.n_landmarks, len(rows), exact_up_to=most, n_auto=most
         )

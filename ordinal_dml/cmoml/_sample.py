@@ -53,10 +53,8 @@ def draw_samples(
     rows, codes, thinning = whole, training.labels.codes, rng
     if n_anchors is None or len(rows) <= n_anchors:
         known = training.X[rows], codes[rows], weights[rows]
-        rows, thinning = (
-            rows[canonical_rows(*known, len(rows))],
-            np.random.default_rng(0),
-        )
+        rows = rows[canonical_rows(*known, len(rows))]
+        thinning = np.random.default_rng(0)
     rows = rows[np.isin(rows, rows_apart(training.groups, codes, rows, thinning))]
     least = _LIGHT_SHARE * (weights[rows] @ weights[rows]) / weights[rows].sum()
     if weights[rows].min() < least:

@@ -28,18 +28,11 @@ from .._input.labels import (
     widened_labels,
 )
 from .._input.metadata import warn_of_lost_weights
-from .._input.nested import (
-    declared_order,
-    nested_order,
-)
+from .._input.nested import declared_order, nested_order
 from .._input.pipelines import final_estimator, locate
 from .._input.training import TrainingSet
 from .._input.weights import check_weights
-from .._stats.distributions import (
-    TIE_BREAK,
-    class_thresholds,
-    interval_places,
-)
+from .._stats.distributions import TIE_BREAK, class_thresholds, interval_places
 from .._storage.estimator import fitting
 from .._utils.messages import muted
 from .._utils.params import (

@@ -14,11 +14,7 @@ from .._input.features import check_column_labels
 from .._input.frames import as_pandas, as_rows, column_names
 from .._storage.packing import zone_name
 from .._utils.typing import Array, Data
-from ._table import (
-    Cells,
-    Table,
-    plain_values,
-)
+from ._table import Cells, Table, plain_values
 
 
 def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:

@@ -407,10 +407,8 @@ def _spread(values: Array, count: int) -> Array:
 
 
 def _mid_quantiles(values: Array, knots: Array, weights: Array | None = None) -> Array:
-    below, up_to = (
-        np.searchsorted(values, knots),
-        np.searchsorted(values, knots, "right"),
-    )
+    below = np.searchsorted(values, knots)
+    up_to = np.searchsorted(values, knots, "right")
     totals = (
         np.arange(len(values) + 1) if weights is None else np.r_[0, weights.cumsum()]
     )

@@ -47,10 +47,8 @@ def story_of(
     name_of: Callable[[Any], Any] | None = None,
 ) -> Story:
     """Put a record in words, with names and cells cut to ``width`` letters."""
-    words, account = (
-        Wording(sample, width, names_rows, name_of),
-        account_of(sample, n_cases),
-    )
+    words = Wording(sample, width, names_rows, name_of)
+    account = account_of(sample, n_cases)
     return Story(
         headline=words.headline(),
         answer=answer(words),

@@ -210,10 +210,7 @@ def calibrated_link(
 
 
 def with_other_axes(
-    model: Model,
-    mapping: KernelMap,
-    training: TrainingSet,
-    settings: Settings,
+    model: Model, mapping: KernelMap, training: TrainingSet, settings: Settings
 ) -> Array:
     """Return the map under a learned kernel: the score, and axes that do not repeat it.
 

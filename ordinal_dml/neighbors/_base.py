@@ -238,10 +238,8 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         )
         if rule not in self._usual_by_rule:
             self._usual_by_rule[rule] = self._usual_probabilities()
-        usual, own = (
-            self._usual_by_rule[rule],
-            self._answers_probabilities(distribution),
-        )
+        usual = self._usual_by_rule[rule]
+        own = self._answers_probabilities(distribution)
         return np.searchsorted(usual, own + 1e-9) / len(usual)
 
     def _answers_probabilities(self, distribution: Array) -> Array:

@@ -133,10 +133,8 @@ def vote_fields(
         return dict(zip(classes, values.tolist(), strict=True))
 
     def listed(votes: Votes, euclidean: bool) -> Neighbors:
-        rows, answers = (
-            votes.rows,
-            decisions.euclidean_predictions if euclidean else None,
-        )
+        rows = votes.rows
+        answers = decisions.euclidean_predictions if euclidean else None
         return votes.listed(
             indices=cases.positions_of(rows),
             row_labels=cases.labels_of(rows),

@@ -155,11 +155,9 @@ class LODML(Learner):
             The fitted learner.
         """
         training = self._read_training_set(X, y, sample_weight).without_light_rows()
-        rows, weights, scaled = (
-            training.weighted_rows,
-            training.relative_weights,
-            self.alpha == "auto",
-        )
+        rows = training.weighted_rows
+        weights = training.relative_weights
+        scaled = self.alpha == "auto"
         dims = linear_dims(self.num_dims, training.X, weights, scaled=scaled)
         rows = rows[fixed_order(training.X[rows], training, rows)]
         X, on_columns = training.X[rows], None
@@ -343,10 +341,8 @@ class KODML(KernelLearner):
         landmarks = rows[sample_rows(len(rows), n_landmarks, rng)]
         mapping = KernelMap(given or learned_kernel_of(training), landmarks)
         if given:  # on the kernel's features, the penalty is a plain trace
-            (rows, points), basis = (
-                kernel_rows(mapping, training),
-                mapping.nystrom_basis().T,
-            )
+            (rows, points) = kernel_rows(mapping, training)
+            basis = mapping.nystrom_basis().T
             features, left_out = points @ basis.T, None
         else:
             rows, features, basis, left_out = left_out_components(

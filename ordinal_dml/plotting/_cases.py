@@ -308,10 +308,8 @@ def _add_tables(
             weight = "bold" if line is table.lines[0] else "normal"
             sheet.text(0, line.name, weight=weight)
             _add_class(sheet, edges[1], line.label, colors[line.rank], weight=weight)
-            texts, marks = (
-                line.figures + line.cells,
-                [""] * len(line.figures) + line.marks,
-            )
+            texts = line.figures + line.cells
+            marks = [""] * len(line.figures) + line.marks
             for x, width, text, mark in zip(lefts, widths, texts, marks, strict=True):
                 if mark:
                     sheet.box(x - 0.3, width - 0.3, _MARK_COLORS[mark], height=0.9)

@@ -295,10 +295,8 @@ def _draw_levels(ax: Axes, lines: pd.DataFrame, is_unordered: bool) -> None:
         )
         lines = lines.nlargest(_MOST_LEVELS, "rows")
     lines = lines.sort_values("effect") if is_unordered else lines
-    places, texts = (
-        np.arange(len(lines)),
-        plain(map(cell_text, lines.value), 16),
-    )
+    places = np.arange(len(lines))
+    texts = plain(map(cell_text, lines.value), 16)
     ax.plot(places, lines.effect.to_numpy(), "o", color=_INK, ms=5)
     _draw_bands(ax, places, lines)
     if not is_unordered:
@@ -307,10 +305,8 @@ def _draw_levels(ax: Axes, lines: pd.DataFrame, is_unordered: bool) -> None:
             places[is_level], lines.effect.to_numpy()[is_level], color=_INK, linewidth=1
         )
     _draw_spread(ax, places, lines.rows.to_numpy(), min(100 / len(lines), 12))
-    step, is_crowded = (
-        -(-len(lines) // (_MOST_LEVELS + 2)),
-        len(texts) * max(map(len, texts)) > 40,
-    )
+    step = -(-len(lines) // (_MOST_LEVELS + 2))
+    is_crowded = len(texts) * max(map(len, texts)) > 40
     slant: dict[str, Any] = (
         {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     )

@@ -36,10 +36,8 @@ def fit_interaction(
     Return its grid and each row's height without its group; None if none helps.
     """
     corners = np.quantile(X[:, features], [0.001, 0.999], axis=0)
-    features, corners = (
-        features[corners[1] > corners[0]],
-        corners[:, corners[1] > corners[0]],
-    )
+    features = features[corners[1] > corners[0]]
+    corners = corners[:, corners[1] > corners[0]]
     best, most = None, max(_LEAST_GAIN * len(X), _LEAST_TOTAL_GAIN)
     for count in _N_BINS:
         bins = grid_cells(X[:, features], corners, count)

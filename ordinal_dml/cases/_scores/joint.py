@@ -24,10 +24,7 @@ from ..._stats.scaling import standardise, varies
 from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
 from .._constraints import Constraints
-from .._score_models import (
-    JointScore,
-    scores_of,
-)
+from .._score_models import JointScore, scores_of
 from .additive import AdditiveFit, all_lead
 from .interaction import fit_interaction, fit_products
 from .kernel import fit_mean_kernel_score
@@ -236,10 +233,8 @@ def fit_line(
     )
     if trial is None:
         return []
-    fit, ends = (
-        trial.best,
-        np.column_stack(inlier_range(training.X[training.weighted_rows])),
-    )
+    fit = trial.best
+    ends = np.column_stack(inlier_range(training.X[training.weighted_rows]))
     knots = [np.unique(each) for each in ends]
     slopes = fit.coefficients * factors * is_used
     line = curves_of(

@@ -42,12 +42,7 @@ def fit_mean_kernel_score(
     X, weights, groups = training.X, training.relative_weights, training.groups
 
     def sample_of(rows: Array) -> tuple[Array, Array, Array, HoldOut]:
-        return (
-            X[rows],
-            target[rows],
-            weights[rows],
-            HoldOut(groups).of_rows(rows),
-        )
+        return (X[rows], target[rows], weights[rows], HoldOut(groups).of_rows(rows))
 
     rows = sample_groups(groups, np.flatnonzero(weights), _MOST_ROWS, rng)
     sample = sample_of(rows)

@@ -64,10 +64,8 @@ class Hinges:
         """Return the total cost of the hinges."""
         total = 0.0
         for j, threshold in enumerate(thresholds):
-            below, above = (
-                slice(self.first[j], self.split[j]),
-                slice(self.split[j], self.stop[j]),
-            )
+            below = slice(self.first[j], self.split[j])
+            above = slice(self.split[j], self.stop[j])
             total += self.costs[below] @ np.maximum(scores[below] - (threshold - 1), 0)
             total += self.costs[above] @ np.maximum((threshold + 1) - scores[above], 0)
         return float(total)
