@@ -4,7 +4,7 @@ from ._input.features import check_features
 from ._input.frames import check_same_order
 from ._input.labels import encode_target
 from ._utils.params import N_JOBS, check_value, integer, one_of
-from ._utils.threads import ThreadTeam
+from ._utils.threads import thread_team
 from ._utils.typing import Array, Data
 from .cmoml._counter import ChainCounter, exact_sum
 from .cmoml._sample import checked_sizes, radius_sizes
@@ -56,9 +56,9 @@ def count_chains(
     >>> count_chains([[0], [1], [3], [7]], [0, 1, 2, 1], chain_size=3, per_sample=True)
     array([2, 0, 2, 1])
     """
-    with ThreadTeam(_checked_jobs(n_jobs)) as team:
-        counter = _counter(X, y, chain_size, neighborhood_size, label_order, team)
-        counts = counter.per_sample(team)
+    with thread_team(_checked_jobs(n_jobs)):
+        counter = _counter(X, y, chain_size, neighborhood_size, label_order)
+        counts = counter.per_sample()
     return counts if per_sample else exact_sum(counts)
 
 
@@ -113,9 +113,9 @@ def chain_gradient(
     >>> count_chains(X, y, chain_size=3), count_chains(moved, y, chain_size=3)
     (6, 11)
     """
-    with ThreadTeam(_checked_jobs(n_jobs)) as team:
-        counter = _counter(X, y, chain_size, neighborhood_size, label_order, team)
-        return counter.gradient(team)[1]
+    with thread_team(_checked_jobs(n_jobs)):
+        counter = _counter(X, y, chain_size, neighborhood_size, label_order)
+        return counter.gradient()[1]
 
 
 def _checked_jobs(n_jobs: int | None) -> int | None:
@@ -124,7 +124,7 @@ def _checked_jobs(n_jobs: int | None) -> int | None:
 
 
 def _counter(
-    X: Data, y: Data, chain_size: int, sizes: Data, label_order: Data, team: ThreadTeam
+    X: Data, y: Data, chain_size: int, sizes: Data, label_order: Data
 ) -> ChainCounter:
     """Check the arguments that both functions share."""
     check_value("chain_size", chain_size, integer(1))
@@ -133,5 +133,5 @@ def _counter(
     ranks = encode_target(y, label_order, len(X)).ranks
     if isinstance(sizes, str):
         check_value("neighborhood_size", sizes, integer(1) | one_of("radius"))
-        sizes = radius_sizes(X, chain_size, team.n_threads)
+        sizes = radius_sizes(X, chain_size)
     return ChainCounter(X, ranks, chain_size, checked_sizes(sizes, len(X)))

@@ -8,7 +8,7 @@ import numpy as np
 from .._stats.sampling import subsample_rows
 from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory
-from .._utils.threads import ThreadTeam
+from .._utils.threads import spread, team_size
 from .._utils.typing import Array
 from ._copies import find_copies
 from ._finder import uses_tree, vector_paths
@@ -78,16 +78,14 @@ class NeighborIndex:
             path,
         )
 
-    def query(self, queries: Array, k: int, n_threads: int = 1) -> tuple[Array, Array]:
+    def query(self, queries: Array, k: int) -> tuple[Array, Array]:
         """Return distances and rows, nearest first; k shrinks to the rows there are."""
-        return self._query(queries, None, k, n_threads)
+        return self._query(queries, None, k)
 
-    def query_others(
-        self, rows: Array, k: int, n_threads: int = 1
-    ) -> tuple[Array, Array]:
+    def query_others(self, rows: Array, k: int) -> tuple[Array, Array]:
         """Query these indexed rows, each among the rows outside its own group."""
         if (groups := self._groups) is None:
-            return self._query(self._rows, rows, k, n_threads)
+            return self._query(self._rows, rows, k)
         n_seated = len(self._row_at_seat)
         sizes = np.bincount(groups[self._row_at_seat], minlength=groups.max() + 1)
         k = min(k, n_seated - sizes.max())
@@ -99,7 +97,7 @@ class NeighborIndex:
             failed = []
             for block in row_blocks(len(waiting), _BLOCK_VALUES / n_listed):
                 places, own = waiting[block], rows[waiting[block]]
-                listed = self.query(self._rows[own], n_listed, n_threads)
+                listed = self.query(self._rows[own], n_listed)
                 is_other = groups[listed[1]] != groups[own, np.newaxis]
                 firsts = np.argsort(~is_other, axis=1, kind="stable")[:, :k]
                 distances[places] = np.take_along_axis(listed[0], firsts, axis=1)
@@ -113,13 +111,11 @@ class NeighborIndex:
                 1 if self._weights is None else self._weights
             )
             others = NeighborIndex(self._rows, self._codes, weights)
-            distances[places], found[places] = others.query(
-                self._rows[rows[places]], k, n_threads
-            )
+            distances[places], found[places] = others.query(self._rows[rows[places]], k)
         return distances, found
 
     def _query(
-        self, source: Array, own_rows: Array | None, k: int, n_threads: int
+        self, source: Array, own_rows: Array | None, k: int
     ) -> tuple[Array, Array]:
         k = min(k, len(self._row_at_seat) - (own_rows is not None))
         n_queries = len(source if own_rows is None else own_rows)
@@ -130,29 +126,26 @@ class NeighborIndex:
         )
         distances = np.empty((n_queries, k))
         rows = np.empty((n_queries, k), dtype=np.intp)
-        with ThreadTeam(n_threads) as team:
-            for block in row_blocks(n_queries, _BLOCK_VALUES / (k + source.shape[1])):
-                if own_rows is None:
-                    queries = source[block]
-                    own = np.full((len(queries), 2), -1, dtype=np.int32)
-                else:
-                    queries, own = source[own_rows[block]], self._own[own_rows[block]]
-                seats = self._fill(distances[block], queries, own, team)
-                self._row_at_seat.take(seats, out=rows[block], mode="clip")
+        for block in row_blocks(n_queries, _BLOCK_VALUES / (k + source.shape[1])):
+            if own_rows is None:
+                queries = source[block]
+                own = np.full((len(queries), 2), -1, dtype=np.int32)
+            else:
+                queries, own = source[own_rows[block]], self._own[own_rows[block]]
+            seats = self._fill(distances[block], queries, own)
+            self._row_at_seat.take(seats, out=rows[block], mode="clip")
         return distances, rows
 
-    def _fill(
-        self, distances: Array, queries: Array, own: Array, team: ThreadTeam
-    ) -> Array:
+    def _fill(self, distances: Array, queries: Array, own: Array) -> Array:
         """Write the distances, and return the seats."""
         varying, k = self._varying(queries), distances.shape[1]
         rounded, positions = self._search.prepare(self._sketch(varying))
         order = np.argsort(positions).astype(np.intc)
         seats = np.empty(distances.shape, dtype=np.int32)
         step = _CALL_BUDGET / (self._query_cost + 20 * k * max(k, 200))
-        if team.n_threads > 1:
-            step = min(step, len(queries) / (2 * team.n_threads))
-        team.map(
+        if team_size() > 1:
+            step = min(step, len(queries) / (2 * team_size()))
+        spread(
             lambda part: self._search.search(
                 varying, rounded, order[part], own, distances, seats
             ),

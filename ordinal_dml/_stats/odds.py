@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from .._utils.blocks import check_cancelled, row_blocks
-from .._utils.threads import ThreadTeam
+from .._utils.threads import spread
 from .._utils.typing import Array
 from .held_out import held_out_shifts
 
@@ -40,18 +40,10 @@ class OddsProblem:
     features cannot be negative.
     """
 
-    def __init__(
-        self,
-        F: Array,
-        codes: Array,
-        weights: Array,
-        n_rising: int = 0,
-        team: ThreadTeam | None = None,
-    ):
+    def __init__(self, F: Array, codes: Array, weights: Array, n_rising: int = 0):
         self.F, self.codes, self.weights, self.n_rising = F, codes, weights, n_rising
         self.totals = np.bincount(codes, weights)
         self.n_cuts = len(self.totals) - 1
-        self._team = team or ThreadTeam()
         self._blocks = list(
             row_blocks(len(F), max(len(F) // _N_TASKS + 1, 4 * F.shape[1], 512))
         )
@@ -121,7 +113,7 @@ class OddsProblem:
         total = hessians.sum() + _JITTER
         centre = hessians @ self.F / total
         whitened = np.empty((len(gradients), basis.shape[1]))
-        self._team.map(
+        spread(
             lambda rows: np.matmul(self.F[rows] - centre, basis, out=whitened[rows]),
             self._blocks,
         )
@@ -186,7 +178,7 @@ class OddsProblem:
             scaled = self.F[rows] * roots[rows, np.newaxis]
             return scaled.T @ scaled
 
-        hessian[k:, k:] = sum(self._team.map(products, self._blocks))
+        hessian[k:, k:] = sum(spread(products, self._blocks))
         edges = np.c_[self.codes, self.codes + 1].ravel()
         by_edge = csr_array(
             (np.c_[lower, upper].ravel(), edges, np.arange(0, 2 * n_rows + 1, 2)),

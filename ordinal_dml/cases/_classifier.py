@@ -17,7 +17,6 @@ from .._input.frames import check_training_pairs, target_name
 from .._input.nested import embed_with, linear_map_of
 from .._input.training import check_supervision
 from .._storage.estimator import fitting
-from .._utils.blas import single_threaded_blas
 from .._utils.memory import require_room_for_fit
 from .._utils.messages import progress_bar
 from .._utils.params import (
@@ -34,7 +33,7 @@ from .._utils.params import (
     real,
     seeded_generator,
 )
-from .._utils.threads import ThreadTeam
+from .._utils.threads import thread_team
 from .._utils.typing import Array, Data, Seed
 from ..encoding._encoders import ColumnEncoders
 from ..encoding._reading import fitted_columns, read_table
@@ -239,7 +238,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             X, table, known.without_light_rows(), groups, plain=plain, like=self._like
         )
 
-        with progress_bar(self.verbose, 3, "step") as advance, single_threaded_blas():
+        with progress_bar(self.verbose, 3, "step") as advance:
             source, encoded = fit_input(self.encoder, rows, rng)
             training = rows.known.with_columns(encoded, source.names(super()._names()))
             as_new = encoded_as_new(source, rows.table, encoded)
@@ -249,11 +248,10 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             n_voters = 0 if isinstance(self.n_neighbors, str) else self.n_neighbors
             share = 0.0 if signs.any() else self.case_share
             has_copies = groups is None and cases.groups is not None
-            with ThreadTeam(affordable_jobs(self.n_jobs, training)) as team:
+            with thread_team(affordable_jobs(self.n_jobs, training)):
                 linked, learner, held_out = fit_parts(
                     training,
                     allowed,
-                    team,
                     rng,
                     guide=self.guide,
                     learner=self.dml_algorithm,
@@ -264,7 +262,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
                 embed = partial(embed_with, learner, training.names)
                 base = CaseBase(cases, embed, embed(training.X), 1, held_out=held_out)
                 self._score_model, self._mixture, self.n_neighbors_ = fit_mixture(
-                    base, linked, self.n_neighbors, share, team, has_copies
+                    base, linked, self.n_neighbors, share, has_copies
                 )
             advance()
 
@@ -277,7 +275,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         is_unbiased = self.dml_algorithm is None or held_out is not None
         self._left_out_flaw = None if is_unbiased else super()._flaw_of_left_out()
         self._positions, self._row_labels = training.positions, row_labels(X)
-        self.X_ = replace(cases, positions=training.positions).own_queries(1).X
+        self.X_ = replace(cases, positions=training.positions).own_queries().X
         self.y_ = known.labels.order[known.labels.codes]
         self.class_scores_ = cases.class_scores
         self._store_labels(known.labels)
@@ -303,7 +301,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             On the scale of ``class_scores_``, which it can overshoot a little.
         """
         queries, base = self._queries(X), self._case_base
-        with single_threaded_blas():
+        with thread_team(self.n_jobs):
             blocks = (queries[rows] for rows in queries.blocks(base.k))
             scores = np.concatenate(
                 [self._score_model.scores(each, base) for each in blocks]
@@ -329,7 +327,8 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             like the sample was seen.
         """
         queries = self._queries(X)
-        return self._novelty_scorer.measure(self._cells_of(X), queries)[0]
+        with thread_team(self.n_jobs):
+            return self._novelty_scorer.measure(self._cells_of(X), queries)[0]
 
     def effects(self) -> pd.DataFrame:
         """Give each column's effect on the score, at values in the table's own terms.
@@ -358,7 +357,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     def _effects(self, columns: Iterable[int], shared: bool = False) -> pd.DataFrame:
         self._warn_if_order_matters()
         names = feature_names(self, self.n_features_in_)
-        with single_threaded_blas():
+        with thread_team(self.n_jobs):
             return effects_of(self._attribution, self._bands, names, columns, shared)
 
     def counterfactuals(
@@ -414,7 +413,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
             return distribution, self._decide(distribution)
 
         freedom = Freedom(self._model, options, max_changes)
-        with single_threaded_blas():
+        with thread_team(self.n_jobs):
             return [
                 Search(
                     Trials(freedom, table.take([i]), queries[i : i + 1]),
@@ -428,7 +427,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     def feature_importances_(self) -> Array:
         """Each column's mean contribution, up or down, as a share of all columns'."""
         check_is_fitted(self)
-        with single_threaded_blas():
+        with thread_team(self.n_jobs):
             return self._attribution.importances()
 
     @property
@@ -496,16 +495,16 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
 
     def _cells_of(self, X: Data) -> Table:
         if X is None:
-            return self._table.take(np.asarray(self._cases.own_queries(1).own_rows))
+            return self._table.take(np.asarray(self._cases.own_queries().own_rows))
         return self._read_table(X)
 
     def _read_samples(self, X: Data) -> Array:
         return self._queries(X).X
 
-    def _new_queries(self, X: Data, n_threads: int) -> Queries:
+    def _new_queries(self, X: Data) -> Queries:
         X = fitted_columns(self, X)
         encoded, unread = self._input.read(self._read_table(X), X)
-        return Queries(encoded, None, unread, n_threads)
+        return Queries(encoded, None, unread)
 
     def _votes(self, queries: Queries) -> Votes:
         votes = self._mixture.votes(queries, self._case_base, self._score_model)

@@ -38,7 +38,6 @@ def fit_metric(
     training: TrainingSet,
     additive: AdditiveFit,
     sources: Array,
-    n_jobs: int | None,
     rng: np.random.Generator,
 ) -> Any:
     """Return a fitted copy of a user's learner, or CMOML joined with the columns."""
@@ -52,7 +51,7 @@ def fit_metric(
     rows = training.with_every_class(rows)
     is_wide = training.X.shape[1] > max(len(rows), _MOST_WHOLE_FEATURES)
     n_dims = _WIDE_DIMS if is_wide else None
-    learner = CMOML(n_dims, residual_weight=0, n_jobs=n_jobs, random_state=seed)
+    learner = CMOML(n_dims, residual_weight=0, random_state=seed)
     seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
     with muted():
         fit_nested(learner, training.take(rows).with_columns(seen, training.names))
@@ -63,9 +62,7 @@ def fit_metric(
     wanted = _column_variances(additive, sources, len(training.weighted_rows))
     L = _joined(learner.L_, centred, sources, wanted, is_wide)
     # With no search, CMOML keeps the distance that it starts from.
-    learner = CMOML(
-        len(L), initial_transform=L, max_iter=0, n_jobs=n_jobs, random_state=seed
-    )
+    learner = CMOML(len(L), initial_transform=L, max_iter=0, random_state=seed)
     rows = training.with_every_class(rows)
     with muted():
         fit_nested(learner, training.take(rows))

@@ -13,7 +13,7 @@ from .._stats.link import Link
 from .._stats.sampling import subsample_rows
 from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory, times_affordable
-from .._utils.threads import ThreadTeam, both, thread_count
+from .._utils.threads import both, spread, thread_count
 from .._utils.typing import Array
 from ..neighbors._adjustment import ScoredCases
 from ..neighbors._cases import CaseBase, HeldOutNeighbors
@@ -41,7 +41,6 @@ _JUDGED_ROWS, _SCORED_ROWS = 3000, 2000
 def fit_parts(
     training: TrainingSet,
     allowed: Constraints,
-    team: ThreadTeam,
     rng: np.random.Generator,
     *,
     guide: Any,
@@ -55,7 +54,7 @@ def fit_parts(
     """
 
     def fit_once(
-        training: TrainingSet, team: ThreadTeam, rng: np.random.Generator
+        training: TrainingSet, rng: np.random.Generator
     ) -> tuple[tuple[JointScore, Link] | None, Any]:
         own, (metric_rng, curves_rng) = allowed, rng.spawn(2)
         if n_screened:
@@ -63,27 +62,13 @@ def fit_parts(
             own = replace(own, units=own.units * is_kept)
         additive, kernel = both(
             partial(
-                fit_additive,
-                training,
-                own.blocks,
-                own.units,
-                own.signs,
-                team,
-                curves_rng,
+                fit_additive, training, own.blocks, own.units, own.signs, curves_rng
             ),
-            partial(fit_unscreened_kernel, guide, training, own, team, rng),
+            partial(fit_unscreened_kernel, guide, training, own, rng),
         )
-        score = partial(
-            fit_score_model, guide, training, additive, kernel, own, team, rng
-        )
+        score = partial(fit_score_model, guide, training, additive, kernel, own, rng)
         metric = partial(
-            fit_metric,
-            learner,
-            training,
-            additive,
-            own.blocks,
-            team.n_threads,
-            metric_rng,
+            fit_metric, learner, training, additive, own.blocks, metric_rng
         )
         return both(score, metric) if learner is None else (score(), metric())
 
@@ -92,15 +77,15 @@ def fit_parts(
     ) -> tuple[Array, Array | None]:
         if learner is None:
             fold = replace(fold, names=None)  # they are slow to check
-        linked, metric = fit_once(fold, ThreadTeam(), rng)
+        linked, metric = fit_once(fold, rng)
         points = embed_with(metric, fold.names, fold.X)
         return points, linked[0].predict(fold.X) if linked else None
 
-    linked, metric = fit_once(training, team, rng)
+    linked, metric = fit_once(training, rng)
     # A user's learner may have threads of its own, or draw on a global seed.
-    pool = team if learner is None else ThreadTeam()
+    map_folds = spread if learner is None else map
     n_listed = max(n_voters, _LISTED_NEIGHBORS)
-    held_out, scores = refit_on_folds(training, fit_fold, n_listed, pool, rng)
+    held_out, scores = refit_on_folds(training, fit_fold, n_listed, rng, map_folds)
     if linked and scores is not None:
         linked = recalibrated(linked[0], scores, training)
     return linked, metric, held_out
@@ -124,7 +109,6 @@ def fit_mixture(
     linked: tuple[JointScore, Link] | None,
     size: int | str,
     share: float | str,
-    team: ThreadTeam,
     has_copies: bool,
 ) -> tuple[ScoreModel, Mixture, int]:
     """Return the score model, the mixture and the number of voters."""
@@ -137,11 +121,11 @@ def fit_mixture(
     X = cases.X if cases.as_new is None else cases.as_new
     blocks = row_blocks(len(X), _SCORED_ROWS)
     case_scores = np.concatenate(
-        team.map(lambda rows: score_model.predict(X[rows]), blocks)
+        spread(lambda rows: score_model.predict(X[rows]), blocks)
     )
     mixture = LinkedMixture(1.0, link, ScoredCases(link, cases.codes, case_scores))
     rows = cases.weighted_rows[subsample_rows(n_rows, _JUDGED_ROWS)]
-    queries = Queries(cases.X[rows], rows, n_threads=team.n_threads)
+    queries = Queries(cases.X[rows], rows)
     shares = _SHARE_RANGE if isinstance(share, str) else (float(share),) * 2
     k, share = _best_vote(
         mixture, replace(base, k=max(sizes)), queries, score_model, sizes, shares

@@ -151,7 +151,7 @@ class Trials:
             X[np.ix_(rows, numbers)] = each.rows.X[np.ix_(picks[rows], numbers)]
             if unread is not None:
                 unread[rows, each.column] = False
-        return Queries(X, None, unread, self.query.n_threads)
+        return Queries(X, None, unread)
 
     def rounded(self, picks: Array, changed: Table, j: int) -> Table | None:
         """Take a changed number on to a round value, if bounds and rules allow."""

@@ -12,7 +12,7 @@ from .._search._finder import uses_tree
 from .._search.index import centre_and_size, chosen_path, second_moments, widest_axes
 from .._stats.outliers import column_range
 from .._utils.blocks import row_blocks
-from .._utils.threads import ThreadTeam
+from .._utils.threads import spread, team_size
 from .._utils.typing import Array
 from ._count import Neighborhoods
 
@@ -99,17 +99,15 @@ class ChainCounter:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_idle": {}}
 
-    def per_sample(
-        self, team: ThreadTeam, L: Array | None = None, anchors: Array | None = None
-    ) -> Array:
+    def per_sample(self, L: Array | None = None, anchors: Array | None = None) -> Array:
         """Count exactly around each anchor (default: all) after mapping by ``L``."""
         queries, query_of_anchor = self._queries(anchors)
         neighborhoods, points = self._placed(L, queries, self._point_sizes[queries])
         counts = np.empty(len(queries))
         residues = np.zeros(len(queries), dtype=np.uint64)
-        team.map(
+        spread(
             lambda part: neighborhoods.count(part.start, part.stop, counts, residues),
-            self._stretches(len(queries), points.shape[1], team),
+            self._stretches(len(queries), points.shape[1]),
         )
         if self._most_chains < 2**53:
             counts = counts.astype(np.int64)
@@ -117,11 +115,9 @@ class ChainCounter:
             counts = residues.astype(np.int64)
         return counts[query_of_anchor]
 
-    def exact_total(
-        self, team: ThreadTeam, anchors: Array | None
-    ) -> tuple[int | float, float]:
+    def exact_total(self, anchors: Array | None) -> tuple[int | float, float]:
         """Return the weighted count, and what perfectly ordered rows would reach."""
-        counts = self.per_sample(team, None, anchors)
+        counts = self.per_sample(None, anchors)
         chosen = slice(None) if anchors is None else anchors
         weights = self._weights[chosen]
         by_size = np.bincount(self.sizes[chosen], weights)
@@ -134,7 +130,6 @@ class ChainCounter:
 
     def gradient(
         self,
-        team: ThreadTeam,
         L: Array | None = None,
         anchors: Array | None = None,
         emphasis: Callable[[Array, Array], Array] | None = None,
@@ -149,9 +144,9 @@ class ChainCounter:
             L, queries, np.minimum(sizes + 1, len(self._X))
         )
         counts = np.empty(len(queries))
-        stretches = team.map(
+        stretches = spread(
             lambda part: neighborhoods.pulls(part.start, part.stop, sizes, counts),
-            self._stretches(len(queries), points.shape[1], team),
+            self._stretches(len(queries), points.shape[1]),
         )
         weights = self._weights if anchors is None else self._weights[anchors]
         weights = np.bincount(query_of_anchor, weights)
@@ -166,16 +161,14 @@ class ChainCounter:
         np.add.at(sums, firsts[self._kept], gradient)
         return total, sums[firsts] / np.bincount(firsts)[firsts, np.newaxis]
 
-    def totals(
-        self, team: ThreadTeam, maps: Array, anchors: Array | None = None
-    ) -> Array:
+    def totals(self, maps: Array, anchors: Array | None = None) -> Array:
         """Return the total count, as a float, under each map of a stack."""
         queries, query_of_anchor = self._queries(anchors)
         weights = self._weights if anchors is None else self._weights[anchors]
         n_dims = maps.shape[1]
         maps_per_call = _CALL_BUDGET / (len(queries) * self._query_cost(n_dims))
         if maps_per_call < 1 or len(maps) == 1 < len(queries) / _SHARED_QUERIES:
-            counts = (self.per_sample(team, L, anchors) for L in maps)
+            counts = (self.per_sample(L, anchors) for L in maps)
             return np.array([weights @ each for each in counts])
 
         # What can be is done here, since threads that run Python wait for each other.
@@ -201,9 +194,9 @@ class ChainCounter:
             return (counts * query_weights).sum(axis=1)
 
         batch_size = min(int(maps_per_call), most_maps)
-        n_batches = team.n_threads * math.ceil(len(maps) / batch_size / team.n_threads)
+        n_batches = team_size() * math.ceil(len(maps) / batch_size / team_size())
         batches = row_blocks(len(maps), math.ceil(len(maps) / n_batches))
-        return np.concatenate(team.map(count_batch, batches))
+        return np.concatenate(spread(count_batch, batches))
 
     def _queries(self, anchors: Array | None) -> tuple[Array, Array]:
         """Return the distinct points to query, and each anchor's query."""
@@ -233,13 +226,11 @@ class ChainCounter:
         neighborhoods.place(points, sketch, noise, self._typical if L is None else None)
         return neighborhoods, points
 
-    def _stretches(
-        self, n_queries: int, n_dims: int, team: ThreadTeam
-    ) -> Iterator[slice]:
+    def _stretches(self, n_queries: int, n_dims: int) -> Iterator[slice]:
         """Cut the queries so that Ctrl-C gets in, and all threads have work."""
         step = _CALL_BUDGET / self._query_cost(n_dims)
-        if team.n_threads > 1:
-            step = min(step, n_queries / (4 * team.n_threads))
+        if team_size() > 1:
+            step = min(step, n_queries / (4 * team_size()))
         return row_blocks(n_queries, 64 * math.ceil(step / 64))
 
     def _neighborhoods(self, n_dims: int) -> Neighborhoods:

@@ -21,7 +21,7 @@ from .._stats.outliers import inlier_range
 from .._stats.sampling import sample_rows
 from .._storage.estimator import fitting
 from .._utils.params import Rule, seeded_generator
-from .._utils.threads import ThreadTeam
+from .._utils.threads import thread_team
 from .._utils.typing import Array, Data, Seed
 from ._counter import ChainCounter
 from ._evolution import (
@@ -275,7 +275,7 @@ class CMOML(NestedLearnerMixin, Learner):
         dims, n_searched, start = map_shape(start, dims, X.shape[1], solver)
 
         rng = seeded_generator(self.random_state)
-        with ThreadTeam(self.n_jobs) as team:
+        with thread_team(self.n_jobs):
             samples = draw_samples(training, self.max_anchors, rng)
             if scaled:
                 features, start = standardised_features(
@@ -291,7 +291,6 @@ class CMOML(NestedLearnerMixin, Learner):
                 start,
                 dims,
                 sizes,
-                team,
                 rng,
                 solver=solver,
                 scaled=scaled,
@@ -520,7 +519,7 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         training = training.grouped(groups, list(X.T) if scaled else [])
 
         rng = seeded_generator(self.random_state)
-        with ThreadTeam(self.n_jobs) as team:
+        with thread_team(self.n_jobs):
             samples = draw_samples(training, self.max_anchors, rng)
             kernel = kernel or learned_kernel_of(training)
             if scaled and self.n_landmarks == "auto":
@@ -556,7 +555,6 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
                 start,
                 dims,
                 sizes,
-                team,
                 rng,
                 solver=solver,
                 scaled=scaled,
@@ -576,7 +574,6 @@ def _learn_map(
     start: Array | None,
     dims: Dims,
     sizes: Array,
-    team: ThreadTeam,
     rng: np.random.Generator,
     *,
     solver: str,
@@ -589,7 +586,7 @@ def _learn_map(
     plain = plain_distance(training, sample, features.mapping, scaled)
     if by_radius:
         points = plain(training.X[sample.rows])
-        sizes[sample.rows] = radius_sizes(points, learner.chain_size, team.n_threads)
+        sizes[sample.rows] = radius_sizes(points, learner.chain_size)
     sizes = np.minimum(sizes, len(training.weighted_rows))
     check_room_for_chains(sizes[training.weighted_rows], learner.chain_size)
 
@@ -618,9 +615,7 @@ def _learn_map(
             learner.popsize or PAPERS_POPSIZE, shape, start, rng
         )
         if start is None:
-            start = population[
-                counter.totals(team, population, sample.anchors).argmax()
-            ]
+            start = population[counter.totals(population, sample.anchors).argmax()]
     assert start is not None
     # Where a map must be cut, the start keeps the regression's direction.
     shortest = start[: dims.count] if dims.count < start.shape[1] else start
@@ -638,7 +633,7 @@ def _learn_map(
             if solver == "gradient":
                 counter = counter_of(sample, features.values)
                 found = search_by_gradient(
-                    counter, sample, start, residual, stop, team, rng, n_steps
+                    counter, sample, start, residual, stop, rng, n_steps
                 )
             elif solver == "es":
                 found = search_by_evolution(
@@ -647,14 +642,13 @@ def _learn_map(
                     sample,
                     shortest,
                     stop,
-                    team,
                     rng,
                     popsize=learner.popsize,
                     n_generations=learner.max_iter,
                     n_jobs=learner.n_jobs,
                 )
             else:
-                with generation_scorer(counter, team, learner.n_jobs) as score:
+                with generation_scorer(counter, learner.n_jobs) as score:
                     # Parents keep their counts, so all generations share the anchors.
                     found = evolve_differentially(
                         population,
@@ -673,7 +667,6 @@ def _learn_map(
         list(map(with_residual, maps)),
         plain,
         dims,
-        team,
     )
     learner.L_, learner.neighborhood_sizes_ = features.as_transformer(A), sizes
     learner.history_, learner.n_iter_ = np.array(history), len(history)

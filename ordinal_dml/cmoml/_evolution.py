@@ -13,9 +13,10 @@ from scipy.optimize import Bounds, OptimizeResult, differential_evolution
 from scipy.stats import qmc
 
 from .._stats.axes import with_rows
+from .._utils.blas import single_threaded_blas
 from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory
-from .._utils.threads import ThreadTeam, active_cluster
+from .._utils.threads import active_cluster
 from .._utils.typing import Array
 from ._counter import ChainCounter
 from ._gradient import mean_of_later
@@ -164,13 +165,11 @@ def evolve_differentially(
 
 
 @contextmanager
-def generation_scorer(
-    counter: ChainCounter, team: ThreadTeam, n_jobs: int | None
-) -> Iterator[Score]:
+def generation_scorer(counter: ChainCounter, n_jobs: int | None) -> Iterator[Score]:
     """Yield a scorer that uses the cluster if joblib's Dask backend is active."""
     cluster = active_cluster()
     if cluster is None or n_jobs == 1:
-        yield partial(counter.totals, team)
+        yield counter.totals
         return
 
     client, options = cluster
@@ -192,8 +191,8 @@ def _keep(counter: ChainCounter) -> ChainCounter:
 
 
 def _score_batch(counter: ChainCounter, maps: Array, anchors: Array | None) -> Array:
-    with ThreadTeam() as team:
-        return counter.totals(team, maps, anchors)
+    with single_threaded_blas():
+        return counter.totals(maps, anchors)
 
 
 def _score_on_cluster(

@@ -122,10 +122,10 @@ def check_room_for_chains(sizes: Array, chain_size: int) -> None:
         )
 
 
-def radius_sizes(X: Array, chain_size: int, n_threads: int) -> Array:
+def radius_sizes(X: Array, chain_size: int) -> Array:
     """Count the rows within the radius that holds 20 around the median row."""
     largest = max(_LARGEST_SIZE, chain_size)
     index = NeighborIndex(X, np.zeros(len(X), dtype=np.intp))
-    distances = index.query(X, largest, n_threads)[0]
+    distances = index.query(X, largest)[0]
     radius = np.median(distances[:, min(MEDIAN_SIZE, len(X)) - 1])
     return (distances <= radius * (1 + 1e-9)).sum(axis=1).clip(chain_size, largest)

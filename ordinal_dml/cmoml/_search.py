@@ -9,7 +9,7 @@ from .._input.training import TrainingSet
 from .._regression.mapping import LinearMap
 from .._stats.axes import row_coordinates
 from .._stats.linalg import importance_rotation
-from .._utils.threads import ThreadTeam
+from .._utils.threads import spread
 from .._utils.typing import Array
 from ._counter import ChainCounter
 from ._evolution import MOST_EVOLVED_FEATURES, evolve, generation_scorer
@@ -28,7 +28,6 @@ def search_by_gradient(
     start: Array,
     residual: Residual | None,
     should_stop_after: ShouldStop,
-    team: ThreadTeam,
     rng: np.random.Generator,
     n_steps: int,
 ) -> Array:
@@ -37,7 +36,7 @@ def search_by_gradient(
     def gradient_at(A: Array) -> tuple[float, Array]:
         joined, in_learned_map = residual.joined(A) if residual else (A, np.asarray)
         anchors = sample.fresh_anchors(rng)
-        count, gradient = counter.gradient(team, joined, anchors, evened_out)
+        count, gradient = counter.gradient(joined, anchors, evened_out)
         return count, in_learned_map(gradient)
 
     return ascend(start, gradient_at, n_steps, should_stop_after)
@@ -49,7 +48,6 @@ def search_by_evolution(
     sample: Sample,
     start: Array,
     should_stop_after: ShouldStop,
-    team: ThreadTeam,
     rng: np.random.Generator,
     *,
     popsize: int | None,
@@ -62,12 +60,12 @@ def search_by_evolution(
         axes = np.linalg.svd(start, full_matrices=False)[2][:MOST_EVOLVED_FEATURES]
         start = np.linalg.qr(start @ axes.T).R
     counter = counter_of(values @ axes.T)
-    with generation_scorer(counter, team, n_jobs) as score:
+    with generation_scorer(counter, n_jobs) as score:
         found = evolve(
             start,
             len(values),
             lambda maps: score(maps, sample.fresh_anchors(rng)),
-            lambda A: counter.totals(team, A[np.newaxis], sample.anchors)[0],
+            lambda A: counter.totals(A[np.newaxis], sample.anchors)[0],
             lambda count, A: should_stop_after(count, A @ axes),
             rng,
             popsize=popsize,
@@ -85,7 +83,6 @@ def select_map(
     maps: list[Array],
     plain: Callable[[Array], Array],
     dims: Dims,
-    team: ThreadTeam,
 ) -> tuple[Array, dict[str, float]]:
     """Return the map with most chains, and what ``metadata()`` says of it.
 
@@ -106,10 +103,10 @@ def select_map(
             if A is None
             else features.points(X, A, training.X)
         )
-        return counter_of(judged, points).exact_total(team, judged.anchors)
+        return counter_of(judged, points).exact_total(judged.anchors)
 
-    maps = team.map(finished, maps)
-    map_tasks: Callable = team.map if len(X) <= _SIDE_BY_SIDE_ROWS else map
+    maps = spread(finished, maps)
+    map_tasks: Callable = spread if len(X) <= _SIDE_BY_SIDE_ROWS else map
     (euclidean, most), *others = map_tasks(count, [None, *maps])
     initial, final = others[0][0], others[-1][0]
     A, final = (maps[0], initial) if initial > final else (maps[-1], final)

@@ -23,7 +23,7 @@ from .._input.nested import (
 from .._input.pipelines import walk
 from .._input.training import TrainingSet
 from .._utils.messages import muted
-from .._utils.threads import ThreadTeam
+from .._utils.threads import spread, thread_team
 from .._utils.typing import Array, Data
 
 Split = tuple[Array, Array]
@@ -73,9 +73,9 @@ class Refits:
         self, whole: Any, splits: list[Split], n_jobs: int | None
     ) -> tuple[Array, Array]:
         """Return the rows that the splits hold out, and their distributions."""
-        with ThreadTeam(n_jobs) as team:
+        with thread_team(n_jobs):
             distributions = np.vstack(
-                team.map(partial(self._predict_fold, whole), splits)
+                spread(partial(self._predict_fold, whole), splits)
             )
         return np.concatenate([test for _, test in splits]), distributions
 

@@ -29,7 +29,7 @@ from .._utils.params import (
     seeded_generator,
     warn_if_ignored,
 )
-from .._utils.threads import ThreadTeam
+from .._utils.threads import spread, thread_team
 from .._utils.typing import Array, Data, Seed
 from ..cmoml import CMOML, KCMOML
 from ..explain import SampleExplanation
@@ -194,7 +194,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         drawn = [self._draw_member(i, training, rng) for i, rng in enumerate(rngs)]
         with (
             progress_bar(self.verbose, len(rngs), "member") as advance,
-            ThreadTeam(self.n_jobs) as team,
+            thread_team(self.n_jobs),
         ):
 
             def fit_one(i: int) -> tuple[Member, NeighborIndex, float]:
@@ -205,7 +205,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
                 return fitted
 
             members, indexes, errors = zip(
-                *team.map(fit_one, range(len(rngs))), strict=True
+                *spread(fit_one, range(len(rngs))), strict=True
             )
         self._members, self._indexes = list(members), list(indexes)
         self.estimator_weights_ = member_shares(
@@ -259,15 +259,13 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
     def _of_members(self, queries: Queries, count: Callable[[Votes], Any]) -> list[Any]:
         """Apply ``count`` to each member's votes."""
-        queries = replace(queries, n_threads=1)  # the threads go over the members
 
         def of_member(pair: tuple[Member, NeighborIndex]) -> Any:
             member, index = pair
             found = queries.nearest(index, member.embed, member.n_neighbors)
             return count(self._cases.weighed(*found))
 
-        with ThreadTeam(self.n_jobs) as team:
-            return team.map(of_member, zip(self._members, self._indexes, strict=True))
+        return spread(of_member, zip(self._members, self._indexes, strict=True))
 
     def _votes(self, queries: Queries) -> Votes:
         return Votes.pooled(

@@ -15,9 +15,8 @@ from .._input.frames import as_rows, check_same_order, target_name
 from .._input.nested import declared_order, nested_order
 from .._input.training import TrainingSet
 from .._stats.sampling import subsample_rows
-from .._utils.blas import single_threaded_blas
 from .._utils.params import MATRIX, NONE, check_value, integer, one_of
-from .._utils.threads import ThreadTeam, thread_count
+from .._utils.threads import spread, thread_team
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
 from ._cases import CaseBase, Cases, cases_of
@@ -121,13 +120,12 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     def _queries(self, X: Data) -> Queries:
         check_is_fitted(self)
         self._check_parameters(*self._voting_parameters)
-        n_threads = thread_count(self.n_jobs)
         if X is None:
-            return self._cases.own_queries(n_threads)
-        return self._new_queries(X, n_threads)
+            return self._cases.own_queries()
+        return self._new_queries(X)
 
-    def _new_queries(self, X: Data, n_threads: int) -> Queries:
-        return Queries(self._read_samples(X), n_threads=n_threads)
+    def _new_queries(self, X: Data) -> Queries:
+        return Queries(self._read_samples(X))
 
     def _tally(self, votes: Votes) -> Array:
         # Rounding can take a unanimous vote just past 1.
@@ -146,8 +144,8 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         def fill(rows: slice) -> None:
             distribution[rows] = self._shares(queries[rows])
 
-        with ThreadTeam(queries.n_threads) as team:
-            team.map(fill, queries.blocks(self._n_votes()))
+        with thread_team(self.n_jobs):
+            spread(fill, queries.blocks(self._n_votes()))
         return distribution
 
     def _decide(self, distribution: Array) -> Array:
@@ -202,7 +200,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         check_value("n_comparables", n_comparables, integer(0))
         X = as_rows(X, self)
         queries, plain, answers = self._queries(X), None, None
-        with single_threaded_blas():
+        with thread_team(self.n_jobs):
             if euclidean:
                 if get_tags(self).input_tags.pairwise:
                     raise ValueError(
@@ -290,6 +288,8 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
 class NeighborsMixin:
     """Gives ``kneighbors`` to a classifier that votes under a single metric."""
 
+    n_jobs: int | None
+
     @cached_property
     def _case_base(self) -> CaseBase:
         raise NotImplementedError
@@ -322,6 +322,7 @@ class NeighborsMixin:
         """
         check_value("n_neighbors", n_neighbors, integer(1) | NONE)
         queries = self._queries(X)  # type: ignore[attr-defined]
-        distances, rows = self._case_base.nearest(queries, n_neighbors)
+        with thread_team(self.n_jobs):
+            distances, rows = self._case_base.nearest(queries, n_neighbors)
         rows = self._case_base.cases.positions_of(rows)
         return (distances, rows) if return_distance else rows

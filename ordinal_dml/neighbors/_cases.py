@@ -96,12 +96,12 @@ class Cases:
         is_new = queries.own_rows is None and self.as_new is not None
         return self.as_new if is_new else self.X  # type: ignore[return-value]
 
-    def own_queries(self, n_threads: int) -> Queries:
+    def own_queries(self) -> Queries:
         """Return the rows that the user gave, each to be held out."""
         if self.positions is None:
-            return Queries(self.X, np.arange(len(self.X)), n_threads=n_threads)
+            return Queries(self.X, np.arange(len(self.X)))
         firsts = np.unique(self.positions, return_index=True)[1]
-        return Queries(self.X[firsts], firsts, n_threads=n_threads)
+        return Queries(self.X[firsts], firsts)
 
     def positions_of(self, rows: Array) -> Array:
         """Return where these rows stand in the user's table."""
@@ -203,7 +203,7 @@ class CaseBase:
             return listed.distances[own, :k], listed.rows[own, :k]
         return queries.nearest(self.index, self.embed, k)
 
-    def best_size(self, scheme: str, n_threads: int) -> int:
+    def best_size(self, scheme: str) -> int:
         """Return the number of voters, up to ``k``, of least leave-one-out error."""
         cases, rows = self.cases, self.cases.weighted_rows
         if len(rows) > _JUDGED_ROWS:  # in an order that does not depend on the rows'
@@ -213,7 +213,7 @@ class CaseBase:
                 cases.codes[rows],
             )
             rows = rows[np.lexsort(keys)][subsample_rows(len(rows), _JUDGED_ROWS)]
-        found = self.nearest(Queries(cases.X[rows], rows, n_threads=n_threads))
+        found = self.nearest(Queries(cases.X[rows], rows))
         weights = cases.weights_of(np.arange(len(cases.X)))
         return HeldOutVotes(rows, *found, cases.codes, weights, scheme).best_size(
             SIZE_TOLERANCE

@@ -11,7 +11,7 @@ from .._input.nested import embed_with, fit_apart, linear_map_of
 from .._input.training import TrainingSet
 from .._storage.estimator import fitting
 from .._utils.params import LEARNER, N_JOBS, NONE, Rule, integer, one_of
-from .._utils.threads import ThreadTeam, thread_count
+from .._utils.threads import thread_team
 from .._utils.typing import Array, Data
 from ..explain import SampleExplanation
 from ._base import PENALTY, CaseBasedClassifier, NeighborsMixin
@@ -155,7 +155,6 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
                 training,
                 lambda fold, rng: (self._fit_metric(fold, rng)[1], None),
                 max(REFITTED_SIZES),
-                ThreadTeam(),
                 rng,
             )
         # The number of voters is chosen for rows without a copy.
@@ -166,8 +165,8 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             size = self._held_out.rows.shape[1]
         self.n_neighbors_ = min(size, len(self._cases.weighted_rows))
         if chooses_size:
-            n_threads = thread_count(self.n_jobs)
-            self.n_neighbors_ = self._case_base.best_size(self._scheme, n_threads)
+            with thread_team(self.n_jobs):
+                self.n_neighbors_ = self._case_base.best_size(self._scheme)
             self._case_base = self._case_base.with_size(self.n_neighbors_)
         self._derive("_case_base")
         return self

@@ -7,7 +7,6 @@ import numpy as np
 
 from .._input.training import TrainingSet
 from .._utils.messages import muted
-from .._utils.threads import ThreadTeam
 from .._utils.typing import Array
 from ._cases import HeldOutNeighbors, cases_of
 
@@ -19,8 +18,8 @@ def refit_on_folds(
     training: TrainingSet,
     fit: Callable[[TrainingSet, np.random.Generator], tuple[Array, Array | None]],
     n_listed: int,
-    team: ThreadTeam,
     rng: np.random.Generator,
+    map_folds: Callable = map,
 ) -> tuple[HeldOutNeighbors, Array] | tuple[None, None]:
     """Return the held-out neighbours and scores, if folds are needed and large enough.
 
@@ -50,7 +49,7 @@ def refit_on_folds(
             .query(points[test], n_listed)
         )
 
-    lists = team.map(refit, range(len(folds)))
+    lists = list(map_folds(refit, range(len(folds))))
     order = np.argsort(np.concatenate([test for _, test in folds]))
     width = min(rows.shape[1] for _, rows in lists)
     distances, rows = (

@@ -43,21 +43,17 @@ class Queries:
         Which training rows they are, if they are to be held out.
     unread : ndarray of shape (n_queries, n_columns) or None
         Marks the raw cells that could not be read, if there are any.
-    n_threads : int
-        How many threads may work on them.
     """
 
     X: Array
     own_rows: Array | None = None
     unread: Array | None = None
-    n_threads: int = 1
 
     def __getitem__(self, rows: slice) -> "Queries":
         return Queries(
             self.X[rows],
             None if self.own_rows is None else self.own_rows[rows],
             None if self.unread is None else self.unread[rows],
-            self.n_threads,
         )
 
     def blocks(self, n_votes: int) -> Iterator[slice]:
@@ -71,8 +67,8 @@ class Queries:
     ) -> tuple[Array, Array]:
         """Return distances and rows; a training row finds none of its own group."""
         if self.own_rows is None:
-            return index.query(embed(self.X), k, self.n_threads)
-        return index.query_others(self.own_rows, k, self.n_threads)
+            return index.query(embed(self.X), k)
+        return index.query_others(self.own_rows, k)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ from ordinal_dml._stats.held_out import best_penalty_for_groups
 from ordinal_dml._stats.link import class_probabilities
 from ordinal_dml._stats.odds import OddsProblem
 from ordinal_dml._stats.ridge import fit_ridge
-from ordinal_dml._utils.threads import ThreadTeam
 from ordinal_dml.cases._score_models import Interaction
 from ordinal_dml.cases._scores.additive import fit_additive
 from ordinal_dml.cases._scores.joint import fit_link
@@ -36,7 +35,6 @@ def additive(X, codes, weights=None, groups=None):
         sources=np.arange(width),
         units=np.ones(width),
         signs=np.zeros(width, dtype=int),
-        team=ThreadTeam(),
         rng=np.random.default_rng(0),
     )
 

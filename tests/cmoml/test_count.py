@@ -10,7 +10,7 @@ from support import DATA
 
 from ordinal_dml import count_chains
 from ordinal_dml._search._finder import vector_paths
-from ordinal_dml._utils.threads import ThreadTeam
+from ordinal_dml._utils.threads import thread_team
 from ordinal_dml.cmoml._counter import ChainCounter
 
 CASES = json.loads((DATA / "chain_cases.json").read_text("utf-8"))
@@ -135,8 +135,8 @@ def test_a_generation_counts_like_its_maps_one_by_one():
     counter, each = ChainCounter(X, y, 7, 20), [counts(X @ L.T, y) for L in maps]
     for step in (7, 2, 50):  # later generations reuse the trees
         anchors = np.arange(0, 600, step)
-        with ThreadTeam(2) as team:
-            totals = counter.totals(team, maps, anchors)
+        with thread_team(2):
+            totals = counter.totals(maps, anchors)
         assert totals.tolist() == [np.take(row, anchors).sum() for row in each]
         counter = pickle.loads(pickle.dumps(counter)) if step == 2 else counter
 
@@ -144,8 +144,8 @@ def test_a_generation_counts_like_its_maps_one_by_one():
 def test_a_map_that_overflows_is_refused():
     X, y = lattice(0)
     maps = np.full((2, 1, X.shape[1]), 1e300)
-    with ThreadTeam() as team, pytest.raises(ValueError, match="overflows"):
-        ChainCounter(X * 1e20, y, 7, 20).totals(team, maps)
+    with thread_team(1), pytest.raises(ValueError, match="overflows"):
+        ChainCounter(X * 1e20, y, 7, 20).totals(maps)
 
 
 def test_an_unknown_vector_path_is_refused(monkeypatch):

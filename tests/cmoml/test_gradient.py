@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ordinal_dml import chain_gradient, count_chains
 from ordinal_dml._search._finder import vector_paths
-from ordinal_dml._utils.threads import ThreadTeam
+from ordinal_dml._utils.threads import thread_team
 from ordinal_dml.cmoml._counter import ChainCounter
 from ordinal_dml.datasets import make_ordinal
 
@@ -38,8 +38,8 @@ def test_weights_and_a_size_for_each_row(seed, n_columns):
     X, y, rng = small_problem(seed, n_columns)
     sizes, weights = rng.integers(1, 10, len(X)), rng.random(len(X))
     L = rng.normal(size=(n_columns, n_columns)).round()
-    with ThreadTeam() as team:
-        total, found = ChainCounter(X, y, 3, sizes, weights).gradient(team, L)
+    with thread_team(1):
+        total, found = ChainCounter(X, y, 3, sizes, weights).gradient(L)
     assert total == pytest.approx(weights @ oracles.chain_counts(X @ L.T, y, 3, sizes))
     expected = oracles.chain_gradient(X @ L.T, y, 3, sizes, weights)
     assert_same_gradient(found, expected.T @ X)

@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limi
 import ordinal_dml as od
 from ordinal_dml._utils.blas import NativeLimit, single_threaded_blas
 from ordinal_dml._utils.blocks import check_cancelled
-from ordinal_dml._utils.threads import ThreadTeam, thread_count
+from ordinal_dml._utils.threads import spread, thread_count, thread_team
 
 # Left alone, each of these runs far longer than the second that it is given.
 ENDLESS = {
@@ -68,17 +68,17 @@ def test_ctrl_c_ends_the_work_and_its_threads(code, interruptions):
 def test_ctrl_c_at_any_moment_leaves_no_thread_waiting():
     run_python("""
         import faulthandler, gc, signal, threading, time
-        from ordinal_dml._utils.threads import ThreadTeam, spread
+        from ordinal_dml._utils.threads import spread, thread_team
         faulthandler.dump_traceback_later(60, exit=True)
         gc.disable()  # Python drops a Ctrl-C that lands in the collector's callbacks
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         for i in range(500):
             try:
-                with ThreadTeam(3) as team:
-                    team.map(time.sleep, [1e-4] * 3)
+                with thread_team(3):
+                    spread(time.sleep, [1e-4] * 3)
                     signal.setitimer(signal.ITIMER_REAL, 1e-5 * (1 + i))
                     while True:
-                        team.map(lambda _: spread(time.sleep, [0, 0, 0]), range(3))
+                        spread(lambda _: spread(time.sleep, [0, 0, 0]), range(3))
             except KeyboardInterrupt:
                 assert threading.active_count() == 1
     """)
@@ -151,8 +151,8 @@ def test_a_teams_threads_see_scikit_learns_settings():
         both_at_work.wait()
         return sklearn.get_config()["transform_output"]
 
-    with sklearn.config_context(transform_output="pandas"), ThreadTeam(2) as team:
-        assert team.map(setting, range(2)) == ["pandas"] * 2
+    with sklearn.config_context(transform_output="pandas"), thread_team(2):
+        assert spread(setting, range(2)) == ["pandas"] * 2
 
 
 @pytest.mark.parametrize("busy", [0, 1])
@@ -165,12 +165,12 @@ def test_an_idle_thread_helps_with_a_map_inside_an_item(busy):
 
     def outer(item):
         meet(item)
-        with ThreadTeam(8) as inner:
-            return set(inner.map(meet, range(4))) if item == busy else None
+        with thread_team(8):
+            return set(spread(meet, range(4))) if item == busy else None
 
     before = threading.active_count()
-    with ThreadTeam(2) as team:
-        assert len(team.map(outer, range(2))[busy]) == 2
+    with thread_team(2):
+        assert len(spread(outer, range(2))[busy]) == 2
         assert threading.active_count() == before + 1
     assert threading.active_count() == before
 
@@ -182,20 +182,20 @@ def test_a_team_keeps_nothing_of_a_finished_map():
         both_at_work.wait()
 
     weakref.finalize(meet, is_freed.set)
-    with ThreadTeam(2) as team:
-        team.map(meet, range(2))
+    with thread_team(2):
+        spread(meet, range(2))
         del meet
         assert is_freed.wait(30)
 
 
 def test_nested_maps_keep_their_order():
     def tree(depth):
-        return team.map(lambda i: (i, tree(depth - 1)), range(4)) if depth else None
+        return spread(lambda i: (i, tree(depth - 1)), range(4)) if depth else None
 
     def plain(depth):
         return [(i, plain(depth - 1)) for i in range(4)] if depth else None
 
-    with ThreadTeam(5) as team:
+    with thread_team(5):
         assert tree(5) == plain(5)
 
 
@@ -209,10 +209,10 @@ def test_an_error_in_one_item_ends_the_others(failing):
             check_cancelled()
         raise ValueError("this one")
 
-    with ThreadTeam(2) as team:
+    with thread_team(2):
         with pytest.raises(ValueError, match="this one"):
-            team.map(work, range(2))
-        assert team.map(abs, [-1, -2, -3]) == [1, 2, 3]
+            spread(work, range(2))
+        assert spread(abs, [-1, -2, -3]) == [1, 2, 3]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a per-thread OpenMP limit")

@@ -14,7 +14,6 @@ from ..._stats.odds import OddsFit, OddsProblem
 from ..._stats.outliers import inliers_of_sorted
 from ..._stats.scaling import varies
 from ..._utils.blocks import row_blocks
-from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
 
 # More ramps follow finer bends, and a fit costs the square of their total number. So
@@ -157,7 +156,6 @@ def fit_additive(
     sources: Array,
     units: Array,
     signs: Array,
-    team: ThreadTeam,
     rng: np.random.Generator,
 ) -> AdditiveFit:
     """Fit twice: the second pass mutes the columns that had little effect in the first.
@@ -191,7 +189,6 @@ def fit_additive(
             w,
             None if groups is None else groups[rows],
             penalty,
-            team,
         )
         curves = curves_of(bases, coefficients).centred(sample, w)
         effects = curves.effects(sample)
@@ -230,7 +227,6 @@ def _best_fit(
     weights: Array,
     groups: Array | None,
     penalty: float,
-    team: ThreadTeam,
 ) -> tuple[Array, Array, float]:
     """Walk from a penalty to that of least left-out loss.
 
@@ -250,7 +246,7 @@ def _best_fit(
             principal_components(F[:, : len(free)])[1], np.eye(len(bounded))
         )
         F = F @ axes
-    problem = OddsProblem(F, codes, weights, len(bounded), team)
+    problem = OddsProblem(F, codes, weights, len(bounded))
 
     def judged(penalty: float, start: OddsFit | None) -> tuple[float, OddsFit, Array]:
         fit = problem.solve(penalty, start, tol=_TOLERANCE)

@@ -12,7 +12,6 @@ import pandas as pd
 
 from ..._input.training import TrainingSet
 from ..._utils.blocks import check_cancelled
-from ..._utils.threads import ThreadTeam
 from ..._utils.typing import Array
 from .._constraints import Constraints
 from .._score_models import Interaction, Products, grid_cells
@@ -68,7 +67,6 @@ def fit_products(
     training: TrainingSet,
     additive: AdditiveFit,
     allowed: Constraints,
-    team: ThreadTeam,
     rng: np.random.Generator,
 ) -> list[tuple[Products, Array]]:
     """Pair the signed features of most effect with each other, and with free ones.
@@ -98,7 +96,6 @@ def fit_products(
         np.arange(X.shape[1] + len(terms)),
         np.r_[allowed.units, np.ones(len(terms))],
         np.r_[signs, curve_signs[:, 0]],
-        team,
         rng,
     )
     return [(replace(products, curves=fit.curves), fit.left_out)]

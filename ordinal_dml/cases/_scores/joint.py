@@ -21,7 +21,7 @@ from ..._stats.penalty import narrow_trial
 from ..._stats.ridge import class_quantiles
 from ..._stats.sampling import subsample_rows
 from ..._stats.scaling import standardise, varies
-from ..._utils.threads import ThreadTeam
+from ..._utils.threads import spread
 from ..._utils.typing import Array
 from .._constraints import Constraints
 from .._score_models import JointScore, scores_of
@@ -62,18 +62,14 @@ class _Linked:
 
 
 def fit_unscreened_kernel(
-    guide: Any,
-    training: TrainingSet,
-    allowed: Constraints,
-    team: ThreadTeam,
-    rng: np.random.Generator,
+    guide: Any, training: TrainingSet, allowed: Constraints, rng: np.random.Generator
 ) -> Part | None:
     """Fit the kernel score if it takes every column, and so needs no curves."""
     n_rows = min(len(training.weighted_rows), _LINKED_ROWS)
     takes_all = all_lead(len(allowed.units), n_rows // _ROWS_PER_FEATURE)
     if guide == "auto" and takes_all and allowed.is_free.all() and allowed.units.any():
         target = _class_scores(training)
-        return fit_mean_kernel_score(training, target, allowed.units, team, rng)
+        return fit_mean_kernel_score(training, target, allowed.units, rng)
     return None
 
 
@@ -83,7 +79,6 @@ def fit_score_model(
     additive: AdditiveFit,
     kernel: Part | None,
     allowed: Constraints,
-    team: ThreadTeam,
     rng: np.random.Generator,
 ) -> tuple[JointScore, Link] | None:
     """Fit what ``guide`` asks for beside the additive score, if any, and link them."""
@@ -93,23 +88,21 @@ def fit_score_model(
     rows, target = training.with_every_class(rows), _class_scores(training)
     curves: Part = additive.curves, additive.left_out
     if not isinstance(guide, str):
-        parts = [fit_regressor(guide, training, target, team, rng)]
+        parts = [fit_regressor(guide, training, target, rng)]
     else:
         parts = [
             curves,
             *fit_line(training, target, allowed.is_free & (allowed.units > 0)),
         ]
     if guide == "auto":
-        parts += fit_products(training, additive, allowed, team, rng)
+        parts += fit_products(training, additive, allowed, rng)
         leading = additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
         units = allowed.units * allowed.is_free * leading
         if not allowed.is_free.all():
             # The kernel cannot see constrained columns, so it fits what they leave.
             target = target - _link(parts, training, rows).left_out
         if units.any():
-            parts.append(
-                kernel or fit_mean_kernel_score(training, target, units, team, rng)
-            )
+            parts.append(kernel or fit_mean_kernel_score(training, target, units, rng))
             paired = additive.finest(units != 0, _PAIRED_FEATURES)
             parts += _interaction(training, rows, _link(parts, training, rows), paired)
     linked = _link(parts, training, rows)
@@ -185,11 +178,7 @@ def _interaction(
 
 
 def fit_regressor(
-    regressor: Any,
-    training: TrainingSet,
-    target: Array,
-    team: ThreadTeam,
-    rng: np.random.Generator,
+    regressor: Any, training: TrainingSet, target: Array, rng: np.random.Generator
 ) -> tuple[Any, Array]:
     """Return a fitted copy, and each row's score by a copy that held its group out."""
     X, seed = training.X, int(rng.integers(2**31))
@@ -208,7 +197,7 @@ def fit_regressor(
         return model
 
     folds = training.folds(_N_FOLDS, rng)
-    whole, *parts = team.map(
+    whole, *parts = spread(
         fitted, [training.weighted_rows, *(train for train, _ in folds)]
     )
     scores = scores_of(whole, X).copy()

@@ -16,7 +16,7 @@ from ..._regression.learning import (
 from ..._search._copies import find_copies
 from ..._stats.held_out import HoldOut, spread_shifts
 from ..._utils.blocks import row_blocks
-from ..._utils.threads import ThreadTeam
+from ..._utils.threads import spread
 from ..._utils.typing import Array
 from .._score_models import MeanKernelScore
 
@@ -29,11 +29,7 @@ _PREDICTED_ROWS = 20_000
 
 
 def fit_mean_kernel_score(
-    training: TrainingSet,
-    target: Array,
-    units: Array,
-    team: ThreadTeam,
-    rng: np.random.Generator,
+    training: TrainingSet, target: Array, units: Array, rng: np.random.Generator
 ) -> tuple[MeanKernelScore, Array]:
     """Return the model, and each row's score by a fit that left its group out.
 
@@ -59,7 +55,7 @@ def fit_mean_kernel_score(
         score, fit = fit_kernel_score(term, landmarks, *sample)
         return score, fit.left_out
 
-    parts, left_outs = zip(*team.map(fit_part, terms), strict=True)
+    parts, left_outs = zip(*spread(fit_part, terms), strict=True)
     left_out = np.column_stack(left_outs)
     model = MeanKernelScore(list(parts), _shares(left_out, *sample[1:3]))
 
@@ -72,7 +68,7 @@ def fit_mean_kernel_score(
     def predict_block(block: slice) -> None:
         scores[others[block]] += model.predict(X[others[block]])
 
-    team.map(predict_block, row_blocks(len(others), _PREDICTED_ROWS))
+    spread(predict_block, row_blocks(len(others), _PREDICTED_ROWS))
     return model, scores
 
 
