@@ -34,7 +34,7 @@ cdef class SmoothedProblem:
     cdef const double[::1] costs
     cdef const Py_ssize_t[::1] first, split, stop
     cdef double[::1] point
-    cdef vector[double] scores, score_steps, pulls, direction, hessian, block
+    cdef vector[double] scores, score_steps, pulls, curvatures, direction, hessian, block
     cdef int n_rows, n_dims, n_thresholds, size
     cdef double mean_cost, order_stiffness
     cdef readonly Py_ssize_t n_inside
@@ -49,6 +49,7 @@ cdef class SmoothedProblem:
         self.scores.resize(self.n_rows)
         self.score_steps.resize(self.n_rows)
         self.pulls.resize(self.n_rows)
+        self.curvatures.resize(self.n_rows)
         self.direction.resize(self.size)
         self.hessian.resize(<size_t>self.size * self.size)
         self.block.resize(<size_t>BLOCK_ROWS * self.size)
@@ -87,6 +88,7 @@ cdef class SmoothedProblem:
         cdef double overlap, stiffness = self.order_stiffness / band
         memset(hessian, 0, size * size * sizeof(double))
         memset(self.pulls.data(), 0, self.n_rows * sizeof(double))
+        memset(self.curvatures.data(), 0, self.n_rows * sizeof(double))
         self.n_inside = 0
         for i in range(n_dims):
             descent[i] = -self.point[i]
@@ -96,7 +98,7 @@ cdef class SmoothedProblem:
                 self._add_terms(j, self.first[j], self.split[j], -1, band)
                 + self._add_terms(j, self.split[j], self.stop[j], 1, band)
             )
-        add_gram(self.block.data(), self.n_inside % BLOCK_ROWS, size, hessian)
+        self._add_curved_rows()
         add_rows(&self.Z[0, 0], self.n_rows, n_dims, self.pulls.data(), descent)
         for i in range(n_dims, size):
             # A threshold with no term in its band has no curvature of its own.
@@ -111,34 +113,51 @@ cdef class SmoothedProblem:
         return 0
 
     cdef double _add_terms(self, Py_ssize_t j, Py_ssize_t first, Py_ssize_t stop,
-                           double sign, double band) except? -1 nogil:
+                           double sign, double band) noexcept nogil:
         """Add one side of a threshold to the derivatives; return its signed pull."""
         cdef Py_ssize_t i, axis, n_dims = self.n_dims
-        cdef double margin, pull, root, total = 0, per_band = 1 / band
+        cdef double margin, pull, curvature, total = 0, per_band = 1 / band
         cdef double offset = 1 + sign * self.point[n_dims + j]
         cdef const double* scores = self.scores.data()
         cdef const double* costs = &self.costs[0]
         cdef const double* z
         cdef double* pulls = self.pulls.data()
-        cdef double* row
+        cdef double* column = self.block.data()  # the threshold's, in the Hessian
+        memset(column, 0, self.size * sizeof(double))
         for i in range(first, stop):
             margin = offset - sign * scores[i]
             pull = sign * costs[i] * slope_share(margin, per_band)
             pulls[i] += pull
             total += pull
             if fabs(margin) < band:
-                root = sqrt(0.5 * costs[i] * per_band)
-                row = &self.block[self.n_inside % BLOCK_ROWS * self.size]
-                z = &self.Z[i, 0]
+                curvature, z = 0.5 * costs[i] * per_band, &self.Z[i, 0]
                 for axis in range(n_dims):
-                    row[axis] = root * z[axis]
-                for axis in range(self.n_thresholds):
-                    row[n_dims + axis] = -root * (axis == j)
+                    column[axis] -= curvature * z[axis]
+                column[n_dims + j] += curvature
+                self.curvatures[i] += curvature
                 self.n_inside += 1
-                if self.n_inside % BLOCK_ROWS == 0:
-                    add_gram(self.block.data(), BLOCK_ROWS, self.size, self.hessian.data())
-                    allow_interrupt(self.n_inside // BLOCK_ROWS, self.size)
+        for axis in range(n_dims + j + 1):
+            self.hessian[axis * self.size + n_dims + j] += column[axis]
         return total
+
+    cdef int _add_curved_rows(self) except -1 nogil:
+        """Add each row's outer product once, however many of its terms are in the band."""
+        cdef Py_ssize_t i, axis, count = 0
+        cdef double root
+        cdef double* row
+        for i in range(self.n_rows):
+            if self.curvatures[i] == 0:
+                continue
+            root, row = sqrt(self.curvatures[i]), &self.block[count % BLOCK_ROWS * self.size]
+            for axis in range(self.n_dims):
+                row[axis] = root * self.Z[i, axis]
+            memset(row + self.n_dims, 0, self.n_thresholds * sizeof(double))
+            count += 1
+            if count % BLOCK_ROWS == 0:
+                add_gram(self.block.data(), BLOCK_ROWS, self.size, self.hessian.data())
+                allow_interrupt(count // BLOCK_ROWS, self.size)
+        add_gram(self.block.data(), count % BLOCK_ROWS, self.size, self.hessian.data())
+        return 0
 
     cdef double _slope(self, double length, double band) noexcept nogil:
         """Return the objective's derivative this far along the direction."""
