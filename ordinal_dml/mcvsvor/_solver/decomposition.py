@@ -114,8 +114,10 @@ class DualSolver:
         quota = n_violators // (2 * self._hinges.n_thresholds) + 1
         for first, stop in zip(self._hinges.offsets, self._hinges.offsets[1:]):
             for violations in (as_taker[first:stop], as_giver[first:stop]):
-                count = min(quota, len(violations))
-                chosen[first + np.argpartition(violations, -count)[-count:]] = True
+                terms = np.flatnonzero(violations > -np.inf)  # ties slow the partition
+                if len(terms) > quota:
+                    terms = terms[np.argpartition(violations[terms], -quota)[-quota:]]
+                chosen[first + terms] = True
         return np.flatnonzero(chosen)
 
     def _optimize(self, gradients: np.ndarray, tol: float, max_steps: int) -> int:
