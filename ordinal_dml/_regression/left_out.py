@@ -73,19 +73,22 @@ class Surroundings:
         _, self._origin, self._factors = standardise(X)
         mixing = np.random.default_rng(0).standard_normal((X.shape[1], _SEARCHED_DIMS))
         self._axes = orth(mixing) * self._factors[:, np.newaxis]
-        self._rows, self._tree = X, KDTree((X - self._origin) @ self._axes)
-        gaps = self._tree.query(self._tree.data, [2])[0][:, 0]
-        self._radii = np.clip(_RADIUS * gaps, _ROUNDING, _RADIUS)
+        self._rows, self._tree = (
+            X,
+            KDTree((X - self._origin) @ self._axes, balanced_tree=False),
+        )
 
     def locate(self, X: Array) -> tuple[Array, Array, Array]:
         """Return the samples in a ball, their rows, and the shares of the shifts."""
-        distances, places = self._tree.query(
-            (X - self._origin) @ self._axes, distance_upper_bound=self._radii.max()
-        )
-        found = np.flatnonzero(distances < self._radii.take(places, mode="clip"))
-        places = places[found]
+        tree, projected = self._tree, (X - self._origin) @ self._axes
+        distances, places = tree.query(projected, distance_upper_bound=_RADIUS)
+        found = np.flatnonzero(distances < _RADIUS)
+        places, radii = places[found], np.full(len(found), _ROUNDING)
         gaps = np.linalg.norm((X[found] - self._rows[places]) * self._factors, axis=1)
-        return found, places, np.interp(gaps / self._radii[places], [0.5, 1], [1, 0])
+        is_open = (gaps > _ROUNDING / 2) & (gaps < _RADIUS)  # the radius matters
+        to_next = tree.query(tree.data[places[is_open]], [2])[0][:, 0]
+        radii[is_open] = np.clip(_RADIUS * to_next, _ROUNDING, _RADIUS)
+        return found, places, np.interp(gaps / radii, [0.5, 1], [1, 0])
 
 
 def left_out_score(X: Array, rows: Array, shifts: Array, weights: Array) -> LeftOut:
