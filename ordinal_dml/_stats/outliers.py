@@ -52,7 +52,7 @@ def inliers_of_sorted(values: np.ndarray) -> np.ndarray:
 
 def without_codes(values: np.ndarray) -> np.ndarray:
     """Return one ascending column without its codes: far values, however common."""
-    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])
+    starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
     distinct = values[starts[:-1]].astype(float)
     if len(distinct) > 2 * _MOST_CODES + 1:
         inner = distinct[-1 - _MOST_CODES] - distinct[_MOST_CODES]

@@ -6,8 +6,6 @@ import numpy as np
 
 # More rows would steady a mean or a quantile little, and cost time in proportion.
 _SUBSAMPLE_ROWS = 20_000
-# So many columns order most wide tables, and each further one costs a sort.
-_SORTED_COLUMNS = 64
 _GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 
@@ -35,10 +33,9 @@ def sample_rows(
 
 def lexical_order(X: np.ndarray, *keys: np.ndarray) -> np.ndarray:
     """Sort rows by the last key, then by their cells, and then by the other keys."""
-    order = np.lexsort((*keys[:-1], *X.T[-_SORTED_COLUMNS:], keys[-1]))
-    if (
-        X.shape[1] <= _SORTED_COLUMNS
-        or np.diff(X[order, -_SORTED_COLUMNS:], axis=0).any(axis=1).all()
-    ):
-        return order
-    return np.lexsort((*keys[:-1], *X.T, keys[-1]))
+    width = 2
+    while True:  # a few columns order most tables, and each further one costs a sort
+        order = np.lexsort((*keys[:-1], *X.T[-width:], keys[-1]))
+        if width >= X.shape[1] or np.diff(X[order, -width:], axis=0).any(axis=1).all():
+            return order
+        width *= 8
