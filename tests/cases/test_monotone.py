@@ -80,9 +80,9 @@ def test_a_free_model_breaks_it_and_a_true_constraint_costs_little():
         OrdinalCaseClassifier(monotonic_cst=each, random_state=0).fit(X[:600], y[:600])
         for each in (None, signs)
     )
-    swept = X.iloc[np.repeat(range(700, 710), 200)]
-    swept = swept.assign(age=np.tile(np.linspace(20, 90, 200), 10))
-    curves = free.predict_cumulative_proba(swept).reshape(10, 200, -1)
+    swept = X.iloc[np.repeat(range(700, 740), 200)]
+    swept = swept.assign(age=np.tile(np.linspace(20, 90, 200), 40))
+    curves = free.predict_cumulative_proba(swept).reshape(40, 200, -1)
     assert np.diff(curves, axis=1).min() < -1e-3
     assert held.score(X[600:], y[600:]) > free.score(X[600:], y[600:]) - 0.02
     case = held.explain(X[:1])[0]

@@ -141,7 +141,8 @@ def test_cases_are_shown_as_they_were_given(explanation):
         shown, given, check_dtype=False, check_categorical=False
     )
     assert_allclose(frame.filter(like="share:").sum(axis=1), 1)
-    with_gap = explanation[int(NEW.bmi.isna().argmax())]
+    few = ["age", "bmi"]  # so that the text has room for both
+    with_gap = cases().fit(X[few], y).explain(NEW[few][NEW.bmi.isna()][:1])[0]
     assert "bmi = (missing)" in str(with_gap)
     assert with_gap.to_dict()["values"][1] is None
     plain = explanation[:5].to_dict()

@@ -133,8 +133,11 @@ def test_the_three_forms_give_the_same_figures_in_the_same_order(explanation):
 
 
 def test_the_witnesses_and_their_shares_give_the_probabilities(model):
+    # Close to a threshold, the score changes its answer before the cases do.
+    swept = NEW.iloc[[0] * 500].assign(glucose=np.linspace(70, 170, 500))
+    gaps = np.abs(model.predict_latent(swept)[:, None] - model.thresholds_).min(axis=1)
     n_disagreeing = 0
-    for case in model.explain(NEW):
+    for case in model.explain(pd.concat([NEW, swept.iloc[gaps.argsort()[:6]]])):
         assert (case.case_share, case.score_share) == pytest.approx(
             (model.case_share_, 1 - model.case_share_)
         )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import ttest_1samp
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -45,7 +46,11 @@ def test_bias_is_that_of_the_expected_rank_in_each_crossed_subgroup(model):
     errors = pd.Series(model.predict_proba(NEW) @ np.arange(3) - y_new)
     expected = errors.groupby([NEW.sex, NEW.site]).mean()
     assert_allclose(lines.bias, expected[lines.value.tolist()])
-    assert len(lines) == 6 and ((lines.bias_low < 0) & (lines.bias_high > 0)).all()
+    assert len(lines) == 6
+    for line in lines.itertuples():
+        own = errors[(NEW.sex == line.value[0]) & (NEW.site == line.value[1])]
+        ends = ttest_1samp(own, 0).confidence_interval(1 - 0.04 / 6)
+        assert_allclose([line.bias_low, line.bias_high], ends)
 
 
 def test_a_real_bias_is_found_and_a_calibrated_model_is_cleared(model):
