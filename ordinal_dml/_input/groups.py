@@ -101,5 +101,7 @@ def rows_apart(
 
 def with_every_class(sample: Array, codes: Array, rows: Array) -> Array:
     """Add to a sample of these rows one of each class that it lacks, and sort it."""
-    lacking = rows[~np.isin(codes[rows], codes[sample])]
-    return np.union1d(sample, lacking[np.unique(codes[lacking], return_index=True)[1]])
+    is_lacking = np.bincount(codes[sample], minlength=codes.max() + 1) == 0
+    lacking = rows[is_lacking[codes[rows]]]
+    firsts = np.unique(codes[lacking], return_index=True)[1]
+    return np.sort(np.r_[sample, lacking[firsts]])

@@ -52,8 +52,8 @@ class Labels:
         """Each row's position in ``scale``."""
         return self.order_ranks[self.codes]
 
-    def of_rows(self, rows: Array) -> "Labels":
-        """Return the labels of rows that still hold every class."""
+    def of_rows(self, rows: Array | slice) -> "Labels":
+        """Return the labels of some rows, on the same scale."""
         return replace(self, codes=self.codes[rows])
 
     def categorical(self) -> pd.Categorical:

@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 
 from .._stats.held_out import HoldOut
+from .._stats.sampling import lexical_order, subsample_rows
+from .._stats.scores import class_quantiles
 from .._utils.typing import Array, Data
 from .copies import case_counts, groups_of_copies, merged_weights
-from .groups import check_groups, folds, rows_apart, with_every_class
+from .groups import check_groups, folds, rows_apart, sample_groups, with_every_class
 from .labels import Labels, encode_target
 from .weights import check_weights, require_two_weighted_classes
 
@@ -22,6 +24,8 @@ _ROWS_PER_COLUMN, _MOST_REFITTED_ROWS = 10, 2000
 # Rows are light below this share of the usual weight, and negligible if together they
 # hold less than this share of it all.
 _LIGHT = 0.01
+# A regression costs its rows times the square of its features. More rows gain little.
+_SORTED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class TrainingSet:
         Where a frequency table was expanded, the line of it that each row comes from.
     counts : ndarray of shape (n_samples,) or None
         Where one was not expanded, the number of cases that each row counts.
+    residuals : ndarray of shape (n_samples,) or None
+        What an earlier model has left of ``target``, and so takes its place.
     """
 
     labels: Labels
@@ -53,19 +59,19 @@ class TrainingSet:
     names: Array | None = None
     positions: Array | None = None
     counts: Array | None = None
+    residuals: Array | None = None
 
     def __len__(self) -> int:
         return len(self.labels.codes)
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: Array | slice) -> Self:
         """Return some of the rows."""
-        weights, groups = (
-            v if v is None else v[rows] for v in (self.weights, self.groups)
-        )
+        names = "weights", "groups", "counts", "residuals"
+        parts = {k: v[rows] for k in names if (v := getattr(self, k)) is not None}
         X = self.X[rows] if len(self.X) else self.X
-        return type(self)(self.labels.of_rows(rows), weights, groups, X, self.names)
+        return type(self)(self.labels.of_rows(rows), X=X, names=self.names, **parts)
 
-    def with_columns(self, X: Array, names: Array | None) -> Self:
+    def with_columns(self, X: Array, names: Array | None = None) -> Self:
         """Return the rows, described by these numbers."""
         return replace(self, X=X, names=names)
 
@@ -136,9 +142,26 @@ class TrainingSet:
         has_groups = self.groups is None or np.ptp(self.groups[rows])
         return bool(has_groups and np.ptp(self.labels.codes[rows]))
 
-    def with_every_class(self, rows: Array) -> Array:
-        """Add a row with weight of each class that a sample of them lacks."""
+    def in_order(self, rows: Array) -> Array:
+        """Sort rows by class, cells and weight, so their given order has no say."""
+        keys = self.relative_weights[rows], self.labels.codes[rows]
+        return rows[lexical_order(self.X[rows], *keys)]
+
+    def drawn_rows(self, at_most: int, rng: np.random.Generator) -> Array:
+        """Draw about so many rows with weight, in whole groups and of every class."""
+        rows = sample_groups(self.groups, self.weighted_rows, at_most, rng)
         return with_every_class(rows, self.labels.codes, self.weighted_rows)
+
+    def spread_rows(self, at_most: int = _SORTED_ROWS) -> Array:
+        """List about so many, evenly spread and ``in_order``, whatever the seed."""
+        rows, codes = self._sorted_rows, self.labels.codes[self._sorted_rows]
+        places = np.arange(len(rows))
+        some = places[subsample_rows(len(rows), at_most)]
+        return rows[with_every_class(some, codes, places)]
+
+    @cached_property
+    def _sorted_rows(self) -> Array:
+        return self.in_order(self.drawn_rows(_SORTED_ROWS, np.random.default_rng(0)))
 
     def apart(self, rng: np.random.Generator) -> Array:
         """Return the rows from which a metric can be learned; see ``rows_apart``."""
@@ -159,7 +182,15 @@ class TrainingSet:
         weights = self.weights / self.weights.max()  # makes equal weights exactly 1
         return weights / weights[self.weighted_rows].mean()
 
-    @cached_property
+    @property
+    def target(self) -> Array:
+        """What a regression fits: the mid-quantile of each row's class."""
+        if self.residuals is not None:
+            return self.residuals
+        codes = self.labels.codes
+        return class_quantiles(codes, self.relative_weights)[codes]
+
+    @property
     def hold_out(self) -> HoldOut:
         """What a regression leaves out when it predicts a row."""
         return HoldOut(self.groups, None if self.counts is None else 1 / self.counts)

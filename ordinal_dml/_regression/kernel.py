@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import dtrtri
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
 from .._input.odd_values import warn_of_codes, warn_of_mixed_units
 from .._input.training import TrainingSet
-from .._stats.axes import descending_eigh
 from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
 from .._utils.blocks import row_blocks
@@ -41,10 +38,6 @@ KERNEL_RULES = {
     "kernel_params": MAPPING | NONE,
     "n_landmarks": integer(1) | one_of("auto") | NONE,
 }
-# Relative to the largest. Keeping smaller ones would magnify rounding.
-_NEGLIGIBLE_EIGENVALUE = 1e-10
-# Keeps a learned kernel positive definite where two landmarks nearly coincide.
-JITTER = 1e-7
 # Rounding in an exponent reaches 1e-10 at this squared distance from the centre.
 _FAR_SQUARE = 1e6
 KERNEL_ARGUMENTS = ("gamma", "degree", "coef0", "kernel_params")
@@ -81,6 +74,11 @@ class Kernel:
         """Return a fitted learner's kernel, against these rows."""
         settings = learner.gamma_, learner.degree_, learner.coef0_
         return cls(training, learner.kernel_, *settings, learner.kernel_params_)
+
+    @property
+    def is_learned(self) -> bool:
+        """Whether it was learned from the labels."""
+        return isinstance(self.name, LearnedKernel)
 
     def against(self, columns: Array) -> Callable[[Array], Array]:
         """Return the function from samples to their kernel values on these columns."""
@@ -137,40 +135,8 @@ class Kernel:
 
         blocks = row_blocks(len(X), max(BLOCK_VALUES // len(columns), 32))
         # A user's own function may not be safe in threads.
-        list((spread if isinstance(self.name, LearnedKernel) else map)(fill, blocks))
+        list((spread if self.is_learned else map)(fill, blocks))
         return result
-
-    def nystrom_basis(self, landmarks: Array) -> Array:
-        """Return B, such that ``K(X, landmarks) @ B`` are the kernel's features.
-
-        Directions in which an indefinite kernel is negative are dropped.
-        """
-        if self.name == "linear":
-            return _linear_basis(self.training[landmarks])
-        require_exact_kernel(len(landmarks), 6)
-        gram = self.apply(self.training[landmarks], landmarks)
-        if isinstance(self.name, LearnedKernel):  # positive definite
-            gram.flat[:: len(gram) + 1] += JITTER
-            factor = cholesky(gram, lower=True, check_finite=False)
-            return dtrtri(factor, lower=True)[0].T
-        values, vectors = descending_eigh(gram)
-        kept = values > _NEGLIGIBLE_EIGENVALUE * np.abs(values).max()
-        if not kept.any():
-            return np.zeros((len(landmarks), 1))
-        return vectors[:, kept] / np.sqrt(values[kept])
-
-
-def _linear_basis(landmarks: Array) -> Array:
-    """Span the landmarks' differences, which a shift of X leaves alone."""
-    centred = landmarks - landmarks[0]
-    left, lengths, _ = np.linalg.svd(
-        centred - centred.mean(axis=0), full_matrices=False
-    )
-    kept = lengths > _NEGLIGIBLE_EIGENVALUE * lengths[0]
-    if not kept.any():
-        return np.zeros((len(landmarks), 1))
-    basis = left[:, kept] / lengths[kept]
-    return basis - basis.mean(axis=0)
 
 
 def _rbf_against(basis: Array, gamma: float) -> Callable[[Array], Array]:

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from .._stats.curves import Curves
+from .._stats.ridge import RidgeFit
+from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
 from .._utils.threads import spread
@@ -15,6 +17,8 @@ from ._decay import Landmarks, decayed
 
 # The width in median distances between landmarks. Wider is smoother.
 _WIDTH_FACTORS = {"euclidean": 3.0, "manhattan": 2.0}
+# The distances from more rows would steady their median little.
+_WIDTH_ROWS = 64
 # Differences in one uninterruptible call: about 0.05 s.
 _CALL_BUDGET = 10**8
 # Smaller blocks stay in a faster cache, and make threads wait more for the interpreter.
@@ -65,7 +69,9 @@ class LaplaceKernel:
     def with_width_for(self, X: Array) -> "LaplaceKernel":
         """Return the kernel with the width that suits these rows."""
         points = self.project(X)
-        between = self.laid_out(points).distances(points)
+        between = self.laid_out(points).distances(
+            points[subsample_rows(len(X), _WIDTH_ROWS)]
+        )
         apart = between[between > 1e-9 * between.max()]
         if not len(apart):
             return replace(self, width=1.0)
@@ -121,6 +127,11 @@ class LearnedKernel:
         points = [term.spanned(self.scaled(X)) for term in self.terms]
         points = [each - each.mean(axis=0) for each in points]
         return np.hstack([p / (np.sqrt(p.var(axis=0).sum()) or 1.0) for p in points])
+
+    def term_scores(self, landmarks: Array, fit: RidgeFit) -> list["KernelScore"]:
+        """Split a regression on scaled landmarks into a score for each term."""
+        line = fit.coefficients, fit.intercept
+        return [KernelScore(t, t.project(landmarks), *line) for t in self.terms]
 
     def __call__(self, x: Array, z: Array) -> float:
         """Return the kernel value of two rows."""

@@ -4,122 +4,130 @@ The mean outer product of the gradients shows the directions in which the label 
 as in recursive feature machines.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._input.training import TrainingSet
 from .._search._copies import find_copies
 from .._stats.axes import principal_components
 from .._stats.curves import even_scales
-from .._stats.held_out import ONE_ROW, HoldOut
-from .._stats.penalty import narrow_direction
 from .._stats.relevance import (
     MOST_COLUMNS_PER_ROW,
     is_very_wide,
     screened_columns,
     significant_columns,
 )
-from .._stats.ridge import RidgeFit, class_quantiles
-from .._stats.sampling import lexical_order, subsample_rows
-from .._stats.scaling import standardise
+from .._stats.sampling import sample_rows, subsample_rows
 from .._utils.typing import Array
 from .kernel import Kernel
-from .laplace import KernelScore, LaplaceKernel, LearnedKernel
-from .mapping import KernelMap, fit_kernel_ridge
+from .laplace import LaplaceKernel, LearnedKernel
+from .mapping import KernelMap
+from .penalty import narrow_trend
 
 # The pilot fit only has to show the directions in which the label moves.
-PILOT_ROWS = 2500
-PILOT_LANDMARKS = 300
+PILOT_ROWS, _PILOT_LANDMARKS = 2500, 300
 # More landmarks follow the kernel more closely, and slow both fit and prediction.
-_LANDMARKS_PER_DEGREE, LEAST_LANDMARKS = 3.0, 200
+_LANDMARKS_PER_DEGREE, _LEAST_LANDMARKS, MOST_LANDMARKS = 3.0, 200, 500
 # At 0.5 the distance would follow the pilot's gradients fully, and so its noise too.
 _POWER = 0.35
-# More rows would steady the columns' quantiles little.
-_SCALED_ROWS = 20_000
 # With fewer rows for each, columns are screened first. More rows let the gradients find
 # effects that no screening looks for.
 _FEW_ROWS_PER_COLUMN = 10
 
 
-def learn_kernel(
-    X: Array, ranks: Array, weights: Array, hold_out: HoldOut = ONE_ROW
-) -> LearnedKernel:
-    """Learn the kernel from rows of positive weight, whatever their units or order."""
-    n_rows, columns = len(X), None
-    if is_very_wide(*X.shape):
-        target = class_quantiles(ranks, weights)[ranks]
+def learn_kernel(training: TrainingSet) -> Kernel:
+    """Learn the kernel, whatever the columns' units and the rows' order."""
+    pilot, columns = training.take(training.spread_rows(PILOT_ROWS)), None
+    X, target, weights = pilot.X, pilot.target, pilot.relative_weights
+    if is_very_wide(len(training.weighted_rows), X.shape[1]):
         columns = screened_columns(X, target, weights)
         X = X[:, columns]
-    rows = canonical_rows(X, ranks, weights, _SCALED_ROWS)
-    X, ranks, weights = X[rows], ranks[rows], weights[rows]
-    some = subsample_rows(len(X), PILOT_ROWS)
-    target = class_quantiles(ranks, weights)[ranks][some]
-    known = target, weights[some], hold_out.of_rows(rows[some])
-
-    values, _, factors = standardise(X[some], weights[some])
-    if (trend := narrow_direction(values, *known)) is not None:
-        trend = trend * factors
-        X = np.c_[X, X @ trend]
+    if trend := narrow_trend(pilot.with_columns(X)):
+        X = np.c_[X, X @ trend.direction]
     scales = even_scales(X, weights)
-    X = scales.effects(X[some])
-    landmarks = X[distinct_rows(X, PILOT_LANDMARKS)]
-    terms, pilot = _best_terms(landmarks, X, *known)
-    return LearnedKernel(
-        terms=[term.with_width_for(landmarks) for term in terms],
-        shares=np.full(len(terms), 1 / len(terms)),
-        scales=scales,
-        trend=trend,
-        n_landmarks=landmarks_needed(pilot, n_rows) if pilot else 0,
-        columns=columns,
-    )
-
-
-def _best_terms(
-    landmarks: Array, X: Array, target: Array, weights: Array, hold_out: HoldOut
-) -> tuple[list[LaplaceKernel], RidgeFit | None]:
-    """Learn the terms on all columns or the significant ones, by left-out error."""
-    units = 1.0 * (np.ptp(X, axis=0) > 0)
-    choices = [units]
+    X = scales.effects(X)
+    choices = [units := 1.0 * (np.ptp(X, axis=0) > 0)]
     if len(X) < _FEW_ROWS_PER_COLUMN * units.sum():
         # Among so many columns, the gradients would mostly follow chance.
         significant = units * significant_columns(X, target, weights)
         if significant.sum() < units.sum():
             is_hopeless = units.sum() > MOST_COLUMNS_PER_ROW * len(X)
             choices = [significant] if is_hopeless else [significant, units]
-    if not choices[0].any():
-        return _plain_terms(units), None
-    trials = (learn_terms(u, landmarks, X, target, weights, hold_out) for u in choices)
-    return min(trials, key=lambda trial: round(trial[1].error, 12))
+    pilot, n_rows = pilot.with_columns(X), len(training.weighted_rows)
+    if choices[0].any():
+        trials = (learn_terms(pilot, each, n_rows) for each in choices)
+        kernel = min(trials, key=lambda trial: round(trial[1], 12))[0]
+    else:
+        kernel = _mean_of(units, units, X[distinct_rows(X, _PILOT_LANDMARKS)], 0)
+    direction = trend.direction if trend else None
+    kernel = replace(kernel, scales=scales, trend=direction, columns=columns)
+    return Kernel(training.X, kernel)
 
 
-def landmarks_needed(pilot: RidgeFit, n_rows: int) -> int:
-    """Return how many landmarks a fit on so many rows can use.
+def learn_terms(
+    pilot: TrainingSet, units: Array, n_rows: int
+) -> tuple[LearnedKernel, float]:
+    """Return the kernel for a fit on so many rows, and the pilot fit's error.
 
-    Noisy labels allow only a smooth score, which few landmarks can carry.
+    Its Euclidean term gets the whole outer product, and follows oblique trends. The
+    Manhattan one gets its diagonal, and adds up effects of single columns. ``units``
+    put the columns on comparable scales, and a unit of 0 leaves one out.
     """
-    growth = np.sqrt(n_rows / len(pilot.fitted))
-    return int(_LANDMARKS_PER_DEGREE * pilot.degrees_of_freedom * growth)
-
-
-def spread_landmarks(kernel: Kernel, rows: Array, at_most: int) -> Array:
-    """Take as many of these rows as a learned kernel needs, the same for every seed."""
-    assert isinstance(kernel.name, LearnedKernel)
-    count = min(max(kernel.name.n_landmarks, LEAST_LANDMARKS), at_most)
-    return np.sort(rows[distinct_rows(kernel.training[rows], count)])
-
-
-def learned_kernel_of(training: TrainingSet) -> Kernel:
-    """Learn the kernel from a training set's rows that have weight."""
-    rows, X = training.weighted_rows, training.X
-    ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
-    return Kernel(
-        X, learn_kernel(X[rows], ranks, weights, training.hold_out.of_rows(rows))
+    landmarks = pilot.X[distinct_rows(pilot.X * units, _PILOT_LANDMARKS)]
+    plain = LaplaceKernel(units, "euclidean").with_width_for(landmarks)
+    kernel = LearnedKernel([plain], np.ones(1))
+    fit = KernelMap(Kernel(landmarks, kernel), np.arange(len(landmarks))).fit_ridge(
+        pilot
     )
+    (score,) = kernel.term_scores(landmarks, fit)
+    # Noisy labels allow only a smooth score, which few landmarks can carry.
+    degrees = fit.shares.sum() * np.sqrt(n_rows / len(pilot))
+    n_landmarks, oblique = int(_LANDMARKS_PER_DEGREE * degrees), units
+    gradients = (
+        score.gradients(pilot.X) * np.sqrt(pilot.relative_weights)[:, np.newaxis]
+    )
+    if gradients.any():
+        gradients /= np.abs(gradients).max()
+        values, axes = principal_components(gradients)
+        oblique = units[:, np.newaxis] * axes * values**_POWER
+        units = units * (gradients**2).sum(axis=0) ** _POWER
+    return _mean_of(oblique, units, landmarks, n_landmarks), fit.error
 
 
-def canonical_rows(X: Array, ranks: Array, weights: Array, at_most: int) -> Array:
-    """List some of the rows, sorted by their cells."""
-    rows = np.arange(len(X))[subsample_rows(len(X), at_most)]
-    return rows[lexical_order(X[rows], weights[rows], ranks[rows])]
+def _mean_of(
+    euclidean: Array, manhattan: Array, rows: Array, n_landmarks: int
+) -> LearnedKernel:
+    """Join the terms of these two projections, with the widths that suit the rows."""
+    terms = LaplaceKernel(euclidean, "euclidean"), LaplaceKernel(manhattan, "manhattan")
+    fitted = [term.with_width_for(rows) for term in terms]
+    return LearnedKernel(fitted, np.full(2, 0.5), n_landmarks=n_landmarks)
+
+
+def choose_landmarks(
+    kernel: Kernel,
+    training: TrainingSet,
+    n_landmarks: int | str | None = "auto",
+    rng: np.random.Generator | None = None,
+    n_auto: int = MOST_LANDMARKS,
+    exact_up_to: int = 0,
+) -> Array:
+    """Draw so many rows, or all for None. "auto" is ``n_auto``, or all of few rows.
+
+    A learned kernel takes only as many as the labels need, the same for every seed.
+    """
+    rows = training.weighted_rows
+    if isinstance(n_landmarks, str):
+        n_landmarks = None if len(rows) <= exact_up_to else n_auto
+        if n_landmarks and isinstance(kernel.name, LearnedKernel):
+            n_landmarks = min(max(kernel.name.n_landmarks, _LEAST_LANDMARKS), n_auto)
+            rng = None
+    if n_landmarks is None:
+        return rows
+    if rng is not None:
+        return rows[sample_rows(len(rows), n_landmarks, rng)]
+    rows = training.spread_rows()
+    return np.sort(rows[distinct_rows(kernel.training[rows], n_landmarks)])
 
 
 def distinct_rows(X: Array, at_most: int) -> Array:
@@ -127,51 +135,3 @@ def distinct_rows(X: Array, at_most: int) -> Array:
     n_earlier = find_copies(X + 0.0, np.zeros(len(X), np.int64))[1]
     rows = np.flatnonzero(n_earlier == 0)
     return rows[subsample_rows(len(rows), at_most)]
-
-
-def _plain_terms(units: Array) -> list[LaplaceKernel]:
-    return [LaplaceKernel(units, "euclidean"), LaplaceKernel(units, "manhattan")]
-
-
-def learn_terms(
-    units: Array,
-    landmarks: Array,
-    X: Array,
-    target: Array,
-    weights: Array,
-    hold_out: HoldOut,
-) -> tuple[list[LaplaceKernel], RidgeFit]:
-    """Return two kernels, whose widths are still to be set, and the pilot fit.
-
-    The Euclidean one gets the whole outer product, and follows oblique trends. The
-    Manhattan one gets its diagonal, and adds up effects of single columns. ``units``
-    put the columns on comparable scales, and a unit of 0 leaves one out.
-    """
-    plain = _plain_terms(units)
-    pilot, fit = fit_kernel_score(plain[0], landmarks, X, target, weights, hold_out)
-    gradients = pilot.gradients(X) * np.sqrt(weights)[:, np.newaxis]
-    if not gradients.any():
-        return plain, fit
-    gradients /= np.abs(gradients).max()
-    values, axes = principal_components(gradients)
-    return [
-        LaplaceKernel(units[:, np.newaxis] * axes * values**_POWER, "euclidean"),
-        LaplaceKernel(units * (gradients**2).sum(axis=0) ** _POWER, "manhattan"),
-    ], fit
-
-
-def fit_kernel_score(
-    kernel: LaplaceKernel,
-    landmarks: Array,
-    X: Array,
-    target: Array,
-    weights: Array,
-    hold_out: HoldOut = ONE_ROW,
-) -> tuple[KernelScore, RidgeFit]:
-    """Set the kernel's width by the landmarks; return the score, and its ridge fit."""
-    kernel = kernel.with_width_for(landmarks)
-    on_landmarks = Kernel(landmarks, LearnedKernel([kernel], np.ones(1)))
-    mapping = KernelMap(on_landmarks, np.arange(len(landmarks)))
-    fit = fit_kernel_ridge(mapping, X, target, weights, hold_out)
-    points = kernel.project(landmarks)
-    return KernelScore(kernel, points, fit.coefficients, fit.intercept), fit

@@ -1,17 +1,20 @@
 """How a matrix acts on samples, directly or through a kernel, and ridge fits of one."""
 
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
-from .._stats.axes import principal_components
-from .._stats.held_out import ONE_ROW, HoldOut
-from .._stats.ridge import RidgeFit, fit_ridge
-from .._utils.threads import both, spread
+from .._input.training import TrainingSet
+from .._stats.axes import descending_eigh, principal_components, scaled_deviations
+from .._stats.ridge import RidgeFit, RidgePath
 from .._utils.typing import Array
-from .kernel import Kernel
-from .laplace import LearnedKernel
+from .kernel import Kernel, require_exact_kernel
+
+# Relative to the largest. Keeping smaller ones would magnify rounding.
+_NEGLIGIBLE_EIGENVALUE = 1e-10
+# Keeps a learned kernel positive definite where two landmarks nearly coincide.
+JITTER = 1e-7
 
 
 class LinearMap:
@@ -32,9 +35,6 @@ class KernelMap:
 
     kernel: Kernel
     landmarks: Array
-    # Holds the basis once it is known. In Python 3.11, cached_property would take one
-    # lock for all instances, and so stall other threads.
-    _basis: list[Array] = field(default_factory=list, init=False, repr=False)
 
     def apply(self, X: Array, L: Array) -> Array:
         """Return the samples mapped by ``L``."""
@@ -49,11 +49,31 @@ class KernelMap:
         """The landmarks' rows of X."""
         return self.kernel.training[self.landmarks]
 
+    def gram(self) -> Array:
+        """Return the kernel among the landmarks."""
+        require_exact_kernel(len(self.landmarks), 6)
+        gram = self.values(self.landmark_rows)
+        gram.flat[:: len(gram) + 1] += JITTER * self.kernel.is_learned
+        return gram
+
     def nystrom_basis(self) -> Array:
-        """Return the coefficients whose ``values`` are the kernel's features."""
-        if not self._basis:
-            self._basis.append(self.kernel.nystrom_basis(self.landmarks))
-        return self._basis[0]
+        """Return the coefficients whose ``values`` are the kernel's features.
+
+        Directions in which an indefinite kernel is negative are dropped.
+        """
+        if self.kernel.name == "linear":
+            # The landmarks' differences, which a shift of X leaves alone.
+            centred = scaled_deviations(self.landmark_rows) * len(self.landmarks) ** 0.5
+            vectors, lengths, _ = np.linalg.svd(centred, full_matrices=False)
+            vectors -= vectors.mean(axis=0)
+            kept = lengths > _NEGLIGIBLE_EIGENVALUE * lengths[0]
+        else:
+            values, vectors = descending_eigh(self.gram())
+            kept = values > _NEGLIGIBLE_EIGENVALUE * np.abs(values).max()
+            lengths = np.sqrt(np.abs(values))
+        if not kept.any():
+            return np.zeros((len(vectors), 1))
+        return vectors[:, kept] / lengths[kept]
 
     def interpolated_axes(self, points: Array, n_axes: int) -> Array:
         """Return a map that takes the landmarks to the widest axes of these points.
@@ -63,8 +83,11 @@ class KernelMap:
         points = points - points.mean(axis=0)
         points = points @ principal_components(points)[1][:, :n_axes]
         points *= np.where((points**3).sum(axis=0) < 0, -1, 1)  # whatever their order
+        points /= np.sqrt(points.var(axis=0).sum()) or 1.0
+        if self.kernel.is_learned:  # positive definite
+            return cho_solve(cho_factor(self.gram()), points).T
         basis = self.nystrom_basis()
-        return (points.T @ basis) @ basis.T / (np.sqrt(points.var(axis=0).sum()) or 1.0)
+        return (points.T @ basis) @ basis.T
 
     def widened(self, on_landmarks: Array) -> Array:
         """Widen a matrix on the landmarks' columns to all training rows."""
@@ -72,29 +95,14 @@ class KernelMap:
         L[:, self.landmarks] = on_landmarks
         return L
 
-
-def landmark_count(
-    n_landmarks: int | str | None, n_rows: int, *, exact_up_to: int, n_auto: int
-) -> int:
-    """Resolve ``n_landmarks``. As many landmarks as rows make the kernel exact."""
-    if isinstance(n_landmarks, str):
-        return n_rows if n_rows <= exact_up_to else n_auto
-    return min(n_landmarks or n_rows, n_rows)
-
-
-def fit_kernel_ridge(
-    mapping: KernelMap,
-    X: Array,
-    target: Array,
-    weights: Array,
-    hold_out: HoldOut = ONE_ROW,
-) -> RidgeFit:
-    """Return the fit, whose coefficients and axes act on ``mapping.values``."""
-    choose = hold_out.best_penalty
-    if isinstance(mapping.kernel.name, LearnedKernel):
-        # Its basis is well conditioned, so the features need never be formed.
-        K, basis = both(partial(mapping.values, X), mapping.nystrom_basis)
-        return fit_ridge(K, target, weights, basis, choose, spread)
-    basis = mapping.nystrom_basis()
-    fit = fit_ridge(mapping.values(X, basis), target, weights, choose=choose)
-    return replace(fit, coefficients=basis @ fit.coefficients, axes=basis @ fit.axes)
+    def fit_ridge(self, sample: TrainingSet) -> RidgeFit:
+        """Regress the target on the kernel. Coefficients and axes act on ``values``."""
+        known = sample.target, sample.relative_weights, sample.hold_out
+        if self.kernel.is_learned:  # well conditioned, so no features need be formed
+            gram = self.gram()
+            return RidgePath(self.values(sample.X), *known, gram).best_fit()
+        basis = self.nystrom_basis()
+        fit = RidgePath(self.values(sample.X, basis), *known).best_fit()
+        return replace(
+            fit, coefficients=basis @ fit.coefficients, axes=basis @ fit.axes
+        )

@@ -1,8 +1,9 @@
-"""Covariances and their axes, on NumPy alone."""
+"""Covariances and their axes, on NumPy and SciPy alone."""
 
 from __future__ import annotations
 
 import numpy as np
+from scipy.linalg import eigh
 
 # Matrices over this many columns cost less than finding the span of the rows.
 _FEW_COLUMNS = 200
@@ -78,7 +79,10 @@ def principal_components(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values, vectors if n_rows >= n_columns else X.T @ vectors / np.sqrt(values)
 
 
-def nonzero_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values, vectors = np.linalg.eigh(matrix)
+def nonzero_eigenpairs(
+    matrix: np.ndarray, metric: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return them largest first; the vectors are orthonormal under any ``metric``."""
+    values, vectors = np.linalg.eigh(matrix) if metric is None else eigh(matrix, metric)
     kept = np.flatnonzero(values > 1e-12 * max(values[-1], 0.0))[::-1]
     return values[kept], vectors[:, kept]

@@ -1,12 +1,13 @@
 """How a penalised fit's scores would move if each row's group were left out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._utils.blocks import row_blocks
+from .._utils.threads import spread
 from .._utils.typing import Array
-from .ridge import RidgePath
 
 _BLOCK_VALUES = 2**20
 # Keeps a row that alone decides its own score from dividing by zero.
@@ -51,29 +52,28 @@ def _identity(size: int) -> Array:
     return np.eye(size) * (1 + _LEAST_RESIDUAL_SHARE)
 
 
-def spread_shifts(shifts: Array, groups: Array, rows: Array) -> Array:
-    """Give every row the mean shift of those of its group that a fit had, if any."""
-    counts = np.bincount(groups[rows], minlength=groups.max() + 1)
-    return (np.bincount(groups[rows], shifts, len(counts)) / counts.clip(1))[groups]
+def left_out_everywhere(
+    predict: Callable[[Array], Array],
+    X: Array,
+    groups: Array | None,
+    rows: Array,
+    left_out: Array,
+) -> Array:
+    """Extend the left-out scores of the rows that a model was fitted on to all of X.
 
-
-def best_penalty_for_groups(path: RidgePath, groups: Array) -> tuple[int, Array]:
-    """Return the ridge penalty of least held-out error, and its residuals."""
-    lowest = path.best_for_rows()[0]  # rows of one group predict each other
-    ones, scores = np.ones(len(path.X)), np.empty((len(path.X), len(path.inverse) + 1))
-    scores[:, 0] = path.intercept
-    for rows in row_blocks(len(scores), _BLOCK_VALUES / scores.shape[1]):
-        scores[rows, 1:] = path.X[rows] @ path.axes
-    best, least, whitened = (lowest, ones), np.inf, np.empty_like(scores)
-    for place in range(lowest, path.inverse.shape[1]):
-        np.multiply(scores, np.sqrt(np.r_[1, path.inverse[:, place]]), out=whitened)
-        residuals = path.residuals(place)
-        residuals += held_out_shifts(whitened, residuals, ones, groups)
-        if (error := float(residuals @ residuals)) < least:
-            best, least = (place, residuals), error
-        elif place > best[0] + 1:
-            break
-    return best
+    Any other row moves as far as those of its group did.
+    """
+    scores, is_asked = np.zeros(len(X)), np.ones(len(X), dtype=bool)
+    is_asked[rows] = groups is not None and len(rows) < len(X)
+    asked = np.flatnonzero(is_asked)
+    blocks = [asked[b] for b in row_blocks(len(asked), _BLOCK_VALUES / X.shape[1])]
+    scores[asked] = np.hstack([[], *spread(lambda block: predict(X[block]), blocks)])
+    if groups is not None:
+        counts = np.bincount(groups[rows], minlength=groups.max() + 1)
+        shifts = np.bincount(groups[rows], left_out - scores[rows], len(counts))
+        scores += (shifts / counts.clip(1))[groups]
+    scores[rows] = left_out
+    return scores
 
 
 @dataclass(frozen=True)
@@ -92,12 +92,6 @@ class HoldOut:
     groups: Array | None = None
     shares: Array | None = None
 
-    def of_rows(self, rows: Array | slice) -> "HoldOut":
-        """Return the rule for some of the rows."""
-        return HoldOut(
-            *(v if v is None else v[rows] for v in (self.groups, self.shares))
-        )
-
     def mean_shifts(self, values: Array, weights: Array) -> Array:
         """Return how far the weighted mean of the values moves without each row."""
         absent = weights if self.shares is None else weights * self.shares
@@ -106,24 +100,6 @@ class HoldOut:
             absent, pulls = (np.bincount(groups, v)[groups] for v in (absent, pulls))
         rest = weights.sum() - absent
         return pulls / np.where(rest > _LEAST_RESIDUAL_SHARE * absent, rest, np.inf)
-
-    def residuals(self, path: RidgePath, place: int) -> Array:
-        """Return the held-out residuals under one penalty."""
-        whitened = np.c_[
-            path.intercept, path.X @ path.axes * np.sqrt(path.inverse[:, place])
-        ]
-        residuals, parts = path.residuals(place), np.ones(len(whitened))
-        if self.shares is not None:
-            parts = self.shares
-        return residuals + held_out_shifts(
-            whitened, parts * residuals, parts, self.groups
-        )
-
-    def best_penalty(self, path: RidgePath) -> tuple[int, Array]:
-        """Return the ridge penalty of least held-out error, and its residuals."""
-        if self.groups is None:
-            return path.best_for_rows(self.shares)
-        return best_penalty_for_groups(path, self.groups)
 
 
 ONE_ROW = HoldOut()

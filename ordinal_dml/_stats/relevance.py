@@ -6,8 +6,8 @@ from scipy.stats import false_discovery_control
 
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
-from .ridge import class_quantiles
 from .sampling import subsample_rows
+from .scores import class_quantiles
 
 # More bins see finer shapes, and more noise.
 _N_BINS = 5

@@ -1,15 +1,15 @@
 """Weighted ridge regression, with the penalty chosen by leave-one-out error."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
 from .._utils.blocks import row_blocks
+from .._utils.threads import spread
+from .._utils.typing import Array
 from .axes import nonzero_eigenpairs, principal_components
+from .held_out import ONE_ROW, HoldOut, held_out_shifts
 
 # Relative to the widest component. A finer grid costs time, and gains nothing.
 _RELATIVE_PENALTIES = np.logspace(-7, 1, 25)
@@ -33,153 +33,133 @@ class RidgeFit:
         Each row's prediction by this fit, and by a fit that left it out.
     error : float
         The weighted mean squared error of ``left_out``.
-    explained : float
-        The variance of the fitted values.
+    explained, unexplained : float
+        The variance of the fitted values, and the error as a share of the target's.
     variances, axes : ndarray
         The non-zero principal components, widest first; axes are columns.
-    degrees_of_freedom : float
-        The effective number of coefficients.
+    shares : ndarray
+        The share of each component's effect that the penalty leaves. Their sum is the
+        effective number of coefficients.
     """
 
-    coefficients: np.ndarray
+    coefficients: Array
     intercept: float
     penalty: float
-    fitted: np.ndarray
-    left_out: np.ndarray
+    fitted: Array
+    left_out: Array
     error: float
     explained: float
-    variances: np.ndarray
-    axes: np.ndarray
-    degrees_of_freedom: float
+    unexplained: float
+    variances: Array
+    axes: Array
+    shares: Array
 
 
-def class_quantiles(
-    ranks: np.ndarray, weights: np.ndarray, n_ranks: int = 0
-) -> np.ndarray:
-    """Return each rank's mid-quantile, a code in which order alone counts."""
-    totals = np.bincount(ranks, weights, n_ranks)
-    return (np.cumsum(totals) - totals / 2) / totals.sum()
+class RidgePath:
+    """The fits under a range of penalties, with a free intercept and positive weights.
 
-
-def _blocks(n_rows: int) -> list[slice]:
-    """Cut rows into tasks of equal size, in pairs."""
-    n_tasks = 2 * (1 + n_rows // (2 * _TASK_ROWS))
-    return list(row_blocks(n_rows, -(-n_rows // n_tasks)))
-
-
-def fit_ridge(
-    X: np.ndarray,
-    target: np.ndarray,
-    weights: np.ndarray,
-    basis: np.ndarray | None = None,
-    choose: Callable[[RidgePath], tuple[int, np.ndarray]] | None = None,
-    map_tasks: Callable = map,
-    relative_penalties: np.ndarray = _RELATIVE_PENALTIES,
-) -> RidgeFit:
-    """Fit with a free intercept and positive weights, overwriting X.
-
-    With a ``basis``, the features are ``X @ basis``, which is never formed; the result
-    is in terms of X. ``choose`` replaces ``RidgePath.best_for_rows``. RidgeCV would
-    hide the decomposition, which callers need too.
+    X is overwritten. The penalty is on ``|b|²``, or on ``b @ penalty_matrix @ b``.
+    RidgeCV would hide the decomposition, which callers need too.
     """
-    total, roots = weights.sum(), np.sqrt(weights)
-    origin, blocks = X[0].copy(), _blocks(len(X))
-    level = weights @ target / total
-    centred_target = (target - level) * roots
 
-    def shifted_sum(rows: slice) -> np.ndarray:
+    def __init__(
+        self,
+        X: Array,
+        target: Array,
+        weights: Array,
+        hold_out: HoldOut = ONE_ROW,
+        penalty_matrix: Array | None = None,
+        relative_penalties: Array = _RELATIVE_PENALTIES,
+    ):
+        self._X, self._target, self._hold_out = X, target, hold_out
+        self._total, self._roots = weights.sum(), np.sqrt(weights)
+        self._level = weights @ target / self._total
+        self._centred = (target - self._level) * self._roots
+        n_tasks = 2 * (1 + len(X) // (2 * _TASK_ROWS))  # of equal size, in pairs
+        blocks = list(row_blocks(len(X), -(-len(X) // n_tasks)))
+        self._origin = _centre(X, weights, blocks)
+        if penalty_matrix is None:
+            self._values, self._axes = principal_components(X)
+        else:
+            gram = reduce(np.add, spread(lambda rows: X[rows].T @ X[rows], blocks))
+            self._values, self._axes = nonzero_eigenpairs(gram, penalty_matrix)
+        self.penalties = relative_penalties * self._values.max(initial=0.0)
+        self._inverse = 1 / (self._values[:, np.newaxis] + self.penalties)
+        self._on_axes = (self._centred @ X @ self._axes)[:, np.newaxis] * self._inverse
+        self.coefficients = self._axes @ self._on_axes
+        self._row_residuals = self._leave_rows_out(blocks)
+        if hold_out.groups is not None:
+            self._scores = np.c_[self._roots / np.sqrt(self._total), X @ self._axes]
+
+    def _leave_rows_out(self, blocks: list[slice]) -> Array:
+        """Return each row's leave-one-out residual under each penalty."""
+        dtype = np.dtype("float32" if len(self._X) > _MANY_ROWS else "float64")
+        axes, inverse = self._axes.astype(dtype), self._inverse.astype(dtype)
+
+        def of_rows(rows: slice) -> Array:
+            scores = self._X[rows].astype(dtype, copy=False) @ axes
+            leverages = self._roots[rows, np.newaxis] ** 2 / self._total
+            leverages = leverages + np.square(scores, out=scores) @ inverse
+            if (shares := self._hold_out.shares) is not None:
+                leverages *= shares[rows, np.newaxis]
+            errors = self._centred[rows, np.newaxis] - self._X[rows] @ self.coefficients
+            return errors / (1 - leverages).clip(1e3 * np.finfo(dtype).eps)
+
+        return np.vstack(spread(of_rows, blocks))
+
+    def residuals(self, place: int) -> Array:
+        """Return the held-out residuals under one penalty, times the weights' roots."""
+        if (groups := self._hold_out.groups) is None:
+            return self._row_residuals[:, place]
+        whitened = self._scores * np.sqrt(np.r_[1, self._inverse[:, place]])
+        errors = self._centred - self._X @ self.coefficients[:, place]
+        return errors + held_out_shifts(whitened, errors, np.ones(len(errors)), groups)
+
+    def best_fit(self) -> RidgeFit:
+        """Return the fit of least held-out error."""
+        best = int(np.square(self._row_residuals).sum(axis=0).argmin())
+        residuals, place = self.residuals(best), best
+        # Rows of one group predict each other, so groups can only call for more.
+        while (place := place + 1) < min(best + 3, len(self.penalties)):
+            if (trial := self.residuals(place)) @ trial < residuals @ residuals:
+                best, residuals = place, trial
+        coefficients = self.coefficients[:, best]
+        variation = self._centred @ self._centred
+        return RidgeFit(
+            coefficients=coefficients,
+            intercept=float(self._level - self._origin @ coefficients),
+            penalty=float(self.penalties[best]),
+            fitted=self._level + self._X @ coefficients / self._roots,
+            left_out=self._target - residuals / self._roots,
+            error=float(residuals @ residuals / self._total),
+            explained=float(self._values @ self._on_axes[:, best] ** 2 / self._total),
+            unexplained=float(residuals @ residuals / (variation or 1.0)),
+            variances=self._values / self._total,
+            axes=self._axes,
+            shares=self._values * self._inverse[:, best],
+        )
+
+
+def _centre(X: Array, weights: Array, blocks: list[slice]) -> Array:
+    """Centre the rows in place, scaled by their weights' roots; return the mean."""
+    origin = X[0].copy()
+
+    def shifted_sum(rows: slice) -> Array:
         X[rows] -= origin  # makes a constant column exactly zero
         return weights[rows] @ X[rows]
 
-    def centred_moments(rows: slice) -> np.ndarray:
+    def centre_rows(rows: slice) -> None:
         X[rows] -= centre
-        if (roots[rows] != 1).any():
-            X[rows] *= roots[rows, np.newaxis]
-        return centred_target[rows] @ X[rows]
+        if (weights[rows] != 1).any():
+            X[rows] *= np.sqrt(weights[rows, np.newaxis])
 
-    def product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        return np.vstack(list(map_tasks(lambda rows: A[rows] @ B, _blocks(len(A)))))
-
-    centre = sum(map_tasks(shifted_sum, blocks)) / total
-    moments = sum(map_tasks(centred_moments, blocks))
-    if basis is None:
-        values, axes = principal_components(X)
-    else:
-        gram = reduce(np.add, map_tasks(lambda rows: X[rows].T @ X[rows], blocks))
-        values, axes = nonzero_eigenpairs(product(product(basis.T, gram), basis))
-        axes = product(basis, axes)
-    penalties = relative_penalties * values.max(initial=0.0)
-    inverse = 1 / (values[:, np.newaxis] + penalties)
-    on_axes = (moments @ axes)[:, np.newaxis] * inverse
-    paths = RidgePath(
-        X,
-        centred_target,
-        roots / np.sqrt(total),
-        axes,
-        penalties,
-        inverse,
-        on_axes,
-        map_tasks,
-    )
-
-    best, residuals = choose(paths) if choose else paths.best_for_rows()
-    coefficients = axes @ on_axes[:, best]
-    return RidgeFit(
-        coefficients=coefficients,
-        intercept=float(level - (origin + centre) @ coefficients),
-        penalty=float(penalties[best]),
-        fitted=level + X @ coefficients / roots,
-        left_out=target - residuals / roots,
-        error=float(residuals @ residuals / total),
-        explained=float(values @ on_axes[:, best] ** 2 / total),
-        variances=values / total,
-        axes=axes,
-        degrees_of_freedom=float(values @ inverse[:, best]),
-    )
+    centre = sum(spread(shifted_sum, blocks)) / weights.sum()
+    spread(centre_rows, blocks)
+    return origin + centre
 
 
-@dataclass(frozen=True)
-class RidgePath:
-    """The fits under all penalties, which are the columns of the last two arrays."""
-
-    X: np.ndarray
-    target: np.ndarray
-    intercept: np.ndarray
-    axes: np.ndarray
-    penalties: np.ndarray
-    inverse: np.ndarray
-    on_axes: np.ndarray
-    map_tasks: Callable
-
-    def best_for_rows(self, parts: np.ndarray | None = None) -> tuple[int, np.ndarray]:
-        """Return the penalty of least leave-one-out error, and its residuals.
-
-        With ``parts``, only that share of each row's weight is left out.
-        """
-        dtype = np.dtype("float32" if len(self.X) > _MANY_ROWS else "float64")
-        axes, inverse = self.axes.astype(dtype), self.inverse.astype(dtype)
-        coefficients = self.axes @ self.on_axes
-
-        def left_out(rows: slice) -> np.ndarray:
-            scores = self.X[rows].astype(dtype, copy=False) @ axes
-            leverages = np.square(scores, out=scores) @ inverse
-            shares = 1 - self.intercept[rows, np.newaxis] ** 2 - leverages
-            if parts is not None:
-                shares = 1 - parts[rows, np.newaxis] * (1 - shares)
-            errors = self.target[rows, np.newaxis] - self.X[rows] @ coefficients
-            return errors / shares.clip(1e3 * np.finfo(dtype).eps)
-
-        residuals = np.vstack(list(self.map_tasks(left_out, _blocks(len(self.X)))))
-        best = int(np.einsum("ij,ij->j", residuals, residuals).argmin())
-        return best, residuals[:, best]
-
-    def residuals(self, place: int) -> np.ndarray:
-        """Return the residuals under one penalty."""
-        return self.target - self.X @ (self.axes @ self.on_axes[:, place])
-
-
-def kernel_directions(fit: RidgeFit, n_axes: int) -> np.ndarray:
-    """Return a kernel ridge's score, and then its leading principal components.
+def score_and_components(fit: RidgeFit, n_axes: int) -> Array:
+    """Return a ridge regression's score, and then its leading principal components.
 
     The score has unit variance, and all the components have that together.
     """

@@ -64,3 +64,9 @@ def ordered_pairs(true: Array, scores: Array, weights: Array) -> tuple[Array, Ar
             )
     totals = np.bincount(true, weights)
     return weights * ordered, weights * (totals.sum() - totals)[true]
+
+
+def class_quantiles(ranks: Array, weights: Array) -> Array:
+    """Return each rank's mid-quantile, a code in which order alone counts."""
+    totals = np.bincount(ranks, weights)
+    return (np.cumsum(totals) - totals / 2) / totals.sum()

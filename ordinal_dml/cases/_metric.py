@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 
 from .._input.cloning import fresh_copy, seed_nested
-from .._input.groups import sample_groups
 from .._input.nested import fit_apart, fit_nested
 from .._input.training import TrainingSet
 from .._stats.axes import principal_components, scaled_deviations
 from .._stats.outliers import clip_outliers
-from .._stats.sampling import subsample_rows
 from .._utils.messages import muted
 from .._utils.typing import Array
 from ..cmoml import CMOML
+from ..cmoml._search import ascended_map
 from ._scores.additive import AdditiveFit
 
 # More rows teach CMOML a little more, and cost time faster than linearly.
@@ -30,7 +29,6 @@ _EFFECT_ERROR = 1.0
 _ROWS_PER_FEATURE = 25
 # A map on all features costs their cube. With more, it keeps to the span of the rows.
 _MOST_WHOLE_FEATURES = 200
-_WIDE_DIMS = 20
 
 
 def fit_metric(
@@ -47,25 +45,19 @@ def fit_metric(
         seed_nested(learner, seed, overwrite=False)
         fit_apart(learner, training, rng)
         return learner
-    rows = sample_groups(None, training.apart(rng), _LEARNER_ROWS, rng)
-    rows = training.with_every_class(rows)
+    rows = training.drawn_rows(_LEARNER_ROWS, rng)
+    sample = training.take(rows)
     is_wide = training.X.shape[1] > max(len(rows), _MOST_WHOLE_FEATURES)
-    n_dims = _WIDE_DIMS if is_wide else None
-    learner = CMOML(n_dims, residual_weight=0, random_state=seed)
-    seen = training.X[rows] * additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
-    with muted():
-        fit_nested(learner, training.take(rows).with_columns(seen, training.names))
-    rows = training.weighted_rows[subsample_rows(len(training.weighted_rows))]
-    centred = scaled_deviations(
-        clip_outliers(training.X[rows]), training.relative_weights[rows]
-    )
+    n_groups = len(sample.apart(rng))
+    seen = sample.X * additive.leading_features(n_groups // _ROWS_PER_FEATURE)
+    L = ascended_map(sample.with_columns(seen), rng)
+    centred = scaled_deviations(clip_outliers(sample.X), sample.relative_weights)
     wanted = _column_variances(additive, sources, len(training.weighted_rows))
-    L = _joined(learner.L_, centred, sources, wanted, is_wide)
+    L = _joined(L, centred, sources, wanted, is_wide)
     # With no search, CMOML keeps the distance that it starts from.
     learner = CMOML(len(L), initial_transform=L, max_iter=0, random_state=seed)
-    rows = training.with_every_class(rows)
     with muted():
-        fit_nested(learner, training.take(rows))
+        fit_nested(learner, sample)
     return learner
 
 

@@ -64,7 +64,7 @@ def fit_parts(
             partial(
                 fit_additive, training, own.blocks, own.units, own.signs, curves_rng
             ),
-            partial(fit_unscreened_kernel, guide, training, own, rng),
+            partial(fit_unscreened_kernel, guide, training, own),
         )
         score = partial(fit_score_model, guide, training, additive, kernel, own, rng)
         metric = partial(

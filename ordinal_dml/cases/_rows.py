@@ -8,7 +8,6 @@ import numpy as np
 from .._input.groups import first_rows
 from .._input.training import TrainingSet
 from .._stats.relevance import is_very_wide, screened_columns, significant_columns
-from .._stats.ridge import class_quantiles
 from .._utils.typing import Array, Data
 from ..encoding._encoders import ColumnEncoders, recognised
 from ..encoding._remarks import Remarks
@@ -82,7 +81,9 @@ def screened_out_columns(
     if not (is_known := np.isfinite(X)).all():
         means = X.sum(axis=0, where=is_known) / is_known.sum(axis=0).clip(1)
         X = np.where(is_known, X, means)
-    best = screened_columns(X, *_target(known), strict=False)
+    best = screened_columns(
+        X, known.target[rows], known.relative_weights[rows], strict=False
+    )
     return set(np.delete(numeric, best).tolist())
 
 
@@ -92,11 +93,7 @@ def rescreened(training: TrainingSet, n_tested: int) -> Array:
     The first screening saw every label. Repeating it on each fold, against the full
     number of columns, keeps the folds' estimates unbiased.
     """
-    X = training.X[training.weighted_rows]
-    return significant_columns(X, *_target(training), n_tested)
-
-
-def _target(known: TrainingSet) -> tuple[Array, Array]:
-    rows = known.weighted_rows
-    codes, weights = known.labels.codes[rows], known.relative_weights[rows]
-    return class_quantiles(codes, weights)[codes], weights
+    sample = training.take(training.weighted_rows)
+    return significant_columns(
+        sample.X, sample.target, sample.relative_weights, n_tested
+    )

@@ -14,11 +14,9 @@ from .._input.cloning import NestedLearnerMixin
 from .._input.odd_values import warn_of_codes, warn_of_mixed_units, warn_of_outliers
 from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_RULES, KernelName, require_exact_kernel
-from .._regression.laplace import LearnedKernel
-from .._regression.learning import learned_kernel_of, spread_landmarks
-from .._regression.mapping import KernelMap, LinearMap, landmark_count
+from .._regression.learning import MOST_LANDMARKS, choose_landmarks, learn_kernel
+from .._regression.mapping import KernelMap, LinearMap
 from .._stats.outliers import inlier_range
-from .._stats.sampling import sample_rows
 from .._storage.estimator import fitting
 from .._utils.params import Rule, seeded_generator
 from .._utils.threads import thread_team
@@ -42,13 +40,7 @@ from ._features import (
     with_plain_axes,
 )
 from ._gradient import default_steps
-from ._kernel import (
-    KERNELS_WITH_A_WIDTH,
-    given_kernel,
-    lent_positions,
-    sorted_rows,
-    with_best_gamma,
-)
+from ._kernel import KERNELS_WITH_A_WIDTH, given_kernel, lent_positions, with_best_gamma
 from ._parameters import (
     CHAIN_RULES,
     chosen_residual,
@@ -57,13 +49,19 @@ from ._parameters import (
     map_shape,
 )
 from ._progress import SearchRecord, followed, is_past
-from ._sample import Sample, check_room_for_chains, draw_samples, radius_sizes
+from ._sample import (
+    MEDIAN_SIZE,
+    Sample,
+    check_room_for_chains,
+    checked_sizes,
+    draw_samples,
+    radius_sizes,
+)
 from ._search import search_by_evolution, search_by_gradient, select_map
 
 # More landmarks follow the kernel more closely, and cost their cube. The learned kernel
 # spends them only on informative directions, and so needs fewer.
-_AUTO_LANDMARKS, _LEARNED_LANDMARKS = 1000, 500
-_SORTED_ROWS = 20_000
+_AUTO_LANDMARKS = 1000
 
 
 class CMOML(NestedLearnerMixin, Learner):
@@ -267,7 +265,7 @@ class CMOML(NestedLearnerMixin, Learner):
         else:
             warn_of_mixed_units(training, "solver='de'")
             warn_of_outliers(X, training.names, "solver='de'")
-            check_population(self.popsize or PAPERS_POPSIZE, dims.count, X.shape[1])
+            check_population(self.popsize, dims.count, X.shape[1])
         if isinstance(start, str):
             low, high = inlier_range(X[training.weighted_rows])
             ranges = np.where(high > low, high - low, 1.0) if start == "scale" else 1.0
@@ -292,11 +290,8 @@ class CMOML(NestedLearnerMixin, Learner):
                 dims,
                 sizes,
                 rng,
-                solver=solver,
-                scaled=scaled,
-                deadline=deadline,
-                by_radius=neighborhood_size is None
-                and self.neighborhood_size == "radius",
+                solver,
+                deadline,
             )
         return self
 
@@ -501,17 +496,9 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         sizes = given_sizes(self, neighborhood_size, len(X))
         kernel, start = given_kernel(self, training), self.initial_transform
         leaves_out = kernel is None and start is None
-        scaled = kernel is None or isinstance(kernel.name, LearnedKernel)
+        scaled = kernel is None or kernel.is_learned
         dims = kernel_dims(self.num_dims, X, training.relative_weights, kernel)
         lent = lent_positions(start, kernel, dims) if kernel else None
-        rows = training.weighted_rows
-        most = _LEARNED_LANDMARKS if scaled else _AUTO_LANDMARKS
-        n_landmarks = landmark_count(
-            self.n_landmarks, len(rows), exact_up_to=most, n_auto=most
-        )
-        require_exact_kernel(n_landmarks, 6)
-        if solver == "de":
-            check_population(self.popsize or PAPERS_POPSIZE, dims.count, n_landmarks)
         tunes_gamma = self.gamma is None and not hasattr(start, "gamma_")
         if isinstance(start, str):
             start = np.eye(min(dims.count, len(X)), len(X))
@@ -521,15 +508,14 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
         rng = seeded_generator(self.random_state)
         with thread_team(self.n_jobs):
             samples = draw_samples(training, self.max_anchors, rng)
-            kernel = kernel or learned_kernel_of(training)
-            if scaled and self.n_landmarks == "auto":
-                rows = sorted_rows(training, _SORTED_ROWS)
-                landmarks = spread_landmarks(kernel, rows, n_landmarks)
-            else:
-                landmarks = rows[sample_rows(len(rows), n_landmarks, rng)]
+            kernel = kernel or learn_kernel(training)
+            most = MOST_LANDMARKS if scaled else _AUTO_LANDMARKS
+            landmarks = choose_landmarks(kernel, training, self.n_landmarks, rng, most)
             if start is not None:
                 landmarks = np.union1d(landmarks, np.flatnonzero(start.any(axis=0)))
-                require_exact_kernel(len(landmarks), 6)
+            require_exact_kernel(len(landmarks), 6)
+            if solver == "de":
+                check_population(self.popsize, dims.count, len(landmarks))
             if tunes_gamma and kernel.name in KERNELS_WITH_A_WIDTH:
                 kernel = with_best_gamma(kernel, training, len(landmarks), deadline)
             mapping = KernelMap(kernel, landmarks)
@@ -542,7 +528,6 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
                     samples[0],
                     mapping,
                     n_searched,
-                    rng,
                     initial=start,
                     left_out=lent,
                     leaves_out=leaves_out,
@@ -556,11 +541,8 @@ class KCMOML(NestedLearnerMixin, KernelLearner):
                 dims,
                 sizes,
                 rng,
-                solver=solver,
-                scaled=scaled,
-                deadline=deadline,
-                by_radius=neighborhood_size is None
-                and self.neighborhood_size == "radius",
+                solver,
+                deadline,
             )
         self._store_kernel(mapping, features.left_out_under(A))
         return self
@@ -573,19 +555,22 @@ def _learn_map(
     features: Features,
     start: Array | None,
     dims: Dims,
-    sizes: Array,
+    sizes: Array | None,
     rng: np.random.Generator,
-    *,
     solver: str,
-    scaled: bool,
     deadline: float,
-    by_radius: bool,
 ) -> Array:
     """Search from the start; store the result, and return it as a map on features."""
-    (sample, judged), values = samples, features.values
-    plain = plain_distance(training, sample, features.mapping, scaled)
-    if by_radius:
-        points = plain(training.X[sample.rows])
+    (sample, judged), values, mapping = samples, features.values, features.mapping
+    scaled = (
+        mapping.kernel.is_learned if isinstance(mapping, KernelMap) else solver != "de"
+    )
+    plain = plain_distance(training, sample, mapping, scaled)
+    if sizes is None:
+        sizes, points = (
+            checked_sizes(MEDIAN_SIZE, len(training)),
+            plain(training.X[sample.rows]),
+        )
         sizes[sample.rows] = radius_sizes(points, learner.chain_size)
     sizes = np.minimum(sizes, len(training.weighted_rows))
     check_room_for_chains(sizes[training.weighted_rows], learner.chain_size)

@@ -110,9 +110,9 @@ def _draw_steps(A: Array, sizes: Array, count: int, rng: np.random.Generator) ->
     )
 
 
-def check_population(popsize: int, n_dims: int, n_columns: int) -> None:
+def check_population(popsize: int | None, n_dims: int, n_columns: int) -> None:
     """Refuse a population that is too small to breed, or too large to fit."""
-    if popsize < 5:
+    if (popsize := popsize or PAPERS_POPSIZE) < 5:
         raise ValueError(f"solver='de' needs a popsize of at least 5; got {popsize}.")
     require_memory(
         float(_COPIES_IN_SCIPY) * popsize * n_dims * n_columns,

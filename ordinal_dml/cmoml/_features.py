@@ -8,13 +8,14 @@ import numpy as np
 from .._input.training import TrainingSet
 from .._regression.left_out import LeftOut
 from .._regression.mapping import KernelMap, LinearMap
-from .._regression.preliminary import left_out_ridge, score_and_axes
+from .._regression.preliminary import Preliminary
 from .._stats.axes import principal_components, row_span, with_rows
 from .._stats.linalg import require_square_matrices
 from .._stats.outliers import clip_outliers
-from .._stats.ridge import class_quantiles, fit_ridge
+from .._stats.ridge import RidgePath, score_and_components
 from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
+from .._stats.scores import class_quantiles
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from ._gradient import regression_start
@@ -82,18 +83,15 @@ def standardised_features(
         spreads = 1 / np.where(factors > 0, factors, np.inf)
         return Features(values, LinearMap(), factors), initial * spreads
     require_square_matrices(min(values.shape), 6)
-    ranks = training.labels.ranks[sample.rows]
-    target = class_quantiles(ranks, sample.weights)[ranks]
+    codes = training.labels.codes[sample.rows]
+    target = class_quantiles(codes, sample.weights)[codes]
     # A rare level or a long tail has a small variance for its range. Standardised, it
     # would count for too much among the rows that have it.
     ranges = np.ptp(values, axis=0)
     scaling = 1 / np.sqrt(np.where(ranges > 0, ranges, np.inf))
-    fit = fit_ridge(values * scaling, target, sample.weights)
-    start = regression_start(
-        scaling * fit.coefficients / (np.sqrt(fit.explained) or 1.0),
-        scaling * fit.axes.T[:n_dims] / (np.sqrt(fit.variances.sum()) or 1.0),
-        _unexplained(fit.left_out, target, sample.weights),
-    )
+    fit = RidgePath(values * scaling, target, sample.weights).best_fit()
+    axes = scaling * score_and_components(fit, n_dims)
+    start = regression_start(axes[0], axes[1:], fit.unexplained)
     if (span := row_span(values)) is None:
         return Features(values, LinearMap(), factors), start
     return Features(values @ span.T, LinearMap(), span * factors), start @ span.T
@@ -104,7 +102,6 @@ def kernel_components(
     sample: Sample,
     mapping: KernelMap,
     n_dims: int,
-    rng: np.random.Generator,
     *,
     initial: Array | None,
     left_out: LeftOut | None,
@@ -115,10 +112,8 @@ def kernel_components(
     With ``leaves_out``, training rows get their left-out positions. An ``initial`` map
     may bring its own, as ``left_out``.
     """
-    X = training.X[sample.rows]
-    basis, fit, rows = score_and_axes(
-        mapping, training, max(n_dims, _N_COMPONENTS), rng
-    )
+    X, ridge = training.X[sample.rows], Preliminary(mapping, training)
+    basis = ridge.score_and_axes(max(n_dims, _N_COMPONENTS))
     if initial is not None:
         # Its outputs become features too, so that the search starts exactly there.
         initial = initial[:, mapping.landmarks]
@@ -128,24 +123,13 @@ def kernel_components(
         left_out = left_out and left_out.mapped(np.eye(len(initial)) / spread)
         start = spread * np.eye(len(initial), len(basis))
     else:
-        left_out = left_out_ridge(fit, training, rows) if leaves_out else None
-        ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
-        missed = _unexplained(
-            fit.left_out, class_quantiles(ranks, weights)[ranks], weights
-        )
-        axes = np.eye(len(basis))
-        start = regression_start(axes[0], axes[1 : n_dims + 1], missed)
+        left_out, axes = ridge.left_out() if leaves_out else None, np.eye(len(basis))
+        start = regression_start(axes[0], axes[1 : n_dims + 1], ridge.fit.unexplained)
     values = mapping.values(X, basis.T)
     values -= values.mean(axis=0)
     if left_out:
         left_out.move(values, X, training.X)
     return Features(values, mapping, basis, left_out), start
-
-
-def _unexplained(predicted: Array, target: Array, weights: Array) -> float:
-    """Return the share of the target's variance that the predictions miss."""
-    variance = weights @ (target - np.average(target, weights=weights)) ** 2
-    return float(weights @ (target - predicted) ** 2 / (variance or 1.0))
 
 
 def plain_distance(

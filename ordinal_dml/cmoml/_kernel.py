@@ -8,13 +8,10 @@ import numpy as np
 from .._base.dims import Dims
 from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_ARGUMENTS, Kernel, resolve_kernel
-from .._regression.learning import canonical_rows, distinct_rows
+from .._regression.learning import choose_landmarks
 from .._regression.left_out import LeftOut
 from .._regression.mapping import KernelMap
-from .._regression.preliminary import fit_class_ridge
-from .._stats.sampling import subsample_rows
 from .._utils.params import warn_if_ignored
-from .._utils.typing import Array
 from ._progress import is_past
 
 KERNELS_WITH_A_WIDTH = ("rbf", "laplacian", "chi2")
@@ -53,25 +50,16 @@ def lent_positions(start: Any, kernel: Kernel, dims: Dims) -> LeftOut | None:
     return None if is_cut or not np.array_equal(start.X_, kernel.training) else left_out
 
 
-def sorted_rows(training: TrainingSet, at_most: int) -> Array:
-    """List some of the rows that have weight, in an order that their cells decide."""
-    rows = training.weighted_rows
-    rows = rows[subsample_rows(len(rows), at_most)]
-    known = training.labels.ranks[rows], training.relative_weights[rows]
-    return rows[canonical_rows(training.X[rows], *known, at_most)]
-
-
 def with_best_gamma(
     kernel: Kernel, training: TrainingSet, n_landmarks: int, deadline: float
 ) -> Kernel:
     """Move the kernel's gamma for as long as the left-out ridge error falls."""
     n_landmarks = int(np.clip(n_landmarks // 2, *_TRIAL_LANDMARKS))
-    rows = sorted_rows(training, _TRIAL_ROWS_PER_LANDMARK * _TRIAL_LANDMARKS[1])
-    rows = rows[subsample_rows(len(rows), _TRIAL_ROWS_PER_LANDMARK * n_landmarks)]
-    landmarks = rows[distinct_rows(training.X[rows], n_landmarks)]
+    sample = training.take(training.spread_rows(_TRIAL_ROWS_PER_LANDMARK * n_landmarks))
+    landmarks = choose_landmarks(kernel, training, n_landmarks)
 
     def error_of(trial: Kernel) -> float:
-        return fit_class_ridge(KernelMap(trial, landmarks), training, rows).error
+        return KernelMap(trial, landmarks).fit_ridge(sample).error
 
     best, least = kernel, error_of(kernel)
     for path in _GAMMA_PATHS:

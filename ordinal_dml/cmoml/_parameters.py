@@ -23,7 +23,7 @@ from .._utils.params import (
     warn_if_ignored,
 )
 from .._utils.typing import Array, Data
-from ._sample import MEDIAN_SIZE, checked_sizes, per_sample_sizes
+from ._sample import checked_sizes, per_sample_sizes
 
 CHAIN_RULES = {
     "num_dims": NUM_DIMS,
@@ -70,11 +70,11 @@ def chosen_residual(learner: Any, scaled: bool) -> float:
     return _AUTO_RESIDUAL if scaled and is_open else 0.0
 
 
-def given_sizes(learner: Any, per_sample: Data, n_rows: int) -> Array:
-    """Return each row's neighbourhood size; under "radius", that of the median row."""
+def given_sizes(learner: Any, per_sample: Data, n_rows: int) -> Array | None:
+    """Return each row's neighbourhood size; None if a radius is to decide them."""
     size = learner.neighborhood_size
     if per_sample is None:
-        return checked_sizes(MEDIAN_SIZE if size == "radius" else size, n_rows)
+        return None if size == "radius" else checked_sizes(size, n_rows)
     warn_if_ignored(learner, "neighborhood_size", beside="the sizes given to fit")
     return per_sample_sizes(per_sample, n_rows, learner.chain_size)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from .._input.groups import rows_apart
 from .._input.training import TrainingSet
-from .._regression.learning import canonical_rows
 from .._search.index import NeighborIndex
 from .._stats.sampling import sample_rows
 from .._utils.messages import warn_caller
@@ -52,9 +51,7 @@ def draw_samples(
     whole, weights = training.weighted_rows, training.relative_weights
     rows, codes, thinning = whole, training.labels.codes, rng
     if n_anchors is None or len(rows) <= n_anchors:
-        known = training.X[rows], codes[rows], weights[rows]
-        rows = rows[canonical_rows(*known, len(rows))]
-        thinning = np.random.default_rng(0)
+        rows, thinning = training.in_order(rows), np.random.default_rng(0)
     rows = rows[np.isin(rows, rows_apart(training.groups, codes, rows, thinning))]
     least = _LIGHT_SHARE * (weights[rows] @ weights[rows]) / weights[rows].sum()
     if weights[rows].min() < least:

@@ -6,20 +6,23 @@ import numpy as np
 
 from .._base.dims import Dims
 from .._input.training import TrainingSet
-from .._regression.mapping import LinearMap
+from .._regression.mapping import KernelMap, LinearMap
 from .._stats.axes import row_coordinates
 from .._stats.linalg import importance_rotation
 from .._utils.threads import spread
 from .._utils.typing import Array
 from ._counter import ChainCounter
 from ._evolution import MOST_EVOLVED_FEATURES, evolve, generation_scorer
-from ._features import Features, Residual
-from ._gradient import ascend, evened_out
+from ._features import Features, Residual, standardised_features
+from ._gradient import ascend, default_steps, evened_out
 from ._progress import ShouldStop
-from ._sample import Sample
+from ._sample import MEDIAN_SIZE, Sample, draw_samples
 
 # Counts that run side by side finish sooner, and each holds a tree of all the rows.
 _SIDE_BY_SIDE_ROWS = 100_000
+# A short search serves a distance that only picks cases. More of each gains it nothing.
+_SHORT_STEPS, _SHORT_ANCHORS, _SHORT_DIMS = 8, 1000, 20
+_CHAIN_SIZE = 7
 
 
 def search_by_gradient(
@@ -40,6 +43,19 @@ def search_by_gradient(
         return count, in_learned_map(gradient)
 
     return ascend(start, gradient_at, n_steps, should_stop_after)
+
+
+def ascended_map(training: TrainingSet, rng: np.random.Generator) -> Array:
+    """Return the linear map of a short default search, without its residual."""
+    sample = draw_samples(training, _SHORT_ANCHORS, rng)[0]
+    features, start = standardised_features(training, sample, _SHORT_DIMS, None)
+    ranks = training.labels.ranks[sample.rows]
+    counter = ChainCounter(
+        features.values, ranks, _CHAIN_SIZE, MEDIAN_SIZE, sample.weights
+    )
+    n_steps = min(default_steps(len(ranks), features.n_columns), _SHORT_STEPS)
+    A = search_by_gradient(counter, sample, start, None, lambda *_: False, rng, n_steps)
+    return features.as_transformer(A)
 
 
 def search_by_evolution(
@@ -98,11 +114,12 @@ def select_map(
         return dims.fitted(A, features.values, np.arange(len(ranks)), LinearMap())
 
     def count(A: Array | None) -> tuple[float, float]:
-        points = (
-            row_coordinates(plain(X))
-            if A is None
-            else features.points(X, A, training.X)
-        )
+        if A is None:
+            points = row_coordinates(plain(X))
+        elif judged is searched and isinstance(features.mapping, KernelMap):
+            points = features.values @ A.T  # which spares evaluating the kernel again
+        else:
+            points = features.points(X, A, training.X)
         return counter_of(judged, points).exact_total(judged.anchors)
 
     maps = spread(finished, maps)

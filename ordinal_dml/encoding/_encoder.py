@@ -14,8 +14,8 @@ from .._input.groups import check_groups, first_rows
 from .._input.labels import encode_labels
 from .._input.odd_values import warn_of_columns
 from .._input.weights import check_weights
-from .._stats.ridge import class_quantiles
 from .._stats.scaling import varies
+from .._stats.scores import class_quantiles
 from .._storage.estimator import StoredEstimator, fitting, new_fit
 from .._utils.typing import Array, Data
 from ._encoders import ColumnEncoders, recognised

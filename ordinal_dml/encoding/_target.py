@@ -10,7 +10,6 @@ from .._input.groups import folds
 from .._input.labels import carried_order, positions_in
 from .._input.order import label_numbers
 from .._input.training import TrainingSet
-from .._stats.ridge import class_quantiles
 from .._utils.typing import Array, Data
 
 # More folds make training rows' codes more like new rows', and each costs a fit.
@@ -28,8 +27,7 @@ class Target:
     @classmethod
     def of(cls, training: TrainingSet) -> "Target":
         """Score a classifier's training rows."""
-        codes, weights = training.labels.codes, training.relative_weights
-        return cls(class_quantiles(codes, weights)[codes], weights, training.groups)
+        return cls(training.target, training.relative_weights, training.groups)
 
     def sorted_rows(self, keys: Array) -> Array:
         """Sort the rows with weight, so that their given order has no say."""

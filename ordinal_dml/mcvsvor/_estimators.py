@@ -4,23 +4,28 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from .._base.dims import kernel_dims, linear_dims
 from .._base.learner import KernelLearner
 from .._input.odd_values import warn_of_codes, warn_of_mixed_units
-from .._regression.kernel import KERNEL_RULES, KernelName, resolve_kernel
+from .._input.training import TrainingSet
+from .._regression.kernel import KERNEL_RULES, Kernel, KernelName, resolve_kernel
+from .._regression.learning import choose_landmarks
 from .._regression.mapping import KernelMap, LinearMap
+from .._regression.preliminary import Preliminary, learned_preliminary
+from .._stats.ridge import RidgeFit
 from .._storage.estimator import fitting
-from .._utils.params import RANDOM_STATE, Rule, real, warn_if_ignored
+from .._utils.params import RANDOM_STATE, Rule, real, seeded_generator, warn_if_ignored
 from .._utils.typing import Array, Data, Seed
 from ._base import ThresholdClassifier
 from ._fits import fit_exact_kernel, fit_on_landmarks
-from ._parameters import THRESHOLD_RULES, papers_setting, problem_of
-from ._pilot import fit_linear_pilot, fit_named_pilot, fit_pilot
+from ._parameters import THRESHOLD_RULES, papers_setting, problem_of, with_penalty
+from ._pilot import fit_linear_pilot, hinge_cost, ridge_scores
 from ._solver.model import fit_linear, fit_standardised
 from ._steps import (
     Solve,
     calibrated_link,
-    choose_landmarks,
     distinct_cases,
     guard_against_outliers,
     left_out_positions,
@@ -28,8 +33,17 @@ from ._steps import (
     solve_without_collapse,
     sort_by_class,
     with_other_axes,
-    with_penalty,
 )
+
+# The rows up to which a kernel is exact, and the most landmarks beyond. A named kernel
+# then fills the default cache. The learned one leaves most rows on a margin, where each
+# slows the exact solver. More landmarks cost their square per row.
+_NAMED_LIMITS, _LEARNED_LIMITS = (16_384, 500), (1500, 600)
+# A component is left out if the ridge keeps less than this share of its effect. A lower
+# share follows the kernel more closely, and each component costs its square per row.
+_LEAST_EFFECT = 0.4
+# More judge a named kernel's noise better, and cost their square per row.
+_PILOT_LANDMARKS = 400
 
 
 class MCVSVOR(ThresholdClassifier):
@@ -284,9 +298,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         The number of training rows, called landmarks, on which the kernel is
         approximated (the Nystrom method). None uses the exact kernel, and a number
         selects that many rows at random. With the learned kernel, "auto" is exact up to
-        1,500 rows, or up to 7,000 if the labels need many landmarks; otherwise it takes
-        200 to 500 evenly spread rows. With another kernel it is exact up to 16,384
-        rows, and takes 500 beyond.
+        1,500 rows. Beyond that it takes 200 to 600 evenly spread rows and, if ``C`` is
+        "auto", only the kernel's leading components on them. With another kernel it is
+        exact up to 16,384 rows, and takes 500 beyond.
     cache_size : float, default=2048
         The memory that an exact fit may use for the kernel matrix, in MiB.
     random_state : int or RandomState, default=None
@@ -428,23 +442,20 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         problem, ridge = problem_of(self, 1 if scaled else dims.count), None
         rows, classes = sort_by_class(training)
         if kernel is None:
-            kernel, cost, ridge = fit_pilot(training)
+            pilot = learned_preliminary(training, _LEARNED_LIMITS[1])
+            kernel, ridge = pilot.mapping.kernel, ridge_scores(pilot)
             if chooses_cost:
-                problem = with_penalty(problem, C=cost * problem.penalty.shrinkage)
+                C = hinge_cost(pilot) * problem.penalty.shrinkage
+                problem = with_penalty(problem, C=C)
         else:
             problem = guard_against_outliers(
                 problem, training, rows, classes, kernel.name
             )
-        landmarks = choose_landmarks(kernel, rows, self.n_landmarks, self.random_state)
-        mapping = KernelMap(kernel, landmarks)
-
-        solve = self._solver(mapping, rows)
-        if (
-            scaled
-            and chooses_cost
-            and self.n_landmarks == "auto"
-            and not problem.explicit
-        ):
+        is_automatic = scaled and chooses_cost and self.n_landmarks == "auto"
+        mapping, solve = self._solver(
+            kernel, training, rows, pilot.fit if is_automatic else None
+        )
+        if is_automatic and not problem.explicit:
             solve = partial(on_merged_classes, solve)
         decision, model, self._metadata = solve_without_collapse(
             solve, rows, classes, problem, X.shape[1], ridge
@@ -453,9 +464,11 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         if ridge is None:
             self.L_, left_out = dims.fitted(model.L, X, rows, mapping), None
             if kernel.name != "linear" or training.is_memorised:
-                ridge = fit_named_pilot(
-                    kernel, training.merged(groups).grouped(groups, [])
+                known = training.merged(groups).grouped(groups, [])
+                some = KernelMap(
+                    kernel, choose_landmarks(kernel, known, n_auto=_PILOT_LANDMARKS)
                 )
+                ridge = ridge_scores(Preliminary(some, known))
         else:
             L = with_other_axes(
                 model, mapping, training, replace(problem, n_dims=dims.count)
@@ -468,16 +481,30 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         self.C_, self.shrinkage_ = self._metadata.pop("C"), problem.penalty.shrinkage
         return self
 
-    def _solver(self, mapping: KernelMap, rows: Array) -> Solve:
-        """Return the function that solves the problem, exactly or on the landmarks."""
+    def _solver(
+        self, kernel: Kernel, training: TrainingSet, rows: Array, pilot: RidgeFit | None
+    ) -> tuple[KernelMap, Solve]:
+        """Choose the landmarks, and solve the problem exactly or on them.
+
+        A ``pilot`` on the same landmarks lends the components that matter.
+        """
+        exact_up_to, n_auto = _LEARNED_LIMITS if kernel.is_learned else _NAMED_LIMITS
+        rng = seeded_generator(self.random_state)
+        landmarks = choose_landmarks(
+            kernel, training, self.n_landmarks, rng, n_auto, exact_up_to
+        )
+        mapping = KernelMap(kernel, landmarks)
         # The linear kernel's Nystrom features are few and exact, and survive a shift.
         if self.n_landmarks not in (None, "auto") or self.kernel == "linear":
             cause = "kernel" if self.kernel == "linear" else "n_landmarks"
             warn_if_ignored(
                 self, "cache_size", beside=f"{cause}={getattr(self, cause)!r}"
             )
-        elif len(mapping.landmarks) == len(rows):
-            return partial(
-                fit_exact_kernel, mapping.kernel, rows, cache_size=self.cache_size
-            )
-        return partial(fit_on_landmarks, mapping, rows)
+        elif len(landmarks) == len(rows):
+            exact = partial(fit_exact_kernel, kernel, rows, cache_size=self.cache_size)
+            return mapping, exact
+        if pilot is None or not pilot.penalty:
+            basis = mapping.nystrom_basis()
+        else:
+            basis = pilot.axes[:, : max(np.sum(pilot.shares > _LEAST_EFFECT), 2)]
+        return mapping, partial(fit_on_landmarks, mapping, basis, rows)

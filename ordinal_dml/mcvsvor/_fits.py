@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from .._regression.kernel import Kernel
-from .._regression.laplace import LearnedKernel
 from .._regression.mapping import KernelMap
 from .._stats.sampling import subsample_rows
 from .._utils.memory import usable_memory
@@ -21,10 +20,10 @@ RESIDUAL_LANDMARKS = 128
 
 
 def fit_on_landmarks(
-    mapping: KernelMap, rows: Array, classes: Classes, settings: Settings
+    mapping: KernelMap, basis: Array, rows: Array, classes: Classes, settings: Settings
 ) -> Model:
-    """Fit the linear model on Nystrom features."""
-    X, basis = mapping.kernel.training[rows], mapping.nystrom_basis()
+    """Fit the linear model on the features ``mapping.values(X, basis)``."""
+    X = mapping.kernel.training[rows]
     model = fit_linear(mapping.values(X, basis), classes, settings)
     coefficients = mapping.widened((basis @ model.coefficients)[np.newaxis])
     # Measured, because far from the origin the coefficients' rounding moves the score.
@@ -58,13 +57,13 @@ def fit_exact_kernel(
         raise IndefiniteKernelError(remedy) from None
     del gram  # frees the cache
     L = np.zeros((settings.n_dims, len(kernel.training)))
-    if isinstance(kernel.name, LearnedKernel):  # its other axes are added later
+    if kernel.is_learned:  # its other axes are added later
         L[0, rows] = solution.coefficients / max(solution.norm, NO_DIRECTION)
     else:
         n_landmarks = max(RESIDUAL_LANDMARKS, 2 * settings.n_dims)
         landmarks = np.arange(len(rows))[subsample_rows(len(rows), n_landmarks)]
-        values = kernel.apply(kernel.training[rows], rows[landmarks])
-        basis = kernel.nystrom_basis(rows[landmarks])
+        mapping = KernelMap(kernel, rows[landmarks])
+        values, basis = mapping.values(kernel.training[rows]), mapping.nystrom_basis()
         L[:, rows] = kernel_map(solution, values, basis, landmarks, classes, settings)
     coefficients = np.bincount(rows, solution.coefficients, len(kernel.training))
     return Model(coefficients=coefficients, L=L, solution=solution, cost=solution.cost)
@@ -90,8 +89,13 @@ def _require_semidefinite(kernel: Kernel, rows: Array) -> None:
             f"GB of values, and the limit is {_MAX_EXACT_ROWS:,} rows. Set n_landmarks "
             "to a number such as 500."
         )
-    is_learned = isinstance(kernel.name, LearnedKernel)
-    if is_learned or kernel.name in ("rbf", "linear", "laplacian", "cosine", "chi2"):
+    if kernel.is_learned or kernel.name in (
+        "rbf",
+        "linear",
+        "laplacian",
+        "cosine",
+        "chi2",
+    ):
         return
     subsample = rows[subsample_rows(len(rows), 1000)]
     K = kernel.apply(kernel.training[subsample], subsample)

@@ -1,5 +1,6 @@
 """The parameters that MCVSVOR and KMCVSVOR share: their rules, and their problem."""
 
+from dataclasses import replace
 from typing import Any
 
 from .._utils.params import (
@@ -51,3 +52,8 @@ def problem_of(learner: Any, n_dims: int) -> Settings:
         residual_weight=learner.residual_weight,
         n_dims=n_dims,
     )
+
+
+def with_penalty(settings: Settings, **changes: float | None) -> Settings:
+    """Return the settings with these fields of the penalty changed."""
+    return replace(settings, penalty=replace(settings.penalty, **changes))  # type: ignore[arg-type]

@@ -12,20 +12,17 @@ from sklearn.exceptions import ConvergenceWarning
 from .._input.odd_values import warn_of_outliers
 from .._input.training import TrainingSet
 from .._input.weights import with_class_weights
-from .._regression.kernel import Kernel
-from .._regression.laplace import LearnedKernel
-from .._regression.learning import distinct_rows, spread_landmarks
+from .._regression.learning import distinct_rows
 from .._regression.left_out import LeftOut, left_out_score
 from .._regression.mapping import KernelMap
 from .._regression.preliminary import landmark_points
 from .._stats.linalg import require_square_matrices
 from .._stats.link import Link
 from .._stats.odds import OddsProblem
-from .._stats.sampling import lexical_order, sample_rows
 from .._utils.messages import warn_caller
-from .._utils.params import seeded_generator
-from .._utils.typing import Array, Data, Seed
+from .._utils.typing import Array, Data
 from ._fits import RESIDUAL_LANDMARKS
+from ._parameters import with_penalty
 from ._pilot import RidgeScores
 from ._solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
 from ._solver.linear import SMALLEST_GAP
@@ -33,13 +30,6 @@ from ._solver.model import RESIDUAL_AXES, Model, Settings
 from ._solver.problem import Hinges
 from ._solver.scatter import NO_DIRECTION, Classes, scatter_scale
 
-_EXACT_UP_TO = 16_384  # the most rows whose whole kernel fits the default cache
-# The learned kernel leaves most rows on a margin, where each hinge term slows the exact
-# solver. It serves up to the first number of rows, and up to the second if the labels
-# need many landmarks.
-_LEARNED_EXACT_UP_TO, _DETAILED_EXACT_UP_TO = 1500, 7000
-# More landmarks follow the kernel more closely, and cost their square per row.
-_AUTO_LANDMARKS = 500
 # Each threshold adds a hinge term for every row. More teach the score little.
 _MOST_CLASSES = 20
 
@@ -83,26 +73,6 @@ def distinct_cases(
     if scaled and chooses_cost:
         return replace(training, weights=training.relative_weights)
     return training
-
-
-def choose_landmarks(
-    kernel: Kernel, rows: Array, n_landmarks: int | str | None, random_state: Seed
-) -> Array:
-    """Return random rows, or as many as the learned kernel needs; all if exact."""
-    learned = kernel.name if isinstance(kernel.name, LearnedKernel) else None
-    if isinstance(n_landmarks, str):
-        n_landmarks = None if len(rows) <= _EXACT_UP_TO else _AUTO_LANDMARKS
-        if learned and len(rows) > _LEARNED_EXACT_UP_TO:
-            is_detailed = learned.n_landmarks > _AUTO_LANDMARKS
-            if not is_detailed or len(rows) > _DETAILED_EXACT_UP_TO:
-                return spread_landmarks(kernel, rows, _AUTO_LANDMARKS)
-    rng = seeded_generator(random_state)
-    return np.sort(rows)[sample_rows(len(rows), n_landmarks, rng)]
-
-
-def with_penalty(settings: Settings, **changes: float | None) -> Settings:
-    """Return the settings with these fields of the penalty changed."""
-    return replace(settings, penalty=replace(settings.penalty, **changes))  # type: ignore[arg-type]
 
 
 def guard_against_outliers(
@@ -216,15 +186,12 @@ def with_other_axes(
 
     The kernel's own components would follow the score, and betray the rows' labels.
     """
-    kernel, score = mapping.kernel.name, model.L[:1]
-    assert isinstance(kernel, LearnedKernel)
+    score, rows = model.L[:1], training.in_order(mapping.landmarks)
     most = max(RESIDUAL_LANDMARKS, 2 * settings.n_dims)
-    X = mapping.landmark_rows
-    some = lexical_order(X, training.labels.codes[mapping.landmarks])
-    some = some[distinct_rows(X[some], most)]
-    scores = mapping.apply(X[some], score)[:, 0]
-    mapping = KernelMap(mapping.kernel, mapping.landmarks[some])
-    points = landmark_points(kernel, mapping, training)
+    rows = rows[distinct_rows(training.X[rows], most)]
+    scores = mapping.apply(training.X[rows], score)[:, 0]
+    mapping = KernelMap(mapping.kernel, rows)
+    points = landmark_points(mapping, training)
     trend = (scores - scores.mean()) @ points
     points = points - np.outer(points @ trend, trend) / (trend @ trend or 1.0)
     axes = mapping.interpolated_axes(points, settings.n_dims - 1)

@@ -9,11 +9,11 @@ from .._base.learner import KernelLearner, Learner
 from .._input.odd_values import warn_of_codes, warn_of_mixed_units, warn_of_outliers
 from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_RULES, KernelName, resolve_kernel
-from .._regression.learning import learned_kernel_of
-from .._regression.mapping import KernelMap, LinearMap, landmark_count
+from .._regression.learning import choose_landmarks, learn_kernel
+from .._regression.mapping import KernelMap, LinearMap
 from .._stats.axes import row_span
 from .._stats.linalg import importance_rotation, require_map
-from .._stats.sampling import sample_rows, subsample_rows
+from .._stats.sampling import subsample_rows
 from .._storage.estimator import fitting
 from .._utils.params import (
     NUM_DIMS,
@@ -27,7 +27,6 @@ from .._utils.params import (
 from .._utils.typing import Array, Data, Seed
 from ._descent import Triplets, descend, find_neighbors
 from ._features import (
-    fixed_order,
     informative_span,
     kernel_rows,
     left_out_components,
@@ -159,17 +158,16 @@ class LODML(Learner):
         weights = training.relative_weights
         scaled = self.alpha == "auto"
         dims = linear_dims(self.num_dims, training.X, weights, scaled=scaled)
-        rows = rows[fixed_order(training.X[rows], training, rows)]
-        X, on_columns = training.X[rows], None
+        rows = training.in_order(rows)
+        sample = training.take(rows)
+        X, on_columns = sample.X, None
         if scaled:
             warn_of_codes(training)
-            X, on_columns = scaled_columns(
-                X, training.labels.ranks[rows], weights[rows]
-            )
+            X, on_columns = scaled_columns(sample)
         else:
             warn_of_mixed_units(training, f"alpha={self.alpha!r}")
             warn_of_outliers(X, training.names, "LODML with a number for alpha", rows)
-        L = _learn_map(self, training, rows, X, X, dims.count)
+        L = _learn_map(self, sample, X, X, dims.count)
         L = on_columns(L) if on_columns else L
         self.L_ = dims.fitted(L, training.X, rows, LinearMap())
         return self
@@ -222,9 +220,10 @@ class KODML(KernelLearner):
         The number of training rows, called landmarks, on which the kernel is
         approximated (the Nystrom method). None uses the exact kernel, and a number
         selects that many rows at random. "auto" is exact up to 300 rows and takes 200
-        landmarks beyond, since every step decomposes a matrix of that size.
+        landmarks beyond, since every step decomposes a matrix of that size. With the
+        learned kernel, those are evenly spread.
     random_state : int or RandomState, default=None
-        Seed for the landmarks.
+        Seed for random landmarks, and for the rows that stand for a group.
     label_order : array-like, default=None
         The labels from lowest to highest; see :func:`to_ranks`.
 
@@ -331,17 +330,16 @@ class KODML(KernelLearner):
         given = resolve_kernel(self, training, setting)
         dims = kernel_dims(self.num_dims, training.X, training.relative_weights, given)
         training = training.grouped(groups, [] if given else list(training.X.T))
-        rows, rng = training.weighted_rows, seeded_generator(self.random_state)
-        n_landmarks = landmark_count(
-            self.n_landmarks,
-            len(rows),
-            exact_up_to=_EXACT_UP_TO,
-            n_auto=_AUTO_LANDMARKS,
+        kernel, rng = (
+            given or learn_kernel(training),
+            seeded_generator(self.random_state),
         )
-        landmarks = rows[sample_rows(len(rows), n_landmarks, rng)]
-        mapping = KernelMap(given or learned_kernel_of(training), landmarks)
+        landmarks = choose_landmarks(
+            kernel, training, self.n_landmarks, rng, _AUTO_LANDMARKS, _EXACT_UP_TO
+        )
+        mapping = KernelMap(kernel, landmarks)
         if given:  # on the kernel's features, the penalty is a plain trace
-            (rows, points) = kernel_rows(mapping, training)
+            rows, points = kernel_rows(mapping, training)
             basis = mapping.nystrom_basis().T
             features, left_out = points @ basis.T, None
         else:
@@ -349,7 +347,7 @@ class KODML(KernelLearner):
                 mapping, training, rng
             )
             points = features
-        A = _learn_map(self, training, rows, points, features, dims.count)
+        A = _learn_map(self, training.take(rows), points, features, dims.count)
         A = dims.fitted(A, features, np.arange(len(rows)), LinearMap())
         self._store_kernel(mapping, left_out and left_out.mapped(A))
         self.L_ = mapping.widened(A @ basis)
@@ -358,8 +356,7 @@ class KODML(KernelLearner):
 
 def _learn_map(
     learner: LODML | KODML,
-    training: TrainingSet,
-    rows: Array,
+    sample: TrainingSet,
     points: Array,
     features: Array,
     n_dims: int,
@@ -368,11 +365,11 @@ def _learn_map(
 
     With many features it descends within a smaller span. The widest output comes first.
     """
-    ranks, weights = training.labels.ranks[rows], training.relative_weights[rows]
+    ranks, weights = sample.labels.ranks, sample.relative_weights
     neighbors = find_neighbors(points, ranks, learner.k, learner.v)
     require_map(n_dims, features.shape[1])
     if isinstance(learner.alpha, str):
-        alpha, span = None, informative_span(features, ranks, weights)
+        alpha, span = None, informative_span(features, sample)
     else:
         alpha, span = learner.alpha, row_span(features - features.mean(axis=0))
     descent = descend(
@@ -384,5 +381,8 @@ def _learn_map(
         learner.max_iter,
     )
     learner.n_iter_, learner._metadata = descent.n_iter, descent.figures()
-    L, some = descent.L if span is None else descent.L @ span, subsample_rows(len(rows))
+    L, some = (
+        descent.L if span is None else descent.L @ span,
+        subsample_rows(len(sample)),
+    )
     return importance_rotation(features[some] @ L.T, ranks[some]) @ L

@@ -5,16 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import orth
 
+from .._input.groups import with_every_class
 from .._input.training import TrainingSet
 from .._regression.learning import PILOT_ROWS
 from .._regression.left_out import LeftOut
 from .._regression.mapping import KernelMap
-from .._regression.preliminary import left_out_ridge, score_and_axes
+from .._regression.penalty import narrow_trend
+from .._regression.preliminary import Preliminary
 from .._stats.axes import row_span
-from .._stats.held_out import ONE_ROW
-from .._stats.penalty import narrow_direction
-from .._stats.ridge import class_quantiles, fit_ridge
-from .._stats.sampling import lexical_order, subsample_rows
+from .._stats.ridge import RidgePath
+from .._stats.sampling import subsample_rows
 from .._stats.scaling import standardise
 from .._utils.memory import require_memory
 from .._utils.typing import Array
@@ -29,31 +29,21 @@ _MOST_ROWS = 5000
 _AUTO_AXES = 64
 
 
-def fixed_order(points: Array, training: TrainingSet, rows: Array) -> Array:
-    """Sort these rows, so that no tie or rounding depends on their given order."""
-    return lexical_order(
-        points, training.relative_weights[rows], training.labels.ranks[rows]
-    )
-
-
-def scaled_columns(
-    X: Array, ranks: Array, weights: Array
-) -> tuple[Array, Callable[[Array], Array]]:
+def scaled_columns(sample: TrainingSet) -> tuple[Array, Callable[[Array], Array]]:
     """Return standardised features, and what expresses a map of them on the columns.
 
     They include a narrow direction if the labels follow one.
     """
-    X, _, factors = standardise(X, weights)
+    X, _, factors = standardise(sample.X, sample.relative_weights)
     if (span := row_span(X)) is not None:
         return X @ span.T, lambda A: A @ span * factors
-    some = subsample_rows(len(X), PILOT_ROWS)
-    target = class_quantiles(ranks, weights)[ranks]
-    narrow = narrow_direction(X[some], target[some], weights[some], ONE_ROW)
-    if narrow is None:
+    trend = narrow_trend(
+        sample.with_columns(X).take(subsample_rows(len(X), PILOT_ROWS))
+    )
+    if trend is None:
         return X, lambda A: A * factors
-    return np.c_[
-        X, X @ narrow
-    ], lambda A: (A[:, :-1] + np.outer(A[:, -1], narrow)) * factors
+    mixing = np.vstack([np.eye(len(factors)), trend.direction])
+    return X @ mixing.T, lambda A: A @ mixing * factors
 
 
 def kernel_rows(mapping: KernelMap, training: TrainingSet) -> tuple[Array, Array]:
@@ -65,7 +55,7 @@ def kernel_rows(mapping: KernelMap, training: TrainingSet) -> tuple[Array, Array
         "Set n_landmarks to a smaller number.",
     )
     K = mapping.values(training.X[rows])
-    order = fixed_order(K, training, rows)
+    order = training.take(rows).with_columns(K).in_order(np.arange(len(K)))
     return rows[order], K[order]
 
 
@@ -77,26 +67,21 @@ def left_out_components(
     Return some rows, their features, the features' coefficients on the kernel's
     columns, and how the rows were moved.
     """
-    rows = training.apart(rng)
-    rows = rows[fixed_order(training.X[rows], training, rows)]
-    if len(rows) > _MOST_ROWS:
-        rows = training.with_every_class(rows[subsample_rows(len(rows), _MOST_ROWS)])
-    n_axes = int(np.clip(len(rows) // _ROWS_PER_AXIS, 2, _MOST_AXES))
-    basis, fit, seen = score_and_axes(mapping, training, n_axes, rng)
-    left_out, X = left_out_ridge(fit, training, seen), training.X[rows]
-    return (
-        rows,
-        left_out.move(mapping.values(X, basis.T), X, training.X),
-        basis,
-        left_out,
-    )
+    rows = training.in_order(training.apart(rng))
+    some = rows[subsample_rows(len(rows), _MOST_ROWS)]
+    rows = training.in_order(with_every_class(some, training.labels.codes, rows))
+    ridge, X = Preliminary(mapping, training), training.X[rows]
+    basis = ridge.score_and_axes(int(np.clip(len(X) // _ROWS_PER_AXIS, 2, _MOST_AXES)))
+    left_out = ridge.left_out()
+    features = left_out.move(mapping.values(X, basis.T), X, training.X)
+    return rows, features, basis, left_out
 
 
-def informative_span(features: Array, ranks: Array, weights: Array) -> Array | None:
+def informative_span(features: Array, sample: TrainingSet) -> Array | None:
     """Return a regression's direction and the widest axes; None for few features."""
     if features.shape[1] <= _AUTO_AXES:
         return None
-    fit = fit_ridge(features.copy(), class_quantiles(ranks, weights)[ranks], weights)
+    fit = RidgePath(features.copy(), sample.target, sample.relative_weights).best_fit()
     axes = np.c_[fit.coefficients, fit.axes[:, : _AUTO_AXES - 1]]
     if not axes.any():
         return None

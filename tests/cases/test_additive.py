@@ -1,7 +1,5 @@
 """The additive score and the link, against statsmodels, refits and a convex solver."""
 
-from functools import partial
-
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -14,10 +12,10 @@ import ordinal_dml as od
 from ordinal_dml._input.labels import encode_labels
 from ordinal_dml._input.training import TrainingSet
 from ordinal_dml._stats._interpolate import interpolate
-from ordinal_dml._stats.held_out import best_penalty_for_groups
+from ordinal_dml._stats.held_out import HoldOut
 from ordinal_dml._stats.link import class_probabilities
 from ordinal_dml._stats.odds import OddsProblem
-from ordinal_dml._stats.ridge import fit_ridge
+from ordinal_dml._stats.ridge import RidgePath
 from ordinal_dml.cases._score_models import Interaction
 from ordinal_dml.cases._scores.additive import fit_additive
 from ordinal_dml.cases._scores.joint import fit_link
@@ -84,8 +82,7 @@ def test_left_out_scores_are_close_to_refits(size, codes):
 @pytest.mark.parametrize("sizes", [[1, 2, 3, 4] * 20, [50] * 4], ids=["small", "large"])
 def test_a_ridge_fit_leaves_groups_out_exactly(sizes):
     groups, target = np.repeat(np.arange(len(sizes)), sizes), 1.0 * CODES
-    choose = partial(best_penalty_for_groups, groups=groups)
-    fit = fit_ridge(F.copy(), target, 1.0 * WEIGHTS, choose=choose)
+    fit = RidgePath(F.copy(), target, 1.0 * WEIGHTS, HoldOut(groups)).best_fit()
     design = np.c_[F, ONES]
     for group in np.unique(groups):
         weighted = design.T * WEIGHTS * (groups != group)
@@ -100,7 +97,7 @@ def test_a_ridge_fit_leaves_groups_out_exactly(sizes):
 def test_a_ridge_fit_leaves_rows_out_under_its_best_penalty(n_rows):
     X = np.random.default_rng(0).standard_normal((n_rows, 31))
     X, target, weights = X[:, 1:], X[:, 0] + 2 * X[:, 1], 1.0 + np.arange(n_rows) % 3
-    fit = fit_ridge(X.copy(), target, weights)
+    fit = RidgePath(X.copy(), target, weights).best_fit()
     peer = RidgeCV(
         fit.penalty * 10 ** np.array([0, -1 / 3, 1 / 3]), store_cv_results=True
     )

@@ -157,9 +157,9 @@ def test_threads_containers_and_storing_change_nothing(model):
 
 def test_many_rows_are_all_cases_though_the_fit_samples_them(monkeypatch):
     monkeypatch.setattr("ordinal_dml.cases._metric._LEARNER_ROWS", 200)
-    monkeypatch.setattr("ordinal_dml.cases._scores.kernel._MOST_ROWS", 300)
+    monkeypatch.setattr("ordinal_dml._input.training._SORTED_ROWS", 300)
     model = OrdinalCaseClassifier(random_state=0).fit(X, y)
-    assert len(model.dml_algorithm_.X_) == 600
+    assert len(model.dml_algorithm_.X_) == 200
     assert_array_equal(model.kneighbors(X, 1)[1][:, 0], range(600))
     assert model.score() > 0.65 and model.score(X_test, y_test) > 0.65
 

@@ -9,6 +9,7 @@ from sklearn.metrics import log_loss
 from support import KERNEL_LEARNERS, each, quick
 
 import ordinal_dml as od
+from ordinal_dml._input.training import check_supervision
 from ordinal_dml._regression.learning import learn_kernel
 
 
@@ -24,9 +25,14 @@ def error(cls, X, y, n_rows):
 
 def test_it_is_positive_definite_and_blind_to_the_order_of_the_rows(data):
     X, y = data
-    K = learn_kernel(X, y, np.ones(90)).against(X)(X)
+
+    def kernel(rows):
+        training = check_supervision(y[rows], None, None, 90).with_columns(X[rows])
+        return learn_kernel(training).name.against(X)(X)
+
+    K = kernel(slice(None))
     assert np.linalg.eigvalsh(K)[0] > 0 and K.diagonal() == pytest.approx(1)
-    assert_allclose(learn_kernel(X[::-1], y[::-1], np.ones(90)).against(X)(X), K)
+    assert_allclose(kernel(slice(None, None, -1)), K)
 
 
 @each(KERNEL_LEARNERS)

@@ -1,22 +1,32 @@
 """The kernel score, against finite differences and refits."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from ordinal_dml._regression.kernel import JITTER
-from ordinal_dml._regression.laplace import LaplaceKernel
-from ordinal_dml._regression.learning import fit_kernel_score
+from ordinal_dml._input.training import check_supervision
+from ordinal_dml._regression.kernel import Kernel
+from ordinal_dml._regression.laplace import LaplaceKernel, LearnedKernel
+from ordinal_dml._regression.mapping import JITTER, KernelMap
 
 rng = np.random.default_rng(0)
 X, WEIGHTS = rng.standard_normal((60, 3)), rng.uniform(0.2, 3, 60)
+WEIGHTS /= WEIGHTS.mean()
 TARGET = np.sin(X[:, 0]) + X[:, 1] + 0.3 * rng.standard_normal(60)
 
 
 def fitted(distance, projection):
-    kernel = LaplaceKernel(projection, distance)
-    return fit_kernel_score(kernel, X[:21], X, TARGET, WEIGHTS)
+    term = LaplaceKernel(projection, distance).with_width_for(X[:21])
+    kernel, sample = (
+        LearnedKernel([term], np.ones(1)),
+        check_supervision(TARGET > 0, None, WEIGHTS, 60),
+    )
+    sample = replace(sample, X=X, residuals=TARGET)
+    fit = KernelMap(Kernel(X, kernel), np.arange(21)).fit_ridge(sample)
+    return kernel.term_scores(X[:21], fit)[0], fit
 
 
 def test_gradients_match_finite_differences():

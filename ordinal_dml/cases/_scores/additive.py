@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
-from ..._input.groups import sample_groups, with_every_class
 from ..._input.training import TrainingSet
 from ..._stats.axes import principal_components
 from ..._stats.curves import Curves
-from ..._stats.held_out import spread_shifts
+from ..._stats.held_out import left_out_everywhere
 from ..._stats.odds import OddsFit, OddsProblem
 from ..._stats.outliers import inliers_of_sorted
 from ..._stats.scaling import varies
-from ..._utils.blocks import row_blocks
 from ..._utils.typing import Array
 
 # More ramps follow finer bends, and a fit costs the square of their total number. So
@@ -39,7 +37,6 @@ _TOLERANCE = 0.01
 # with less than this share of the largest effect are taken to have none.
 _SAFE_FEATURES, _UNUSED_SHARE = 20, 0.1
 _LOGISTIC_VARIANCE = np.pi**2 / 3
-_PREDICTED_VALUES = 2**20
 
 
 @dataclass(frozen=True)
@@ -166,10 +163,7 @@ def fit_additive(
     X, codes = training.X, training.labels.codes
     weights, groups = training.relative_weights, training.groups
     n_rows = int(np.clip(_MOST_VALUES / (8 * X.shape[1]), *_ROW_RANGE))
-    weighted = np.flatnonzero(weights)
-    rows = with_every_class(
-        sample_groups(groups, weighted, n_rows, rng), codes, weighted
-    )
+    rows = training.drawn_rows(n_rows, rng)
     sample, w = X[rows], weights[rows]
     ranks = np.unique(codes[rows], return_inverse=True)[1]
     bases = place_ramps(sample, units)
@@ -196,11 +190,7 @@ def fit_additive(
         factors = (spreads / (spreads.max() or 1.0))[sources[features]] ** _MUTING_POWER
         penalty /= _PENALTY_FACTOR
 
-    blocks = row_blocks(len(X), _PREDICTED_VALUES / X.shape[1])
-    scores = np.concatenate([curves.predict(X[block]) for block in blocks])
-    if groups is not None:
-        scores += spread_shifts(left_out - scores[rows], groups, rows)
-    scores[rows] = left_out
+    scores = left_out_everywhere(curves.predict, X, groups, rows, left_out)
     variance = np.average(left_out**2, weights=w)
     return AdditiveFit(
         curves,

@@ -1,6 +1,6 @@
 """Fit the parts of the score, and join their left-out values by a link."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -8,26 +8,26 @@ import numpy as np
 from scipy.special import logit
 
 from ..._input.cloning import fresh_copy, seed_nested
-from ..._input.groups import sample_groups
 from ..._input.metadata import fit_with, warn_of_lost_weights
 from ..._input.training import TrainingSet
-from ..._regression.learning import PILOT_ROWS
+from ..._regression.kernel import Kernel
+from ..._regression.learning import PILOT_ROWS, choose_landmarks, learn_terms
+from ..._regression.mapping import KernelMap
+from ..._regression.penalty import narrow_trend
+from ..._regression.preliminary import Preliminary
 from ..._stats.curves import Curves, curves_of
-from ..._stats.held_out import HoldOut
+from ..._stats.held_out import left_out_everywhere
 from ..._stats.link import Link
 from ..._stats.odds import OddsProblem
 from ..._stats.outliers import inlier_range
-from ..._stats.penalty import narrow_trial
-from ..._stats.ridge import class_quantiles
-from ..._stats.sampling import subsample_rows
-from ..._stats.scaling import standardise, varies
+from ..._stats.scaling import varies
+from ..._stats.scores import class_quantiles
 from ..._utils.threads import spread
 from ..._utils.typing import Array
 from .._constraints import Constraints
-from .._score_models import JointScore, scores_of
+from .._score_models import JointScore, MeanKernelScore, scores_of
 from .additive import AdditiveFit, all_lead
 from .interaction import fit_interaction, fit_products
-from .kernel import fit_mean_kernel_score
 
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000
@@ -62,14 +62,13 @@ class _Linked:
 
 
 def fit_unscreened_kernel(
-    guide: Any, training: TrainingSet, allowed: Constraints, rng: np.random.Generator
+    guide: Any, training: TrainingSet, allowed: Constraints
 ) -> Part | None:
     """Fit the kernel score if it takes every column, and so needs no curves."""
     n_rows = min(len(training.weighted_rows), _LINKED_ROWS)
     takes_all = all_lead(len(allowed.units), n_rows // _ROWS_PER_FEATURE)
     if guide == "auto" and takes_all and allowed.is_free.all() and allowed.units.any():
-        target = _class_scores(training)
-        return fit_mean_kernel_score(training, target, allowed.units, rng)
+        return fit_kernel_score(training, allowed.units)
     return None
 
 
@@ -84,25 +83,22 @@ def fit_score_model(
     """Fit what ``guide`` asks for beside the additive score, if any, and link them."""
     if guide is None:
         return None
-    rows = sample_groups(training.groups, training.weighted_rows, _LINKED_ROWS, rng)
-    rows, target = training.with_every_class(rows), _class_scores(training)
+    rows = training.drawn_rows(_LINKED_ROWS, rng)
     curves: Part = additive.curves, additive.left_out
     if not isinstance(guide, str):
-        parts = [fit_regressor(guide, training, target, rng)]
+        parts = [fit_regressor(guide, training, rng)]
     else:
-        parts = [
-            curves,
-            *fit_line(training, target, allowed.is_free & (allowed.units > 0)),
-        ]
+        parts = [curves, *fit_line(training, allowed.is_free & (allowed.units > 0))]
     if guide == "auto":
         parts += fit_products(training, additive, allowed, rng)
         leading = additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
         units = allowed.units * allowed.is_free * leading
         if not allowed.is_free.all():
             # The kernel cannot see constrained columns, so it fits what they leave.
-            target = target - _link(parts, training, rows).left_out
+            residuals = training.target - _link(parts, training, rows).left_out
+            training = replace(training, residuals=residuals)
         if units.any():
-            parts.append(kernel or fit_mean_kernel_score(training, target, units, rng))
+            parts.append(kernel or fit_kernel_score(training, units))
             paired = additive.finest(units != 0, _PAIRED_FEATURES)
             parts += _interaction(training, rows, _link(parts, training, rows), paired)
     linked = _link(parts, training, rows)
@@ -122,11 +118,6 @@ def recalibrated(
         intercept=factor * model.intercept + linked.intercept,
         left_out=linked.left_out,
     ), linked.link
-
-
-def _class_scores(training: TrainingSet) -> Array:
-    codes = training.labels.codes
-    return class_quantiles(codes, training.relative_weights)[codes]
 
 
 def _link(parts: list[Part], training: TrainingSet, rows: Array) -> _Linked:
@@ -178,10 +169,10 @@ def _interaction(
 
 
 def fit_regressor(
-    regressor: Any, training: TrainingSet, target: Array, rng: np.random.Generator
+    regressor: Any, training: TrainingSet, rng: np.random.Generator
 ) -> tuple[Any, Array]:
     """Return a fitted copy, and each row's score by a copy that held its group out."""
-    X, seed = training.X, int(rng.integers(2**31))
+    X, target, seed = training.X, training.target, int(rng.integers(2**31))
     weights = (
         None if (training.relative_weights == 1).all() else training.relative_weights
     )
@@ -206,31 +197,34 @@ def fit_regressor(
     return whole, scores
 
 
-def fit_line(
-    training: TrainingSet, target: Array, is_used: Array
-) -> list[tuple[Curves, Array]]:
+def fit_kernel_score(training: TrainingSet, units: Array) -> Part:
+    """Return the learners' kernel regression, on columns that are scaled already.
+
+    ``units`` put them on comparable scales, and a unit of 0 leaves one out.
+    """
+    pilot = training.take(training.spread_rows(PILOT_ROWS))
+    learned = learn_terms(pilot, units, len(training.weighted_rows))[0]
+    kernel = Kernel(training.X, learned)
+    ridge = Preliminary(KernelMap(kernel, choose_landmarks(kernel, training)), training)
+    parts = learned.term_scores(ridge.mapping.landmark_rows, ridge.fit)
+    model, known = MeanKernelScore(parts, learned.shares), (training.X, training.groups)
+    return model, left_out_everywhere(
+        model.predict, *known, ridge.rows, ridge.fit.left_out
+    )
+
+
+def fit_line(training: TrainingSet, is_used: Array) -> list[tuple[Curves, Array]]:
     """Return the line as curves, with each row's left-out score, if it is needed."""
-    rows = training.weighted_rows[
-        subsample_rows(len(training.weighted_rows), PILOT_ROWS)
-    ]
-    values, origin, factors = standardise(
-        training.X[rows], training.relative_weights[rows]
-    )
-    hold_out = HoldOut(training.groups).of_rows(rows)
-    trial = narrow_trial(
-        values * is_used, target[rows], training.relative_weights[rows], hold_out
-    )
-    if trial is None:
+    rows = training.spread_rows(PILOT_ROWS)
+    sample = training.take(rows)
+    if (trend := narrow_trend(sample.with_columns(sample.X * is_used))) is None:
         return []
-    fit = trial.best
     ends = np.column_stack(inlier_range(training.X[training.weighted_rows]))
     knots = [np.unique(each) for each in ends]
-    slopes = fit.coefficients * factors * is_used
-    line = curves_of(
-        knots, [(k - o) * s for k, o, s in zip(knots, origin, slopes, strict=True)]
-    )
+    line = curves_of(knots, list(map(np.multiply, knots, trend.slopes)))
+    line = line.centred(sample.X, sample.relative_weights)
     left_out = line.predict(training.X)
-    left_out[rows] += fit.left_out - fit.fitted
+    left_out[rows] += trend.shifts
     return [(line, left_out)]
 
 
