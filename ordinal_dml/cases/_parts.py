@@ -18,7 +18,7 @@ from .._utils.typing import Array
 from ..neighbors._adjustment import ScoredCases
 from ..neighbors._cases import CaseBase, HeldOutNeighbors
 from ..neighbors._refits import refit_on_folds
-from ..neighbors._votes import COPIES_SHARE, SIZE_TOLERANCE, Queries
+from ..neighbors._votes import COPIES_SHARE, JUDGED_ROWS, Queries, Votes
 from ._constraints import Constraints
 from ._metric import fit_metric
 from ._mixture import CaseVote, LinkedMixture, Mixture
@@ -35,7 +35,7 @@ _CANDIDATE_SIZES = (10, 20, 50)
 _MOST_UNGUIDED = 100
 # The cases decide, and the score keeps every class possible.
 _SHARE_RANGE = (0.5, 0.9)
-_JUDGED_ROWS, _SCORED_ROWS = 3000, 2000
+_SCORED_ROWS = 2000
 
 
 def fit_parts(
@@ -124,47 +124,28 @@ def fit_mixture(
         spread(lambda rows: score_model.predict(X[rows]), blocks)
     )
     mixture = LinkedMixture(1.0, link, ScoredCases(link, cases.codes, case_scores))
-    rows = cases.weighted_rows[subsample_rows(n_rows, _JUDGED_ROWS)]
-    queries = Queries(cases.X[rows], rows)
-    shares = _SHARE_RANGE if isinstance(share, str) else (float(share),) * 2
-    k, share = _best_vote(
-        mixture, replace(base, k=max(sizes)), queries, score_model, sizes, shares
+    rows = cases.weighted_rows[subsample_rows(n_rows, JUDGED_ROWS)]
+    queries, scores = Queries(cases.X[rows], rows), score_model.left_out[rows]
+    distances, neighbors = found = base.nearest(queries, max(sizes))
+    adjustment, of_score = (
+        mixture.adjustment(queries, scores),
+        link.distribution(scores),
     )
-    return (
-        score_model,
-        replace(mixture, case_share=share, copies_share=COPIES_SHARE * has_copies),
-        k if len(sizes) > 1 else sizes[0],
-    )
+    errors = (np.eye(len(cases.classes))[cases.codes[rows]] - of_score).cumsum(axis=1)
+    allowed = _SHARE_RANGE if isinstance(share, str) else (float(share),) * 2
 
-
-def _best_vote(
-    mixture: LinkedMixture,
-    base: CaseBase,
-    queries: Queries,
-    score_model: JointScore,
-    sizes: tuple[int, ...],
-    shares: tuple[float, float],
-) -> tuple[int, float]:
-    """Choose a size and a share by the ranked probability score of held-out rows."""
-    cases, rows = base.cases, queries.own_rows
-    assert rows is not None
-    distances, found = base.nearest(queries)
-    scores, weights = score_model.left_out[rows], cases.weights_of(rows)
-    adjustment = mixture.adjustment(queries, scores)
-    of_score = mixture.score_vote(scores).cumsum(axis=1)
-    errors = of_score - (cases.codes[rows, np.newaxis] <= np.arange(len(cases.classes)))
-
-    def judged(k: int) -> tuple[float, int, float]:
-        votes = replace(
-            cases.weighed(distances[:, :k], found[:, :k]), adjustment=adjustment
+    def mixed(votes: Votes) -> tuple[Array, float]:
+        """Give the cases the share of least ranked probability score."""
+        pulls = cases.tally(replace(votes, adjustment=adjustment)) - of_score
+        moves, weights = pulls.cumsum(axis=1), cases.weights_of(rows)
+        gain, length = (
+            weights @ (each * moves).sum(axis=1) for each in (errors, moves)
         )
-        pulls = cases.tally(votes).cumsum(axis=1) - of_score
-        gain, size = (weights @ (each * pulls).sum(axis=1) for each in (-errors, pulls))
-        share = float(np.clip(round(gain / (size or 1.0), 2), *shares))
+        best = float(np.clip(round(gain / (length or 1.0), 2), *allowed))
         # Cases without a vote are still shown, as many as would vote best alone.
-        error = weights @ ((errors + (share or 1.0) * pulls) ** 2).sum(axis=1)
-        return round(error / weights.sum(), 12), k, share
+        return of_score + (best or 1.0) * pulls, best
 
-    trials = [judged(k) for k in sorted({min(k, found.shape[1]) for k in sizes})]
-    enough = min(trials)[0] * (1 + SIZE_TOLERANCE)
-    return next((k, share) for error, k, share in trials if error <= enough)
+    k, _ = cases.best_size(rows, found, sizes, distribution_of=lambda v: mixed(v)[0])
+    share = mixed(cases.weighed(distances[:, :k], neighbors[:, :k]))[1]
+    mixture = replace(mixture, case_share=share, copies_share=COPIES_SHARE * has_copies)
+    return score_model, mixture, k if len(sizes) > 1 else sizes[0]

@@ -17,7 +17,8 @@ from .._stats.sampling import sample_rows, subsample_rows
 from .._stats.scaling import varies
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from ..neighbors._votes import CANDIDATE_SIZES, HeldOutVotes
+from ..neighbors._cases import cases_of
+from ..neighbors._votes import CANDIDATE_SIZES
 
 # With fewer, too many members would miss every feature that matters.
 _LEAST_FEATURES = 4
@@ -183,25 +184,27 @@ def fit_member(
     member: Member, training: TrainingSet, rng: np.random.Generator
 ) -> tuple[Member, NeighborIndex, float]:
     """Return the fitted member, its index, and its error on the rows it left out."""
-    rows, codes = member.rows, training.labels.codes
+    rows, cases = member.rows, cases_of(training)
     assert rows is not None
     seen = member.view.of(training.X[rows])
     fit_nested(member.learner, training.take(rows).with_columns(seen, member.names))
-    points = member.embed(training.X)
-    index = NeighborIndex(points, codes, training.weights, training.groups)
-
-    weighted = training.weighted_rows
-    groups = np.arange(len(codes)) if training.groups is None else training.groups
-    left_out = weighted[~np.isin(groups[weighted], groups[rows])]
-    left_out = left_out[sample_rows(len(left_out), _SUBSAMPLE_ROWS, rng)]
-    judged = np.union1d(
-        left_out, weighted[sample_rows(len(weighted), _SUBSAMPLE_ROWS, rng)]
+    index, weighted = cases.index_of(member.embed(training.X)), training.weighted_rows
+    left_out, some = (
+        each[sample_rows(len(each), _SUBSAMPLE_ROWS, rng)]
+        for each in (cases.others(rows), weighted)
     )
+    judged = np.union1d(left_out, some)
     found = index.query_others(judged, max(CANDIDATE_SIZES))
-    votes = HeldOutVotes(judged, *found, codes, training.relative_weights, "kernel")
-    k = votes.best_size(_SIZE_TOLERANCE * min(len(weighted) / _MANY_ROWS, 1) ** 2)
-    error = votes.mean_error(k, np.isin(judged, left_out if len(left_out) else judged))
-    return replace(member, n_neighbors=k), index, error
+    tolerance = _SIZE_TOLERANCE * min(len(weighted) / _MANY_ROWS, 1) ** 2
+    k, errors = cases.best_size(judged, found, CANDIDATE_SIZES, tolerance)
+    weights = cases.weights_of(judged) * np.isin(
+        judged, left_out if len(left_out) else some
+    )
+    return (
+        replace(member, n_neighbors=k),
+        index,
+        round(weights @ errors / weights.sum(), 12),
+    )
 
 
 def member_shares(errors: Array, n_rows: int) -> Array:

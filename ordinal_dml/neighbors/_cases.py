@@ -1,6 +1,6 @@
 """The training rows that vote, and the nearest of them under one metric."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,22 +10,13 @@ import numpy as np
 from .._input.training import TrainingSet
 from .._search.index import NeighborIndex
 from .._stats.sampling import subsample_rows
+from .._stats.scores import probability_errors
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from ._votes import (
-    SIZE_TOLERANCE,
-    HeldOutVotes,
-    Queries,
-    Votes,
-    copies_among,
-    tally,
-    vote_weights,
-)
+from ._votes import SIZE_TOLERANCE, Queries, Votes, copies_among, tally, vote_weights
 
 # More rows steady what is said of a typical row, and each costs a query.
 _SUBSAMPLE_ROWS = 2000
-# More rows judge a number of voters more surely, and each costs a query.
-_JUDGED_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -142,6 +133,32 @@ class Cases:
             return votes.adjustment.tally(votes.rows, votes.weights)
         return tally(self.codes[votes.rows], votes.weights, len(self.classes))
 
+    def best_size(
+        self,
+        rows: Array,
+        found: tuple[Array, Array],
+        sizes: Iterable[int],
+        tolerance: float = SIZE_TOLERANCE,
+        scheme: str = "kernel",
+        distribution_of: Callable[[Votes], Array] | None = None,
+    ) -> tuple[int, Array]:
+        """Pick the fewest voters whose error is within this share of the least.
+
+        ``found`` are the distances and the neighbours of these held-out rows. The error
+        is the ranked probability score, which is also returned for each row.
+        """
+        (distances, neighbors), weights, errors = found, self.weights_of(rows), {}
+        for k in sorted({min(k, neighbors.shape[1]) for k in sizes}):
+            votes = self.weighed(distances[:, :k], neighbors[:, :k], scheme)
+            above = 1 - (distribution_of or self.tally)(votes)[:, :-1].cumsum(axis=1)
+            errors[k] = probability_errors(self.codes[rows], above)
+        # Rounded, so that the order of the rows cannot tip the choice.
+        means = {k: round(weights @ e / weights.sum(), 12) for k, e in errors.items()}
+        best = min(
+            k for k in means if means[k] <= min(means.values()) * (1 + tolerance)
+        )
+        return best, errors[best]
+
 
 def cases_of(training: TrainingSet) -> Cases:
     """Return a training set's rows as cases, known by their positions."""
@@ -202,22 +219,6 @@ class CaseBase:
         if listed is not None and k <= max(self.k, listed.rows.shape[1]):
             return listed.distances[own, :k], listed.rows[own, :k]
         return queries.nearest(self.index, self.embed, k)
-
-    def best_size(self, scheme: str) -> int:
-        """Return the number of voters, up to ``k``, of least leave-one-out error."""
-        cases, rows = self.cases, self.cases.weighted_rows
-        if len(rows) > _JUDGED_ROWS:  # in an order that does not depend on the rows'
-            keys = (
-                cases.weights_of(rows),
-                self.points[rows].sum(axis=1),
-                cases.codes[rows],
-            )
-            rows = rows[np.lexsort(keys)][subsample_rows(len(rows), _JUDGED_ROWS)]
-        found = self.nearest(Queries(cases.X[rows], rows))
-        weights = cases.weights_of(np.arange(len(cases.X)))
-        return HeldOutVotes(rows, *found, cases.codes, weights, scheme).best_size(
-            SIZE_TOLERANCE
-        )
 
     def with_size(self, k: int) -> "CaseBase":
         """Return the same cases with this many voters, and keep their index."""

@@ -18,7 +18,14 @@ from ._base import PENALTY, CaseBasedClassifier, NeighborsMixin
 from ._cases import CaseBase
 from ._record import Decisions, NumberView, explain_votes
 from ._refits import refit_on_folds
-from ._votes import CANDIDATE_SIZES, COPIES_SHARE, REFITTED_SIZES, Queries, Votes
+from ._votes import (
+    CANDIDATE_SIZES,
+    COPIES_SHARE,
+    JUDGED_ROWS,
+    REFITTED_SIZES,
+    Queries,
+    Votes,
+)
 
 # A map without left-out positions memorises only with fewer rows for each column than a
 # learned kernel does. A higher limit would cost five refits, and choose worse voters.
@@ -165,8 +172,12 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
             size = self._held_out.rows.shape[1]
         self.n_neighbors_ = min(size, len(self._cases.weighted_rows))
         if chooses_size:
+            rows = training.spread_rows(JUDGED_ROWS)
             with thread_team(self.n_jobs):
-                self.n_neighbors_ = self._case_base.best_size(self._scheme)
+                found = self._case_base.nearest(Queries(training.X[rows], rows))
+            self.n_neighbors_, _ = self._cases.best_size(
+                rows, found, REFITTED_SIZES, scheme=self._scheme
+            )
             self._case_base = self._case_base.with_size(self.n_neighbors_)
         self._derive("_case_base")
         return self

@@ -26,6 +26,8 @@ REFITTED_SIZES = (*CANDIDATE_SIZES, 75, 100, 150, 200, 300)
 COPIES_SHARE = 0.51
 # Fewer voters are nearer and found sooner, so they win within this share of the error.
 SIZE_TOLERANCE = 0.002
+# More held-out rows judge a number of voters more surely, and each costs a query.
+JUDGED_ROWS = 3000
 # Larger blocks of queries share more of a search, and take more memory.
 _BLOCK_VALUES = 2**21
 _MOST_BLOCK_ROWS = 2**15
@@ -192,41 +194,3 @@ def cheapest_class(
         tolerance = _COST_TOLERANCE * np.abs(costs).max()
     cheapest = expected <= expected.min(axis=1, keepdims=True) + tolerance
     return np.where(cheapest, np.abs(ranks - mean).round(9), np.inf).argmin(axis=1)
-
-
-@dataclass(frozen=True)
-class HeldOutVotes:
-    """Training rows' neighbours, by which a number of voters is judged.
-
-    ``codes`` and ``weights`` are those of all training rows.
-    """
-
-    own_rows: Array
-    distances: Array
-    neighbors: Array
-    codes: Array
-    weights: Array
-    scheme: str
-
-    def errors(self, k: int) -> Array:
-        """Return each row's squared error on the indicators [y <= c], with k voters."""
-        neighbors, n_classes = self.neighbors[:, :k], self.codes.max() + 1
-        votes = vote_weights(
-            self.distances[:, :k], self.scheme, self.weights[neighbors]
-        )
-        below = np.cumsum(tally(self.codes[neighbors], votes, n_classes), axis=1)
-        truth = self.codes[self.own_rows, np.newaxis] <= np.arange(n_classes)
-        return ((below - truth) ** 2).sum(axis=1)
-
-    def mean_error(self, k: int, among: Array | slice = slice(None)) -> float:
-        """Return the weighted mean error, rounded so that row order cannot tip it."""
-        weights = self.weights[self.own_rows[among]]
-        return round(float(np.average(self.errors(k)[among], weights=weights)), 12)
-
-    def best_size(self, tolerance: float = 0.0) -> int:
-        """Pick the fewest voters whose error is within this share of the least."""
-        sizes = sorted({min(k, self.distances.shape[1]) for k in REFITTED_SIZES})
-        errors = {k: self.mean_error(k) for k in sizes}
-        return min(
-            k for k in sizes if errors[k] <= min(errors.values()) * (1 + tolerance)
-        )
