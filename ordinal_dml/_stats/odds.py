@@ -12,6 +12,8 @@ from .._utils.blocks import check_cancelled, row_blocks
 from .._utils.threads import spread
 from .._utils.typing import Array
 from .held_out import held_out_shifts
+from .link import Link
+from .scaling import standardise
 
 # A Hessian costs far more than a step, so it serves this many before it is renewed.
 _STEPS_PER_HESSIAN = 6
@@ -20,6 +22,8 @@ _MOST_HESSIANS = 40
 _JITTER = 1e-10
 # More tasks keep more threads busy, and each holds a Hessian of its own.
 _N_TASKS = 4
+# A weak prior on a link's slope per standard deviation keeps separable classes finite.
+_LINK_PENALTY = 0.005
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class OddsProblem:
         self.F, self.codes, self.weights, self.n_rising = F, codes, weights, n_rising
         self.totals = np.bincount(codes, weights)
         self.n_cuts = len(self.totals) - 1
+        below = np.cumsum(self.totals)[:-1] / self.totals.sum()
+        self.prior_cuts = logit(below.clip(max=1 - 1e-15))
         self._blocks = list(
             row_blocks(len(F), max(len(F) // _N_TASKS + 1, 4 * F.shape[1], 512))
         )
@@ -65,10 +71,9 @@ class OddsProblem:
     ) -> OddsFit:
         """Take steps until one promises to gain less than ``tol``."""
         if start is None:
-            cuts = logit(np.cumsum(self.totals)[:-1] / self.totals.sum())
-            point = np.r_[cuts, np.zeros(self.F.shape[1])]
+            point = np.r_[self.prior_cuts, np.zeros(self.F.shape[1])]
             scores = np.zeros(len(self.F))
-            hessian = self._hessian(cuts, scores)
+            hessian = self._hessian(self.prior_cuts, scores)
         else:
             point, scores = np.r_[start.cuts, start.coefficients], start.scores
             hessian = start.hessian
@@ -213,3 +218,25 @@ class OddsProblem:
         )
         step[-m:] = allowed - point[-m:]
         return step
+
+
+def fit_link(
+    scores: Array, codes: Array, weights: Array, n_classes: int
+) -> tuple[Link, Array]:
+    """Link a sum of columns of scores to the classes of rows that have weight.
+
+    Return the link, and each column's coefficient, which cannot be negative.
+    """
+    held, ranks = np.unique(codes, return_inverse=True)
+    values, means, factors = standardise(scores, weights, clip=False)
+    problem = OddsProblem(values, ranks, weights, scores.shape[1])
+    cuts, coefficients = problem.prior_cuts, np.zeros(len(means))
+    if (np.diff(cuts) > 0).all():  # or a class is too light to lie between two cuts
+        fit = problem.solve(_LINK_PENALTY, tol=1e-12 * weights.sum())
+        if fit.coefficients.any():
+            cuts, coefficients = fit.cuts, fit.coefficients * factors
+    # A class without weight lies between equal cuts.
+    cuts = np.r_[-np.inf, cuts, np.inf][
+        held.searchsorted(range(n_classes - 1), "right")
+    ]
+    return Link(cuts, 1.0, float(means @ coefficients)), coefficients

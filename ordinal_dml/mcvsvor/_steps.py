@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 
 from .._input.odd_values import warn_of_outliers
@@ -16,9 +15,10 @@ from .._regression.learning import distinct_rows
 from .._regression.left_out import LeftOut, left_out_score
 from .._regression.mapping import KernelMap
 from .._regression.preliminary import landmark_points
+from .._stats.axes import covariance
 from .._stats.linalg import require_square_matrices
 from .._stats.link import Link
-from .._stats.odds import OddsProblem
+from .._stats.odds import fit_link
 from .._utils.messages import warn_caller
 from .._utils.typing import Array, Data
 from ._fits import RESIDUAL_LANDMARKS
@@ -36,8 +36,6 @@ _MOST_CLASSES = 20
 Solve = Callable[[Classes, Settings], Model]
 # Finer bins would cost time, and change no probability visibly.
 _BINS_PER_UNIT = 8
-# A weak prior on the slope per standard deviation keeps separable classes finite.
-_PRIOR_PRECISION = 0.01
 
 
 def sort_by_class(training: TrainingSet) -> tuple[Array, Classes]:
@@ -175,8 +173,20 @@ def calibrated_link(
     scores = model.solution.scores
     if ridge is not None:
         scores, classes = ridge.held_out(scores, rows), ridge.classes
-    link = fit_link(scores, classes)
-    return replace(link, level=link.level + model.shift)
+    spread = np.sqrt(covariance(scores[:, np.newaxis], classes.weights).item())
+    centre, n_classes = np.average(scores, weights=classes.weights), len(classes.sizes)
+    scores = (scores - centre) * (spread >= NO_DIRECTION)
+    # Rows are pooled in narrow bins. The odd offset keeps symmetric data off the edges.
+    bins = np.floor(
+        scores * (_BINS_PER_UNIT / np.clip(spread, NO_DIRECTION, 1)) + 0.377
+    )
+    cell, keys = pd.factorize(bins.astype(np.int64) * n_classes + classes.codes)
+    weights = np.bincount(cell, classes.weights)
+    means = np.bincount(cell, classes.weights * scores) / weights
+    link, (slope,) = fit_link(
+        means[:, np.newaxis], keys % n_classes, weights, n_classes
+    )
+    return replace(link, slope=float(slope), level=float(centre + model.shift))
 
 
 def with_other_axes(
@@ -211,26 +221,3 @@ def left_out_positions(
     left_out = left_out_score(training.X, ridge.rows, shifts, ridge.classes.weights)
     length = model.coefficients @ model.coefficients
     return left_out.mapped(L[:1] @ model.coefficients[:, np.newaxis] / (length or 1.0))
-
-
-def fit_link(scores: Array, classes: Classes) -> Link:
-    """Maximise the likelihood of the scores, pooled in narrow bins by class."""
-    centre = float(classes.weights @ scores / classes.total)
-    centred = scores - centre
-    spread = float(np.sqrt(classes.weights @ centred**2 / classes.total))
-    shares = np.cumsum(classes.totals)[:-1] / classes.total
-    flat = Link(logit(shares.clip(None, 1 - 1e-15)), 0.0, centre)
-    if spread < NO_DIRECTION or (np.diff(flat.cuts) <= 0).any():
-        return flat
-
-    n_classes = len(classes.sizes)
-    # The odd offset keeps symmetric data off the edges of the bins.
-    bins = np.floor(centred * (_BINS_PER_UNIT / min(spread, 1.0)) + 0.377)
-    codes = np.repeat(np.arange(n_classes), classes.sizes)
-    cell, keys = pd.factorize(bins.astype(np.int64) * n_classes + codes)
-    weights = np.bincount(cell, classes.weights)
-    values = np.bincount(cell, classes.weights * centred) / (weights * spread)
-    problem = OddsProblem(values[:, np.newaxis], keys % n_classes, weights)
-    fit = problem.solve(_PRIOR_PRECISION, tol=1e-12 * classes.total)
-    slope = float(fit.coefficients[0])
-    return Link(fit.cuts, slope / spread, centre) if slope > 0 else flat

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from scipy.stats import rankdata
 from sklearn.linear_model import RidgeCV
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
@@ -18,7 +19,7 @@ from ordinal_dml._stats.odds import OddsProblem
 from ordinal_dml._stats.ridge import RidgePath
 from ordinal_dml.cases._score_models import Interaction
 from ordinal_dml.cases._scores.additive import fit_additive
-from ordinal_dml.cases._scores.joint import fit_link
+from ordinal_dml.cases._scores.joint import _link
 
 rng = np.random.default_rng(0)
 F, ONES = rng.normal(size=(200, 4)), np.ones(200)
@@ -160,18 +161,24 @@ def test_a_surface_is_added_only_for_fine_detail_in_two_columns(is_spatial):
     assert own.mean() == pytest.approx(new.mean(), rel=0.1)
 
 
+def linked(scores, labels, weights=None):
+    training = TrainingSet(encode_labels(labels, None), weights)
+    found = _link([(None, each) for each in scores], training, training.weighted_rows)
+    return found.link, found.shares, found.intercept
+
+
 def test_the_link_gives_no_share_to_a_score_that_points_the_wrong_way():
-    truth, class_scores = F @ [1, -1, 0.5, 0], np.array([0.1, 0.4, 0.6, 0.9])
-    link, shares, intercept = fit_link(np.c_[truth, -CODES], CODES, ONES, class_scores)
+    truth, mid_quantiles = F @ [1, -1, 0.5, 0], (rankdata(CODES) - 0.5) / 200
+    link, shares, intercept = linked([truth, -CODES], CODES)
     assert shares[1] == 0
-    assert_allclose([shares[0], intercept], np.polyfit(truth, class_scores[CODES], 1))
+    assert_allclose([shares[0], intercept], np.polyfit(truth, mid_quantiles, 1))
     at_cuts = link.distribution(link.thresholds).cumsum(axis=1)
     assert_allclose(at_cuts.diagonal(), 0.5)
 
 
 def test_a_score_that_tells_nothing_is_constant_and_has_infinite_cuts():
-    codes = np.array([0, 2, 2, 3, 3, 3, 3])
-    link, shares, _ = fit_link(-1.0 * codes[:, None], codes, np.ones(7), np.arange(5.0))
+    codes = np.array([0, 2, 2, 3, 3, 3, 3, 1, 4])
+    link, shares, _ = linked([-1.0 * codes], codes, 1.0 * (np.arange(9) < 7))
     assert not shares.any()
     assert list(link.thresholds) == [-np.inf, -np.inf, -np.inf, np.inf]
     assert_allclose(link.distribution(np.zeros(1))[0], np.array([1, 0, 2, 4, 0]) / 7)

@@ -5,7 +5,6 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from ..._input.cloning import fresh_copy, seed_nested
 from ..._input.metadata import fit_with, warn_of_lost_weights
@@ -15,12 +14,12 @@ from ..._regression.learning import PILOT_ROWS, choose_landmarks, learn_terms
 from ..._regression.mapping import KernelMap
 from ..._regression.penalty import narrow_trend
 from ..._regression.preliminary import Preliminary
+from ..._stats.axes import covariance
 from ..._stats.curves import Curves, curves_of
 from ..._stats.held_out import left_out_everywhere
 from ..._stats.link import Link
-from ..._stats.odds import OddsProblem
+from ..._stats.odds import fit_link
 from ..._stats.outliers import inlier_range
-from ..._stats.scaling import varies
 from ..._stats.scores import class_quantiles
 from ..._utils.threads import spread
 from ..._utils.typing import Array
@@ -42,9 +41,6 @@ _PAIRED_FEATURES, _LEAST_INTERACTION_ROWS = 6, 2000
 Part = tuple[Any, Array]
 # More folds come closer to leaving one row out, and each costs a fit.
 _N_FOLDS = 5
-# On standardised scores. It only keeps separable classes finite; less makes their
-# probabilities surer than a finite sample can show.
-_PENALTY = 0.003
 # Few rows make a fit surer than new rows bear out. With this many, the log odds are
 # halved. That moves no threshold; more would blunt the probabilities of clear labels.
 _HALFWAY_ROWS = 25
@@ -121,11 +117,22 @@ def recalibrated(
 
 
 def _link(parts: list[Part], training: TrainingSet, rows: Array) -> _Linked:
-    codes, weights = training.labels.codes, training.relative_weights
+    """Join the parts in a score on the scale of the class scores, and link that."""
     scores = np.column_stack([left_out for _, left_out in parts])
-    link, shares, intercept = fit_link(
-        scores[rows], codes[rows], weights[rows], class_quantiles(codes, weights)
+    codes, weights = training.labels.codes, training.relative_weights
+    target, weights = class_quantiles(codes, weights)[codes[rows]], weights[rows]
+    link, shares = fit_link(
+        scores[rows], codes[rows], weights, len(training.labels.order)
     )
+    # The joint score is the least-squares line from the link's to the class scores.
+    (spread, rise), _ = covariance(np.c_[scores[rows] @ shares, target], weights)
+    scale, level = (
+        max(rise, 0.0) / (spread or 1.0),
+        float(np.average(target, weights=weights)),
+    )
+    shares, intercept = scale * shares, level - scale * link.level
+    trust = len(rows) / (len(rows) + _HALFWAY_ROWS) if scale else 1.0
+    link = Link(trust * link.cuts, scale and trust / scale, level)
     return _Linked(parts.copy(), link, shares, intercept, scores @ shares + intercept)
 
 
@@ -226,35 +233,3 @@ def fit_line(training: TrainingSet, is_used: Array) -> list[tuple[Curves, Array]
     left_out = line.predict(training.X)
     left_out[rows] += trend.shifts
     return [(line, left_out)]
-
-
-def fit_link(
-    parts: Array, codes: Array, weights: Array, class_scores: Array
-) -> tuple[Link, Array, float]:
-    """Fit to rows of positive weight, with one column of ``parts`` for each score.
-
-    Return the link, and the shares and the intercept of the joint score. That is the
-    least-squares line from the link's own score to the rows' class scores.
-    """
-    held, ranks = np.unique(codes, return_inverse=True)
-    target = class_scores[codes]
-    level = np.average(target, weights=weights)
-    # Measured from the first row, a constant score's mean is exact.
-    means = parts[0] + np.average(parts - parts[0], axis=0, weights=weights)
-    spreads = np.sqrt(np.average((parts - means) ** 2, axis=0, weights=weights))
-    spreads[~varies(spreads, means)] = np.inf
-    problem = OddsProblem((parts - means) / spreads, ranks, weights, parts.shape[1])
-    fit = problem.solve(_PENALTY, tol=1e-9)
-    rise = weights @ (fit.scores * (target - level))
-    trust = len(codes) / (len(codes) + _HALFWAY_ROWS)
-    if rise > 0:
-        scale, cuts = rise / (weights @ fit.scores**2), trust * fit.cuts
-    else:
-        scale, cuts = 0.0, logit(np.cumsum(problem.totals)[:-1] / weights.sum())
-    # A class without weight lies between equal cuts.
-    n_below = np.searchsorted(held, np.arange(len(class_scores) - 1), "right")
-    link = Link(
-        np.r_[-np.inf, cuts, np.inf][n_below], scale and trust / scale, float(level)
-    )
-    shares = scale * fit.coefficients / spreads
-    return link, shares, float(level - shares @ means)
