@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular
-from scipy.optimize import nnls
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
@@ -22,6 +21,8 @@ _MOST_HESSIANS = 40
 _JITTER = 1e-10
 # More tasks keep more threads busy, and each holds a Hessian of its own.
 _N_TASKS = 4
+# Swaps of all wrong coordinates, in a row, that may fail to lower their number.
+_PIVOT_TRIES = 10
 # A weak prior on a link's slope per standard deviation keeps separable classes finite.
 _LINK_PENALTY = 0.005
 
@@ -210,7 +211,7 @@ class OddsProblem:
             return step
         # With the free ones eliminated, only the factor's last block is left.
         block, wanted = factor[-m:, -m:].T, (point + step)[-m:]
-        allowed = nnls(block, block @ wanted, maxiter=50 * m)[0]
+        allowed = nearest_not_negative(block.T @ block, wanted, point[-m:] > 0)
         pull = np.zeros(len(step))
         pull[-m:] = block @ (allowed - wanted)
         step += solve_triangular(
@@ -218,6 +219,27 @@ class OddsProblem:
         )
         step[-m:] = allowed - point[-m:]
         return step
+
+
+def nearest_not_negative(metric: Array, wanted: Array, is_free: Array) -> Array:
+    """Return the nearest point under this metric that has no negative coordinate.
+
+    Block principal pivoting starts from a guess of the free coordinates. SciPy's
+    ``nnls`` would free them one by one, anew for each step of a fit.
+    """
+    pulls, least, n_tries = metric @ wanted, np.inf, _PIVOT_TRIES
+    while True:
+        check_cancelled()
+        point, factor = np.zeros(len(pulls)), cho_factor(metric[is_free][:, is_free])
+        point[is_free] = cho_solve(factor, pulls[is_free])
+        is_pulled = pulls - metric @ point > 1e-9 * np.abs(pulls).max()
+        wrong = np.flatnonzero(np.where(is_free, point < 0, is_pulled))
+        if not len(wrong):
+            return point
+        n_tries = _PIVOT_TRIES if len(wrong) < least else n_tries - 1
+        least = min(least, len(wrong))
+        # Swapping all at once can go round in circles; swapping only the last cannot.
+        is_free[wrong if n_tries > 0 else wrong[-1]] ^= True
 
 
 def fit_link(

@@ -4,6 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import nnls
 from scipy.special import expit
 from scipy.stats import rankdata
 from sklearn.linear_model import RidgeCV
@@ -15,7 +16,7 @@ from ordinal_dml._input.training import TrainingSet
 from ordinal_dml._stats._interpolate import interpolate
 from ordinal_dml._stats.held_out import HoldOut
 from ordinal_dml._stats.link import class_probabilities
-from ordinal_dml._stats.odds import OddsProblem
+from ordinal_dml._stats.odds import OddsProblem, nearest_not_negative
 from ordinal_dml._stats.ridge import RidgePath
 from ordinal_dml.cases._score_models import Interaction
 from ordinal_dml.cases._scores.additive import fit_additive
@@ -182,6 +183,15 @@ def test_a_score_that_tells_nothing_is_constant_and_has_infinite_cuts():
     assert not shares.any()
     assert list(link.thresholds) == [-np.inf, -np.inf, -np.inf, np.inf]
     assert_allclose(link.distribution(np.zeros(1))[0], np.array([1, 0, 2, 4, 0]) / 7)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_pivoting_finds_the_point_that_scipy_does(seed):
+    rng = np.random.default_rng(seed)
+    A = rng.normal(size=(60, 40)).cumsum(axis=1)  # correlated, as ramps are
+    wanted, guess = rng.normal(size=40), rng.random(40) < seed / 19
+    found = nearest_not_negative(A.T @ A, wanted, guess)
+    assert_allclose(found, nnls(A, A @ wanted)[0], atol=1e-8)
 
 
 def test_tiny_probabilities_keep_their_digits():
