@@ -40,7 +40,7 @@ class OrdinalEstimator(StoredEstimator):
         require_room_for_fit(X)
         values = check_features(X, self, reset=True, copy=True)
         known = check_supervision(
-            y, self._declared_order(y), sample_weight, len(values)
+            y, self._declared_order(y), sample_weight, len(values), self._is_exact()
         )
         return known.with_columns(values, self._names())
 
@@ -62,6 +62,10 @@ class OrdinalEstimator(StoredEstimator):
         """Warn of two classes' assumed order, about which ``fit`` had no need to."""
         if self._order_assumed and len(self._label_scale) == 2:
             warn_of_assumed_order(self._label_scale)
+
+    def _is_exact(self) -> bool:
+        """Tell whether the fit solves a stated problem, in which every weight counts."""
+        return False
 
     def _declared_order(self, y: Data) -> Data:
         return self.label_order

@@ -110,7 +110,7 @@ class TrainingSet:
         counts = case_counts(list(self.X.T), self.labels.codes, self.weights)
         return replace(self, groups=None, counts=counts)
 
-    def without_light_rows(self) -> Self:
+    def _without_light_rows(self) -> Self:
         """Drop the rows that hardly count, but would take a neighbour's place."""
         if self.weights is None or not (self.weights % 1).any():  # a count is a case
             return self
@@ -207,11 +207,15 @@ class TrainingSet:
 
 
 def check_supervision(
-    y: Data, label_order: Data, sample_weight: Data, n_rows: int
+    y: Data, label_order: Data, sample_weight: Data, n_rows: int, is_exact: bool = False
 ) -> TrainingSet:
-    """Check the labels and the weights of so many rows."""
+    """Check the labels and the weights of so many rows.
+
+    Unless the fit ``is_exact``, rows that hardly count lose their weight.
+    """
     labels = encode_target(y, label_order, n_rows)
     weights = check_weights(sample_weight, n_rows)
     if weights is not None:
         require_two_weighted_classes(labels, weights)
-    return TrainingSet(labels, weights)
+    training = TrainingSet(labels, weights)
+    return training if is_exact else training._without_light_rows()

@@ -234,9 +234,7 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
         known = check_supervision(y, self._declared_order(y), sample_weight, len(table))
         is_ours = reads_tables(self.encoder)
         plain = np.flatnonzero(signs).tolist() if is_ours else range(len(signs))
-        rows = training_rows(
-            X, table, known.without_light_rows(), groups, plain=plain, like=self._like
-        )
+        rows = training_rows(X, table, known, groups, plain=plain, like=self._like)
 
         with progress_bar(self.verbose, 3, "step") as advance:
             source, encoded = fit_input(self.encoder, rows, rng)

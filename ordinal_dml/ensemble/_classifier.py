@@ -175,7 +175,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         self
             The fitted classifier.
         """
-        training = self._read_cases(X, y, sample_weight, groups).without_light_rows()
+        training = self._read_cases(X, y, sample_weight, groups)
         require_memory(
             self.n_estimators * 4.0 * training.X.size,
             f"An ensemble of {self.n_estimators:,} members on {len(self.X_):,} rows",

@@ -21,6 +21,9 @@ class ThresholdClassifier(OrdinalClassifier, Learner):
     # Groups that are routed to a splitter must keep rows together in the fit too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
+    def _is_exact(self) -> bool:
+        return True
+
     def _store_score(
         self, model: Model, labels: Labels, rows: Array, link_model: Model, link: Link
     ) -> None:

@@ -429,8 +429,6 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         X = training.X
         kernel = resolve_kernel(self, training, papers_setting(self))
         scaled, chooses_cost = kernel is None, self.C == "auto"
-        if scaled and self.class_weight is None:  # they would become its landmarks
-            training = training.without_light_rows()
         training = distinct_cases(
             training,
             groups,
@@ -480,6 +478,11 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         self._store_kernel(mapping, left_out)
         self.C_, self.shrinkage_ = self._metadata.pop("C"), problem.penalty.shrinkage
         return self
+
+    def _is_exact(self) -> bool:
+        # Light rows would become a learned kernel's landmarks, unless classes lift them.
+        arguments = self.kernel, self.gamma, self.rho, self.class_weight
+        return arguments != ("auto", None, None, None)
 
     def _solver(
         self, kernel: Kernel, training: TrainingSet, rows: Array, pilot: RidgeFit | None

@@ -90,7 +90,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             training.grouped(groups, columns),
             training.positions,
         )
-        self._store_cases(cases_of(training.without_light_rows()))
+        self._store_cases(cases_of(training))
         return training
 
     def _store_cases(self, cases: Cases) -> None:

@@ -43,11 +43,7 @@ def refit_on_folds(
             points, found = fit(fold, rngs[i])
         if found is not None:
             scores[test] = found[test]
-        return (
-            cases_of(fold.without_light_rows())
-            .index_of(points)
-            .query(points[test], n_listed)
-        )
+        return cases_of(fold).index_of(points).query(points[test], n_listed)
 
     lists = list(map_folds(refit, range(len(folds))))
     order = np.argsort(np.concatenate([test for _, test in folds]))

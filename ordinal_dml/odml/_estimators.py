@@ -153,7 +153,7 @@ class LODML(Learner):
         self
             The fitted learner.
         """
-        training = self._read_training_set(X, y, sample_weight).without_light_rows()
+        training = self._read_training_set(X, y, sample_weight)
         rows = training.weighted_rows
         weights = training.relative_weights
         scaled = self.alpha == "auto"
@@ -323,9 +323,7 @@ class KODML(KernelLearner):
         self
             The fitted learner.
         """
-        training = self._read_training_set(
-            X, y, sample_weight, groups
-        ).without_light_rows()
+        training = self._read_training_set(X, y, sample_weight, groups)
         setting = None if self.alpha == "auto" else f"alpha={self.alpha!r}"
         given = resolve_kernel(self, training, setting)
         dims = kernel_dims(self.num_dims, training.X, training.relative_weights, given)
