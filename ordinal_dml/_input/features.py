@@ -41,8 +41,7 @@ def check_features(
             "Reduce its columns first, for instance with TruncatedSVD.",
         )
         X = X.toarray()
-    X = X if reset else as_rows(X, estimator)
-    X = as_pandas(X) if reset else in_fitted_order(as_pandas(X), X, estimator)
+    X = as_pandas(X if reset else as_rows(X, estimator))
     # scikit-learn's checks would take a tenth of a small chain count.
     if estimator is None and not copy and _is_float_matrix(X):
         values = X
@@ -64,15 +63,6 @@ def check_features(
             f"X contains {problem} in column {name!r}, row {row}. {remedy}"
         )
     return values
-
-
-def in_fitted_order(frame: Data, given: Data, estimator: Any) -> Data:
-    """Order the columns of records as in the fit, since a dict's keys have no order."""
-    if isinstance(given, list | tuple) and isinstance(frame, pd.DataFrame):
-        names = getattr(estimator, "feature_names_in_", None)
-        if names is not None and set(names) == set(frame.columns):
-            return frame[names]
-    return frame
 
 
 def in_named_order(row: Data, names: Array | None) -> Data:

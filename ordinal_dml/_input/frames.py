@@ -71,18 +71,20 @@ def _without_string_views(data: Data) -> Data:
 
 
 def as_rows(X: Data, estimator: Any) -> Data:
-    """Take a dict, or a Series of the fit's columns, as a table in their order."""
-    if not isinstance(X, Mapping | pd.Series):
+    """Take records, a dict or a Series of named cells as a table in the fit's order."""
+    if not isinstance(X, Mapping | pd.Series | list | tuple):
         return X
     names = list(getattr(estimator, "feature_names_in_", []))
     if isinstance(X, Mapping):
         is_row = all(np.ndim(cell) == 0 for cell in X.values())
         X = pd.DataFrame([dict(X)] if is_row else dict(X))
-    elif X.index.isin(names).any():
+    elif isinstance(X, pd.Series) and X.index.isin(names).any():
         X = pd.DataFrame([X.to_dict()], [0 if X.name is None else X.name])
-    else:
+    if not names or set(names) != set(column_names(X)):
         return X
-    return X[names] if set(names) == set(X.columns) else X
+    if isinstance(X, pd.DataFrame):
+        return X[names]
+    return [{name: record.get(name) for name in names} for record in X]
 
 
 def _is_arrow(data: Data) -> bool:
