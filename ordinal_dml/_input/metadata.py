@@ -4,7 +4,6 @@ from typing import Any
 
 from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
@@ -29,8 +28,7 @@ def fit_with(
 ) -> Any:
     """Fit a copy of ours, with weights and groups for each part that is willing."""
     fit = getattr(estimator, method)
-    stacks = StackingClassifier, StackingRegressor
-    if groups is not None and any(isinstance(p, stacks) for p in _parts(estimator)):
+    if any(hasattr(part, "stack_method") for part in _parts(estimator)):
         groups = None  # a stack would force them on its final estimator
     given = {"sample_weight": weights, "groups": groups}
     given = {name: values for name, values in given.items() if values is not None}

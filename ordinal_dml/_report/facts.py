@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from .._storage.explanations import migrated_panels
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 
@@ -23,11 +23,7 @@ class Panels:
     caption: str
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Open a report of format 4, whose lines were a dict and had no bands."""
-        if isinstance(lines := state["lines"], dict):
-            state["titles"] = list(lines)
-            state["lines"] = [f.assign(low=np.nan, high=np.nan) for f in lines.values()]
-        vars(self).update(state)
+        vars(self).update(migrated_panels(state))
 
 
 @stored_as("report facts")

@@ -1,4 +1,4 @@
-"""Bring stored explanations, which have no format number, up to date."""
+"""Bring stored explanations and reports, which have no format number, up to date."""
 
 from collections.abc import Callable
 from typing import Any
@@ -32,6 +32,14 @@ def migrated_sample(state: State, comparable: Callable[..., Any]) -> State:
             "_sureness": float(not vote or vote[state["prediction"]] >= _AGREED)
         }
     return state
+
+
+def migrated_panels(state: State) -> State:
+    """In a report of format 4, the effects' lines were a dict and had no bands."""
+    if not isinstance(lines := state["lines"], dict):
+        return state
+    frames = [frame.assign(low=np.nan, high=np.nan) for frame in lines.values()]
+    return state | {"titles": list(lines), "lines": frames}
 
 
 def _from_neighbors(state: State, comparable: Callable[..., Any]) -> State:
