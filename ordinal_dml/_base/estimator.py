@@ -64,7 +64,7 @@ class OrdinalEstimator(StoredEstimator):
             warn_of_assumed_order(self._label_scale)
 
     def _is_exact(self) -> bool:
-        """Tell whether the fit solves a stated problem, in which every weight counts."""
+        """Tell whether the fit solves a stated problem, where every weight counts."""
         return False
 
     def _declared_order(self, y: Data) -> Data:

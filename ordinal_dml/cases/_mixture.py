@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+import numpy as np
+
 from .._stats.link import Link
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from ..neighbors._adjustment import Adjustment, ScoredCases
-from ..neighbors._cases import CaseBase
+from ..neighbors._cases import CaseBase, Cases
 from ..neighbors._votes import Queries, Votes
 from ._score_models import ScoreModel
 
@@ -52,14 +54,14 @@ class CaseVote:
         return None
 
 
-@stored_as("linked mix")
+@stored_as("linked mixture")
 @dataclass(frozen=True)
 class LinkedMixture:
     """``case_share`` of the cases' vote, and the rest from the score's link.
 
     Each of the ``adjusted`` cases is moved from its own score to the sample's. Without
-    them, a case votes for its own class. A sample's exact copies get at least
-    ``copies_share`` of the whole vote, as far as the cases' share allows.
+    them, a case votes for its own class. The class of a sample's exact copies gets at
+    least ``copies_share`` of the whole vote, as far as the cases' share allows.
     """
 
     case_share: float
@@ -73,13 +75,20 @@ class LinkedMixture:
 
     def votes(self, queries: Queries, base: CaseBase, score_model: ScoreModel) -> Votes:
         votes, scores = base.votes(queries), score_model.scores(queries, base)
-        if self.copies_share and self.case_share and queries.own_rows is None:
-            votes = votes.favouring_copies(min(self.copies_share / self.case_share, 1))
-        return replace(
+        votes = replace(
             votes,
-            weights=self.case_share * votes.weights,
             background=(1 - self.case_share) * self.score_vote(scores),
             adjustment=self.adjustment(queries, scores),
+        )
+        if self.copies_share and self.case_share and queries.own_rows is None:
+            votes = self._with_copies_ahead(votes, base.cases)
+        return replace(votes, weights=self.case_share * votes.weights)
+
+    def _with_copies_ahead(self, votes: Votes, cases: Cases) -> Votes:
+        nearest = cases.codes[votes.rows[:, :1]]
+        given = np.take_along_axis(np.asarray(votes.background), nearest, axis=1)
+        return cases.with_copies_ahead(
+            votes, (self.copies_share - given) / self.case_share
         )
 
     def adjustment(self, queries: Queries, scores: Array) -> Adjustment | None:

@@ -480,7 +480,7 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         return self
 
     def _is_exact(self) -> bool:
-        # Light rows would become a learned kernel's landmarks, unless classes lift them.
+        # A learned kernel would take light rows as landmarks. Class weights lift them.
         arguments = self.kernel, self.gamma, self.rho, self.class_weight
         return arguments != ("auto", None, None, None)
 

@@ -133,6 +133,17 @@ class Cases:
             return votes.adjustment.tally(votes.rows, votes.weights)
         return tally(self.codes[votes.rows], votes.weights, len(self.classes))
 
+    def with_copies_ahead(self, votes: Votes, share: Array | float) -> Votes:
+        """Weigh rows at no distance so that their class has this share of the vote."""
+        assert votes.distances is not None
+        is_copy, codes = copies_among(votes.distances), self.codes[votes.rows]
+        others = replace(votes, weights=votes.weights * ~is_copy)
+        given = np.take_along_axis(self.tally(others), codes[:, :1], axis=1)
+        given /= others.weights.sum(axis=1, keepdims=True).clip(1e-300)
+        agree = ((codes == codes[:, :1]) | ~is_copy).all(axis=1, keepdims=True)
+        given = given.clip(max=1 - 1e-9) * agree
+        return votes.favouring_copies(np.minimum((share - given) / (1 - given), 1))
+
     def best_size(
         self,
         rows: Array,

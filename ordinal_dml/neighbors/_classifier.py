@@ -218,8 +218,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     def _votes(self, queries: Queries) -> Votes:
         votes = self._case_base.votes(queries, self._scheme)
         if self._copies_share and queries.own_rows is None:
-            needed = votes.needed_by_copies(self._codes, self._copies_share)
-            return votes.favouring_copies(needed)
+            return self._cases.with_copies_ahead(votes, self._copies_share)
         return votes
 
     def _flaw_of_left_out(self) -> str | None:

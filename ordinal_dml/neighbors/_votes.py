@@ -108,15 +108,6 @@ class Votes:
         )
         return replace(self, weights=self.weights * np.where(is_copy, gain, loss))
 
-    def needed_by_copies(self, codes: Array, share: float) -> Array:
-        """Return the copies' weight at which their class has this share of the vote."""
-        assert self.distances is not None
-        is_copy, own = copies_among(self.distances), codes[self.rows]
-        agrees, others = own == own[:, :1], self.weights * ~is_copy
-        given = (others * agrees).sum(axis=1) / others.sum(axis=1).clip(1e-300)
-        given = given.clip(max=1 - 1e-9) * (agrees | ~is_copy).all(axis=1)
-        return ((share - given) / (1 - given))[:, np.newaxis]
-
     @classmethod
     def pooled(cls, members: list["Votes"], shares: Array) -> "Votes":
         """Join several metrics' votes, each scaled to its share."""

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..._utils.typing import Array
-from ...cases._mixture import CaseVote
+from ...cases._mixture import CaseVote, LinkedMixture
 from ...cases._score_models import ScoreModel, VoteScore, scores_of
 from ...ensemble._members import View
 from ...explain import Neighbors
-from ...neighbors._cases import CaseBase
+from ...neighbors._cases import CaseBase, Cases
 from ...neighbors._votes import Queries, Votes
 from ..packing import stored_as
 
@@ -42,6 +42,15 @@ class UnroundedVoteScore(VoteScore):
 
     def scores(self, queries: Queries, base: CaseBase) -> Array:
         return base.cases.tally(base.votes(queries)) @ base.cases.class_scores
+
+
+@stored_as("linked mix")
+@dataclass(frozen=True)
+class CopiesFirstMixture(LinkedMixture):
+    """A sample's copies get ``copies_share``, whatever else their class gets."""
+
+    def _with_copies_ahead(self, votes: Votes, cases: Cases) -> Votes:
+        return votes.favouring_copies(min(self.copies_share / self.case_share, 1))
 
 
 @dataclass(frozen=True)
