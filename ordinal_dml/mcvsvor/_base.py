@@ -22,7 +22,7 @@ class ThresholdClassifier(OrdinalClassifier, Learner):
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def _is_exact(self) -> bool:
-        return True
+        return (self.C, self.rho, self.class_weight) != ("auto", None, None)
 
     def _store_score(
         self, model: Model, labels: Labels, rows: Array, link_model: Model, link: Link
