@@ -25,7 +25,7 @@ from ._mixture import CaseVote, LinkedMixture, Mixture
 from ._rows import rescreened
 from ._score_models import JointScore, ScoreModel, VoteScore
 from ._scores.additive import fit_additive
-from ._scores.joint import fit_score_model, fit_unscreened_kernel, recalibrated
+from ._scores.joint import fit_score_model, recalibrated
 
 _LISTED_NEIGHBORS = 100
 # At its peak, a thread holds about this many copies of the rows that its part sees.
@@ -60,13 +60,8 @@ def fit_parts(
         if n_screened:
             is_kept = rescreened(training, n_screened) | (own.signs != 0)
             own = replace(own, units=own.units * is_kept)
-        additive, kernel = both(
-            partial(
-                fit_additive, training, own.blocks, own.units, own.signs, curves_rng
-            ),
-            partial(fit_unscreened_kernel, guide, training, own),
-        )
-        score = partial(fit_score_model, guide, training, additive, kernel, own, rng)
+        additive = fit_additive(training, own.blocks, own.units, own.signs, curves_rng)
+        score = partial(fit_score_model, guide, training, additive, own, rng)
         metric = partial(
             fit_metric, learner, training, additive, own.blocks, metric_rng
         )

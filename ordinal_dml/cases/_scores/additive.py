@@ -136,16 +136,11 @@ class AdditiveFit:
     def leading_features(self, count: int) -> Array:
         """Mark about so many features of most effect, or all if there are no more."""
         spreads = self.feature_spreads
-        if all_lead(len(spreads), count):
+        if len(spreads) <= count + _SAFE_FEATURES:
             return np.ones(len(spreads), dtype=bool)
         places = np.argsort(np.argsort(-spreads, kind="stable"))
         is_unused = spreads < _UNUSED_SHARE * spreads.max()
         return (places < count + _SAFE_FEATURES) & ~is_unused
-
-
-def all_lead(n_features: int, count: int) -> bool:
-    """Tell whether so few features are all among the ``leading_features``."""
-    return n_features <= count + _SAFE_FEATURES
 
 
 def fit_additive(

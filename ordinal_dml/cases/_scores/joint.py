@@ -25,7 +25,7 @@ from ..._utils.threads import spread
 from ..._utils.typing import Array
 from .._constraints import Constraints
 from .._score_models import JointScore, MeanKernelScore, scores_of
-from .additive import AdditiveFit, all_lead
+from .additive import AdditiveFit
 from .interaction import fit_interaction, fit_products
 
 # The link has a handful of unknowns, which more rows would not move.
@@ -57,22 +57,10 @@ class _Linked:
     left_out: Array
 
 
-def fit_unscreened_kernel(
-    guide: Any, training: TrainingSet, allowed: Constraints
-) -> Part | None:
-    """Fit the kernel score if it takes every column, and so needs no curves."""
-    n_rows = min(len(training.weighted_rows), _LINKED_ROWS)
-    takes_all = all_lead(len(allowed.units), n_rows // _ROWS_PER_FEATURE)
-    if guide == "auto" and takes_all and allowed.is_free.all() and allowed.units.any():
-        return fit_kernel_score(training, allowed.units)
-    return None
-
-
 def fit_score_model(
     guide: Any,
     training: TrainingSet,
     additive: AdditiveFit,
-    kernel: Part | None,
     allowed: Constraints,
     rng: np.random.Generator,
 ) -> tuple[JointScore, Link] | None:
@@ -94,7 +82,7 @@ def fit_score_model(
             residuals = training.target - _link(parts, training, rows).left_out
             training = replace(training, residuals=residuals)
         if units.any():
-            parts.append(kernel or fit_kernel_score(training, units))
+            parts.append(fit_kernel_score(training, units))
             paired = additive.finest(units != 0, _PAIRED_FEATURES)
             parts += _interaction(training, rows, _link(parts, training, rows), paired)
     linked = _link(parts, training, rows)
