@@ -1,10 +1,10 @@
 """The triplets, their loss, and the projected subgradient descent on it."""
 
 from collections import deque
-from dataclasses import dataclass
 
 import numpy as np
 
+from .._input.training import TrainingSet
 from .._search.index import NeighborIndex
 from .._stats.linalg import require_square_matrices
 from .._stats.outliers import clip_outliers
@@ -29,24 +29,6 @@ _AUTO_PENALTY = 0.3
 # times ``tol`` over the root of the rows, which is how the noise in a mean loss falls.
 # Less takes longer for a gain within that noise; more costs accuracy.
 _SETTLED = 2e5
-
-
-@dataclass(frozen=True)
-class Triplets:
-    """Each row's targets and impostors, padded with -1, with ranks and weights."""
-
-    neighbors: Array
-    ranks: Array
-    weights: Array
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """The mean hinge at a map, and its subgradient in M."""
-
-    loss: float
-    gradient: Array
-    n_triplets: int
 
 
 def find_neighbors(X: Array, ranks: Array, n_targets: int, n_impostors: int) -> Array:
@@ -78,59 +60,30 @@ def find_neighbors(X: Array, ranks: Array, n_targets: int, n_impostors: int) -> 
 class HingeLoss:
     """The mean hinge on centred rows.
 
-    A step switches few hinges on or off, so only they update the last subgradient.
+    ``neighbors`` are those of ``find_neighbors``. A step switches few hinges on or off,
+    so only they update the last subgradient.
     """
 
-    def __init__(self, X: Array, triplets: Triplets):
-        self._X, self._triplets = X, triplets
-        self._pair_weights = np.zeros(triplets.neighbors.shape)
+    def __init__(self, X: Array, neighbors: Array, ranks: Array, weights: Array):
+        self._X, self._triplets = X, (neighbors, ranks, weights)
+        self._pair_weights, self.n_triplets = np.zeros(neighbors.shape), 0
         self._pulls, self._gradient = np.zeros_like(X), np.zeros((X.shape[1],) * 2)
 
-    def at(self, L: Array) -> Evaluation:
-        """Evaluate it for the metric ``L.T @ L``."""
-        X, triplets, pulls = self._X, self._triplets, self._pulls
+    def at(self, L: Array) -> tuple[float, Array]:
+        """Return the loss under the metric ``M = L.T @ L``, and its subgradient in M."""
+        X, pairs, pulls = self._X, self._pair_weights, self._pulls
         Z, moved = X @ L.T, np.zeros(len(X), np.uint8)
-        width = triplets.neighbors.shape[1]
+        known, width = (X, Z, *self._triplets), pairs.shape[1]
         parts = [
-            add_up_hinges(
-                X,
-                Z,
-                triplets.neighbors,
-                triplets.ranks,
-                triplets.weights,
-                rows.start,
-                rows.stop,
-                self._pair_weights,
-                pulls,
-                moved,
-            )
+            add_up_hinges(*known, rows.start, rows.stop, pairs, pulls, moved)
             for rows in row_blocks(len(X), _CALL_BUDGET / width / (width + X.shape[1]))
         ]
         rows = np.flatnonzero(moved) if moved.mean() < 0.7 else slice(None)
         self._gradient += X[rows].T @ pulls[rows]
         pulls[rows] = 0
-        loss, total_weight, n_triplets = map(sum, zip(*parts, strict=True))
+        loss, total_weight, self.n_triplets = map(sum, zip(*parts, strict=True))
         share = 1 / (total_weight or 1.0)
-        return Evaluation(loss * share, self._gradient * share, n_triplets)
-
-
-@dataclass(frozen=True)
-class Descent:
-    """The best map found, and the course of the search."""
-
-    L: Array
-    initial_objective: float
-    final_objective: float
-    n_iter: int
-    n_triplets: int
-
-    def figures(self) -> dict[str, float]:
-        """Return what ``metadata()`` reports."""
-        return {
-            "initial_objective": self.initial_objective,
-            "final_objective": self.final_objective,
-            "num_triplets": self.n_triplets,
-        }
+        return loss * share, self._gradient * share
 
 
 def _nearest_factor(M: Array) -> Array:
@@ -173,49 +126,49 @@ class _StepRule:
 
 def descend(
     X: Array,
-    triplets: Triplets,
+    neighbors: Array,
+    sample: TrainingSet,
     alpha: float | None,
     eta0: float,
     tol: float,
     max_iter: int,
-) -> Descent:
+) -> tuple[Array, int, dict[str, float]]:
     """Minimise ``alpha * trace(M)`` plus the mean hinge, over non-zero metrics M.
 
     Without an ``alpha``, the penalty follows the scale of X and the number of rows.
+    Return M's factor, the number of steps, and what ``metadata()`` reports.
     """
     require_square_matrices(X.shape[1], 10)
     X = X - np.median(X[subsample_rows(len(X), 1000)], axis=0)
-    identity, hinge = np.eye(X.shape[1]), HingeLoss(X, triplets)
-    steepest = np.linalg.eigvalsh(hinge.at(0 * identity[:1]).gradient)[0]
-    at_identity = hinge.at(identity)
+    identity = np.eye(X.shape[1])
+    hinge = HingeLoss(X, neighbors, sample.labels.ranks, sample.relative_weights)
+    steepest = np.linalg.eigvalsh(hinge.at(0 * identity[:1])[1])[0]
+    at_identity, _ = hinge.at(identity)
     # In units where neighbours are about 1 apart, one step size suits any scale of X.
-    subsample, held = subsample_rows(len(X), 1000), clip_outliers(X)
-    unit = np.mean(
-        np.sum(
-            (held[subsample] - held[triplets.neighbors[subsample].max(axis=1)]) ** 2,
-            axis=1,
-        )
-    )
+    some, held = subsample_rows(len(X), 1000), clip_outliers(X)
+    unit = ((held[some] - held[neighbors[some].max(axis=1)]) ** 2).sum(axis=1).mean()
     least_gain = 0.0
     if alpha is None:
         alpha = _AUTO_PENALTY * unit / len(X)
         least_gain = _SETTLED * tol / np.sqrt(len(X))
-    initial = alpha * len(identity) + at_identity.loss
-    if not unit or not at_identity.n_triplets:
-        return Descent(identity, initial, initial, 1, at_identity.n_triplets)
+    initial = alpha * len(identity) + at_identity
+    figures = {"initial_objective": initial, "final_objective": initial}
+    figures["num_triplets"] = hinge.n_triplets
+    if not unit or not hinge.n_triplets:
+        return identity, 1, figures
 
     def run(penalty: float) -> tuple[float, Array, int]:
         steps = _StepRule(eta0 / unit**2, tol, least_gain)
         L = identity / np.sqrt(unit)
-        best = penalty * len(identity) + at_identity.loss, identity
+        best = penalty * len(identity) + at_identity, identity
         for _ in range(max_iter):
-            current = hinge.at(L)
-            objective = penalty * float(np.sum(L**2)) + current.loss
+            loss, gradient = hinge.at(L)
+            objective = penalty * float(np.sum(L**2)) + loss
             if objective < best[0]:
                 best = objective, L
             if steps.is_done_after(objective):
                 break
-            L = _step(L, penalty * identity + current.gradient, steps)
+            L = _step(L, penalty * identity + gradient, steps)
             if np.sum(L**2) * unit < 1e-9:
                 break
         return *best, steps.n_rounds
@@ -225,8 +178,8 @@ def descend(
     # If nothing clearly beats that, the penalty has crushed the metric.
     if objective > 1 - _LEAST_GAIN:
         _, L, n_rounds = run(min(alpha, _FALLBACK_ALPHA) * unit)
-        objective = alpha * float(np.sum(L**2)) + hinge.at(L).loss
-    return Descent(L, initial, objective, n_rounds, at_identity.n_triplets)
+        objective = alpha * float(np.sum(L**2)) + hinge.at(L)[0]
+    return L, n_rounds, figures | {"final_objective": objective}
 
 
 def _step(L: Array, gradient: Array, steps: _StepRule) -> Array:

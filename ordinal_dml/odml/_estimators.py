@@ -25,7 +25,7 @@ from .._utils.params import (
     seeded_generator,
 )
 from .._utils.typing import Array, Data, Seed
-from ._descent import Triplets, descend, find_neighbors
+from ._descent import descend, find_neighbors
 from ._features import (
     informative_span,
     kernel_rows,
@@ -363,24 +363,16 @@ def _learn_map(
 
     With many features it descends within a smaller span. The widest output comes first.
     """
-    ranks, weights = sample.labels.ranks, sample.relative_weights
+    ranks = sample.labels.ranks
     neighbors = find_neighbors(points, ranks, learner.k, learner.v)
     require_map(n_dims, features.shape[1])
     if isinstance(learner.alpha, str):
         alpha, span = None, informative_span(features, sample)
     else:
         alpha, span = learner.alpha, row_span(features - features.mean(axis=0))
-    descent = descend(
-        features if span is None else features @ span.T,
-        Triplets(neighbors, ranks, weights),
-        alpha,
-        learner.eta0,
-        learner.tol,
-        learner.max_iter,
+    spanned = features if span is None else features @ span.T
+    L, learner.n_iter_, learner._metadata = descend(
+        spanned, neighbors, sample, alpha, learner.eta0, learner.tol, learner.max_iter
     )
-    learner.n_iter_, learner._metadata = descent.n_iter, descent.figures()
-    L, some = (
-        descent.L if span is None else descent.L @ span,
-        subsample_rows(len(sample)),
-    )
+    L, some = L if span is None else L @ span, subsample_rows(len(sample))
     return importance_rotation(features[some] @ L.T, ranks[some]) @ L

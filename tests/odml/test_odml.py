@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from ordinal_dml import KODML, LODML
 from ordinal_dml.datasets import make_ordinal
-from ordinal_dml.odml._descent import HingeLoss, Triplets, find_neighbors
+from ordinal_dml.odml._descent import HingeLoss, find_neighbors
 
 X, y = make_ordinal(40, 3, 4, random_state=0)
 
@@ -27,14 +27,14 @@ def optimum(points, found, alpha):
 def test_the_subgradient_matches_finite_differences(k, v):
     L = np.random.default_rng(0).standard_normal((3, 3))
     rows, M = triplet_rows(X, triplets(X, y, k, v)), L.T @ L
-    listed = Triplets(find_neighbors(X, y, k, v), y, np.ones(40))
-    hinge = HingeLoss(X - X.mean(axis=0), listed)
+    listed = find_neighbors(X, y, k, v), y, np.ones(40)
+    hinge = HingeLoss(X - X.mean(axis=0), *listed)
     *_, found = map(hinge.at, [L[:1], 1.001 * L, L])  # each updates the one before
-    assert found.n_triplets == len(rows)
-    assert found.loss == pytest.approx(mean_hinge(rows, M))
+    assert hinge.n_triplets == len(rows)
+    assert found[0] == pytest.approx(mean_hinge(rows, M))
     steps = 1e-7 * np.eye(9).reshape(9, 3, 3)
     slopes = [(mean_hinge(rows, M + s) - mean_hinge(rows, M - s)) / 2e-7 for s in steps]
-    assert_allclose(found.gradient.ravel(), slopes, atol=1e-6)
+    assert_allclose(found[1].ravel(), slopes, atol=1e-6)
 
 
 @pytest.mark.parametrize(
