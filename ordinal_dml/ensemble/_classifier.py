@@ -37,14 +37,12 @@ from ..neighbors._base import PENALTY, CaseBasedClassifier
 from ..neighbors._record import Decisions, NumberView, explain_votes
 from ..neighbors._votes import Queries, Votes
 from ._members import (
-    DEFAULT_CYCLE,
-    LINEAR,
     Member,
-    Recipe,
     View,
     feature_quantiles,
     fit_member,
     member_shares,
+    member_width,
     relevance_factors,
     stratified_rows,
 )
@@ -53,6 +51,10 @@ from ._members import (
 _MAX_DIMS = 20
 # Fewer anchors make a member's search faster and noisier, which the pooling cancels.
 _MEMBER_ANCHORS = 400
+# The default members' kernels, in turn; None is linear. More landmarks follow a kernel
+# more closely, and slow both fit and predict.
+_KERNELS = (None, "laplacian", "rbf", None, "laplacian")
+_LANDMARKS = {"laplacian": 300, "rbf": 200}
 
 
 class OrdinalMetricEnsemble(CaseBasedClassifier):
@@ -217,36 +219,34 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         self, position: int, training: TrainingSet, rng: np.random.Generator
     ) -> Member:
         """Choose an unfitted member's learner, rows and features."""
-        cycle = DEFAULT_CYCLE if self.dml_algorithm is None else (LINEAR,)
-        *earlier, recipe = (cycle[i % len(cycle)] for i in range(position + 1))
+        cycle = _KERNELS if self.dml_algorithm is None else (None,)
+        *earlier, kernel = (cycle[i % len(cycle)] for i in range(position + 1))
         n_features = width = training.X.shape[1]
-        if recipe in earlier and self._quantiles is not None:
-            width = recipe.width(self.max_features, n_features)
+        if kernel in earlier and self._quantiles is not None:
+            width = member_width(self.max_features, n_features, kernel)
         weighted, codes = training.apart(rng), training.labels.codes
         is_share = isinstance(self.max_samples, float | np.floating)
         share = self.max_samples / (1 if is_share else len(weighted))
         rows = weighted[stratified_rows(codes[weighted], share, rng)]
 
-        learner = self._new_learner(recipe, width)
+        learner = self._new_learner(kernel, width)
         seed_nested(learner, int(rng.integers(2**31)))
         columns = rows if self._pairwise() else sample_rows(n_features, width, rng)
-        view = View(columns, self._quantiles, evened=earlier.count(recipe) % 2 == 1)
-        if recipe.weighs_features:
+        view = View(columns, self._quantiles, evened=earlier.count(kernel) % 2 == 1)
+        if kernel == "laplacian":
             seen, weights = view.of(training.X[rows]), training.relative_weights[rows]
             view = replace(view, factors=relevance_factors(seen, codes[rows], weights))
         names = None if self.dml_algorithm is None else training.names
         return Member(learner, view, None if names is None else names[columns], rows)
 
-    def _new_learner(self, recipe: Recipe, width: int) -> Any:
+    def _new_learner(self, kernel: str | None, width: int) -> Any:
         if self.dml_algorithm is not None:
             return fresh_copy(self.dml_algorithm)
         num_dims = _MAX_DIMS if width > _MAX_DIMS else None
         shared: dict[str, Any] = {"max_anchors": _MEMBER_ANCHORS, "n_jobs": 1}
-        if recipe.kernel is None:
+        if kernel is None:
             return CMOML(num_dims, residual_weight=0, **shared)
-        return KCMOML(
-            num_dims, kernel=recipe.kernel, n_landmarks=recipe.n_landmarks, **shared
-        )
+        return KCMOML(num_dims, kernel=kernel, n_landmarks=_LANDMARKS[kernel], **shared)
 
     def _pairwise(self) -> bool:
         return get_tags(self).input_tags.pairwise

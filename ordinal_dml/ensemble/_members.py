@@ -31,36 +31,12 @@ _SUBSAMPLE_ROWS = 2000
 _SIZE_TOLERANCE, _MANY_ROWS = 0.02, 15_000
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How to make one kind of member.
-
-    Attributes
-    ----------
-    kernel : str or None
-        The kernel of its learner; None is linear.
-    n_landmarks : int or None
-        More follow the kernel more closely, and slow both fit and predict.
-    weighs_features : bool
-        Whether its features are stretched by their relevance.
-    """
-
-    kernel: str | None = None
-    n_landmarks: int | None = None
-    weighs_features: bool = False
-
-    def width(self, max_features: float, n_features: int) -> int:
-        """Resolve a number or share of the features; a kernel drops half as many."""
-        if isinstance(max_features, float | np.floating):
-            max_features = max(round(max_features * n_features), _LEAST_FEATURES)
-        width = min(int(max_features), n_features)
-        return (width + n_features + 1) // 2 if self.kernel else width
-
-
-LINEAR = Recipe()
-LAPLACIAN = Recipe("laplacian", n_landmarks=300, weighs_features=True)
-RBF = Recipe("rbf", n_landmarks=200)
-DEFAULT_CYCLE = (LINEAR, LAPLACIAN, RBF, LINEAR, LAPLACIAN)
+def member_width(max_features: float, n_features: int, kernel: str | None) -> int:
+    """Resolve a number or share of the features; a kernel drops half as many."""
+    if isinstance(max_features, float | np.floating):
+        max_features = max(round(max_features * n_features), _LEAST_FEATURES)
+    width = min(int(max_features), n_features)
+    return (width + n_features + 1) // 2 if kernel else width
 
 
 @stored_as("view")
