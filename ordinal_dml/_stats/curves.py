@@ -69,20 +69,22 @@ def even_scales(X: Array, weights: Array) -> Curves:
     That evens out skew. Outliers, and values beyond all rows, act as the ends.
     """
     low, high = inlier_range(X)
-    order = np.argsort(X.T, axis=1)
-    knots, heights = [], []
-    for j, is_varied in enumerate(varies(high - low, low)):
-        values = X[order[j], j].clip(low[j], high[j])
-        totals = weights[order[j]].cumsum()
-        if not is_varied:
-            knots.append(values[:1])
-            heights.append(np.zeros(1))
-            continue
-        places = np.searchsorted(totals, _KNOT_LEVELS * totals[-1])
-        found = np.unique(np.r_[low[j], values[places], high[j]])
-        totals = np.r_[0, totals] / totals[-1]
-        below, up_to = values.searchsorted(found), values.searchsorted(found, "right")
-        quantiles = (totals[below] + totals[up_to]) / 2
-        knots.append(found)
-        heights.append(((found - low[j]) / (high[j] - low[j]) + quantiles) / 2)
+    order, knots, heights = np.argsort(X.T, axis=1), [], []
+    columns = np.take_along_axis(X.clip(low, high).T, order, axis=1)
+    ranges = np.where(varies(high - low, low), high - low, np.inf)
+    for values, own, width in zip(columns, weights[order], ranges, strict=True):
+        totals = own.cumsum()
+        inner = values[totals.searchsorted(_KNOT_LEVELS * totals[-1])]
+        knots.append(np.unique(np.concatenate([values[[0, -1]], inner])))
+        quantiles = mid_quantiles(values, knots[-1], own) * (width < np.inf)
+        heights.append(((knots[-1] - values[0]) / width + quantiles) / 2)
     return curves_of(knots, heights)
+
+
+def mid_quantiles(values: Array, points: Array, weights: Array | None = None) -> Array:
+    """Return the share of ascending values below each point; equal ones count half."""
+    ends = values.searchsorted(points), values.searchsorted(points, "right")
+    if weights is None:
+        return (ends[0] + ends[1]) / 2 / len(values)
+    totals = np.concatenate([[0], weights.cumsum()])
+    return (totals[ends[0]] + totals[ends[1]]) / 2 / totals[-1]

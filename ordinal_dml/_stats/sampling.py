@@ -22,6 +22,12 @@ def subsample_rows(n_rows: int, at_most: int = _SUBSAMPLE_ROWS) -> np.ndarray | 
     return edges[:-1] + (offsets * np.diff(edges)).astype(np.intp)
 
 
+def evenly_spaced(values: np.ndarray, at_most: int) -> np.ndarray:
+    """Take the first and the last of some sorted values, and others between them."""
+    places = np.linspace(0, len(values) - 1, min(at_most, len(values)))
+    return values[places.round().astype(int)]
+
+
 def sample_rows(
     n_rows: int, at_most: int | None, rng: np.random.Generator
 ) -> np.ndarray:

@@ -9,6 +9,7 @@ from itertools import combinations, product
 
 import numpy as np
 
+from .._stats.sampling import evenly_spaced
 from .._utils.typing import Array
 from ..encoding._table import Table
 from ..explain import Counterfactual
@@ -96,7 +97,9 @@ class Search:
             found = [self._successes(joint), *(s.tried[s.succeeded] for s in new)]
             picks = self._best(np.vstack(found))
             if picks is None and new:
-                dense = [_thinned(s.trials, _DENSE_SWEEP) for s in new[:_N_DENSE_MOVES]]
+                dense = [
+                    evenly_spaced(s.trials, _DENSE_SWEEP) for s in new[:_N_DENSE_MOVES]
+                ]
                 picks = self._best(self._successes(np.vstack(dense)))
             if picks is not None:
                 return self._shrunk(picks)
@@ -112,7 +115,7 @@ class Search:
                 trials = trials[(trials != KEEP).sum(axis=1) == n_changes]
                 if len(trials := self._by_cost(self.trials.plausible(trials))):
                     lists.append(trials)
-        tried = [_thinned(each, self._sweep_size(each)) for each in lists]
+        tried = [evenly_spaced(each, self._sweep_size(each)) for each in lists]
         chances, succeeded = self._try(np.vstack([self._unchanged, *tried]))
         ends = np.cumsum([1, *map(len, tried)])
         return _promising(
@@ -143,7 +146,7 @@ class Search:
         blocks = [self._unchanged[np.newaxis][:0]]
         for chosen in sets:
             count = max(int((_JOINT_TRIALS / len(sets)) ** (1 / len(chosen))), 1)
-            few = (_thinned(front, count) for front in chosen)
+            few = (evenly_spaced(front, count) for front in chosen)
             blocks.append(np.max(list(product(*few)), axis=1))
         return np.vstack(blocks)
 
@@ -159,7 +162,9 @@ class Search:
                 trials = self.trials.plausible(trials[self.trials.costs(trials) < cost])
                 trials = self._by_cost(trials)
                 # The costliest are next to the present picks, so they all get a try.
-                trials = np.r_[_thinned(trials, _THIN_SWEEP), trials[-_THIN_SWEEP:]]
+                trials = np.r_[
+                    evenly_spaced(trials, _THIN_SWEEP), trials[-_THIN_SWEEP:]
+                ]
                 better = self._best(self._successes(trials))
                 picks = picks if better is None else better
             if np.array_equal(picks, before):
@@ -172,7 +177,7 @@ class Search:
         ranked = ranked[np.argsort((ranked != KEEP).sum(axis=1), kind="stable")]
         ranked = np.r_[
             ranked[:_STEADY_BATCH],
-            _thinned(ranked[_STEADY_BATCH:], _STEADY_BATCH * _MOST_BATCHES),
+            evenly_spaced(ranked[_STEADY_BATCH:], _STEADY_BATCH * _MOST_BATCHES),
         ]
         for first in range(0, len(ranked), _STEADY_BATCH):
             batch = ranked[first : first + _STEADY_BATCH]
@@ -199,11 +204,6 @@ class Search:
 
 def _promising(sweeps: list[_Sweep]) -> list[_Sweep]:
     return sorted(sweeps, key=lambda each: -each.gains.max())
-
-
-def _thinned(values: Array, count: int) -> Array:
-    places = np.linspace(0, len(values) - 1, min(count, len(values)))
-    return values[places.round().astype(int)]
 
 
 def wanted_classes(ranks: Array, now: int, direction: str, to: int | None) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._stats.curves import mid_quantiles
 from .._utils.typing import Array, Data
 from ..encoding._column import READ, ColumnEncoder
 from ..encoding._table import Cells, Table
@@ -42,15 +43,11 @@ class Options:
             own = self.encoder.read(self.rows.table.columns[self.column]).states
             return np.where(own == reading.states[0], np.inf, _JUMP)
         place = self.encoder.places(reading)
-        gaps = np.abs(self._percentiles(self.places) - self._percentiles(place))
+        gaps = np.abs(
+            mid_quantiles(self.ranks, self.places) - mid_quantiles(self.ranks, place)
+        )
         costs = np.where(self.encoder.is_ordered & ~np.isnan(self.places), gaps, _JUMP)
         return np.where(self.places == place, np.inf, costs)
-
-    def _percentiles(self, places: Array) -> Array:
-        below = np.searchsorted(self.ranks, places)
-        return (
-            (below + np.searchsorted(self.ranks, places, "right")) / 2 / len(self.ranks)
-        )
 
 
 def options_for(model: CaseModel, vary: Data, bounds: Data) -> list[Options]:

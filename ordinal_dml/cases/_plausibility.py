@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import xlogy
 
+from .._stats.curves import mid_quantiles
 from .._utils.typing import Array
 from ..encoding._column import READ, ColumnEncoder
 from ..encoding._table import Cells, Table
@@ -91,10 +92,7 @@ class Population:
         """Return the numbers and the places of one column's cells."""
         numbers, places = self._read(column, cells)
         if len(ranks := self._ranks[column]):
-            sides = (
-                np.searchsorted(ranks, numbers, side) for side in ("left", "right")
-            )
-            places = np.where(np.isnan(numbers), places, sum(sides) / 2 / len(ranks))
+            places = np.where(np.isnan(numbers), places, mid_quantiles(ranks, numbers))
         return numbers, places
 
     def rules_for(self, column: int) -> list[Rule]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._display.wording import is_missing
 from .._input.odd_values import suspect_columns, warn_of_columns
-from .._stats._interpolate import interpolate
+from .._stats.curves import Curves, curves_of
 from .._stats.sampling import subsample_rows
 from .._storage.packing import stored_as
 from .._utils.blocks import check_cancelled, row_blocks
@@ -175,17 +175,12 @@ class ColumnEncoders:
 
     def read(self, table: Table, warn: bool) -> tuple[Array, Array | None]:
         """Return the outputs of new rows, and marks on their unread cells, if any."""
-        if (numbers := self._plain_numbers(table)) is not None:
-            columns, knots, heights, starts = self._plain_scales
-            if warn:
-                said = {
-                    j: self._remark_on_range(j, table.columns[j])
-                    for j in columns[suspect_columns(numbers, *self._familiar)].tolist()
-                }
-                warn_of_columns(
-                    table.names, {j: text for j, text in said.items() if text}
-                )
-            return interpolate(numbers, knots, heights, starts), None
+        curves = self._plain_scales
+        if curves and (numbers := self._plain_numbers(table)) is not None:
+            suspects = suspect_columns(numbers, *self._familiar) if warn else []
+            said = {j: self._remark_on_range(j, table) for j in self.sources[suspects]}
+            warn_of_columns(table.names, {j: text for j, text in said.items() if text})
+            return curves.effects(numbers), None
         outputs, unread = np.empty((len(table), len(self.sources))), None
         remarks: Remarks = {}
         for rows in row_blocks(len(table), _BLOCK_ROWS):
@@ -203,8 +198,8 @@ class ColumnEncoders:
         warn_of_columns(table.names, remarks)
         return outputs, unread if unread is not None and unread.any() else None
 
-    def _remark_on_range(self, position: int, cells: Cells) -> str | None:
-        encoder = self.by_column[position]
+    def _remark_on_range(self, position: int, table: Table) -> str | None:
+        encoder, cells = self.by_column[position], table.columns[position]
         return encoder.remark_on_range(cells, encoder.read(cells)) if encoder else None
 
     @cached_property
@@ -214,20 +209,18 @@ class ColumnEncoders:
         return np.transpose([each.familiar_range for each in scales])
 
     @cached_property
-    def _plain_scales(self) -> tuple[Array, Array, Array, Array]:
-        """The columns used, and their curves, if each is one curve of a number."""
+    def _plain_scales(self) -> Curves | None:
+        """The used columns' curves, if each is one curve of a number."""
         curves = [encoder.plain_curve() for encoder in self.by_column if encoder]
         pairs = [curve for curve in curves if curve is not None]
-        if len(pairs) < len(curves):
-            return (np.empty(0),) * 4
-        knots, heights = map(np.concatenate, zip(*pairs, strict=True))
-        starts = np.cumsum([0, *(len(each) for each, _ in pairs)], dtype=np.intp)
-        return self.sources, knots, heights, starts
+        if not pairs or len(pairs) < len(curves):
+            return None
+        return curves_of(*map(list, zip(*pairs, strict=True)))
 
     def _plain_numbers(self, table: Table) -> Array | None:
         """Return a table that needs no reading as a matrix, for one compiled call."""
-        columns = [table.columns[j].values for j in self._plain_scales[0]]
-        if not columns or any(values.dtype.kind not in "biuf" for values in columns):
+        columns = [table.columns[j].values for j in self.sources]
+        if any(values.dtype.kind not in "biuf" for values in columns):
             return None
         numbers = np.array(columns, dtype=float).T
         return None if np.isnan(numbers).any() else numbers

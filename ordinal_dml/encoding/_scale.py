@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from .._input.odd_values import remark_on_range
+from .._stats.curves import mid_quantiles
 from .._stats.outliers import inliers_of_sorted
+from .._stats.sampling import evenly_spaced
 from .._stats.scaling import varies
 from .._storage.packing import stored_as
 from .._utils.typing import Array
@@ -117,11 +119,9 @@ class ScaleEncoder(ColumnEncoder):
         if not varies(high - low, low):
             return replace(encoder, knots=np.array([low]))
         lower, upper = values[values < low], values[values > high]
-        ends = [_spread(each, _N_OUTLIER_KNOTS) for each in (lower, upper)]
-        knots = np.unique(np.r_[low, high, _spread(values, _N_KNOTS), *ends])
-        heights = (
-            _places(values, knots, low, high) + _mid_quantiles(values, knots)
-        ) / 2
+        ends = [evenly_spaced(each, _N_OUTLIER_KNOTS) for each in (lower, upper)]
+        knots = np.unique(np.r_[low, high, evenly_spaced(values, _N_KNOTS), *ends])
+        heights = (_places(values, knots, low, high) + mid_quantiles(values, knots)) / 2
         return replace(
             encoder,
             knots=knots,
@@ -154,10 +154,8 @@ class ScaleEncoder(ColumnEncoder):
         if len(self.knots) > 1 and np.ptp(target.weights[rows]):
             rows = rows[np.argsort(reading.values[rows])]
             values, weights = reading.values[rows], target.weights[rows]
-            quantiles = _mid_quantiles(values, self.knots, weights)
-            heights = (
-                self.heights + (quantiles - _mid_quantiles(values, self.knots)) / 2
-            )
+            quantiles = mid_quantiles(values, self.knots, weights)
+            heights = self.heights + (quantiles - mid_quantiles(values, self.knots)) / 2
             median = float(np.interp(0.5, quantiles, heights))
             encoder = replace(self, heights=heights, median=median)
         return encoder, encoder.outputs(reading)
@@ -400,21 +398,6 @@ def _recurring(texts: Array) -> Array | None:
     return np.array(sorted(counts.index[counts > 1], key=str), object)
 
 
-def _spread(values: Array, count: int) -> Array:
-    """Return evenly spaced ones of some ascending values."""
-    places = np.linspace(0, len(values) - 1, count if len(values) else 0)
-    return values[places.round().astype(int)]
-
-
-def _mid_quantiles(values: Array, knots: Array, weights: Array | None = None) -> Array:
-    below = np.searchsorted(values, knots)
-    up_to = np.searchsorted(values, knots, "right")
-    totals = (
-        np.arange(len(values) + 1) if weights is None else np.r_[0, weights.cumsum()]
-    )
-    return (totals[below] + totals[up_to]) / 2 / totals[-1]
-
-
 def _places(values: Array, knots: Array, low: float, high: float) -> Array:
     """Place the knots from 0 to 1 between these ends, and outliers just beyond."""
     lower, upper = values[values < low], values[values > high]
@@ -427,4 +410,4 @@ def _outlier_ranks(outliers: Array, knots: Array) -> Array:
     """Return a half to 1 for the knots among these ascending outliers, else 0."""
     if not len(outliers):
         return np.zeros(len(knots))
-    return (knots >= outliers[0]) * (1 + _mid_quantiles(outliers, knots)) / 2
+    return (knots >= outliers[0]) * (1 + mid_quantiles(outliers, knots)) / 2

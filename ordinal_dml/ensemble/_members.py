@@ -10,7 +10,7 @@ import numpy as np
 from .._input.nested import embed_with, fit_nested
 from .._input.training import TrainingSet
 from .._search.index import NeighborIndex
-from .._stats._interpolate import interpolate
+from .._stats.curves import Curves, curves_of, mid_quantiles
 from .._stats.outliers import inlier_range
 from .._stats.relevance import explained_shares
 from .._stats.sampling import sample_rows, subsample_rows
@@ -72,7 +72,7 @@ class View:
         is_varied = varies(ranges, quantiles[0])
         scaled = (X - quantiles[0]) / np.where(is_varied, ranges, np.inf)
         if self.evened:
-            scaled = (scaled + interpolate(X, *self._levels) * is_varied) / 2
+            scaled = (scaled + self._levels.effects(X) * is_varied) / 2
         return scaled * self.factors
 
     def _within_range(self, X: Array, low: Array, high: Array) -> Array:
@@ -80,18 +80,11 @@ class View:
         return X.clip(low, high)
 
     @cached_property
-    def _levels(self) -> tuple[Array, Array, Array]:
-        """The columns' knots, their quantile levels, and where each column's start."""
+    def _levels(self) -> Curves:
         assert self.quantiles is not None
-        found = [
-            np.unique(self.quantiles[:, j], return_counts=True) for j in self.columns
-        ]
-        levels = [(n.cumsum() - n / 2) / len(self.quantiles) for _, n in found]
-        return (
-            np.concatenate([knots for knots, _ in found]),
-            np.concatenate(levels),
-            np.cumsum([0, *map(len, levels)], dtype=np.intp),
-        )
+        columns = self.quantiles.T[self.columns]
+        knots = list(map(np.unique, columns))
+        return curves_of(knots, list(map(mid_quantiles, columns, knots)))
 
 
 def feature_quantiles(X: Array) -> Array:

@@ -7,7 +7,7 @@ from scipy.linalg import block_diag
 
 from ..._input.training import TrainingSet
 from ..._stats.axes import principal_components
-from ..._stats.curves import Curves
+from ..._stats.curves import Curves, mid_quantiles
 from ..._stats.held_out import left_out_everywhere
 from ..._stats.odds import OddsFit, OddsProblem
 from ..._stats.outliers import inliers_of_sorted
@@ -73,10 +73,7 @@ def _ramps(values: Array, unit: float, count: int) -> Ramps:
     knots = inliers[np.r_[True, np.diff(inliers) > 1e-9 * (high - low)]]
     if len(knots) > count + 1:
         # Even steps in the mean of rank and value, so that a thin tail gets knots too.
-        ranks = np.searchsorted(inliers, knots) + np.searchsorted(
-            inliers, knots, "right"
-        )
-        places = ranks / (2 * len(inliers)) + (knots - low) / (high - low)
+        places = mid_quantiles(inliers, knots) + (knots - low) / (high - low)
         wanted = np.linspace(places[0], places[-1], count + 1)
         edges = (places[1:] + places[:-1]) / 2
         knots = knots[np.unique(np.searchsorted(edges, wanted + 1e-9))]
