@@ -119,7 +119,7 @@ def _parts(cells: Cells, groups: Array) -> Iterator[tuple[Any, Array]]:
             counts = pd.Series(groups[rows]).groupby(values).nunique().to_numpy()
         kept = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
         kept = np.sort(kept[counts[kept] >= LEAST_SHOWN_ROWS])
-        shown = encoder.shown(cells.with_values(cells.values[rows[firsts[kept]]]))
+        shown = encoder.shown(cells.take(rows[firsts[kept]]))
         for place, value in zip(kept, shown, strict=True):
             yield value, rows[values == distinct[place]]
         if len(rare := rows[~np.isin(values, distinct[kept])]):

@@ -43,12 +43,8 @@ def _even_count(bounds: tuple[int, int], n_scores: int, n_columns: int) -> int:
     return 2 * round(np.clip(n_scores / max(n_columns, 1), *bounds) / 2)
 
 
-@dataclass(frozen=True)
-class _Background:
-    """Training rows that stand for all, and a permutation that starts at each."""
-
-    rows: Rows
-    turns: Array
+# Training rows that stand for all, and a permutation that starts at each.
+_Background = tuple[Rows, Array]
 
 
 @dataclass(frozen=True)
@@ -120,7 +116,7 @@ class Attribution:
             background = self._draw(
                 _IMPORTANCE_PERMUTATIONS, _IMPORTANCE_SCORES, model.used, 0
             )
-            cost = background.turns.size * cases.X.shape[1]
+            cost = background[1].size * cases.X.shape[1]
             count = int(np.clip(_IMPORTANCE_VALUES / cost, *_IMPORTANCE_ROWS))
             rows = self._representatives(count, np.random.default_rng(1))
             values = [
@@ -166,7 +162,7 @@ class Attribution:
         return changes
 
     def _changes(self, sample: Rows, background: _Background) -> Array:
-        score, turns = self._mixed_rest(background.rows, sample), background.turns
+        score, turns = self._mixed_rest(background[0], sample), background[1]
         rest = marginal_changes(score, np.arange(len(turns)), turns)
         return self.additive(sample.X) + rest
 
@@ -199,7 +195,7 @@ class Attribution:
         rng = np.random.default_rng(seed)
         count = _even_count(bounds, n_scores, columns.sum())
         rows = self._representatives(count, rng)
-        return _Background(rows, draw_permutations(count, columns, rng))
+        return rows, draw_permutations(count, columns, rng)
 
     def _representatives(self, count: int, rng: np.random.Generator) -> Rows:
         cases, X = self.model.base.cases, self._subsample.X

@@ -102,9 +102,7 @@ def effects_of(
         np.resize(grids[j][0] if j in grids else 0, size) for j in range(len(encoders))
     ]
     pairs = zip(table.columns, picks, strict=True)
-    grid = model.rows(
-        Table([c.with_values(c.values[p]) for c, p in pairs], table.container)
-    )
+    grid = model.rows(Table([c.take(p) for c, p in pairs], table.container))
     first = grid.take([0])
     for column, (chosen, nearest) in grids.items():
         shares = np.bincount(nearest, weights)
@@ -118,10 +116,10 @@ def effects_of(
             margins = _ERRORS_IN_A_BAND * errors / (slope or _FLAT_SLOPE)
         cells, encoder = table.columns[column], encoders[column]
         assert encoder is not None
-        values = encoder.shown(cells.with_values(cells.values[chosen]))
+        values = encoder.shown(cells.take(chosen))
         if shared:
             cells = model.shared_table.columns[column]
-            known = cells.with_values(cells.values[rows[chosen]]).as_objects()
+            known = cells.take(rows[chosen]).as_objects()
             values = np.where(pd.isna(values), None, known)  # type: ignore[call-overload]
         parts.append(
             pd.DataFrame(

@@ -81,18 +81,14 @@ def _options(
     model: CaseModel, table: Table, column: int, encoder: ColumnEncoder, bounds: Data
 ) -> Options:
     cells, cases = table.columns[column], model.base.cases
-
-    def of(rows: Array) -> Cells:
-        return cells.with_values(cells.values[rows])
-
     reading = encoder.read(cells)
     rows = np.flatnonzero(reading.states >= READ)
     if column in bounds:
-        rows = rows[_within(bounds[column], encoder, of(rows))]
+        rows = rows[_within(bounds[column], encoder, cells.take(rows))]
     donors = np.searchsorted(cases.weighted_rows, cases.subsample)
-    spanning = rows[encoder.grid(encoder.read(of(rows)), _MOST_VALUES)[0]]
+    spanning = rows[encoder.grid(encoder.read(cells.take(rows)), _MOST_VALUES)[0]]
     rows = np.union1d(spanning, np.intersect1d(rows, donors))
-    allowed = encoder.read(of(rows))
+    allowed = encoder.read(cells.take(rows))
     chosen, nearest = encoder.grid(allowed, len(rows))
     of_rows = np.full(len(table), KEEP)
     of_rows[rows] = nearest

@@ -56,7 +56,8 @@ class _Limit:
     on_logs: bool = False
 
     def excess(self, rows: Layout) -> Array:
-        sums = (_logs(rows.numbers) if self.on_logs else rows.numbers) @ self.weights
+        numbers = rows.numbers[:, self.columns]
+        sums = (_logs(numbers) if self.on_logs else numbers) @ self.weights
         return np.fmax(np.maximum(self.low - sums, sums - self.high), self.rounding)
 
 
@@ -69,10 +70,10 @@ class _Nearness:
     reach: float
 
     def excess(self, rows: Layout) -> Array:
-        return self.tree.query(rows.places)[0].clip(self.reach, 1.0)
+        return self.tree.query(rows.places[:, self.columns])[0].clip(self.reach, 1.0)
 
 
-# Each tells how far rows break it, given their layout in its own columns.
+# Each tells how far rows break it.
 Rule = _Limit | _Nearness
 
 

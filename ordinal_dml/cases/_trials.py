@@ -103,27 +103,17 @@ class Trials:
     def plausible(self, trials: Array) -> Array:
         """Keep the trials that break no rule by more than the sample itself does."""
         freedom, own = self.freedom, self._own
+        rows = Layout(*(v.repeat(len(trials), 0) for v in (own.numbers, own.places)))
         changed = np.flatnonzero((trials != KEEP).any(axis=0))
+        for j in changed:
+            cells = trials[:, j] != KEEP, freedom.options[j].column
+            numbers, places = (each[trials[cells[0], j]] for each in freedom.layouts[j])
+            rows.numbers[cells], rows.places[cells] = numbers, places
+        is_kept = np.ones(len(trials), dtype=bool)
         for j, rule in [(k, each) for k in changed for each in freedom.rules[k]]:
-            rows = np.flatnonzero(trials[:, j] != KEEP)
-            excess = rule.excess(self._layout(trials[rows], rule.columns))
-            allowed = rule.excess(
-                Layout(own.numbers[:, rule.columns], own.places[:, rule.columns])
-            )
-            trials = np.delete(trials, rows[excess > allowed * (1 + 1e-9)], axis=0)
-        return trials
-
-    def _layout(self, trials: Array, columns: Array) -> Layout:
-        own, freedom = self._own, self.freedom
-        numbers = own.numbers[:, columns].repeat(len(trials), axis=0)
-        places = own.places[:, columns].repeat(len(trials), axis=0)
-        for j, each in enumerate(freedom.options):
-            if each.column in columns:
-                rows = np.flatnonzero(trials[:, j] != KEEP)
-                place = columns.tolist().index(each.column)
-                numbers[rows, place] = freedom.layouts[j][0][trials[rows, j]]
-                places[rows, place] = freedom.layouts[j][1][trials[rows, j]]
-        return Layout(numbers, places)
+            is_broken = rule.excess(rows) > rule.excess(own) * (1 + 1e-9)
+            is_kept &= ~is_broken | (trials[:, j] == KEEP)
+        return trials[is_kept]
 
     def onward(self, picks: Array, n_steps: int, reach: float) -> Array:
         """Return a trial with each ordered change taken on to its next few values."""
@@ -166,22 +156,12 @@ class Trials:
         if not np.nanmin(options.places) <= value[0] <= np.nanmax(options.places):
             return None
         table = changed.with_values(options.column, value.astype(values.dtype))
-        others = [
-            freedom.options[k].column for k in np.flatnonzero(picks != KEEP) if k != j
-        ]
+        others = [freedom.options[k].column for k in np.flatnonzero(picks != KEEP)]
         layouts = [freedom.population.laid_out(each) for each in (changed, table)]
         for rule in freedom.rules[j]:
-            before, after = (
-                rule.excess(
-                    Layout(each.numbers[:, rule.columns], each.places[:, rule.columns])
-                )
-                for each in layouts
-            )
+            before, after = map(rule.excess, layouts)
             # Columns that were copied together from one real row must stay as they are.
-            if (
-                np.isin(others, rule.columns).any()
-                or (after > before * (1 + 1e-9)).any()
-            ):
+            if np.isin(others, rule.columns).sum() > 1 or after > before * (1 + 1e-9):
                 return None
         return table
 
@@ -192,5 +172,5 @@ class Trials:
             if (picks != KEEP).any():
                 cells = each.rows.table.columns[each.column]
                 cells = cells.joined(self.sample.columns[each.column])
-                table.columns[each.column] = cells.with_values(cells.values[picks])
+                table.columns[each.column] = cells.take(picks)
         return table

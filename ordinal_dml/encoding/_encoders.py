@@ -98,7 +98,7 @@ class ColumnEncoders:
         found = self.by_column.copy()
         for j, encoder, cells in self._used(table):
             if encoder.kind == "level" and encoder.learns:
-                alone = recognise(cells.with_values(cells.values[rows])).encoder
+                alone = recognise(cells.take(rows)).encoder
                 found[j] = alone if alone and alone.kind == "prose" else encoder
         return replace(self, by_column=found)
 

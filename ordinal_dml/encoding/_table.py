@@ -53,6 +53,10 @@ class Cells:
         settings = self.categories, self.ordered, self.dtype, self.zone, self.is_clock
         return Cells(self.name, values, *settings)
 
+    def take(self, rows: Array | list[int] | slice) -> "Cells":
+        """Return these of the cells."""
+        return self.with_values(self.values[rows])
+
     def joined(self, other: "Cells") -> "Cells":
         """Return these cells followed by another's, which may be of another type."""
         ours, theirs = self.values, other.values
@@ -125,7 +129,7 @@ class Table:
 
     def take(self, rows: Array | list[int] | slice) -> "Table":
         """Return these rows."""
-        columns = [each.with_values(each.values[rows]) for each in self.columns]
+        columns = [each.take(rows) for each in self.columns]
         return Table(columns, self.container)
 
     def position_of(self, name: Any, argument: str) -> int:
@@ -165,7 +169,7 @@ class Table:
             self.columns, sample.columns, taken.T, strict=True
         ):
             both = ours.joined(theirs)
-            columns.append(both.with_values(both.values[np.where(is_taken, -1, rows)]))
+            columns.append(both.take(np.where(is_taken, -1, rows)))
         return Table(columns, self.container)
 
     def as_objects(self) -> Array:

@@ -141,7 +141,7 @@ def _typical_cell(cells: Cells, encoder: ColumnEncoder | None) -> Cells:
         if len(rows := np.flatnonzero(reading.states == READ)):
             rows = rows[np.argsort(encoder.places(reading)[rows], kind="stable")]
             row = rows[len(rows) // 2 if encoder.is_ordered else 0]
-    return cells.with_values(cells.values[[row]])
+    return cells.take([row])
 
 
 def _reduced(classifier: Any, X: Data) -> tuple[Any, Array] | None:
