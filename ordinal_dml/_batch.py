@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import binom
 from scipy.stats import t as student
 
-from ._input.copies import distinct_cells, is_coarse
+from ._input.copies import distinct_cells, first_copies, is_coarse
 from ._input.features import feature_names
 from ._input.labels import positions_of
 from ._utils.typing import Array, Data
@@ -186,14 +186,9 @@ def own_rows(training: Training, true: Array | None) -> tuple[Array, Array] | No
     n_new = len(next(iter(training.columns.values())).keys) - len(training)
     rows = np.r_[lines, len(training) + np.arange(n_new)]
     columns = [distinct_cells(each.keys[rows]) for each in training.columns.values()]
-    kinds = np.zeros(len(rows), np.int64)
-    if true is not None:
-        kinds += np.r_[training.ranks[lines], true]
-    for cells in columns:
-        kinds = pd.factorize(kinds * (cells.max() + 1) + cells)[0]
-    old, new = (
-        np.bincount(k, minlength=kinds.max() + 1) for k in np.split(kinds, [n_old])
-    )
+    labels = [] if true is None else [np.r_[training.ranks[lines], true]]
+    kinds = first_copies([*labels, *columns], len(rows), 0)
+    old, new = (np.bincount(k, minlength=len(rows)) for k in np.split(kinds, [n_old]))
     has_copy = old[kinds[n_old:]] > 0
     usual = ((old[kinds[:n_old]] > 1).sum() + 1) / (n_old + 1)
     if usual > _MOST_USUAL and not is_coarse(

@@ -1,6 +1,7 @@
 """What a page that is passed on may show of other people's cells."""
 
 import numpy as np
+import pandas as pd
 
 from .._utils.typing import Array
 
@@ -33,3 +34,9 @@ def rounded(values: Array, steps: Array) -> Array:
         units < 1, counts / np.round(1 / units).clip(1), counts * units
     )
     return np.where(steps > 0, multiples + 0.0, values)
+
+
+def is_shown(values: Array, groups: Array) -> Array:
+    """Mark the cells whose value enough groups have. NaN is no value."""
+    counts = pd.Series(groups).groupby(values).transform("nunique")
+    return (counts >= LEAST_SHOWN_ROWS).to_numpy()

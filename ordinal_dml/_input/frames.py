@@ -38,6 +38,15 @@ def as_pandas(data: Data) -> Data:
     return data
 
 
+def as_array(data: Data) -> Array:
+    """Convert labels or cells to an array that keeps each one's own type."""
+    data = as_pandas(data)
+    # NumPy would turn the numbers beside any text, and a NaN too, into text.
+    values = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
+    # pandas does not take NumPy's new strings.
+    return values.astype(object) if values.dtype.kind == "T" else values
+
+
 def column_names(data: Data) -> list[object]:
     """List the columns of a table in any container, without converting it."""
     if dependencies.is_polars_lazyframe(data):

@@ -9,7 +9,7 @@ from sklearn.utils import column_or_1d
 
 from .._utils.messages import warn_caller
 from .._utils.typing import Array, Data
-from .frames import as_pandas, check_same_order
+from .frames import as_array, as_pandas, check_same_order
 from .order import (
     composed,
     infer_order,
@@ -81,11 +81,7 @@ def label_values(y: Data, name: str = "y") -> Array:
         raise ValueError(
             f"This requires {name} to be passed, but the target y is None."
         )
-    y = as_pandas(y)
-    # As objects first: numpy would turn a NaN among strings into the text "nan".
-    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    if values.dtype.kind == "T":  # NumPy's new strings, which pandas does not take
-        values = values.astype(object)
+    values = as_array(y)
     if values.ndim != 1:
         column_or_1d(np.empty(values.shape, dtype=bool), warn=True)
         values = values.ravel()

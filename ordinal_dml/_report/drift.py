@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.stats import hypergeom, kstwobign
 
 from .._batch import Column, Sample, Training
-from .._display.disclosure import LEAST_SHOWN_ROWS, rounded, rounding_steps
+from .._display.disclosure import is_shown, rounded, rounding_steps
 from .._display.wording import NAME_WIDTH, cell_text, percent, shortened
 from .._utils.typing import Array
 from ..encoding._column import MISSING, READ, UNREAD
@@ -132,9 +132,8 @@ def _change(column: Column, values: Array, comparison: Comparison) -> str | None
     """Say which way a column moved, with a typical value before and after."""
     samples = comparison.old, comparison.new
     parts = list(zip(np.split(values, [len(samples[0].weights)]), samples, strict=True))
+    common = np.unique(parts[0][0][is_shown(parts[0][0], samples[0].groups)])
     if not column.is_ordered:
-        groups = pd.Series(samples[0].groups).groupby(parts[0][0]).nunique()
-        common = groups.index[groups >= LEAST_SHOWN_ROWS]
         if not len(common) or column.kind is None or column.levels is None:
             return None
         shares = np.array([[s.mean(own == v) for own, s in parts] for v in common])
@@ -151,10 +150,7 @@ def _change(column: Column, values: Array, comparison: Comparison) -> str | None
     if medians[0] == medians[1]:
         return "the typical value is as before, but the others have moved"
     way = "higher" if medians[1] > medians[0] else "lower"
-    is_rare = column.levels is not None and any(
-        len(np.unique(samples[0].groups[parts[0][0] == round(each)])) < LEAST_SHOWN_ROWS
-        for each in medians
-    )
+    is_rare = column.levels is not None and not np.isin(medians.round(), common).all()
     if column.kind is None or is_rare:
         return f"the values are {way} than before"
     before, now = (_shown(column, value) for value in medians)

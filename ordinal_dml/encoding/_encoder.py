@@ -127,10 +127,9 @@ class TableEncoder(StoredEstimator, TransformerMixin, BaseEstimator):
         weights = np.ones(len(table)) if weights is None else weights / weights.max()
         weighted = np.flatnonzero(weights)
         weights /= weights[weighted].mean()
-        units = None
-        if groups is not None:
-            units = check_groups(groups, len(table), None)[weighted]
-            units = units if len(np.unique(units)) < len(units) else None
+        groups = None if groups is None else check_groups(groups, len(table), None)
+        is_grouped = groups is not None and not pd.Index(groups[weighted]).is_unique
+        units = groups[weighted] if is_grouped else None
         encoders, remarks = recognised(
             table.of_weight(weights), self._like, groups=units
         )

@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from .._input.features import check_column_labels
-from .._input.frames import as_pandas, as_rows, column_names
+from .._input.frames import as_array, as_pandas, as_rows, column_names
 from .._storage.packing import zone_name
 from .._utils.typing import Array, Data
 from ._table import Cells, Table, plain_values
@@ -34,17 +34,10 @@ def as_frame(X: Data, allow_column: bool = False) -> tuple[pd.DataFrame, str]:
         if not frame.size:
             check_array(np.empty(frame.shape), input_name="X")
         return frame, container
-    # As objects, or numpy would turn the numbers beside any text into text.
-    values = np.asarray(
-        frame, dtype=object if isinstance(frame, list | tuple) else None
-    )
-    if values.dtype.kind == "T":  # NumPy's new strings, which pandas does not take
-        values = values.astype(object)
+    values = as_array(frame)
     if allow_column and values.ndim == 1 and len(values):
-        return pd.DataFrame(
-            values,
-            getattr(frame, "index", None) if isinstance(frame, pd.Series) else None,
-        ), "column"
+        index = frame.index if isinstance(frame, pd.Series) else None
+        return pd.DataFrame(values, index), "column"
     if values.ndim != 2 or not values.size:
         check_array(values, dtype=None, ensure_all_finite=False, input_name="X")
     return pd.DataFrame(values, copy=False), "array"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._display.disclosure import LEAST_SHOWN_ROWS, RARE, rounded, rounding_steps
+from .._display.disclosure import RARE, is_shown, rounded, rounding_steps
 from .._utils.typing import Array
 from ._column import READ, ColumnEncoder
 from ._table import Cells
@@ -25,8 +25,7 @@ def shared_cells(cells: Cells, encoder: ColumnEncoder | None, groups: Array) -> 
     if kind != "O":
         return cells
     codes = pd.factorize(cells.values)[0]
-    counts = pd.Series(groups).groupby(codes).transform("nunique").to_numpy()
-    shown = np.where((counts < LEAST_SHOWN_ROWS) & (codes >= 0), RARE, cells.values)
+    shown = np.where(is_shown(codes, groups) | (codes < 0), cells.values, RARE)
     if encoder is not None and encoder.kind in ("number", "date", "duration"):
         reading = encoder.read(cells)  # they were saved as text
         is_read = reading.states == READ

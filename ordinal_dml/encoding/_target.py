@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._input.frames import as_pandas
+from .._input.frames import as_array
 from .._input.groups import folds
 from .._input.labels import carried_order, positions_in
 from .._input.order import label_numbers
@@ -45,8 +45,7 @@ class Target:
 
 def ranks_if_ordered(y: Data) -> Array | None:
     """Rank a target that has an order of its own; return None for any other."""
-    y = as_pandas(y)
-    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    values = as_array(y)
     if values.ndim == 0 or values.size != len(values):
         return None
     values = values.ravel()

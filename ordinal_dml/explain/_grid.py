@@ -43,6 +43,14 @@ class Band:
     headings: list[str]
     lines: list[GridLine]
 
+    def texts(self, gap: str) -> list[list[str]]:
+        """Return it as a table of texts, with this gap before a cell's worth."""
+        rows = [
+            [line.name, *(f"{e.text}{gap}{e.worth}".strip() for e in line.entries)]
+            for line in self.lines
+        ]
+        return [["", *self.headings], *rows]
+
 
 @dataclass(frozen=True)
 class Grid:

@@ -32,12 +32,7 @@ def as_text(sample: SampleRecord) -> str:
             [TITLES["scale"], intro, layout.table(steps), layout.paragraph(scale.words)]
         )
     parts.append([TITLES["grid"], layout.paragraph(story.grid.sentences)])
-    for band in story.grid.bands:
-        rows = [
-            [line.name, *(f"{e.text} {e.worth}".strip() for e in line.entries)]
-            for line in band.lines
-        ]
-        parts[-1].append(layout.table([["", *band.headings], *rows]))
+    parts[-1] += [layout.table(band.texts(" ")) for band in story.grid.bands]
     parts[-1].append(layout.paragraph(story.grid.others))
     for table in story.voters:
         header = ["", "class", *table.figure_names, *table.column_names]

@@ -16,7 +16,6 @@ from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
 from ..explain._answer import Components
-from ..explain._grid import Band
 from ..explain._score import Scale
 from ..explain._story import TITLES, story_of
 from ..explain._voters import CLOSE, MARK_MEANINGS, SAME, CaseTable, voter_tables
@@ -67,7 +66,7 @@ def plot_explanation(
             model, sample, n_comparables=n_neighbors or len(case.neighbors)
         )
     story = story_of(case, 24, n_neighbors)
-    bands = [_band_texts(band) for band in story.grid.bands]
+    bands = [band.texts("  ") for band in story.grid.bands]
     sheet = Sheet(max([_WIDTH_RANGE[0], *(_edges(rows)[-1] for rows in bands)]))
     sheet.heading(story.headline)
     if story.cautions:
@@ -213,14 +212,6 @@ def _add_rows(sheet: Sheet, rows: list[list[str]], are_bold: list[bool]) -> None
             sheet.text(x, text, weight="bold" if is_bold else "normal")
         sheet.line += 1
     sheet.line += 0.3
-
-
-def _band_texts(band: Band) -> list[list[str]]:
-    rows = [
-        [line.name, *(f"{e.text}  {e.worth}".strip() for e in line.entries)]
-        for line in band.lines
-    ]
-    return [["", *band.headings], *rows]
 
 
 def _add_components(sheet: Sheet, said: Components, n_classes: int) -> None:
