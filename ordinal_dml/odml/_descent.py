@@ -70,7 +70,7 @@ class HingeLoss:
         self._pulls, self._gradient = np.zeros_like(X), np.zeros((X.shape[1],) * 2)
 
     def at(self, L: Array) -> tuple[float, Array]:
-        """Return the loss under the metric ``M = L.T @ L``, and its subgradient in M."""
+        """Return the loss under ``M = L.T @ L``, and its subgradient in M."""
         X, pairs, pulls = self._X, self._pair_weights, self._pulls
         Z, moved = X @ L.T, np.zeros(len(X), np.uint8)
         known, width = (X, Z, *self._triplets), pairs.shape[1]
