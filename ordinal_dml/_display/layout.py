@@ -1,10 +1,13 @@
-"""Lay out a page with no script and no outside resource, or plain text."""
+"""Lay out and colour a page with no script or outside resource, or plain text."""
 
 import functools
 import textwrap
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from .._utils.typing import Array
 
 _LINE_WIDTH = 88
 
@@ -37,3 +40,10 @@ def table(rows: list[list[str]]) -> str:
     return "\n".join(
         f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows
     )
+
+
+def rank_colors(n_classes: int) -> Array:
+    """Return viridis from dark to light, an order that survives colour blindness."""
+    from matplotlib import colormaps  # only now, because it is slow to load
+
+    return colormaps["viridis"](np.linspace(0.05, 0.97, n_classes))

@@ -309,7 +309,7 @@ def _uses(facts: Facts) -> Iterator[Section]:
     if (panels := facts.effects) is not None:
 
         def draw(new_figure: Any) -> Any:
-            from ..plotting._effects import draw_panels
+            from ordinal_dml.plotting._effects import draw_panels
 
             return draw_panels(panels, new_figure)[0].figure
 

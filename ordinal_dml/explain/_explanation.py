@@ -10,10 +10,9 @@ import pandas as pd
 from .._utils.typing import Data
 from ._account import account_of
 from ._export import as_frames, as_json
-from ._page import as_page
+from ._page import as_page, as_text
 from ._records import SampleRecord
 from ._redaction import redacted_fields
-from ._text import as_text
 
 _SHOWN_SAMPLES = 10
 

@@ -112,3 +112,8 @@ def steps_in_points(changes: Sequence[float], total: int) -> list[str]:
 def signed(change: int) -> str:
     """Write a change in points; none has no sign."""
     return f"{change:+d}" if change else "0"
+
+
+def median_class(shares: dict[Any, float]) -> Any:
+    """Return the median of shares that are listed lowest class first."""
+    return list(shares)[np.searchsorted(np.cumsum(list(shares.values())), 0.5 - 1e-12)]

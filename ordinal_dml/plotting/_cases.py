@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from .._display.palette import rank_colors
+from .._display.layout import rank_colors
 from .._display.wording import MISSING, label_text
 from .._input.features import with_names
 from .._input.frames import check_same_order
@@ -15,10 +15,8 @@ from .._input.labels import label_values
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
 from ..explain import Explanation, SampleExplanation
-from ..explain._answer import Components
-from ..explain._score import Scale
-from ..explain._story import TITLES, story_of
-from ..explain._voters import CLOSE, MARK_MEANINGS, SAME, CaseTable, voter_tables
+from ..explain._grid import CLOSE, MARK_MEANINGS, SAME, CaseTable, voter_tables
+from ..explain._story import TITLES, Components, Scale, story_of
 from ..explain._wording import Wording
 from ._models import find_part
 from ._sheet import Sheet, text_width

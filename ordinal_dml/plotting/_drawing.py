@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from .._display.palette import rank_colors
+from .._display.layout import rank_colors
 from .._display.wording import told_apart
 from .._utils.typing import Array, Data
 

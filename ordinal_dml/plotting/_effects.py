@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._display.disclosure import RARE
-from .._display.palette import rank_colors
+from .._display.layout import rank_colors
 from .._display.wording import MISSING, cell_text
 from .._input.features import feature_names
 from .._report.facts import Panels

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from .._display.palette import rank_colors
+from .._display.layout import rank_colors
 from .._input.features import as_real, feature_names
 from .._input.fitted_labels import exceedance_of, order_for_model
 from .._input.frames import check_same_order

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._base.host import require_host
-from .._display.palette import rank_colors
+from .._display.layout import rank_colors
 from .._input.features import as_real, check_features
 from .._input.frames import check_same_order
 from .._input.labels import positions_in
