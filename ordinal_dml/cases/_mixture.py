@@ -8,9 +8,8 @@ import numpy as np
 from .._stats.link import Link
 from .._storage.packing import stored_as
 from .._utils.typing import Array
-from ..neighbors._adjustment import Adjustment, ScoredCases
 from ..neighbors._cases import CaseBase, Cases
-from ..neighbors._votes import Queries, Votes
+from ..neighbors._votes import Adjustment, Queries, ScoredCases, Votes
 from ._score_models import ScoreModel
 
 # The class frequencies vote as this many cases. It keeps every probability above zero.

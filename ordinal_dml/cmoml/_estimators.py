@@ -40,13 +40,16 @@ from ._features import (
     with_plain_axes,
 )
 from ._gradient import default_steps
-from ._kernel import KERNELS_WITH_A_WIDTH, given_kernel, lent_positions, with_best_gamma
 from ._parameters import (
     CHAIN_RULES,
+    KERNELS_WITH_A_WIDTH,
     chosen_residual,
     chosen_solver,
+    given_kernel,
     given_sizes,
+    lent_positions,
     map_shape,
+    with_best_gamma,
 )
 from ._progress import SearchRecord, followed, is_past
 from ._sample import (

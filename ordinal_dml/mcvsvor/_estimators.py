@@ -19,7 +19,6 @@ from .._storage.estimator import fitting
 from .._utils.params import RANDOM_STATE, Rule, real, seeded_generator, warn_if_ignored
 from .._utils.typing import Array, Data, Seed
 from ._base import ThresholdClassifier
-from ._fits import fit_exact_kernel, fit_on_landmarks
 from ._parameters import THRESHOLD_RULES, papers_setting, problem_of, with_penalty
 from ._pilot import fit_linear_pilot, hinge_cost, ridge_scores
 from ._solver.model import fit_linear, fit_standardised
@@ -27,6 +26,8 @@ from ._steps import (
     Solve,
     calibrated_link,
     distinct_cases,
+    fit_exact_kernel,
+    fit_on_landmarks,
     guard_against_outliers,
     left_out_positions,
     on_merged_classes,

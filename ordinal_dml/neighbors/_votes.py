@@ -1,16 +1,24 @@
-"""From neighbours to class distributions, and from those to decisions."""
+"""From neighbours, and their adjustments, to class distributions and decisions.
+
+Under the link, a case's class covers a span of quantiles at the case's own score. The
+case keeps that span at the sample's score, where it may fall into other classes.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from .._search.index import NeighborIndex
+from .._stats.link import Link
+from .._storage.packing import stored_as
 from .._utils.blocks import row_blocks
 from .._utils.typing import Array
 from ..explain import Neighbors
-from ._adjustment import Adjustment
+from ._tally import tally_indications
 
 # The kernel reaches a little past the last neighbour, which so keeps a small vote.
 _KERNEL_REACH = 1.05
@@ -31,6 +39,61 @@ JUDGED_ROWS = 3000
 # Larger blocks of queries share more of a search, and take more memory.
 _BLOCK_VALUES = 2**21
 _MOST_BLOCK_ROWS = 2**15
+
+
+@stored_as("scored cases")
+@dataclass(frozen=True)
+class ScoredCases:
+    """The cases' classes and scores, as new rows with their cells would get them."""
+
+    link: Link
+    codes: Array
+    scores: Array
+
+    @cached_property
+    def spans(self) -> Array:
+        """The quantiles of each case's class; less one if they all lie above a half."""
+        edges = np.r_[-np.inf, self.link.cuts, np.inf]
+        margins = edges[self.codes[:, np.newaxis] + [0, 1]]
+        margins -= self.link.logits(self.scores)[:, np.newaxis]
+        # Measured from the nearer end, a span in either tail keeps its digits.
+        return np.where(margins[:, :1] > 0, -expit(-margins), expit(margins))
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """Adjusts cases to some samples' ``scores``.
+
+    ``full_scores`` are those under the full fit, by which a case is known for a copy.
+    They differ only for training rows that are held out.
+    """
+
+    cases: ScoredCases
+    scores: Array
+    full_scores: Array
+
+    def tally(self, rows: Array, weights: Array) -> Array:
+        """Add up the weighted indications of these cases, one line for each sample."""
+        cases = self.cases
+        margins = cases.link.cuts - cases.link.logits(self.scores)[:, np.newaxis]
+        quantiles = np.stack([expit(margins), -expit(-margins)], axis=1)
+        return tally_indications(
+            quantiles,
+            self.full_scores,
+            rows,
+            weights,
+            cases.spans,
+            cases.scores,
+            cases.codes,
+        )
+
+    def of_sample(self, i: int, rows: Array) -> Array:
+        """Return the indication of each of these cases on one sample."""
+        same = np.full(len(rows), i)
+        each = replace(
+            self, scores=self.scores[same], full_scores=self.full_scores[same]
+        )
+        return each.tally(rows[:, np.newaxis], np.ones((len(rows), 1)))
 
 
 @dataclass(frozen=True)

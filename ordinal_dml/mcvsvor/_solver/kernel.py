@@ -11,8 +11,7 @@ import numpy as np
 from scipy.linalg import cho_factor, get_lapack_funcs
 
 from ..._utils.memory import require_memory
-from .decomposition import DualSolver
-from .gram import Gram
+from .decomposition import DualSolver, Gram
 from .model import Settings
 from .problem import Hinges, Solution, relative_gap
 from .scatter import NO_DIRECTION, Classes, learned_map, whiten
