@@ -14,8 +14,7 @@ from .._utils.typing import Array
 from ..encoding._table import Table
 from ..explain import Counterfactual
 from ..neighbors._votes import Queries
-from ._options import KEEP
-from ._trials import Trials
+from ._trials import KEEP, Trials
 
 # Each trial costs a prediction. A vote is bumpy, so a thin sweep can step over the only
 # values that do it; the most promising moves then get a dense one.

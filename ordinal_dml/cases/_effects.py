@@ -13,8 +13,7 @@ from .._stats.link import Link
 from .._utils.typing import Array
 from ..encoding._table import Table
 from ._attribution import Attribution
-from ._model import CaseModel
-from ._score_models import JointScore
+from ._model import CaseModel, JointScore
 from ._scores.additive import Ramps, place_ramps
 
 # The precision of the prior on the curves. More narrows the bands, and makes them miss

@@ -18,7 +18,7 @@ from ordinal_dml._stats.held_out import HoldOut
 from ordinal_dml._stats.link import class_probabilities
 from ordinal_dml._stats.odds import OddsProblem, nearest_not_negative
 from ordinal_dml._stats.ridge import RidgePath
-from ordinal_dml.cases._score_models import Interaction
+from ordinal_dml.cases._model import Interaction
 from ordinal_dml.cases._scores.additive import fit_additive
 from ordinal_dml.cases._scores.joint import _link
 

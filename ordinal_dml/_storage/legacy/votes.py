@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._utils.typing import Array
-from ...cases._mixture import CaseVote, LinkedMixture
-from ...cases._score_models import ScoreModel, VoteScore, scores_of
+from ...cases._model import CaseVote, LinkedMixture, ScoreModel, VoteScore, scores_of
 from ...ensemble._members import View
 from ...explain import Neighbors
 from ...neighbors._cases import CaseBase, Cases

@@ -14,7 +14,7 @@ from ..._input.training import TrainingSet
 from ..._utils.blocks import check_cancelled
 from ..._utils.typing import Array
 from .._constraints import Constraints
-from .._score_models import Interaction, Products, grid_cells
+from .._model import Interaction, Products, grid_cells
 from .additive import AdditiveFit, fit_additive
 
 # More of each would find more surfaces, and take a pass over the rows each.

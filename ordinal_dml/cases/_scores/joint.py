@@ -24,7 +24,7 @@ from ..._stats.scores import class_quantiles
 from ..._utils.threads import spread
 from ..._utils.typing import Array
 from .._constraints import Constraints
-from .._score_models import JointScore, MeanKernelScore, scores_of
+from .._model import JointScore, MeanKernelScore, scores_of
 from .additive import AdditiveFit
 from .interaction import fit_interaction, fit_products
 
