@@ -20,8 +20,7 @@ from .._utils.typing import Array, Data
 from ..cases import OrdinalCaseClassifier
 from ..cases._constraints import column_signs
 from ..encoding._origins import origins_of
-from ..encoding._reading import as_frame, table_of
-from ..encoding._table import Cells
+from ..encoding._table import Cells, as_frame, table_of
 from .drift import NOVEL, comparison_of, drift_of
 from .facts import Facts
 from .record import Report

@@ -36,8 +36,7 @@ from .._utils.params import (
 from .._utils.threads import thread_team
 from .._utils.typing import Array, Data, Seed
 from ..encoding._encoders import ColumnEncoders
-from ..encoding._reading import fitted_columns, read_table
-from ..encoding._table import Table
+from ..encoding._table import Table, fitted_columns, read_table
 from ..explain import Counterfactual, SampleExplanation
 from ..neighbors._base import PENALTY, CaseBasedClassifier, NeighborsMixin
 from ..neighbors._cases import CaseBase, Cases, cases_of

@@ -9,8 +9,8 @@ from .._input.groups import first_rows
 from .._input.training import TrainingSet
 from .._stats.relevance import is_very_wide, screened_columns, significant_columns
 from .._utils.typing import Array, Data
+from ..encoding._column import Remarks
 from ..encoding._encoders import ColumnEncoders, recognised
-from ..encoding._remarks import Remarks
 from ..encoding._table import Table
 
 

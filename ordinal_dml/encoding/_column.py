@@ -1,4 +1,4 @@
-"""The one protocol for how a column becomes numbers, whatever its kind."""
+"""How a column of any kind becomes numbers, and what is said of odd new cells."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._display.wording import shortened
+from .._input.odd_values import LEAST_JUDGED_ROWS
 from .._utils.typing import Array
 from ._table import Cells
 from ._target import Target
@@ -14,6 +16,7 @@ from ._target import Target
 READ, MISSING, UNREAD = 0, -1, -2
 # A cell is unread, and not merely rare, if it is this much of a surprise.
 UNREAD_SURPRISE = 0.9
+Remarks = dict[int, str]
 
 
 @dataclass(frozen=True)
@@ -152,3 +155,57 @@ class ColumnEncoder(ABC):
         )
         nearest[others] = len(distinct) + kinds
         return np.r_[read[firsts], others[examples]], nearest
+
+
+def remark_on_new(encoder: ColumnEncoder, cells: Cells, reading: Reading) -> str | None:
+    """Return the first of the things that are amiss with a column of new cells."""
+    if remark := encoder.remark_on(cells, reading):
+        return remark
+    if reading.states.any() and (
+        remark := _remark_on_losses(encoder, cells, reading)
+        or _remark_on_unread(encoder, cells, reading)
+    ):
+        return remark
+    return encoder.remark_on_range(cells, reading)
+
+
+def _remark_on_unread(
+    encoder: ColumnEncoder, cells: Cells, reading: Reading
+) -> str | None:
+    if not len(rows := encoder.unexpected(cells, reading)):
+        return None
+    example = shortened(repr(cells.as_objects()[rows[0]]), 40)
+    is_new = not encoder.is_ordered or not encoder.expected_shares()[1]
+    history = (
+        "No such values occurred in training" if is_new else "They count as missing"
+    )
+    return (
+        f"cannot be read in {len(rows):,} of {len(reading.states):,} rows, which hold "
+        f"cells such as {example}. {history}."
+    )
+
+
+def _remark_on_losses(
+    encoder: ColumnEncoder, cells: Cells, reading: Reading
+) -> str | None:
+    """Say so if a column that was mostly readable in the fit now mostly is not."""
+    n_rows, usual = len(reading.states), min(sum(encoder.expected_shares()), 1.0)
+    n_lost = np.count_nonzero(reading.states < READ)
+    by_chance = usual + 3 * np.sqrt(usual * (1 - usual) / n_rows)
+    if (
+        n_rows < LEAST_JUDGED_ROWS
+        or usual >= 0.5
+        or n_lost <= n_rows * max(0.5, by_chance)
+    ):
+        return None
+    worst = reading.states.argmin()
+    example = shortened(repr(cells.as_objects()[worst]), 40)
+    cause = (
+        f"cells such as {example}"
+        if reading.states[worst] == UNREAD
+        else "missing values"
+    )
+    return (
+        f"cannot be read in {n_lost:,} of {n_rows:,} rows, which hold {cause}. Give it "
+        "in the form that it had in fit."
+    )

@@ -18,10 +18,9 @@ from .._stats.scaling import varies
 from .._stats.scores import class_quantiles
 from .._storage.estimator import StoredEstimator, fitting, new_fit
 from .._utils.typing import Array, Data
+from ._column import Remarks
 from ._encoders import ColumnEncoders, recognised
-from ._reading import note_columns, read_table
-from ._remarks import Remarks
-from ._table import Table
+from ._table import Table, note_columns, read_table
 from ._target import Target, ranks_if_ordered
 
 

@@ -1,4 +1,7 @@
-"""The encoders of all columns of a table, and the numbers that they give."""
+"""The encoders of all columns of a table, and the numbers that they give.
+
+What matters in them is often their small difference, which quantiles would blur.
+"""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -11,24 +14,25 @@ from .._display.wording import is_missing
 from .._input.odd_values import suspect_columns, warn_of_columns
 from .._stats.curves import Curves, curves_of
 from .._stats.sampling import subsample_rows
+from .._stats.scaling import standardise
 from .._storage.packing import stored_as
 from .._utils.blocks import check_cancelled, row_blocks
 from .._utils.typing import Array, Data
-from ._collinear import nearly_collinear
-from ._column import UNREAD, UNREAD_SURPRISE, ColumnEncoder
-from ._identifiers import refuse_counters
+from ._column import UNREAD, UNREAD_SURPRISE, ColumnEncoder, Remarks, remark_on_new
 from ._levels import LevelFinder
-from ._reading import as_frame, table_of
-from ._recognition import Finding, recognise
-from ._remarks import Remarks, remark_on_new
+from ._recognition import Finding, recognise, refuse_counters
 from ._scale import ScaleEncoder
-from ._table import Cells, Table
+from ._table import Cells, Table, as_frame, table_of
 from ._target import Target
 
 # Encoding in blocks bounds the memory beside the result, and lets Ctrl-C in.
 _BLOCK_ROWS = 2**16
 # More rows would steady a correlation near 1 little.
 _CORRELATED_ROWS = 2000
+# A lower correlation would also deny skewed columns their quantiles, for little gain.
+_LEAST_CORRELATION = 0.99
+# Among fewer rows chance gives such correlations. More columns take too much memory.
+_LEAST_ROWS, _MOST_COLUMNS = 30, 3000
 
 
 @stored_as("coding")
@@ -286,3 +290,27 @@ def telling_columns(X: Data) -> list[Array]:
     except (TypeError, ValueError):  # it is no table
         return []
     return ColumnEncoders.fit(table)[0].read_columns(table)
+
+
+def nearly_collinear(columns: dict[int, Array]) -> list[int]:
+    """List the columns that nearly repeat another. NaN is a missing value."""
+    if not 1 < len(columns) <= _MOST_COLUMNS:
+        return []
+    X = np.column_stack(list(columns.values()))
+    is_known = np.isfinite(X)
+    if len(X) < _LEAST_ROWS:
+        return []
+    X = standardise(
+        np.where(is_known, X, X[is_known.argmax(axis=0), range(X.shape[1])])
+    ).values
+    # Each pair is judged on the rows that have both cells.
+    known, X = is_known.astype(float), X * is_known
+    counts, sums = (known.T @ known).clip(1), X.T @ known
+    squares = ((X**2).T @ known - sums**2 / counts).clip(0)
+    spreads = np.sqrt(squares * squares.T)
+    correlations = np.abs(X.T @ X - sums * sums.T / counts) / np.where(
+        spreads > 0, spreads, np.inf
+    )
+    is_pair = (correlations > _LEAST_CORRELATION) & (correlations < 1 - 1e-12)
+    is_pair &= (counts >= _LEAST_ROWS) & ~np.eye(len(columns), dtype=bool)
+    return [j for j, found in zip(columns, is_pair.any(axis=1), strict=True) if found]

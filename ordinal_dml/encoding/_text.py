@@ -1,5 +1,8 @@
-"""Columns of free text, which count by their words."""
+"""Columns of free text, in any script, which count by their words."""
 
+import functools
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,14 +21,52 @@ from ._reduction import Reduction, leading_axes, ridge_score
 from ._table import Cells
 from ._target import Target
 from ._typed import CSV_MISSING
-from ._words import words_of
 
+# Thai, Lao, Myanmar, Khmer, kana and Chinese characters, which take no spaces.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_UNSPACED += "\uf900-\ufaff\U00020000-\U0003ffff"
+# Beyond this, no script has marks or symbols.
+_LAST_CODE_POINT = 0x1FFFF
 # More terms catch rarer phrases, and enlarge the model.
 _MOST_TERMS = 30_000
 # The components say what a text is about, so that cases can be alike in that. More, or
 # a larger weight, would drown the score, which says what it means for the label.
 _N_COMPONENTS = 4
 _COMPONENT_WEIGHT = 0.3
+
+
+@functools.cache
+def _word() -> re.Pattern[str]:
+    """Python's own word pattern would cut Hindi at every vowel, which is a mark."""
+    kinds: dict[str, list[str]] = {"M": [], "S": []}
+    for character in map(chr, range(0x80, _LAST_CODE_POINT)):
+        kinds.get(unicodedata.category(character)[0], []).append(character)
+    marks, symbols = (_as_ranges(kinds[kind]) for kind in "MS")
+    letter = rf"[^\W{_UNSPACED}]"
+    return re.compile(
+        rf"{letter}+(?:[{marks}]+{letter}*)*|(?=\w)[{_UNSPACED}][{marks}]*|[{symbols}]"
+    )
+
+
+def _as_ranges(characters: list[str]) -> str:
+    points = set(map(ord, characters))
+    starts = sorted(point for point in points if point - 1 not in points)
+    ends = sorted(point for point in points if point + 1 not in points)
+    return "".join(f"{chr(a)}-{chr(b)}" for a, b in zip(starts, ends, strict=True))
+
+
+def words_of(text: str) -> list[str]:
+    """List a text's words. An emoji is one, and so is a character of Chinese."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return re.findall(r"\w+", text) if text.isascii() else _word().findall(text)
+
+
+def length_in_words(text: str) -> float:
+    """Count what spaces set apart, so that an address or a code is one word."""
+    n_unspaced = len(re.findall(f"[{_UNSPACED}]", text))
+    chunks = (chunk for chunk in text.split() if words_of(chunk))
+    # Three characters are as likely a name as a phrase.
+    return max(sum(1 for _ in chunks), 0.75 * n_unspaced)
 
 
 def _vectorizer(words: Callable[[str], list[str]], **settings: Any) -> TfidfVectorizer:

@@ -11,9 +11,8 @@ from .._input.features import check_features
 from .._input.labels import positions_in
 from .._utils.typing import Array, Data
 from ..encoding._column import READ, ColumnEncoder
-from ..encoding._reading import as_frame, table_of, table_of_numbers
 from ..encoding._recognition import recognise
-from ..encoding._table import Cells, Table
+from ..encoding._table import Cells, Table, as_frame, table_of, table_of_numbers
 from ..neighbors import OrdinalKNN
 
 _MOST_LEVELS = 30
