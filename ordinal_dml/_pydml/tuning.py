@@ -15,10 +15,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
-from .._input.cloning import takes_kernel_matrix
 from .._input.frames import check_same_order
 from .._input.labels import carried_order, encode_labels
-from .._input.nested import declared_order, nested_order, target_for
+from .._input.nested import (
+    declared_order,
+    nested_order,
+    takes_kernel_matrix,
+    target_for,
+)
 from .._utils.typing import Data
 from ..metrics import _SCORERS
 from ..neighbors import OrdinalKNN

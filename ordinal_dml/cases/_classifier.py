@@ -10,11 +10,10 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_is_fitted
 
-from .._input.cloning import takes_kernel_matrix
 from .._input.features import feature_names, row_labels
 from .._input.fitted_labels import rank_of
 from .._input.frames import check_training_pairs, target_name
-from .._input.nested import embed_with, linear_map_of
+from .._input.nested import embed_with, linear_map_of, takes_kernel_matrix
 from .._input.training import check_supervision
 from .._storage.estimator import fitting
 from .._utils.memory import require_room_for_fit

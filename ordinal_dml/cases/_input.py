@@ -6,11 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.sparse import csr_array, issparse, vstack
 
-from .._input.cloning import fresh_copy, seed_nested
 from .._input.features import check_features
 from .._input.frames import take_rows
 from .._input.metadata import fit_with
-from .._input.nested import target_for
+from .._input.nested import fresh_copy, seed_nested, target_for
 from .._input.odd_values import warn_of_codes
 from .._input.training import TrainingSet
 from .._stats.scaling import standardise

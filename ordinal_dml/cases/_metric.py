@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input.cloning import fresh_copy, seed_nested
-from .._input.nested import fit_apart, fit_nested
+from .._input.nested import fit_apart, fit_nested, fresh_copy, seed_nested
 from .._input.training import TrainingSet
 from .._stats.axes import principal_components, scaled_deviations
 from .._stats.outliers import clip_outliers

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.dims import Dims, kernel_dims, linear_dims
 from .._base.learner import KernelLearner, Learner
-from .._input.cloning import NestedLearnerMixin
+from .._input.nested import NestedLearnerMixin
 from .._input.odd_values import warn_of_codes, warn_of_mixed_units, warn_of_outliers
 from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_RULES, KernelName, require_exact_kernel

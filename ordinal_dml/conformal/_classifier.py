@@ -16,7 +16,6 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .._base.classifier import OrdinalClassifier
 from .._batch import own_rows, training_of
-from .._input.cloning import NestedLearnerMixin
 from .._input.fitted_labels import fitted_scale, order_for_model
 from .._input.frames import check_training_pairs, take_rows, target_name
 from .._input.groups import check_groups
@@ -28,7 +27,7 @@ from .._input.labels import (
     widened_labels,
 )
 from .._input.metadata import warn_of_lost_weights
-from .._input.nested import declared_order, nested_order
+from .._input.nested import NestedLearnerMixin, declared_order, nested_order
 from .._input.pipelines import final_estimator, locate
 from .._input.training import TrainingSet
 from .._input.weights import check_weights

@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, get_tags
 
-from .._input.cloning import fresh_copy
 from .._input.frames import take_rows
 from .._input.labels import positions_in
 from .._input.metadata import fit_with
 from .._input.nested import (
     ends_in_ours,
+    fresh_copy,
     keeps_order,
     reads_label_order,
     recode_class_weights,

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from .._input.cloning import fresh_copy, seed_nested
+from .._input.nested import fresh_copy, seed_nested
 from .._input.odd_values import warn_of_codes
 from .._input.training import TrainingSet
 from .._search.index import NeighborIndex

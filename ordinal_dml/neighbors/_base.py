@@ -9,10 +9,14 @@ from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.classifier import OrdinalClassifier
-from .._input.cloning import NestedLearnerMixin, takes_kernel_matrix
 from .._input.features import feature_names, row_labels
 from .._input.frames import as_rows, check_same_order, target_name
-from .._input.nested import declared_order, nested_order
+from .._input.nested import (
+    NestedLearnerMixin,
+    declared_order,
+    nested_order,
+    takes_kernel_matrix,
+)
 from .._input.training import TrainingSet
 from .._stats.sampling import subsample_rows
 from .._utils.params import MATRIX, NONE, check_value, integer, one_of

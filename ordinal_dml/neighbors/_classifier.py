@@ -6,8 +6,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .._base.learner import Learner
-from .._input.cloning import fresh_copy, takes_kernel_matrix
-from .._input.nested import embed_with, fit_apart, linear_map_of
+from .._input.nested import (
+    embed_with,
+    fit_apart,
+    fresh_copy,
+    linear_map_of,
+    takes_kernel_matrix,
+)
 from .._input.training import TrainingSet
 from .._storage.estimator import fitting
 from .._utils.params import LEARNER, N_JOBS, NONE, Rule, integer, one_of

@@ -6,9 +6,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._input.cloning import fresh_copy
 from .._input.fitted_labels import order_for_model
 from .._input.labels import Labels, encode_labels
+from .._input.nested import fresh_copy
 from .._input.pipelines import Step, locate
 from .._utils.typing import Data
 from ..neighbors import OrdinalKNN

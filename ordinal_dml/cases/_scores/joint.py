@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._input.cloning import fresh_copy, seed_nested
 from ..._input.metadata import fit_with, warn_of_lost_weights
+from ..._input.nested import fresh_copy, seed_nested
 from ..._input.training import TrainingSet
 from ..._regression.kernel import Kernel
 from ..._regression.learning import PILOT_ROWS, choose_landmarks, learn_terms
