@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 
 from .._base.host import KernelDML_Algorithm, require_host
 from .._utils.messages import warn_caller
-from . import classifiers, learners, parameters, tuning
+from . import learners, parameters, tuning
 from .wrapping import Function
 
 _REPAIRING = threading.Lock()
@@ -123,17 +123,15 @@ def _repair(host: ModuleType) -> None:
     for name in ("dml_pairplots", "knn_pairplots"):
         fix(plot, name, legends.carry_learners_order)
 
-    fix(host.kNN, "loo_pred", classifiers.leave_one_out_by_position)
-    fix(host.MultiDML_kNN, "_loo_pred", classifiers.leave_one_out_by_position)
+    fix(host.kNN, "loo_pred", learners.leave_one_out_by_position)
+    fix(host.MultiDML_kNN, "_loo_pred", learners.leave_one_out_by_position)
     host.kNN.loo_prob = host.MultiDML_kNN._loo_prob = (
-        classifiers.leave_one_out_probabilities
+        learners.leave_one_out_probabilities
     )
     fix(
-        host.MultiDML_kNN,
-        "predict_proba_all",
-        classifiers.return_probabilities_not_labels,
+        host.MultiDML_kNN, "predict_proba_all", learners.return_probabilities_not_labels
     )
-    fix(host.MultiDML_kNN, "add", classifiers.add_learners_one_by_one)
+    fix(host.MultiDML_kNN, "add", learners.add_learners_one_by_one)
 
     for module, name, stand_in in (
         ("itml", "np", learners.NumpyForItml()),
@@ -167,7 +165,7 @@ def _repair(host: ModuleType) -> None:
         if not cls.__module__.startswith("dml."):
             continue
         if hasattr(vars(cls).get("transform"), "__wrapped__"):
-            fix(cls, "transform", classifiers.allow_transform_without_argument)
+            fix(cls, "transform", learners.allow_transform_without_argument)
         if cls not in exported or not hasattr(cls, "fit"):
             continue
         fix(cls, "__reduce_ex__", lambda _: _reduce_with_repairs)

@@ -181,7 +181,7 @@ class ColumnEncoders:
         """Return the outputs of new rows, and marks on their unread cells, if any."""
         curves = self._plain_scales
         if curves and (numbers := self._plain_numbers(table)) is not None:
-            suspects = suspect_columns(numbers, *self._familiar) if warn else []
+            suspects: Data = suspect_columns(numbers, *self._familiar) if warn else []
             said = {j: self._remark_on_range(j, table) for j in self.sources[suspects]}
             warn_of_columns(table.names, {j: text for j, text in said.items() if text})
             return curves.effects(numbers), None
