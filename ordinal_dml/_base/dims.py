@@ -7,10 +7,9 @@ import numpy as np
 from .._regression.kernel import Kernel
 from .._regression.mapping import KernelMap, LinearMap
 from .._stats.axes import scaled_deviations, with_rows
-from .._stats.linalg import require_map
-from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
-from .._stats.scaling import standardise
+from .._stats.scaling import clip_outliers, standardise
+from .._utils.memory import require_map
 from .._utils.typing import Array
 
 # More rows keep more of a wide table's distance, and make every model and query larger.

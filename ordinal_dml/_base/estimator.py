@@ -12,7 +12,7 @@ from .._input.frames import check_same_order, check_training_pairs
 from .._input.labels import Labels, sorted_positions, warn_of_assumed_order
 from .._input.odd_values import remark_on_range, suspect_columns, warn_of_columns
 from .._input.training import TrainingSet, check_supervision
-from .._stats.outliers import inlier_range
+from .._stats.scaling import inlier_range
 from .._storage.estimator import StoredEstimator
 from .._utils.memory import require_room_for_fit
 from .._utils.typing import Array, Data

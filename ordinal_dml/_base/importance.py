@@ -4,8 +4,8 @@ import numpy as np
 
 from .._regression.laplace import LearnedKernel
 from .._regression.mapping import KernelMap, LinearMap
-from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
+from .._stats.scaling import clip_outliers
 from .._utils.typing import Array
 
 # A kernel is evaluated again for each column. More rows steady the result, and the

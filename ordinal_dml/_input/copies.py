@@ -10,9 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from .._search._copies import find_copies
 from .._search.index import NeighborIndex
-from .._stats.outliers import inliers_of_sorted
 from .._stats.sampling import subsample_rows
-from .._stats.scaling import standardise
+from .._stats.scaling import inliers_of_sorted, standardise
 from .._utils.messages import warn_caller
 from .._utils.typing import Array
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._stats.outliers import clip_codes, clip_outliers, column_range
 from .._stats.sampling import subsample_rows
-from .._stats.scaling import varies
+from .._stats.scaling import clip_codes, clip_outliers, column_range, varies
 from .._utils.messages import warn_caller
 from .._utils.typing import Array, Data
 from .training import TrainingSet

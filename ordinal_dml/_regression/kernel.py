@@ -10,8 +10,8 @@ from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
 from .._input.odd_values import warn_of_codes, warn_of_mixed_units
 from .._input.training import TrainingSet
-from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
+from .._stats.scaling import clip_outliers
 from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory
 from .._utils.params import (

@@ -16,7 +16,7 @@ from ..encoding._levels import LevelEncoder
 from ..encoding._recognition import recognise
 from ..encoding._sharing import rounded_times
 from ..encoding._table import Cells
-from ..encoding._times import in_seconds
+from ..encoding._typed import in_seconds
 from .subject import Answers
 
 OTHER = "(other)"

@@ -86,3 +86,10 @@ def nonzero_eigenpairs(
     values, vectors = np.linalg.eigh(matrix) if metric is None else eigh(matrix, metric)
     kept = np.flatnonzero(values > 1e-12 * max(values[-1], 0.0))[::-1]
     return values[kept], vectors[:, kept]
+
+
+def importance_rotation(Z: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Return the rotation that sorts columns by variance, each rising with rank."""
+    axes = principal_axes(covariance(Z))
+    trend = axes @ ((ranks - ranks.mean()) @ (Z - Z[0]))
+    return axes * np.where(trend < 0, -1.0, 1.0)[:, np.newaxis]

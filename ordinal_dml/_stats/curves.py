@@ -8,8 +8,7 @@ import numpy as np
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from ._interpolate import interpolate
-from .outliers import inlier_range
-from .scaling import varies
+from .scaling import inlier_range, varies
 
 # More knots trace a skewed column more finely, and enlarge the model. The odd offset
 # keeps them off the edges between rows.

@@ -78,3 +78,19 @@ def require_room_for_fit(X: Data) -> None:
             f"A fit on {shape[0]:,} rows of {shape[1]:,} columns",
             "Use fewer rows, or reduce the columns first, with PCA or TruncatedSVD.",
         )
+
+
+def require_square_matrices(width: int, how_many: int) -> None:
+    """Refuse data so wide that matrices over its columns cannot fit."""
+    require_memory(
+        how_many * float(width) ** 2,
+        f"A metric on {width:,} features",
+        "Reduce the features first, for instance with PCA.",
+    )
+
+
+def require_map(n_dims: int, width: int) -> None:
+    """Refuse a map that cannot fit, with the copies that a fit makes of it."""
+    require_memory(
+        3.0 * n_dims * width, f"A map of {n_dims:,} x {width:,}", "Lower num_dims."
+    )

@@ -45,12 +45,11 @@ from ._attribution import Attribution
 from ._constraints import column_signs, constraints_on, refuse_clashes
 from ._counterfactuals import Search, wanted_classes
 from ._effects import Bands, bands_of, effects_of
-from ._input import encoded_as_new, fit_input, is_foreign, reads_tables
+from ._input import encoded_as_new, fit_input, is_foreign, reads_tables, training_rows
 from ._model import CaseModel, Mixture, ScoreModel
 from ._novelty import NoveltyScorer
 from ._parts import affordable_jobs, fit_mixture, fit_parts
 from ._record import explain_cases
-from ._rows import training_rows
 from ._trials import Freedom, Trials, options_for
 
 

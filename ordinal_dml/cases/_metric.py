@@ -7,7 +7,7 @@ import numpy as np
 from .._input.nested import fit_apart, fit_nested, fresh_copy, seed_nested
 from .._input.training import TrainingSet
 from .._stats.axes import principal_components, scaled_deviations
-from .._stats.outliers import clip_outliers
+from .._stats.scaling import clip_outliers
 from .._utils.messages import muted
 from .._utils.typing import Array
 from ..cmoml import CMOML

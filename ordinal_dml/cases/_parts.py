@@ -19,9 +19,9 @@ from ..neighbors._cases import CaseBase, HeldOutNeighbors
 from ..neighbors._refits import refit_on_folds
 from ..neighbors._votes import COPIES_SHARE, JUDGED_ROWS, Queries, ScoredCases, Votes
 from ._constraints import Constraints
+from ._input import rescreened
 from ._metric import fit_metric
 from ._model import CaseVote, JointScore, LinkedMixture, Mixture, ScoreModel, VoteScore
-from ._rows import rescreened
 from ._scores.additive import fit_additive
 from ._scores.joint import fit_score_model, recalibrated
 

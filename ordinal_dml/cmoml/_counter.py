@@ -10,7 +10,7 @@ import numpy as np
 from .._search._copies import find_copies
 from .._search._finder import uses_tree
 from .._search.index import centre_and_size, chosen_path, second_moments, widest_axes
-from .._stats.outliers import column_range
+from .._stats.scaling import column_range
 from .._utils.blocks import row_blocks
 from .._utils.threads import spread, team_size
 from .._utils.typing import Array

@@ -16,7 +16,7 @@ from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_RULES, KernelName, require_exact_kernel
 from .._regression.learning import MOST_LANDMARKS, choose_landmarks, learn_kernel
 from .._regression.mapping import KernelMap, LinearMap
-from .._stats.outliers import inlier_range
+from .._stats.scaling import inlier_range
 from .._storage.estimator import fitting
 from .._utils.params import Rule, seeded_generator
 from .._utils.threads import thread_team

@@ -10,13 +10,12 @@ from .._regression.left_out import LeftOut
 from .._regression.mapping import KernelMap, LinearMap
 from .._regression.preliminary import Preliminary
 from .._stats.axes import principal_components, row_span, with_rows
-from .._stats.linalg import require_square_matrices
-from .._stats.outliers import clip_outliers
 from .._stats.ridge import RidgePath, score_and_components
 from .._stats.sampling import subsample_rows
-from .._stats.scaling import standardise
+from .._stats.scaling import clip_outliers, standardise
 from .._stats.scores import class_quantiles
 from .._utils.blocks import row_blocks
+from .._utils.memory import require_square_matrices
 from .._utils.typing import Array
 from ._gradient import regression_start
 from ._sample import Sample

@@ -14,7 +14,7 @@ from .._regression.learning import choose_landmarks
 from .._regression.left_out import LeftOut
 from .._regression.mapping import KernelMap
 from .._stats.axes import with_rows
-from .._stats.linalg import require_map
+from .._utils.memory import require_map
 from .._utils.params import (
     CALLABLE,
     MATRIX,

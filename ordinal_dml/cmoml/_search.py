@@ -7,8 +7,7 @@ import numpy as np
 from .._base.dims import Dims
 from .._input.training import TrainingSet
 from .._regression.mapping import KernelMap, LinearMap
-from .._stats.axes import row_coordinates
-from .._stats.linalg import importance_rotation
+from .._stats.axes import importance_rotation, row_coordinates
 from .._utils.threads import spread
 from .._utils.typing import Array
 from ._counter import ChainCounter

@@ -10,18 +10,18 @@ import pandas as pd
 from .._display.wording import shortened
 from .._input.odd_values import remark_on_codes
 from .._input.order import composed, find_respelling
-from .._stats.outliers import without_codes
+from .._stats.scaling import without_codes
 from .._utils.typing import Array
 from ._column import ColumnEncoder
 from ._levels import MOST_LEVELS, LevelEncoder
 from ._scale import ScaleEncoder, are_numbers, kind_of
 from ._table import Cells
 from ._text import FreeTextEncoder, length_in_words, words_of
-from ._times import hour_and_weekday
 from ._typed import (
     date_order,
     doubt_about_numbers,
     has_zone,
+    hour_and_weekday,
     looks_like_local_date,
     means_no_value,
     read_clock_times,

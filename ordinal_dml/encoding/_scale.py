@@ -10,18 +10,19 @@ import pandas as pd
 
 from .._input.odd_values import remark_on_range
 from .._stats.curves import mid_quantiles
-from .._stats.outliers import inliers_of_sorted
 from .._stats.sampling import evenly_spaced
-from .._stats.scaling import varies
+from .._stats.scaling import inliers_of_sorted, varies
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from ._column import MISSING, READ, UNREAD, ColumnEncoder, Reading
 from ._levels import LevelFinder
 from ._table import Cells
 from ._target import Target
-from ._times import has_zones, hour_and_weekday, in_seconds
 from ._typed import (
     bare_numbers,
+    has_zones,
+    hour_and_weekday,
+    in_seconds,
     means_no_value,
     read_clock_times,
     read_dates,

@@ -7,7 +7,7 @@ from .._display.disclosure import RARE, is_shown, rounded, rounding_steps
 from .._utils.typing import Array
 from ._column import READ, ColumnEncoder
 from ._table import Cells
-from ._times import in_seconds
+from ._typed import in_seconds
 
 _DAY, _MINUTE = 86_400, 60
 

@@ -11,10 +11,9 @@ from .._input.nested import embed_with, fit_nested
 from .._input.training import TrainingSet
 from .._search.index import NeighborIndex
 from .._stats.curves import Curves, curves_of, mid_quantiles
-from .._stats.outliers import inlier_range
 from .._stats.relevance import explained_shares
 from .._stats.sampling import sample_rows, subsample_rows
-from .._stats.scaling import varies
+from .._stats.scaling import inlier_range, varies
 from .._storage.packing import stored_as
 from .._utils.typing import Array
 from ..neighbors._cases import cases_of

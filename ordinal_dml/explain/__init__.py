@@ -1,8 +1,7 @@
 """Explanations as plain data: the training cases behind each prediction."""
 
 from .._storage.packing import stored_under
-from ._counterfactual import Counterfactual
-from ._explanation import Explanation, SampleExplanation
+from ._explanation import Counterfactual, Explanation, SampleExplanation
 from ._records import Comparable, Contrast, Neighbors
 
 __all__ = [

@@ -19,8 +19,15 @@ from .._storage.estimator import fitting
 from .._utils.params import RANDOM_STATE, Rule, real, seeded_generator, warn_if_ignored
 from .._utils.typing import Array, Data, Seed
 from ._base import ThresholdClassifier
-from ._parameters import THRESHOLD_RULES, papers_setting, problem_of, with_penalty
-from ._pilot import fit_linear_pilot, hinge_cost, ridge_scores
+from ._problem import (
+    THRESHOLD_RULES,
+    fit_linear_pilot,
+    hinge_cost,
+    papers_setting,
+    problem_of,
+    ridge_scores,
+    with_penalty,
+)
 from ._solver.model import fit_linear, fit_standardised
 from ._steps import (
     Solve,

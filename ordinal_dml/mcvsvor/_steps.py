@@ -17,15 +17,13 @@ from .._regression.left_out import LeftOut, left_out_score
 from .._regression.mapping import KernelMap
 from .._regression.preliminary import landmark_points
 from .._stats.axes import covariance
-from .._stats.linalg import require_square_matrices
 from .._stats.link import Link
 from .._stats.odds import fit_link
 from .._stats.sampling import subsample_rows
-from .._utils.memory import usable_memory
+from .._utils.memory import require_square_matrices, usable_memory
 from .._utils.messages import warn_caller
 from .._utils.typing import Array, Data
-from ._parameters import with_penalty
-from ._pilot import RidgeScores
+from ._problem import RidgeScores, with_penalty
 from ._solver.collapse import beats_chance, cuts_by_share, has_collapsed, softened
 from ._solver.decomposition import Gram
 from ._solver.kernel import IndefiniteKernelError, kernel_map, solve_kernel

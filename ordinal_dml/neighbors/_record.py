@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from .._display.disclosure import rounded, rounding_steps
-from .._stats.outliers import clip_outliers
 from .._stats.relevance import explained_shares
+from .._stats.scaling import clip_outliers
 from .._utils.typing import Array
 from ..explain import Comparable, Neighbors, SampleExplanation
 from ._cases import CaseBase, Cases

@@ -6,11 +6,10 @@ import numpy as np
 
 from .._input.training import TrainingSet
 from .._search.index import NeighborIndex
-from .._stats.linalg import require_square_matrices
-from .._stats.outliers import clip_outliers
 from .._stats.sampling import subsample_rows
+from .._stats.scaling import clip_outliers
 from .._utils.blocks import row_blocks
-from .._utils.memory import require_memory
+from .._utils.memory import require_memory, require_square_matrices
 from .._utils.typing import Array
 from ._hinges import add_up_hinges
 

@@ -11,10 +11,10 @@ from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_RULES, KernelName, resolve_kernel
 from .._regression.learning import choose_landmarks, learn_kernel
 from .._regression.mapping import KernelMap, LinearMap
-from .._stats.axes import row_span
-from .._stats.linalg import importance_rotation, require_map
+from .._stats.axes import importance_rotation, row_span
 from .._stats.sampling import subsample_rows
 from .._storage.estimator import fitting
+from .._utils.memory import require_map
 from .._utils.params import (
     NUM_DIMS,
     RANDOM_STATE,

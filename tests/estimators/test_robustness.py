@@ -18,8 +18,8 @@ from sklearn.preprocessing import StandardScaler
 from support import KERNEL_LEARNERS, LEARNERS, as_frame, each, quick
 
 import ordinal_dml as od
-from ordinal_dml._stats.outliers import inlier_range
 from ordinal_dml._stats.sampling import subsample_rows
+from ordinal_dml._stats.scaling import inlier_range
 from ordinal_dml.mcvsvor._solver.linear import _LinearSolver
 from ordinal_dml.metrics import c_index, rank_mae
 

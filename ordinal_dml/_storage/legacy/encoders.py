@@ -13,8 +13,7 @@ from ...encoding._column import Reading
 from ...encoding._levels import LevelEncoder, LevelFinder
 from ...encoding._scale import ScaleEncoder
 from ...encoding._text import FreeTextEncoder
-from ...encoding._times import in_seconds
-from ...encoding._typed import plain_readings, read_dates, read_numbers
+from ...encoding._typed import in_seconds, plain_readings, read_dates, read_numbers
 from ..packing import stored_as
 
 _DECORATION = re.compile(r"[\s'\u2019$\u20ac\u00a3\u00a5%]")

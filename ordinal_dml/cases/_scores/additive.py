@@ -10,8 +10,7 @@ from ..._stats.axes import principal_components
 from ..._stats.curves import Curves, mid_quantiles
 from ..._stats.held_out import left_out_everywhere
 from ..._stats.odds import OddsFit, OddsProblem
-from ..._stats.outliers import inliers_of_sorted
-from ..._stats.scaling import varies
+from ..._stats.scaling import inliers_of_sorted, varies
 from ..._utils.typing import Array
 
 # More ramps follow finer bends, and a fit costs the square of their total number. So

@@ -19,7 +19,7 @@ from ..._stats.curves import Curves, curves_of
 from ..._stats.held_out import left_out_everywhere
 from ..._stats.link import Link
 from ..._stats.odds import fit_link
-from ..._stats.outliers import inlier_range
+from ..._stats.scaling import inlier_range
 from ..._stats.scores import class_quantiles
 from ..._utils.threads import spread
 from ..._utils.typing import Array

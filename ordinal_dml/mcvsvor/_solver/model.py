@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..._stats.axes import row_span, with_rows
-from ..._stats.linalg import require_map, require_square_matrices
-from ..._stats.outliers import clip_codes, clip_outliers
-from ..._stats.scaling import standardise
+from ..._stats.scaling import clip_codes, clip_outliers, standardise
+from ..._utils.memory import require_map, require_square_matrices
 from .linear import MAX_ITER, solve_linear
 from .problem import Hinges, Solution
 from .scatter import Classes, Penalty, learned_map, whiten
