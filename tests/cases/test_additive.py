@@ -164,23 +164,25 @@ def test_a_surface_is_added_only_for_fine_detail_in_two_columns(is_spatial):
 
 def linked(scores, labels, weights=None):
     training = TrainingSet(encode_labels(labels, None), weights)
-    found = _link([(None, each) for each in scores], training, training.weighted_rows)
-    return found.link, found.shares, found.intercept
+    parts = [(None, each) for each in scores]
+    return _link(parts, training, training.weighted_rows)
 
 
 def test_the_link_gives_no_share_to_a_score_that_points_the_wrong_way():
     truth, mid_quantiles = F @ [1, -1, 0.5, 0], (rankdata(CODES) - 0.5) / 200
-    link, shares, intercept = linked([truth, -CODES], CODES)
-    assert shares[1] == 0
-    assert_allclose([shares[0], intercept], np.polyfit(truth, mid_quantiles, 1))
+    score, link = linked([truth, -CODES], CODES)
+    assert len(score.shares) == 1
+    assert_allclose(
+        [score.shares[0], score.intercept], np.polyfit(truth, mid_quantiles, 1)
+    )
     at_cuts = link.distribution(link.thresholds).cumsum(axis=1)
     assert_allclose(at_cuts.diagonal(), 0.5)
 
 
 def test_a_score_that_tells_nothing_is_constant_and_has_infinite_cuts():
     codes = np.array([0, 2, 2, 3, 3, 3, 3, 1, 4])
-    link, shares, _ = linked([-1.0 * codes], codes, 1.0 * (np.arange(9) < 7))
-    assert not shares.any()
+    score, link = linked([-1.0 * codes], codes, 1.0 * (np.arange(9) < 7))
+    assert not len(score.shares)
     assert list(link.thresholds) == [-np.inf, -np.inf, -np.inf, np.inf]
     assert_allclose(link.distribution(np.zeros(1))[0], np.array([1, 0, 2, 4, 0]) / 7)
 

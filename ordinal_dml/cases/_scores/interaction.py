@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ..._input.training import TrainingSet
+from ..._stats.held_out import left_out_everywhere
+from ..._stats.link import Link
 from ..._utils.blocks import check_cancelled
 from ..._utils.typing import Array
 from .._constraints import Constraints
-from .._model import Interaction, Products, grid_cells
+from .._model import Interaction, JointScore, Products, grid_cells
 from .additive import AdditiveFit, fit_additive
 
 # More of each would find more surfaces, and take a pass over the rows each.
@@ -28,12 +30,17 @@ _MOST_SIGNED, _MOST_FREE = 4, 3
 
 
 def fit_interaction(
-    X: Array, features: Array, gradients: Array, hessians: Array, groups: Array | None
-) -> tuple[Interaction, Array] | None:
-    """Find the pair of these features whose cells lower a loss most, by a Newton step.
+    training: TrainingSet, rows: Array, features: Array, score: JointScore, link: Link
+) -> list[tuple[Interaction, Array]]:
+    """Find the pair of these features whose cells most lower a score's loss.
 
-    Return its grid and each row's height without its group; None if none helps.
+    Its grid takes one Newton step. Return that, and each row's height without its
+    group, unless no pair helps.
     """
+    sample = training.take(rows)
+    X, groups, weights = sample.X, sample.groups, sample.relative_weights
+    derivatives = link.derivatives(score.left_out[rows], sample.labels.codes)
+    gradients, hessians = (weights * each for each in derivatives)
     corners = np.quantile(X[:, features], [0.001, 0.999], axis=0)
     features = features[corners[1] > corners[0]]
     corners = corners[:, corners[1] > corners[0]]
@@ -60,7 +67,16 @@ def fit_interaction(
                     heights = (-sums[0] / (sums[1] + prior)).reshape(count, count)
                     surface = Interaction(features[pair], corners[:, pair], heights)
                     best, most = (surface, left_out), gain
-    return best
+    if best is None:
+        return []
+    return [
+        (
+            best[0],
+            left_out_everywhere(
+                best[0].predict, training.X, training.groups, rows, best[1]
+            ),
+        )
+    ]
 
 
 def fit_products(

@@ -1,6 +1,6 @@
 """Fit the parts of the score, and join their left-out values by a link."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -46,17 +46,6 @@ _N_FOLDS = 5
 _HALFWAY_ROWS = 25
 
 
-@dataclass(frozen=True)
-class _Linked:
-    """Score models, each with its left-out values, as a link has joined them."""
-
-    parts: list[Part]
-    link: Link
-    shares: Array
-    intercept: float
-    left_out: Array
-
-
 def fit_score_model(
     guide: Any,
     training: TrainingSet,
@@ -79,32 +68,35 @@ def fit_score_model(
         units = allowed.units * allowed.is_free * leading
         if not allowed.is_free.all():
             # The kernel cannot see constrained columns, so it fits what they leave.
-            residuals = training.target - _link(parts, training, rows).left_out
+            residuals = training.target - _link(parts, training, rows)[0].left_out
             training = replace(training, residuals=residuals)
         if units.any():
             parts.append(fit_kernel_score(training, units))
             paired = additive.finest(units != 0, _PAIRED_FEATURES)
-            parts += _interaction(training, rows, _link(parts, training, rows), paired)
-    linked = _link(parts, training, rows)
-    return _as_one_model(linked), linked.link
+            if len(rows) >= _LEAST_INTERACTION_ROWS and len(paired) > 1:
+                linked = _link(parts, training, rows)
+                parts += fit_interaction(training, rows, paired, *linked)
+    return _link(parts, training, rows)
 
 
 def recalibrated(
     model: JointScore, held_out: Array, training: TrainingSet
 ) -> tuple[JointScore, Link]:
     """Link a score anew by those of refits, which shrinks it as far as it misled."""
-    linked = _link([(model, held_out)], training, training.weighted_rows)
-    (factor,) = linked.shares
-    return JointScore(
+    linked, link = _link([(model, held_out)], training, training.weighted_rows)
+    factor = linked.shares.sum()
+    return replace(
+        linked,
         curves=model.curves and model.curves.times(factor),
         regressors=model.regressors,
         shares=factor * model.shares,
         intercept=factor * model.intercept + linked.intercept,
-        left_out=linked.left_out,
-    ), linked.link
+    ), link
 
 
-def _link(parts: list[Part], training: TrainingSet, rows: Array) -> _Linked:
+def _link(
+    parts: list[Part], training: TrainingSet, rows: Array
+) -> tuple[JointScore, Link]:
     """Join the parts in a score on the scale of the class scores, and link that."""
     scores = np.column_stack([left_out for _, left_out in parts])
     codes, weights = training.labels.codes, training.relative_weights
@@ -114,53 +106,20 @@ def _link(parts: list[Part], training: TrainingSet, rows: Array) -> _Linked:
     )
     # The joint score is the least-squares line from the link's to the class scores.
     (spread, rise), _ = covariance(np.c_[scores[rows] @ shares, target], weights)
-    scale, level = (
-        max(rise, 0.0) / (spread or 1.0),
-        float(np.average(target, weights=weights)),
-    )
+    scale = max(rise, 0.0) / (spread or 1.0)
+    level = float(np.average(target, weights=weights))
     shares, intercept = scale * shares, level - scale * link.level
     trust = len(rows) / (len(rows) + _HALFWAY_ROWS) if scale else 1.0
-    link = Link(trust * link.cuts, scale and trust / scale, level)
-    return _Linked(parts.copy(), link, shares, intercept, scores @ shares + intercept)
-
-
-def _as_one_model(linked: _Linked) -> JointScore:
-    """Drop the parts that got no share, and set the curves apart."""
-    pairs = zip(linked.parts, linked.shares, strict=True)
-    used = [(model, share) for (model, _), share in pairs if share]
+    used = [(model, s) for (model, _), s in zip(parts, shares, strict=True) if s]
     curves = [model.times(share) for model, share in used if isinstance(model, Curves)]
     others = used[len(curves) :]
     return JointScore(
         curves=reduce(Curves.plus, curves) if curves else None,
         regressors=[model for model, _ in others],
         shares=np.array([share for _, share in others]),
-        intercept=linked.intercept,
-        left_out=linked.left_out,
-    )
-
-
-def _interaction(
-    training: TrainingSet, rows: Array, linked: _Linked, features: Array
-) -> list[Part]:
-    """Return a pairwise interaction for what the scores leave, if one helps."""
-    if len(rows) < _LEAST_INTERACTION_ROWS or len(features) < 2:
-        return []
-    weights, groups = training.relative_weights[rows], training.groups
-    gradients, hessians = linked.link.derivatives(
-        linked.left_out[rows], training.labels.codes[rows]
-    )
-    found = fit_interaction(
-        training.X[rows],
-        features,
-        weights * gradients,
-        weights * hessians,
-        None if groups is None else groups[rows],
-    )
-    if found is None:
-        return []
-    left_out = found[0].predict(training.X)
-    left_out[rows] = found[1]
-    return [(found[0], left_out)]
+        intercept=intercept,
+        left_out=scores @ shares + intercept,
+    ), Link(trust * link.cuts, scale and trust / scale, level)
 
 
 def fit_regressor(
