@@ -17,8 +17,8 @@ _FALSE_DISCOVERIES = 0.1
 _BENT_SHARE = 0.2
 # How often any pair of columns without effect may be taken for an interaction.
 _FALSE_PAIRS = 0.05
-# The pairs of more columns would take too much memory.
-_MOST_PAIRED_COLUMNS = 3000
+# The pairs of more columns would take too long. They are tested in blocks.
+_MOST_PAIRED_COLUMNS, _PAIRED_BLOCK = 3000, 256
 # With more columns than this for each row, a fit on them all only costs time.
 MOST_COLUMNS_PER_ROW = 10
 # More screened columns keep weaker effects, and slow every later step.
@@ -111,9 +111,14 @@ def _p_values(X: Array, target: Array, shares: Array) -> Array:
 
 def _interacting_columns(X: Array, target: Array, shares: Array) -> Array:
     """Mark the centred columns whose product with another follows the target."""
-    n_columns = X.shape[1]
-    pulls = X * (shares * target)[:, np.newaxis]
-    errors = np.sqrt((pulls**2).T @ X**2)
-    scores = np.abs(pulls.T @ X) / np.where(errors > 1e-12, errors, np.inf)
-    np.fill_diagonal(scores, 0.0)
-    return scores.max(axis=1) > -ndtri(_FALSE_PAIRS / n_columns**2)
+    n_columns, X = X.shape[1], X.astype(np.float32)
+    pulls = X * (shares * target * len(X)).astype(np.float32)[:, np.newaxis]
+    least, squares = ndtri(_FALSE_PAIRS / n_columns**2) ** 2, X**2
+    is_paired = np.zeros(n_columns, dtype=bool)
+    for block in row_blocks(n_columns, _PAIRED_BLOCK):
+        own, later = pulls[:, block].T, slice(block.start, None)
+        variances = (own**2 @ squares[:, later]).clip(1e-18)
+        is_pair = np.triu((own @ X[:, later]) ** 2 > float(least) * variances, 1)
+        is_paired[block] |= is_pair.any(axis=1)
+        is_paired[later] |= is_pair.any(axis=0)
+    return is_paired

@@ -30,34 +30,38 @@ _ROWS_PER_FEATURE = 25
 _MOST_WHOLE_FEATURES = 200
 
 
-def fit_metric(
-    learner: Any,
+def fit_learner(learner: Any, training: TrainingSet, rng: np.random.Generator) -> Any:
+    """Return a fitted copy of a user's learner."""
+    learner = fresh_copy(learner)
+    seed_nested(learner, int(rng.integers(2**31)), overwrite=False)
+    fit_apart(learner, training, rng)
+    return learner
+
+
+def as_learner(L: Array, training: TrainingSet, rng: np.random.Generator) -> CMOML:
+    """Return a CMOML that keeps this map, as it does its start if it has no search."""
+    seed = int(rng.integers(2**31))
+    learner = CMOML(len(L), initial_transform=L, max_iter=0, random_state=seed)
+    with muted():
+        fit_nested(learner, training.take(training.drawn_rows(_LEARNER_ROWS, rng)))
+    return learner
+
+
+def fit_map(
     training: TrainingSet,
     additive: AdditiveFit,
     sources: Array,
     rng: np.random.Generator,
-) -> Any:
-    """Return a fitted copy of a user's learner, or CMOML joined with the columns."""
-    seed = int(rng.integers(2**31))
-    if learner is not None:
-        learner = fresh_copy(learner)
-        seed_nested(learner, seed, overwrite=False)
-        fit_apart(learner, training, rng)
-        return learner
-    rows = training.drawn_rows(_LEARNER_ROWS, rng)
-    sample = training.take(rows)
-    is_wide = training.X.shape[1] > max(len(rows), _MOST_WHOLE_FEATURES)
+) -> Array:
+    """Return CMOML's map, joined with the columns."""
+    sample = training.take(training.drawn_rows(_LEARNER_ROWS, rng))
+    is_wide = training.X.shape[1] > max(len(sample), _MOST_WHOLE_FEATURES)
     n_groups = len(sample.apart(rng))
     seen = sample.X * additive.leading_features(n_groups // _ROWS_PER_FEATURE)
     L = ascended_map(sample.with_columns(seen), rng)
     centred = scaled_deviations(clip_outliers(sample.X), sample.relative_weights)
     wanted = _column_variances(additive, sources, len(training.weighted_rows))
-    L = _joined(L, centred, sources, wanted, is_wide)
-    # With no search, CMOML keeps the distance that it starts from.
-    learner = CMOML(len(L), initial_transform=L, max_iter=0, random_state=seed)
-    with muted():
-        fit_nested(learner, sample)
-    return learner
+    return _joined(L, centred, sources, wanted, is_wide)
 
 
 def _column_variances(additive: AdditiveFit, sources: Array, n_rows: int) -> Array:

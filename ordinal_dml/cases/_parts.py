@@ -20,7 +20,7 @@ from ..neighbors._refits import refit_on_folds
 from ..neighbors._votes import COPIES_SHARE, JUDGED_ROWS, Queries, ScoredCases, Votes
 from ._constraints import Constraints
 from ._input import rescreened
-from ._metric import fit_metric
+from ._metric import as_learner, fit_learner, fit_map
 from ._model import CaseVote, JointScore, LinkedMixture, Mixture, ScoreModel, VoteScore
 from ._scores.additive import fit_additive
 from ._scores.joint import fit_score_model, recalibrated
@@ -60,21 +60,21 @@ def fit_parts(
             own = replace(own, units=own.units * is_kept)
         additive = fit_additive(training, own.blocks, own.units, own.signs, curves_rng)
         score = partial(fit_score_model, guide, training, additive, own, rng)
-        metric = partial(
-            fit_metric, learner, training, additive, own.blocks, metric_rng
-        )
-        return both(score, metric) if learner is None else (score(), metric())
+        if learner is not None:
+            return score(), fit_learner(learner, training, metric_rng)
+        return both(score, partial(fit_map, training, additive, own.blocks, metric_rng))
 
     def fit_fold(
         fold: TrainingSet, rng: np.random.Generator
     ) -> tuple[Array, Array | None]:
-        if learner is None:
-            fold = replace(fold, names=None)  # they are slow to check
         linked, metric = fit_once(fold, rng)
-        points = embed_with(metric, fold.names, fold.X)
+        is_map = learner is None
+        points = fold.X @ metric.T if is_map else embed_with(metric, fold.names, fold.X)
         return points, linked[0].predict(fold.X) if linked else None
 
     linked, metric = fit_once(training, rng)
+    if learner is None:
+        metric = as_learner(metric, training, rng)
     # A user's learner may have threads of its own, or draw on a global seed.
     map_folds = spread if learner is None else map
     n_listed = max(n_voters, _LISTED_NEIGHBORS)

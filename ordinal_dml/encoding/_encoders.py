@@ -304,7 +304,7 @@ def nearly_collinear(columns: dict[int, Array]) -> list[int]:
         np.where(is_known, X, X[is_known.argmax(axis=0), range(X.shape[1])])
     ).values
     # Each pair is judged on the rows that have both cells.
-    known, X = is_known.astype(float), X * is_known
+    known, X = 1.0 * (is_known[:, :1] if is_known.all() else is_known), X * is_known
     counts, sums = (known.T @ known).clip(1), X.T @ known
     squares = ((X**2).T @ known - sums**2 / counts).clip(0)
     spreads = np.sqrt(squares * squares.T)

@@ -10,7 +10,7 @@ from ..._stats.axes import principal_components
 from ..._stats.curves import Curves, mid_quantiles
 from ..._stats.held_out import left_out_everywhere
 from ..._stats.odds import OddsFit, OddsProblem
-from ..._stats.scaling import inliers_of_sorted, varies
+from ..._stats.scaling import inlier_range, varies
 from ..._utils.typing import Array
 
 # More ramps follow finer bends, and a fit costs the square of their total number. So
@@ -61,16 +61,18 @@ def place_ramps(X: Array, units: Array) -> list[Ramps]:
     columns = np.sort(X.T)
     n_bending = int((np.count_nonzero(np.diff(columns), axis=1) > 1).sum())
     count = int(np.clip(_MOST_FEATURES // max(n_bending, 1) - 1, 1, _MOST_RAMPS))
-    return [_ramps(*pair, count) for pair in zip(columns, units, strict=True)]
+    parts = zip(columns, *inlier_range(X), units, strict=True)
+    return [_ramps(*each, count) for each in parts]
 
 
-def _ramps(values: Array, unit: float, count: int) -> Ramps:
-    inliers = inliers_of_sorted(values)
-    low, high = inliers[[0, -1]]
+def _ramps(values: Array, low: float, high: float, unit: float, count: int) -> Ramps:
     if not unit or not varies(high - low, low):
         return Ramps(values[:1], np.empty((1, 0)))
-    knots = inliers[np.r_[True, np.diff(inliers) > 1e-9 * (high - low)]]
-    if len(knots) > count + 1:
+    inliers = values[(values >= low) & (values <= high)]
+    knots = inliers[np.diff(inliers, prepend=-np.inf) > 1e-9 * (high - low)]
+    if count == 1:
+        knots = knots[[0, -1]]
+    elif len(knots) > count + 1:
         # Even steps in the mean of rank and value, so that a thin tail gets knots too.
         places = mid_quantiles(inliers, knots) + (knots - low) / (high - low)
         wanted = np.linspace(places[0], places[-1], count + 1)
