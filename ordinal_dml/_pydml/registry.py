@@ -80,10 +80,10 @@ def _repair(host: ModuleType) -> None:
     fix(tune, "tune", functools.partial(tuning.finish_tune, module=tune))
     fix(tune, "tune_knn", functools.partial(tuning.finish_tune_knn, module=tune))
 
-    from . import legends, plots  # only now, because they load matplotlib
+    from . import plots  # only now, because it loads matplotlib
 
     # The first repair named is the innermost. All other plots end in these three.
-    in_order = legends.draw_in_rank_order
+    in_order = plots.draw_in_rank_order
     fix(
         plot,
         "classifier_plot",
@@ -108,20 +108,20 @@ def _repair(host: ModuleType) -> None:
         plots.spread_colors,
         plots.renumber_frame_rows,
         in_order,
-        legends.make_room,
+        plots.make_room,
         plots.require_columns(2),
     )
-    fix(plot, "dml_multiplot", plots.default_missing_ks, legends.make_room)
+    fix(plot, "dml_multiplot", plots.default_missing_ks, plots.make_room)
     for name in ("dml_plot", "knn_plot"):
         fix(
             plot,
             name,
             plots.keep_fitted_learner,
             plots.skip_empty_pipeline,
-            legends.carry_learners_order,
+            plots.carry_learners_order,
         )
     for name in ("dml_pairplots", "knn_pairplots"):
-        fix(plot, name, legends.carry_learners_order)
+        fix(plot, name, plots.carry_learners_order)
 
     fix(host.kNN, "loo_pred", learners.leave_one_out_by_position)
     fix(host.MultiDML_kNN, "_loo_pred", learners.leave_one_out_by_position)

@@ -72,7 +72,7 @@ class HingeLoss:
         """Return the loss under ``M = L.T @ L``, and its subgradient in M."""
         X, pairs, pulls = self._X, self._pair_weights, self._pulls
         Z, moved = X @ L.T, np.zeros(len(X), np.uint8)
-        known, width = (X, Z, *self._triplets), pairs.shape[-1]
+        known, width = (X, Z, *self._triplets), self._triplets[0].shape[1]
         parts = [
             add_up_hinges(*known, rows.start, rows.stop, pairs, pulls, moved)
             for rows in row_blocks(len(X), _CALL_BUDGET / width / (width + X.shape[1]))
