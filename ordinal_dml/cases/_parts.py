@@ -15,8 +15,7 @@ from .._utils.blocks import row_blocks
 from .._utils.memory import require_memory, times_affordable
 from .._utils.threads import both, spread, thread_count
 from .._utils.typing import Array
-from ..neighbors._cases import CaseBase, HeldOutNeighbors
-from ..neighbors._refits import refit_on_folds
+from ..neighbors._cases import CaseBase, HeldOutNeighbors, refit_on_folds
 from ..neighbors._votes import COPIES_SHARE, JUDGED_ROWS, Queries, ScoredCases, Votes
 from ._constraints import Constraints
 from ._input import rescreened

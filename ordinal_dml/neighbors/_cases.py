@@ -1,4 +1,4 @@
-"""The training rows that vote, and the nearest of them under one metric."""
+"""The training rows that vote, and the nearest of them, also under refitted metrics."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -12,11 +12,14 @@ from .._search.index import NeighborIndex
 from .._stats.sampling import subsample_rows
 from .._stats.scores import probability_errors
 from .._storage.packing import stored_as
+from .._utils.messages import muted
 from .._utils.typing import Array
 from ._votes import SIZE_TOLERANCE, Queries, Votes, copies_among, tally, vote_weights
 
 # More rows steady what is said of a typical row, and each costs a query.
 _SUBSAMPLE_ROWS = 2000
+# More folds come closer to leaving one row out, and each costs a fit.
+_N_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -253,3 +256,44 @@ def _copies_first(
         distances[i] = np.r_[0.0 * copies, distances[i, is_other]][: rows.shape[1]]
         rows[i] = np.r_[copies, rows[i, is_other]][: rows.shape[1]]
     return distances, rows
+
+
+def refit_on_folds(
+    training: TrainingSet,
+    fit: Callable[[TrainingSet, np.random.Generator], tuple[Array, Array | None]],
+    n_listed: int,
+    rng: np.random.Generator,
+    map_folds: Callable = map,
+) -> tuple[HeldOutNeighbors, Array] | tuple[None, None]:
+    """Return the held-out neighbours and scores, if folds are needed and large enough.
+
+    ``fit`` gets a fold, whose held-out rows have no weight. It returns all rows'
+    points, and their scores if it has any.
+    """
+    if not training.is_memorised:
+        return None, None
+    folds = training.folds(_N_FOLDS, rng)
+    if not all(training.can_fit_on(train) for train, _ in folds):
+        return None, None
+    absent = np.delete(np.arange(len(training)), training.weighted_rows)
+    folds[0] = folds[0][0], np.r_[folds[0][1], absent]
+    rngs, scores = rng.spawn(len(folds)), np.zeros(len(training))
+
+    def refit(i: int) -> tuple[Array, Array]:
+        (train, test), weights = folds[i], np.zeros(len(training))
+        weights[train] = training.relative_weights[train]
+        fold = replace(training, weights=weights)
+        with muted():  # the whole fit has said what the data deserves
+            points, found = fit(fold, rngs[i])
+        if found is not None:
+            scores[test] = found[test]
+        return cases_of(fold).index_of(points).query(points[test], n_listed)
+
+    lists = list(map_folds(refit, range(len(folds))))
+    order = np.argsort(np.concatenate([test for _, test in folds]))
+    width = min(rows.shape[1] for _, rows in lists)
+    distances, rows = (
+        np.vstack([each[:, :width] for each in part])[order]
+        for part in zip(*lists, strict=True)
+    )
+    return HeldOutNeighbors(distances, rows), scores

@@ -20,9 +20,8 @@ from .._utils.threads import thread_team
 from .._utils.typing import Array, Data
 from ..explain import SampleExplanation
 from ._base import PENALTY, CaseBasedClassifier, NeighborsMixin
-from ._cases import CaseBase
+from ._cases import CaseBase, refit_on_folds
 from ._record import Decisions, NumberView, explain_votes
-from ._refits import refit_on_folds
 from ._votes import (
     CANDIDATE_SIZES,
     COPIES_SHARE,

@@ -21,8 +21,7 @@ from ..explain import Explanation, SampleExplanation
 from ..explain._grid import CLOSE, MARK_MEANINGS, SAME, CaseTable, voter_tables
 from ..explain._story import TITLES, Components, Scale, story_of
 from ..explain._wording import Wording
-from ._drawing import new_axes
-from ._models import find_part
+from ._drawing import find_part, new_axes
 
 _FONT_POINTS = 9
 _LINE_HEIGHT = 1.6  # in font sizes

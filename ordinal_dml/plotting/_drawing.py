@@ -1,4 +1,4 @@
-"""The palette, legend and marks that all plots share."""
+"""What all plots share: finding a model's parts, the palette, legends and marks."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,14 +6,26 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from .._display.layout import rank_colors
 from .._display.wording import told_apart
+from .._input.fitted_labels import order_for_model
+from .._input.labels import Labels, encode_labels
+from .._input.nested import fresh_copy
+from .._input.pipelines import Step, locate
 from .._utils.typing import Array, Data
+from ..neighbors import OrdinalKNN
 
 _LETTERS_PER_INCH = 12.5
 _LABEL_DISTANCES = (17, 32, 47)  # in points
 _LABEL_ANGLES = np.radians([45, 135, 315, 225, 90, 0, 180, 270])
+ONE_METRIC = (
+    "one learned metric: a fitted learner, or a classifier that holds one. An ensemble "
+    "has one for each of its estimators_, and the Euclidean distance has none"
+)
 
 
 def plain(names: Iterable[object], width: int = 40) -> list[str]:
@@ -125,3 +137,47 @@ def write_cells(ax: Axes, height: float, texts: list[str], shades: Array) -> Non
     for column, (text, shade) in enumerate(zip(texts, shades, strict=True)):
         color = "white" if shade > 0.6 else "black"
         ax.text(column, height, text, color=color, ha="center", va="center", fontsize=8)
+
+
+def find_part(model: Any, needed: str, description: str) -> tuple[Any, Step]:
+    """Return the fitted part with this attribute, and what turns X into its input."""
+    check_is_fitted(model)
+    if (found := locate(model, needed)) is None:
+        raise ValueError(f"This plot needs {description}; got {type(model).__name__}.")
+    part, steps = found
+
+    def prepare(X: Data) -> Data:
+        for step in steps if X is not None else []:
+            X = step(X)
+        return X
+
+    return part, prepare
+
+
+def ranked(model: Any, y: Data, label_order: Data, n_rows: int) -> Labels:
+    labels = encode_labels(
+        y, order_for_model(model, y) if label_order is None else label_order
+    )
+    if len(labels.codes) != n_rows:
+        raise ValueError(f"X has {n_rows} rows and y has {len(labels.codes)}.")
+    return labels
+
+
+def fitted_classifier(
+    model: Any, X: Data, y: Data, fitted: bool | None, label_order: Data
+) -> Any:
+    """Return something that predicts: the model if fitted, else a fitted copy."""
+    if fitted is None:
+        # pydml's learners have trailing underscores from birth, so ask for the results.
+        last = model[-1] if isinstance(model, Pipeline) else model
+        fitted = any(hasattr(last, name) for name in ("classes_", "X_", "trX"))
+    if not hasattr(model, "predict"):
+        model = OrdinalKNN(7, FrozenEstimator(model) if fitted else model)
+    elif fitted:
+        return getattr(model, "best_estimator_", model)
+    else:
+        model = fresh_copy(model)
+    if label_order is not None:
+        y = encode_labels(y, label_order).categorical()
+    model.fit(X, y)
+    return getattr(model, "best_estimator_", model)

@@ -21,8 +21,7 @@ from .._input.features import feature_names
 from .._report.facts import Panels
 from .._utils.typing import Array, Data
 from ..explain._wording import POINTS
-from ._drawing import plain
-from ._models import find_part
+from ._drawing import find_part, plain
 
 # More panels, or more levels in one, could no longer be read on a page.
 _MOST_PANELS, _PANELS_ABREAST = 12, 3

@@ -15,14 +15,16 @@ from .._stats.distributions import calibration_curves
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
 from ._drawing import (
+    ONE_METRIC,
+    find_part,
     label_features,
     new_axes,
     plain,
+    ranked,
     scatter_classes,
     side_legend,
     write_cells,
 )
-from ._models import ONE_METRIC, find_part, ranked
 
 _MAX_FEATURES = 40
 _MAX_WRITTEN_COLUMNS = 14

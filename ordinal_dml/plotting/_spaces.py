@@ -21,14 +21,17 @@ from ..encoding._recognition import recognise
 from ..encoding._table import Cells, Table, as_frame, table_of, table_of_numbers
 from ..neighbors import OrdinalKNN
 from ._drawing import (
+    ONE_METRIC,
     add_rank_legend,
+    find_part,
+    fitted_classifier,
     label_features,
     new_axes,
     number_points,
     plain,
+    ranked,
     scatter_classes,
 )
-from ._models import ONE_METRIC, find_part, fitted_classifier, ranked
 
 _MOST_LEVELS = 30
 
