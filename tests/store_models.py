@@ -43,6 +43,11 @@ def stored_output(model):
     return values
 
 
+def store(model, path):
+    path.write_bytes(pickle.dumps(model, protocol=4))
+    np.savetxt(path.with_suffix(".txt"), stored_output(model), "%.12g")
+
+
 if __name__ == "__main__":
     folder = DATA / f"format_{FORMAT_VERSION}"
     folder.mkdir(exist_ok=True)
@@ -54,5 +59,9 @@ if __name__ == "__main__":
         model.fit(
             frame if type(model) in ON_NUMBERS else as_table(frame), WORDS[y[:24]]
         )
-        path.write_bytes(pickle.dumps(model, protocol=4))
-        np.savetxt(path.with_suffix(".txt"), stored_output(model), "%.12g")
+        store(model, path)
+    # Each query has copies among the rows of this model.
+    if not (path := folder / "copies_ahead.pickle").exists():
+        twice = as_frame(np.r_[X, X], np.r_[y, y])[0], WORDS[np.r_[y, y]]
+        model = quick(od.OrdinalCaseClassifier, label_order=WORDS.tolist())
+        store(model.fit(*twice), path)

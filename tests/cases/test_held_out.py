@@ -34,6 +34,17 @@ def test_on_wide_noise_it_claims_nothing_and_finds_new_rows_ordinary():
     assert (model.novelty(X[120:]) > 0.95).mean() < 0.15
 
 
+@pytest.mark.filterwarnings("ignore:.*copies of others")
+def test_a_table_given_twice_puts_a_noisy_label_just_ahead():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 6, (400, 6))
+    y = np.digitize(X[:, 0] + X[:, 1] + 1.5 * rng.normal(size=400), [3.5, 5, 6.5])
+    model = od.OrdinalCaseClassifier(random_state=0).fit(np.r_[X, X], np.r_[y, y])
+    is_alone = ~pd.DataFrame(X).duplicated(keep=False)
+    own = model.predict_proba(X)[np.arange(400), y][is_alone]
+    assert own.min() == pytest.approx(0.51) and np.median(own) == pytest.approx(0.51)
+
+
 @pytest.mark.parametrize("kind", ["exact", "named", "relabelled", "rounded"])
 def test_copies_do_not_flatter_it(kind):
     X, y = od.datasets.make_ordinal(1200, 4, 4, noise=1.5, random_state=0)

@@ -13,17 +13,20 @@ import ordinal_dml as od
 pytestmark = pytest.mark.filterwarnings("ignore:.*copies of others")
 # Below 4 and below 10 rows for each of the 6 columns, and above both.
 FEW_ROWS = [22, 50, 70]
-# The linear pilot's sample, the exact kernel and the anchors each end between a pair.
-MANY_ROWS = [
-    (od.MCVSVOR, 990),
-    (od.MCVSVOR, 1010),
-    (od.KMCVSVOR, 1490),
-    (od.KMCVSVOR, 1510),
-    (od.CMOML, 1990),
-    (od.CMOML, 2010),
-    (od.OrdinalKNN, 2990),
-    (od.OrdinalKNN, 3010),
+# The numbers of rows at which a fit changes its method, or begins to sample.
+LIMITS = [
+    (od.MCVSVOR, 120),
+    (od.MCVSVOR, 1000),
+    (od.MCVSVOR, 20_000),
+    (od.KMCVSVOR, 1500),
+    (od.KODML, 300),
+    (od.KODML, 5000),
+    (od.CMOML, 2000),
+    (od.KCMOML, 2500),
+    (od.OrdinalKNN, 3000),
+    (od.OrdinalCaseClassifier, 2000),
 ]
+MANY_ROWS = [(cls, limit + side) for cls, limit in LIMITS for side in (-5, 5)]
 CASES = [(cls, n) for cls in ESTIMATORS for n in FEW_ROWS] + MANY_ROWS
 
 
@@ -47,8 +50,8 @@ def test_batches_row_order_and_repeats(cls, n_rows):
     assert_allclose(alone, output(model, batch), atol=1e-7)
 
     is_drawn = cls in (od.OrdinalCaseClassifier, od.OrdinalMetricEnsemble)
-    # Anchors and landmarks are taken in the order of the rows.
-    if not is_drawn and (cls, n_rows) not in [(od.CMOML, 2010), (od.KMCVSVOR, 1510)]:
+    is_drawn |= cls in (od.CMOML, od.KCMOML) and n_rows > 2000  # their anchors are
+    if not is_drawn:
         order = rng.permutation(n_rows)
         shuffled = quick(cls).fit(X[order], y[order])
         assert_allclose(answers(shuffled, new), answers(model, new), atol=5e-3)
@@ -58,6 +61,17 @@ def test_batches_row_order_and_repeats(cls, n_rows):
         weighted = quick(cls).fit(X, y, counts)
         repeated = quick(cls).fit(X.repeat(counts, axis=0), y.repeat(counts))
         assert_allclose(answers(repeated, new), answers(weighted, new), atol=5e-3)
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+@pytest.mark.parametrize("n_columns", [200, 201, 3000, 3001])
+@each([od.MCVSVOR, od.KMCVSVOR])
+def test_wide_tables_in_any_batch_and_order(cls, n_columns):
+    X, y = od.datasets.make_ordinal(36, n_columns, 3, random_state=0)
+    X[:, :3] += 3 * y[:, np.newaxis]
+    model, backwards = (quick(cls).fit(X[:30][::s], y[:30][::s]) for s in (1, -1))
+    alone = np.vstack([model.predict_proba(row[np.newaxis]) for row in X[27:]])
+    assert_allclose(backwards.predict_proba(X[27:]), alone, atol=5e-3)
 
 
 @each([od.OrdinalKNN, od.OrdinalMetricEnsemble, od.OrdinalCaseClassifier])

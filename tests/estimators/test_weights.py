@@ -113,6 +113,14 @@ def test_weights_reach_a_nested_learner_through_a_search_and_pipelines(routing):
     assert_allclose(search.best_estimator_[-1].dml_algorithm_[-1].coef_, expected)
 
 
+@each([od.MCVSVOR, od.KMCVSVOR, od.LODML, od.CMOML])
+def test_negligible_rows_count_as_absent(cls):
+    light, absent = (
+        quick(cls).fit(X, SPOILT, sample_weight=IS_CLEAN + w) for w in (1e-6, 0)
+    )
+    assert_allclose(light.transform(X), absent.transform(X), atol=1e-4)
+
+
 def test_a_learner_without_weights_still_never_sees_absent_rows(dml):
     model = od.OrdinalKNN(7, dml.LDA()).fit(X, SPOILT, sample_weight=IS_CLEAN)
     assert len(model.dml_algorithm_.X_) == 200
