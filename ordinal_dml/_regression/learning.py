@@ -77,16 +77,13 @@ def learn_terms(
     landmarks = pilot.X[distinct_rows(pilot.X * units, _PILOT_LANDMARKS)]
     plain = LaplaceKernel(units, "euclidean").with_width_for(landmarks)
     kernel = LearnedKernel([plain], np.ones(1))
-    fit = KernelMap(Kernel(landmarks, kernel), np.arange(len(landmarks))).fit_ridge(
-        pilot
-    )
+    mapping = KernelMap(Kernel(landmarks, kernel), np.arange(len(landmarks)))
+    fit = mapping.fit_ridge(pilot)
     (score,) = kernel.term_scores(landmarks, fit)
     # Noisy labels allow only a smooth score, which few landmarks can carry.
     degrees = fit.shares.sum() * np.sqrt(n_rows / len(pilot))
     n_landmarks, oblique = int(_LANDMARKS_PER_DEGREE * degrees), units
-    gradients = (
-        score.gradients(pilot.X) * np.sqrt(pilot.relative_weights)[:, np.newaxis]
-    )
+    gradients = score.gradients(pilot.X) * np.sqrt(pilot.relative_weights)[:, None]
     if gradients.any():
         gradients /= np.abs(gradients).max()
         values, axes = principal_components(gradients)

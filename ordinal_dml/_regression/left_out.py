@@ -73,10 +73,8 @@ class Surroundings:
         _, self._origin, self._factors = standardise(X)
         mixing = np.random.default_rng(0).standard_normal((X.shape[1], _SEARCHED_DIMS))
         self._axes = orth(mixing) * self._factors[:, np.newaxis]
-        self._rows, self._tree = (
-            X,
-            KDTree((X - self._origin) @ self._axes, balanced_tree=False),
-        )
+        self._rows = X
+        self._tree = KDTree((X - self._origin) @ self._axes, balanced_tree=False)
 
     def locate(self, X: Array) -> tuple[Array, Array, Array]:
         """Return the samples in a ball, their rows, and the shares of the shifts."""

@@ -6,6 +6,7 @@ from .._input.training import TrainingSet
 from .._stats.ridge import score_and_components
 from .._utils.threads import spread
 from .._utils.typing import Array
+from .kernel import Kernel
 from .laplace import LearnedKernel
 from .learning import MOST_LANDMARKS, choose_landmarks, learn_kernel
 from .left_out import LeftOut, left_out_score
@@ -47,7 +48,8 @@ class Preliminary:
         scores = np.full(len(sample), 0.5)  # the mean of any rows' mid-quantiles
 
         def score_fold(split: tuple[Array, Array]) -> None:
-            refit, held = learned_preliminary(sample.take(split[0])), split[1]
+            seen, held = sample.take(split[0]), split[1]
+            refit = fit_preliminary(learn_kernel(seen), seen)
             values = refit.mapping.values(sample.X[held])
             scores[held] = values @ refit.fit.coefficients + refit.fit.intercept
 
@@ -75,11 +77,10 @@ class Preliminary:
         return np.vstack([score_and_components(self.fit, 0), axes])
 
 
-def learned_preliminary(
-    training: TrainingSet, most_landmarks: int = MOST_LANDMARKS
+def fit_preliminary(
+    kernel: Kernel, training: TrainingSet, most_landmarks: int = MOST_LANDMARKS
 ) -> Preliminary:
-    """Learn the kernel, and regress on as many landmarks as the labels need."""
-    kernel = learn_kernel(training)
+    """Regress on evenly spread landmarks, as many as the kernel needs."""
     landmarks = choose_landmarks(kernel, training, n_auto=most_landmarks)
     return Preliminary(KernelMap(kernel, landmarks), training)
 

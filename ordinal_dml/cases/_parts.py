@@ -119,10 +119,8 @@ def fit_mixture(
     rows = cases.weighted_rows[subsample_rows(n_rows, JUDGED_ROWS)]
     queries, scores = Queries(cases.X[rows], rows), score_model.left_out[rows]
     distances, neighbors = found = base.nearest(queries, max(sizes))
-    adjustment, of_score = (
-        mixture.adjustment(queries, scores),
-        link.distribution(scores),
-    )
+    adjustment = mixture.adjustment(queries, scores)
+    of_score = link.distribution(scores)
     errors = (np.eye(len(cases.classes))[cases.codes[rows]] - of_score).cumsum(axis=1)
     allowed = _SHARE_RANGE if isinstance(share, str) else (float(share),) * 2
 

@@ -570,10 +570,8 @@ def _learn_map(
     )
     plain = plain_distance(training, sample, mapping, scaled)
     if sizes is None:
-        sizes, points = (
-            checked_sizes(MEDIAN_SIZE, len(training)),
-            plain(training.X[sample.rows]),
-        )
+        sizes = checked_sizes(MEDIAN_SIZE, len(training))
+        points = plain(training.X[sample.rows])
         sizes[sample.rows] = radius_sizes(points, learner.chain_size)
     sizes = np.minimum(sizes, len(training.weighted_rows))
     check_room_for_chains(sizes[training.weighted_rows], learner.chain_size)

@@ -1,6 +1,5 @@
 """MCVSVOR and KMCVSVOR."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -11,9 +10,9 @@ from .._base.learner import KernelLearner
 from .._input.odd_values import warn_of_codes, warn_of_mixed_units
 from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_RULES, Kernel, KernelName, resolve_kernel
-from .._regression.learning import choose_landmarks
+from .._regression.learning import choose_landmarks, learn_kernel
 from .._regression.mapping import KernelMap, LinearMap
-from .._regression.preliminary import Preliminary, learned_preliminary
+from .._regression.preliminary import fit_preliminary
 from .._stats.ridge import RidgeFit
 from .._storage.estimator import fitting
 from .._utils.params import RANDOM_STATE, Rule, real, seeded_generator, warn_if_ignored
@@ -448,8 +447,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         problem, ridge = problem_of(self, 1 if scaled else dims.count), None
         rows, classes = sort_by_class(training)
         if kernel is None:
-            pilot = learned_preliminary(training, _LEARNED_LIMITS[1])
-            kernel, ridge = pilot.mapping.kernel, ridge_scores(pilot)
+            kernel = learn_kernel(training)
+            pilot = fit_preliminary(kernel, training, _LEARNED_LIMITS[1])
+            ridge = ridge_scores(pilot)
             if chooses_cost:
                 C = hinge_cost(pilot) * problem.penalty.shrinkage
                 problem = with_penalty(problem, C=C)
@@ -471,14 +471,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
             self.L_, left_out = dims.fitted(model.L, X, rows, mapping), None
             if kernel.name != "linear" or training.is_memorised:
                 known = training.merged(groups).grouped(groups, [])
-                some = KernelMap(
-                    kernel, choose_landmarks(kernel, known, n_auto=_PILOT_LANDMARKS)
-                )
-                ridge = ridge_scores(Preliminary(some, known))
+                ridge = ridge_scores(fit_preliminary(kernel, known, _PILOT_LANDMARKS))
         else:
-            L = with_other_axes(
-                model, mapping, training, replace(problem, n_dims=dims.count)
-            )
+            L = with_other_axes(model, mapping, training, self.residual_weight, dims)
             self.L_ = dims.fitted(L, X, rows, mapping)
             left_out = left_out_positions(model, self.L_, training, rows, ridge)
         link = calibrated_link(model, rows, classes, ridge)

@@ -148,10 +148,8 @@ def ridge_scores(ridge: Preliminary) -> RidgeScores:
 
 def hinge_cost(ridge: Preliminary) -> float:
     """Return the cost, for a shrinkage of 1, that matches the ridge's penalty."""
-    fit, some = (
-        ridge.fit,
-        ridge.sample.take(subsample_rows(len(ridge.rows), _SCATTER_ROWS)),
-    )
+    fit = ridge.fit
+    some = ridge.sample.take(subsample_rows(len(ridge.rows), _SCATTER_ROWS))
     if not (penalty := fit.penalty):
         return _HIGHEST_COST
     if repeated := _as_repeated(ridge.sample):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
+from .._base.dims import Dims
 from .._input.odd_values import warn_of_outliers
 from .._input.training import TrainingSet
 from .._input.weights import with_class_weights
@@ -281,22 +282,22 @@ def calibrated_link(
 
 
 def with_other_axes(
-    model: Model, mapping: KernelMap, training: TrainingSet, settings: Settings
+    model: Model, mapping: KernelMap, training: TrainingSet, weight: float, dims: Dims
 ) -> Array:
     """Return the map under a learned kernel: the score, and axes that do not repeat it.
 
     The kernel's own components would follow the score, and betray the rows' labels.
     """
     score, rows = model.L[:1], training.in_order(mapping.landmarks)
-    most = max(RESIDUAL_LANDMARKS, 2 * settings.n_dims)
+    most = max(RESIDUAL_LANDMARKS, 2 * dims.count)
     rows = rows[distinct_rows(training.X[rows], most)]
     scores = mapping.apply(training.X[rows], score)[:, 0]
     mapping = KernelMap(mapping.kernel, rows)
     points = landmark_points(mapping, training)
     trend = (scores - scores.mean()) @ points
     points = points - np.outer(points @ trend, trend) / (trend @ trend or 1.0)
-    axes = mapping.interpolated_axes(points, settings.n_dims - 1)
-    size = settings.residual_weight * np.sqrt(min(len(axes), RESIDUAL_AXES))
+    axes = mapping.interpolated_axes(points, dims.count - 1)
+    size = weight * np.sqrt(min(len(axes), RESIDUAL_AXES))
     return np.vstack([score, mapping.widened(size * (scores.std() or 1.0) * axes)])
 
 

@@ -90,10 +90,8 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             training = training.expanded(columns)
         if training.positions is not None:
             columns = list(training.X.T)
-        training, self._positions = (
-            training.grouped(groups, columns),
-            training.positions,
-        )
+        training = training.grouped(groups, columns)
+        self._positions = training.positions
         self._store_cases(cases_of(training))
         return training
 

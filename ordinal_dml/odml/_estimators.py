@@ -328,10 +328,8 @@ class KODML(KernelLearner):
         given = resolve_kernel(self, training, setting)
         dims = kernel_dims(self.num_dims, training.X, training.relative_weights, given)
         training = training.grouped(groups, [] if given else list(training.X.T))
-        kernel, rng = (
-            given or learn_kernel(training),
-            seeded_generator(self.random_state),
-        )
+        kernel = given or learn_kernel(training)
+        rng = seeded_generator(self.random_state)
         landmarks = choose_landmarks(
             kernel, training, self.n_landmarks, rng, _AUTO_LANDMARKS, _EXACT_UP_TO
         )

@@ -10,10 +10,9 @@ from ..._input.metadata import fit_with, warn_of_lost_weights
 from ..._input.nested import fresh_copy, seed_nested
 from ..._input.training import TrainingSet
 from ..._regression.kernel import Kernel
-from ..._regression.learning import PILOT_ROWS, choose_landmarks, learn_terms
-from ..._regression.mapping import KernelMap
+from ..._regression.learning import PILOT_ROWS, learn_terms
 from ..._regression.penalty import narrow_trend
-from ..._regression.preliminary import Preliminary
+from ..._regression.preliminary import fit_preliminary
 from ..._stats.axes import covariance
 from ..._stats.curves import Curves, curves_of
 from ..._stats.held_out import left_out_everywhere
@@ -158,8 +157,7 @@ def fit_kernel_score(training: TrainingSet, units: Array) -> Part:
     """
     pilot = training.take(training.spread_rows(PILOT_ROWS))
     learned = learn_terms(pilot, units, len(training.weighted_rows))[0]
-    kernel = Kernel(training.X, learned)
-    ridge = Preliminary(KernelMap(kernel, choose_landmarks(kernel, training)), training)
+    ridge = fit_preliminary(Kernel(training.X, learned), training)
     parts = learned.term_scores(ridge.mapping.landmark_rows, ridge.fit)
     model, known = MeanKernelScore(parts, learned.shares), (training.X, training.groups)
     return model, left_out_everywhere(
