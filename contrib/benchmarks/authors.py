@@ -16,6 +16,7 @@ import ordinal_dml as od
 
 # Their fit takes minutes even on these, of 36 to 74 rows.
 SETS = ["pasture", "squash-stored", "pyrim"]
+_MOST_STEPS = 1000
 # The paper's settings, on one thread.
 _THEIR_FIT = """
 import sys, time, dml, numpy as np
@@ -27,29 +28,35 @@ np.savez(sys.argv[1], L=L, seconds=time.process_time() - start)
 """
 
 
-def evaluate(sets: Collection, tree: Path, dataset: str, code: str) -> dict[str, float]:
-    """Fit on a set's first fold, and score the median of 7 neighbours."""
-    X, y, X_test, y_test = split(sets, "ordinal", dataset, 0, 0, scaled=True)
-    if code == "authors":
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch) / "exchange.npz"
-            np.savez(path, X=X, y=y)
-            command = [sys.executable, "-c", _THEIR_FIT, path]
-            subprocess.run(command, cwd=tree, check=True, capture_output=True)
-            L, seconds = np.load(path).values()
-    else:
+def evaluate(sets: Collection, tree: Path, dataset: str) -> dict[str, float]:
+    """Time their fit, ours by their method, and chain ascent up to their count."""
+    X, y, _, _ = split(sets, "ordinal", dataset, 0, 0, scaled=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "exchange.npz"
+        np.savez(path, X=X, y=y)
+        command = [sys.executable, "-c", _THEIR_FIT, path]
+        subprocess.run(command, cwd=tree, check=True, capture_output=True)
+        L, seconds = np.load(path).values()
+    goal = od.count_chains(X @ L.T, y)
+    learners = {
+        "de": od.CMOML(solver="de", random_state=0),
+        "gradient": od.CMOML(
+            residual_weight=0, max_iter=_MOST_STEPS, callback=lambda r: r.count >= goal
+        ),
+    }
+    found = {"authors_seconds": round(float(seconds), 2), "authors_chains": goal}
+    for name, learner in learners.items():
         start = time.process_time()
-        L = od.CMOML(solver=code, random_state=0).fit(X, y).L_
-        seconds = time.process_time() - start
-    predicted = od.OrdinalKNN(7).fit(X @ L.T, y).predict(X_test @ L.T)
-    c_index = od.metrics.c_index(y_test, predicted)
-    return {"seconds": round(float(seconds), 4), "c_index": round(c_index, 5)}
+        learner.fit(X, y)
+        found[f"{name}_seconds"] = round(time.process_time() - start, 4)
+        found[f"{name}_chains"] = learner.history_.max()
+    return found
 
 
 def run(sets: Collection, work: Path, tree: Path) -> None:
     """Fill ``speed_authors.csv`` in the work folder."""
-    tasks = [
-        {"dataset": d, "code": c} for d in SETS for c in ("gradient", "de", "authors")
-    ]
+    codes = "authors", "de", "gradient"
+    columns = [f"{code}_{figure}" for code in codes for figure in ("seconds", "chains")]
     function = functools.partial(evaluate, sets, tree.resolve())
-    run_tasks(function, tasks, ["seconds", "c_index"], work / "speed_authors.csv")
+    tasks = [{"dataset": name} for name in SETS]
+    run_tasks(function, tasks, columns, work / "speed_authors.csv")

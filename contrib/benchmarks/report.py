@@ -29,7 +29,7 @@ _MAKERS = {
     "speed_explain": tables_speed.explanation_tables,
     "speed_svor": tables_speed.svor_tables,
     "speed_hard": tables_speed.hard_tables,
-    "speed_report": tables_speed.report_tables,
+    "speed_interfaces": tables_speed.interface_tables,
     "speed_wide": tables_speed.wide_tables,
     "speed_authors": tables_speed.author_tables,
     "scale": tables_speed.scale_tables,

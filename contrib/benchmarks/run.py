@@ -21,7 +21,7 @@ import report
 import scale
 import searches
 import speed
-import speed_report
+import speed_interfaces
 import speed_search
 import speed_thresholds
 import thresholds
@@ -90,7 +90,7 @@ def main() -> None:
         thresholds.run(sets, work, options.workers)
     if "speed" in parts:
         speed.run(sets, work)
-        speed_report.run(work)
+        speed_interfaces.run(work)
         speed_search.run(work)
         speed_thresholds.run(sets, work)
     if options.pydml:

@@ -40,6 +40,7 @@ JOBS = [
         (name, "1000000 x 20 x 5")
         for name in ("CMOML", "MCVSVOR", "OrdinalCaseClassifier")
     ),
+    ("CMOML", "100000 x 20 x 5"),
     *((name, "200000 x 20 x 5") for name in ("KCMOML", "KMCVSVOR")),
     *(("OrdinalCaseClassifier", table) for table in TABLES),
 ]

@@ -64,19 +64,13 @@ def fit_tables(rows: pd.DataFrame) -> Tables:
     yield "speed_fits", table.rename_axis("Fit")
 
 
-def report_tables(rows: pd.DataFrame) -> Tables:
-    """Yield a report's times."""
-    names = {
-        "fit": "The fit",
-        "report": "The report",
-        "against": "With `against`",
-        "page": "Its page",
-    }
-    table = rows.set_index("rows")[list(names)].apply(shown, form="{:.2f} s")
-    yield (
-        "speed_report",
-        table.rename("{:,}".format).rename(columns=names).rename_axis("New rows"),
-    )
+def interface_tables(rows: pd.DataFrame) -> Tables:
+    """Yield the times of the calls that are not in another table, and of the plots."""
+    times = rows.drop(columns="status").set_index("rows").T
+    table = times.filter(regex="^(Case|Conformal|report)", axis=0).copy()
+    table.loc["The slowest plot"] = times.filter(like="plot_", axis=0).max()
+    table = table.apply(shown, form="{:.3f} s").rename(columns="{:,} rows".format)
+    yield "speed_interfaces", table.rename_axis("Call")
 
 
 def wide_tables(rows: pd.DataFrame) -> Tables:
@@ -91,17 +85,19 @@ def wide_tables(rows: pd.DataFrame) -> Tables:
 
 
 def author_tables(rows: pd.DataFrame) -> Tables:
-    """Yield the time and the C-index of each implementation of CMOML."""
+    """Yield the time and the chains of each search."""
     names = {
         "authors": "The authors' code",
         "de": '`solver="de"`',
-        "gradient": "The default",
+        "gradient": "Chain ascent",
     }
-    cells = shown(rows.seconds, "{:,.2f} s") + shown(rows.c_index, " / {:.3f}")
-    table = rows.assign(cell=cells).pivot(
-        index="dataset", columns="code", values="cell"
-    )
-    yield "speed_authors", table[list(names)].rename(columns=names).rename_axis("Set")
+    rows = rows.set_index("dataset")
+    table = {
+        name: shown(rows[f"{code}_seconds"], "{:,.2f} s")
+        + shown(rows[f"{code}_chains"], ", {:,.0f}")
+        for code, name in names.items()
+    }
+    yield "speed_authors", pd.DataFrame(table).rename_axis("Time, chains")
 
 
 def thread_tables(rows: pd.DataFrame) -> Tables:
