@@ -28,7 +28,7 @@ from .penalty import narrow_trend
 # The pilot fit only has to show the directions in which the label moves.
 PILOT_ROWS, _PILOT_LANDMARKS = 2500, 300
 # More landmarks follow the kernel more closely, and slow both fit and prediction.
-_LANDMARKS_PER_DEGREE, _LEAST_LANDMARKS, MOST_LANDMARKS = 3.0, 200, 500
+_LANDMARKS_PER_DEGREE, LEAST_LANDMARKS, MOST_LANDMARKS = 3.0, 200, 500
 # At 0.5 the distance would follow the pilot's gradients fully, and so its noise too.
 _POWER = 0.35
 # With fewer rows for each, columns are screened first. More rows let the gradients find
@@ -117,7 +117,7 @@ def choose_landmarks(
     if isinstance(n_landmarks, str):
         n_landmarks = None if len(rows) <= exact_up_to else n_auto
         if n_landmarks and isinstance(kernel.name, LearnedKernel):
-            n_landmarks = min(max(kernel.name.n_landmarks, _LEAST_LANDMARKS), n_auto)
+            n_landmarks = min(max(kernel.name.n_landmarks, LEAST_LANDMARKS), n_auto)
             rng = None
     if n_landmarks is None:
         return rows

@@ -10,7 +10,7 @@ from .._base.learner import KernelLearner
 from .._input.odd_values import warn_of_codes, warn_of_mixed_units
 from .._input.training import TrainingSet
 from .._regression.kernel import KERNEL_RULES, Kernel, KernelName, resolve_kernel
-from .._regression.learning import choose_landmarks, learn_kernel
+from .._regression.learning import LEAST_LANDMARKS, choose_landmarks, learn_kernel
 from .._regression.mapping import KernelMap, LinearMap
 from .._regression.preliminary import fit_preliminary
 from .._stats.ridge import RidgeFit
@@ -49,8 +49,8 @@ _NAMED_LIMITS, _LEARNED_LIMITS = (16_384, 500), (1500, 600)
 # A component is left out if the ridge keeps less than this share of its effect. A lower
 # share follows the kernel more closely, and each component costs its square per row.
 _LEAST_EFFECT = 0.4
-# More judge a named kernel's noise better, and cost their square per row.
-_PILOT_LANDMARKS = 400
+# For a ridge regression that only judges the noise. More cost their square per row.
+_PILOT_LANDMARKS = 300
 
 
 class MCVSVOR(ThresholdClassifier):
@@ -448,7 +448,9 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         rows, classes = sort_by_class(training)
         if kernel is None:
             kernel = learn_kernel(training)
-            pilot = fit_preliminary(kernel, training, _LEARNED_LIMITS[1])
+            exact_up_to, n_auto = _LEARNED_LIMITS
+            most = n_auto if len(rows) > exact_up_to else _PILOT_LANDMARKS
+            pilot = fit_preliminary(kernel, training, most)
             ridge = ridge_scores(pilot)
             if chooses_cost:
                 C = hinge_cost(pilot) * problem.penalty.shrinkage
@@ -512,5 +514,6 @@ class KMCVSVOR(ThresholdClassifier, KernelLearner):
         if pilot is None or not pilot.penalty:
             basis = mapping.nystrom_basis()
         else:
-            basis = pilot.axes[:, : max(np.sum(pilot.shares > _LEAST_EFFECT), 2)]
+            n_needed = np.count_nonzero(pilot.shares > _LEAST_EFFECT)
+            basis = pilot.axes[:, : max(n_needed, LEAST_LANDMARKS)]
         return mapping, partial(fit_on_landmarks, mapping, basis, rows)

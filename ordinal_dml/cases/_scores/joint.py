@@ -29,6 +29,8 @@ from .interaction import fit_interaction, fit_products
 
 # The link has a handful of unknowns, which more rows would not move.
 _LINKED_ROWS = 50_000
+# More follow precise labels more closely, and slow both fit and prediction.
+_MOST_LANDMARKS = 600
 # The kernel score sees only the features of most effect. With fewer rows for each, its
 # distance would fit their noise, and make its left-out scores optimistic.
 _ROWS_PER_FEATURE = 25
@@ -157,7 +159,7 @@ def fit_kernel_score(training: TrainingSet, units: Array) -> Part:
     """
     pilot = training.take(training.spread_rows(PILOT_ROWS))
     learned = learn_terms(pilot, units, len(training.weighted_rows))[0]
-    ridge = fit_preliminary(Kernel(training.X, learned), training)
+    ridge = fit_preliminary(Kernel(training.X, learned), training, _MOST_LANDMARKS)
     parts = learned.term_scores(ridge.mapping.landmark_rows, ridge.fit)
     model, known = MeanKernelScore(parts, learned.shares), (training.X, training.groups)
     return model, left_out_everywhere(
