@@ -108,7 +108,7 @@ def fit_mixture(
     sizes = _CANDIDATE_SIZES if isinstance(size, str) else (min(int(size), n_rows),)
     if linked is None:  # no score steadies the vote, so it needs many cases
         many = int(min(2 * math.sqrt(n_rows), _MOST_UNGUIDED, n_rows))
-        return (VoteScore(), CaseVote(), many if isinstance(size, str) else sizes[0])
+        return VoteScore(), CaseVote(), many if isinstance(size, str) else sizes[0]
     score_model, link = linked
     X = cases.X if cases.as_new is None else cases.as_new
     blocks = row_blocks(len(X), _SCORED_ROWS)
