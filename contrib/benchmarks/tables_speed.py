@@ -61,7 +61,7 @@ def fit_tables(rows: pd.DataFrame) -> Tables:
     table = pd.DataFrame(ratios).apply(shown, form="{:.2f}x").rename(LABELS)
     yield "speed_headline", table.rename_axis("Time over the forest's")
     table = _times(rows, "fit").T.apply(shown, form="{:.2f} s").rename(LABELS)
-    yield "speed_fits", table.rename_axis("Fit")
+    yield "fit_seconds_sets", table.rename_axis("Fit")
 
 
 def interface_tables(rows: pd.DataFrame) -> Tables:
