@@ -163,6 +163,10 @@ def test_an_explanation_of_format_2_keeps_its_plain_weights_privately():
     assert "plain_weights" not in json.dumps(again.to_dict())
 
 
+@pytest.mark.skipif(
+    int(pd.__version__.split(".")[0]) < 3,
+    reason="The file holds frames of pandas 3, which pandas 2 cannot read.",
+)
 def test_a_report_of_format_4_still_gives_its_page():
     report = pickle.loads((DATA / "report_4.pickle").read_bytes())
     assert "smoking" in report.to_html() and len(report.subgroups) == 3
