@@ -39,6 +39,9 @@ cdef extern from "<lanes.h>" nogil:
         void count_chains(const int32_t* nearest, int largest_size, const int32_t* sizes,
                           const int32_t* own_ranks, int32_t rank_mask, int chain_size,
                           int32_t* work, int32_t* counts) noexcept nogil
+        void swap_gains(const int32_t* ranks, int n_places, const int32_t* sizes,
+                        const int32_t* own_ranks, int chain_size, int32_t* work,
+                        int32_t* gains, int32_t* counts) noexcept nogil
 
     int find_lane_paths(const LanePath** paths)
     void prefetch(const double* values, Py_ssize_t size)

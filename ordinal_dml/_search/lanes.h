@@ -56,6 +56,8 @@ typedef struct {
                              const float *, int32_t *);
     void (*count_chains)(const int32_t *, int, const int32_t *, const int32_t *,
                          int32_t, int, int32_t *, int32_t *);
+    void (*swap_gains)(const int32_t *, int, const int32_t *, const int32_t *, int, int32_t *,
+                       int32_t *, int32_t *);
 } LanePath;
 
 #define portable_add_product(s, a, b) ((s) + (a) * (b))

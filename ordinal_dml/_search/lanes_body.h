@@ -180,10 +180,64 @@ TARGET static void OP(count_chains)(const int32_t *nearest, int largest_size,
     OP(istore)(counts, total);
 }
 
+/* Add the chains `from` one place, one longer, `to` another, in the lanes where a chain may
+ * hold the rank at `near` before that at `far`. */
+TARGET static inline void OP(lengthen)(int32_t *to, const int32_t *from, ptrdiff_t chain_size,
+                                       Ints own, const int32_t *near, const int32_t *far) {
+    Ints rank = OP(iload)(near), low = OP(imin)(own, OP(iload)(far)), high = OP(imax)(own, OP(iload)(far));
+    for (ptrdiff_t at = WIDTH; at < chain_size * WIDTH; at += WIDTH)
+        OP(istore)(to + at, OP(add_if_between)(OP(iload)(to + at), OP(iload)(from + at - WIDTH), low, rank, high));
+}
+
+/* Write the counts and the gains of cmoml/_gains.pxd for all lanes; the counts must fit 31 bits.
+ * `n_places` exceeds all sizes, and `work` holds 2 * chain_size * n_places vectors. */
+TARGET static void OP(swap_gains)(const int32_t *ranks, int n_places, const int32_t *sizes,
+                                  const int32_t *own_ranks, int chain_size, int32_t *work,
+                                  int32_t *gains, int32_t *counts) {
+    /* By [place][length - 1]: the chains that end there, and those that start there. */
+    ptrdiff_t n = chain_size, step = n * WIDTH;
+    int32_t *ending = work, *starting = work + n_places * step;
+    memset(work, 0, 2 * n_places * step * sizeof *work);
+    Ints own = OP(iload)(own_ranks), one = OP(ifill)(1), zero = OP(ifill)(0), total = zero;
+    for (ptrdiff_t place = 0; place < n_places; place++) {
+        OP(istore)(ending + place * step, one);
+        OP(istore)(starting + place * step, OP(count_if_below)(zero, OP(ifill)(place), OP(iload)(sizes)));
+    }
+    for (ptrdiff_t near = 0; near < n_places; near++)
+        for (ptrdiff_t far = near + 1; far < n_places; far++)
+            OP(lengthen)(ending + far * step, ending + near * step, n, own, ranks + near * WIDTH, ranks + far * WIDTH);
+    for (ptrdiff_t far = n_places - 2; far >= 0; far--) {
+        total = OP(add_if_between)(total, OP(iload)(starting + far * step + step - WIDTH), zero, zero, zero);
+        for (ptrdiff_t near = 0; near < far; near++)
+            OP(lengthen)(starting + near * step, starting + far * step, n, own, ranks + near * WIDTH, ranks + far * WIDTH);
+    }
+    OP(istore)(counts, total);
+    for (ptrdiff_t place = 0; place < n_places - 1; place++) {
+        const uint32_t *ends = (uint32_t *)ending + place * step, *starts = ends + n_places * step;
+        uint32_t kept[WIDTH] = {0}, swapped[WIDTH] = {0}, found[WIDTH];
+        for (ptrdiff_t near = 0, far = step - 2 * WIDTH; far >= 0; near += WIDTH, far -= WIDTH)
+            for (int lane = 0; lane < WIDTH; lane++) {
+                kept[lane] += ends[near + lane] * starts[step + far + lane];
+                swapped[lane] += ends[step + near + lane] * starts[far + lane];
+            }
+        const uint32_t *whole = ends + step - WIDTH, *one_short = n > 1 ? whole - WIDTH : whole;
+        for (int lane = 0; lane < WIDTH; lane++) {
+            int32_t first = ranks[place * WIDTH + lane] - own_ranks[lane];
+            int32_t second = ranks[(place + 1) * WIDTH + lane] - own_ranks[lane];
+            uint32_t leads = ((first >= 0) | (first >= second)) & ((first <= 0) | (first <= second));
+            uint32_t follows = ((second >= 0) | (second >= first)) & ((second <= 0) | (second <= first));
+            uint32_t inside = (first != second) * (follows * swapped[lane] - leads * kept[lane]);
+            uint32_t at_edge = whole[step + lane] - whole[lane] - (n > 1) * leads * one_short[lane];
+            found[lane] = inside + (place + 1 == sizes[lane]) * (at_edge - inside);
+        }
+        memcpy(gains + place * WIDTH, found, sizeof found);
+    }
+}
+
 static const LanePath OP(path) = {
     PATH_NAME, WIDTH, MOST_TREE_DIMS, OP(reaches_box), OP(screen_points), OP(collect_keys),
     OP(lanes_below), OP(count_below), OP(place_keys), OP(merge_keys), OP(find_close_calls),
-    OP(count_chains),
+    OP(count_chains), OP(swap_gains),
 };
 
 #undef OP

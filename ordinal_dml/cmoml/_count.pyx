@@ -17,6 +17,7 @@ from ._gains cimport swap_gains
 from ._tally cimport count_one
 
 cdef double TIE_TOLERANCE = 1e-9
+cdef int TYPICAL_PULLS = 20    # of one query; room for them spares copying a growing list
 
 
 cdef struct Pull:
@@ -53,7 +54,7 @@ cdef class Pulls:
 cdef class Neighborhoods:
     """The labelled points of a count, and the queries among them.
 
-    `narrow` promises that every count fits 31 bits.
+    `narrow` promises that every count, also of shorter chains, fits 31 bits.
     """
 
     cdef const int32_t[::1] ranks, sizes
@@ -158,8 +159,10 @@ cdef class QueryGroup:
     cdef int32_t sizes[MAX_LANES]
     cdef int32_t own_ranks[MAX_LANES]
     cdef vector[int32_t] work, exact_ranks
-    cdef vector[double] real_table, gains
+    cdef vector[double] real_table
     cdef vector[uint64_t] integer_table
+    cdef vector[vector[Neighbor]] ordered    # [lane]
+    cdef vector[vector[double]] gains        # [lane]
 
     def __cinit__(self, Neighborhoods problem):
         cdef size_t n_places = problem.largest_size + 1
@@ -185,10 +188,13 @@ cdef class QueryGroup:
     cdef int pull_stretch(self, int first, int stop, const int32_t* sizes, double* counts,
                           vector[Pull]& pulls) except -1 nogil:
         cdef double reach[MAX_LANES]
-        cdef int lane, n_queries, n_open, n_ordered
-        cdef size_t n_places = self.problem.largest_size
-        self.real_table.resize((2 * n_places + self.problem.top_rank + 1) * self.problem.chain_size)
-        self.gains.resize(n_places)
+        cdef int lane, n_queries, n_open
+        cdef size_t n_places = self.problem.largest_size + 1, n = self.problem.chain_size
+        self.real_table.resize((2 * n_places + self.problem.top_rank + 1) * n)
+        self.work.resize((2 * n + 1 if self.problem.narrow else 1) * n_places * MAX_LANES)
+        self.gains.assign(self.width, vector[double](n_places))
+        self.ordered.resize(self.width)
+        pulls.reserve((stop - first) * min(n_places, <size_t>TYPICAL_PULLS))
         while first < stop:
             n_open = n_queries = self._find(first, stop)
             for lane in range(self.width):
@@ -196,9 +202,12 @@ cdef class QueryGroup:
             while n_open:
                 self.finder.gather(reach)
                 for lane in range(n_queries):
-                    if n_ordered := self._order_exactly(lane, reach):
-                        self._pull(lane, n_ordered, sizes, counts, pulls)
+                    if self._order_exactly(lane, reach):
+                        self.ordered[lane].swap(self.finder.neighbors)
                         n_open -= 1
+            self._find_gains(n_queries, sizes, counts)
+            for lane in range(n_queries):
+                self._pull(lane, sizes, pulls)
             first += n_queries
         return 0
 
@@ -237,7 +246,7 @@ cdef class QueryGroup:
         while n_open:
             self.finder.gather(reach)
             for lane in range(n_queries):
-                n_open -= self._order_exactly(lane, reach) > 0
+                n_open -= self._order_exactly(lane, reach)
         # Only now, because gathering reads the keys.
         for lane in range(n_queries):
             for place in range(self.sizes[lane] if doubtful[lane] else 0):
@@ -247,10 +256,9 @@ cdef class QueryGroup:
         return 0
 
     cdef int _order_exactly(self, int lane, double* reach) except -1 nogil:
-        """Apply the tie rules to an open lane, and return how many rows are in order.
+        """Apply the tie rules to an open lane, and close it with a negative reach.
 
-        That closes the lane with a negative reach. If the last tie may run on past the
-        reach, that is widened instead, and the result is 0.
+        If the last tie may run on past the reach, widen that instead, and return 0.
         """
         if reach[lane] < 0:
             return 0
@@ -279,30 +287,54 @@ cdef class QueryGroup:
             reach[lane] *= 1.1
             return 0
         reach[lane] = -1
-        return first
+        self.finder.neighbors.resize(first)
+        return 1
 
-    cdef int _pull(self, int lane, int n_ordered, const int32_t* sizes, double* counts,
-                   vector[Pull]& pulls) except -1 nogil:
+    cdef void _find_gains(self, int n_queries, const int32_t* sizes, double* counts) noexcept nogil:
+        """Count the chains of the ordered lanes, and fill their `gains`."""
+        cdef int32_t inner_sizes[MAX_LANES]
+        cdef int32_t narrow_counts[MAX_LANES]
+        cdef int32_t* work = self.work.data()
+        cdef int lane, query, n_places = 0
+        cdef Py_ssize_t i
+        for lane in range(self.width):
+            inner_sizes[lane] = sizes[self.problem.query_at_row[self.rows[lane]]]
+            n_places = max(n_places, inner_sizes[lane] + 1)
+        if self.problem.narrow:
+            self.finder.path.swap_gains(
+                self.exact_ranks.data(), n_places, inner_sizes, self.own_ranks,
+                self.problem.chain_size, work + n_places * MAX_LANES, work, narrow_counts,
+            )
+        for lane in range(n_queries):
+            query = self.problem.query_at_row[self.rows[lane]]
+            if self.problem.narrow:
+                counts[query] = narrow_counts[lane]
+                for i in range(inner_sizes[lane]):
+                    self.gains[lane][i] = work[i * self.width + lane]
+                continue
+            for i in range(self.sizes[lane]):
+                work[i] = self.exact_ranks[i * self.width + lane]
+            counts[query] = swap_gains(
+                work, inner_sizes[lane], self.sizes[lane] > inner_sizes[lane], self.own_ranks[lane],
+                self.problem.chain_size, self.real_table.data(), self.gains[lane].data(),
+            )
+
+    cdef int _pull(self, int lane, const int32_t* sizes, vector[Pull]& pulls) except -1 nogil:
         """Turn the gains into slopes. Tied rows of one class share theirs equally."""
-        cdef const Neighbor* neighbors = self.finder.neighbors.data()
+        cdef const Neighbor* neighbors = self.ordered[lane].data()
+        cdef const double* gains = self.gains[lane].data()
         cdef int i, first = 0, stop, query = self.problem.query_at_row[self.rows[lane]]
-        cdef int size = sizes[query]
+        cdef int size = min(sizes[query], self.sizes[lane] - 1), n_ordered = self.ordered[lane].size()
         cdef int32_t rank
         cdef double square, gain, previous_gain = 0
-        for i in range(self.sizes[lane]):
-            self.work[i] = self.exact_ranks[i * self.width + lane]
-        counts[query] = swap_gains(
-            self.work.data(), size, self.sizes[lane] > size, self.own_ranks[lane],
-            self.problem.chain_size, self.real_table.data(), self.gains.data(),
-        )
         while first < self.sizes[lane]:
-            square, rank, stop = neighbors[first].first, self.work[first], first + 1
+            square, rank, stop = neighbors[first].first, self.exact_ranks[first * self.width + lane], first + 1
             while stop < n_ordered and neighbors[stop].first == square and (
                 self.problem.ranks[neighbors[stop].second] == rank
             ):
                 stop += 1
             # No map can move a row past one at distance 0.
-            gain = self.gains[stop - 1] if square and stop <= size else 0
+            gain = gains[stop - 1] if square and stop <= size else 0
             if gain != previous_gain:
                 for i in range(first, stop):
                     pulls.push_back(Pull(query, self.rows[lane], neighbors[i].second,

@@ -24,6 +24,8 @@ _CALL_BUDGET = 4e9
 _BATCH_VALUES = 2**16
 # The threads share a single map's queries above this many; fewer are not worth a wake.
 _SHARED_QUERIES = 1500
+# The vector code counts in 32 bits, and costs the square of a neighbourhood's size.
+_LARGEST_NARROW_SIZE = 128
 
 
 def exact_sum(counts: Array) -> int | float:
@@ -234,12 +236,12 @@ class ChainCounter:
         return row_blocks(n_queries, 64 * math.ceil(step / 64))
 
     def _neighborhoods(self, n_dims: int) -> Neighborhoods:
+        # The gradient also counts shorter chains, and one row beyond a neighbourhood.
+        size = int(self.sizes.max()) + 1
+        most = math.comb(size, min(self.chain_size, size // 2))
+        is_narrow = most < 2**31 and size <= _LARGEST_NARROW_SIZE
         return Neighborhoods(
-            self._ranks,
-            self.chain_size,
-            n_dims,
-            self._most_chains < 2**31 and self.sizes.max() <= 128,
-            chosen_path(),
+            self._ranks, self.chain_size, n_dims, is_narrow, chosen_path()
         )
 
     def _query_cost(self, n_dims: int) -> float:

@@ -51,6 +51,17 @@ def test_the_default_sizes_agree_with_recursion():
     assert_same_gradient(chain_gradient(X, y), expected)
 
 
+@pytest.mark.parametrize(("length", "size"), [(16, 36), (30, 34), (15, 32)])
+def test_counts_on_both_sides_of_31_bits(length, size):
+    X = np.random.default_rng(0).normal(size=(size + 5, 2))
+    y = np.r_[np.ones(size + 2, int), 0, 2, 2]
+    sizes = np.r_[size, size, np.ones(size + 3, int)]
+    expected = oracles.chain_gradient(
+        X, y, length, sizes, count=oracles.chains_by_recursion
+    )
+    assert_same_gradient(chain_gradient(X, y, length, sizes), expected)
+
+
 def test_following_it_gains_chains():
     X, y = make_ordinal(300, 3, random_state=0)
     moved = X.copy()
