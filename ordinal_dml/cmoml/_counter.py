@@ -216,12 +216,13 @@ class ChainCounter:
         """Index the points, mapped by any ``L``, for these queries; return both."""
         if L is None:
             points, sketch, lengths = self._X, self._centred, np.ones(self._X.shape[1])
+            if self._rotation_pays(points.shape[1], len(queries)):
+                sketch = sketch @ widest_axes(self._moments)
         else:
-            self._refuse_overflow(L)
-            points = sketch = self._centred @ L.T
+            sketch = self._centred @ self._turned(L[np.newaxis], len(queries))[0]
+            is_turned = self._rotation_pays(len(L), len(queries))
+            points = self._centred @ L.T if is_turned else sketch
             lengths = np.linalg.norm(L, axis=0)
-        if self._rotation_pays(points.shape[1], len(queries)):
-            sketch = sketch @ widest_axes(second_moments(sketch))
         neighborhoods = self._neighborhoods(points.shape[1])
         neighborhoods.ask(queries, sizes)
         noise = self._roundings(queries) @ lengths
