@@ -39,9 +39,12 @@ def sample_rows(
 
 def lexical_order(X: np.ndarray, *keys: np.ndarray) -> np.ndarray:
     """Sort rows by the last key, then by their cells, and then by the other keys."""
-    width = 2
-    while True:  # a few columns order most tables, and each further one costs a sort
-        order = np.lexsort((*keys[:-1], *X.T[-width:], keys[-1]))
-        if width >= X.shape[1] or np.diff(X[order, -width:], axis=0).any(axis=1).all():
-            return order
-        width *= 8
+    order, tied, width = np.arange(len(X)), np.arange(len(X)), 1
+    while len(tied):  # a column orders most rows, and each further one costs a sort
+        rows = order[tied]
+        *others, last = (key[rows] for key in keys)
+        places = np.lexsort((*others, *(cells := X[rows, -width:]).T, last))
+        order[tied] = rows[places]
+        is_same = ~np.diff(cells[places], axis=0).any(axis=1) & (width < X.shape[1])
+        tied, width = tied[np.r_[is_same, False] | np.r_[False, is_same]], 3 * width
+    return order
