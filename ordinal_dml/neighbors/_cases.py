@@ -139,7 +139,9 @@ class Cases:
     def with_copies_ahead(self, votes: Votes, share: Array | float) -> Votes:
         """Weigh rows at no distance so that their class has this share of the vote."""
         assert votes.distances is not None
-        is_copy, codes = copies_among(votes.distances), self.codes[votes.rows]
+        if not (is_copy := copies_among(votes.distances)).any():
+            return votes
+        codes = self.codes[votes.rows]
         others = replace(votes, weights=votes.weights * ~is_copy)
         given = np.take_along_axis(self.tally(others), codes[:, :1], axis=1)
         given /= others.weights.sum(axis=1, keepdims=True).clip(1e-300)
