@@ -68,16 +68,15 @@ def even_scales(X: Array, weights: Array) -> Curves:
     That evens out skew. Outliers, and values beyond all rows, act as the ends.
     """
     low, high = inlier_range(X)
-    order, knots, heights = np.argsort(X.T, axis=1), [], []
-    columns = np.take_along_axis(X.clip(low, high).T, order, axis=1)
-    ranges = np.where(varies(high - low, low), high - low, np.inf)
-    for values, own, width in zip(columns, weights[order], ranges, strict=True):
-        totals = own.cumsum()
-        inner = values[totals.searchsorted(_KNOT_LEVELS * totals[-1])]
-        knots.append(np.unique(np.concatenate([values[[0, -1]], inner])))
-        quantiles = mid_quantiles(values, knots[-1], own) * (width < np.inf)
-        heights.append(((knots[-1] - values[0]) / width + quantiles) / 2)
-    return curves_of(knots, heights)
+    order = np.argsort(X.T, axis=1)
+    columns, weights = np.take_along_axis(X.clip(low, high).T, order, 1), weights[order]
+    inner = [each.searchsorted(_KNOT_LEVELS * each[-1]) for each in weights.cumsum(1)]
+    knots = np.c_[low, np.take_along_axis(columns, np.array(inner), 1), high]
+    quantiles = np.array(list(map(mid_quantiles, columns, knots, weights)))
+    ranges = np.where(varies(high - low, low), high - low, np.inf)[:, np.newaxis]
+    heights = ((knots - knots[:, :1]) / ranges + quantiles * (ranges < np.inf)) / 2
+    is_new = np.diff(knots, prepend=-np.inf) > 0
+    return Curves(knots[is_new], heights[is_new], np.r_[0, is_new.sum(axis=1).cumsum()])
 
 
 def mid_quantiles(values: Array, points: Array, weights: Array | None = None) -> Array:

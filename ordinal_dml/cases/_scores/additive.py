@@ -69,7 +69,8 @@ def _ramps(values: Array, low: float, high: float, unit: float, count: int) -> R
     if not unit or not varies(high - low, low):
         return Ramps(values[:1], np.empty((1, 0)))
     inliers = values[(values >= low) & (values <= high)]
-    knots = inliers[np.diff(inliers, prepend=-np.inf) > 1e-9 * (high - low)]
+    is_new = inliers[1:] - inliers[:-1] > 1e-9 * (high - low)
+    knots = np.concatenate([inliers[:1], inliers[1:][is_new]])
     if count == 1:
         knots = knots[[0, -1]]
     elif len(knots) > count + 1:
