@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import binom
 from scipy.stats import t as student
 
-from ._input.copies import distinct_cells, first_copies, is_coarse
+from ._input.copies import case_counts, distinct_cells, first_copies, is_coarse
 from ._input.features import feature_names
 from ._input.labels import positions_of
 from ._utils.typing import Array, Data
@@ -83,9 +83,13 @@ class Column:
 
 @dataclass(frozen=True)
 class Training:
-    """The rows that a model holds, with the new ones below them in ``columns``."""
+    """The rows that a model holds, with the new ones below them in ``columns``.
+
+    ``counts`` are the cases that each stands for: one, except in a frequency table.
+    """
 
     ranks: Array
+    counts: Array
     sample: Sample
     positions: Array
     columns: dict[str, Column]
@@ -118,7 +122,7 @@ def training_of(steps: list[Any], model: Any, X: Data, scale: Array) -> Training
         )
         columns = {name: _read(e, *cells) for name, e, *cells in parts if e}
     else:
-        both = np.vstack([model.X_[rows], model._read_samples(X)])
+        both = np.vstack([model.X_[positions], model._read_samples(X)])
         states = np.full(len(both), READ)
         pairs = zip(names, both.T, strict=True)
         columns = {
@@ -128,9 +132,12 @@ def training_of(steps: list[Any], model: Any, X: Data, scale: Array) -> Training
         origins = dict(zip(names, origins_of(steps, model), strict=True))
         unitless = [replace(each, kind=None) for each in columns.values()]
         columns = _users_columns(unitless, [origins[name] for name in columns])
-    return Training(
-        positions_of(scale, model.y_[positions]), sample, positions, columns
-    )
+    ranks, counts = positions_of(scale, model.y_[positions]), None
+    if (weights := getattr(model, "_row_weights", None)) is not None:
+        cells = [each.keys[: len(rows)] for each in columns.values()]
+        counts = case_counts(cells, ranks, weights[rows])
+    counts = np.ones(len(rows)) if counts is None else counts
+    return Training(ranks, counts, sample, positions, columns)
 
 
 def _read(encoder: ColumnEncoder, old: Cells, new: Cells) -> Column:
@@ -181,7 +188,9 @@ def own_rows(training: Training, true: Array | None) -> tuple[Array, Array] | No
     """
     if not training.columns:
         return None
-    _, lines = np.unique(training.positions, return_index=True)
+    _, lines, line_of = np.unique(
+        training.positions, return_index=True, return_inverse=True
+    )
     n_old = len(lines)
     n_new = len(next(iter(training.columns.values())).keys) - len(training)
     rows = np.r_[lines, len(training) + np.arange(n_new)]
@@ -190,7 +199,8 @@ def own_rows(training: Training, true: Array | None) -> tuple[Array, Array] | No
     kinds = first_copies([*labels, *columns], len(rows), 0)
     old, new = (np.bincount(k, minlength=len(rows)) for k in np.split(kinds, [n_old]))
     has_copy = old[kinds[n_old:]] > 0
-    usual = ((old[kinds[:n_old]] > 1).sum() + 1) / (n_old + 1)
+    n_cases = np.bincount(kinds[line_of], training.counts)
+    usual = (n_cases[n_cases > 1].sum() + 1) / (n_cases.sum() + 1)
     if usual > _MOST_USUAL and not is_coarse(
         [c[:n_old] for c in columns], training.ranks[lines]
     ):

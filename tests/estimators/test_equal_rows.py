@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import StackingClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import linear_kernel
-from support import each, quick, warnings_of
+from support import VOTERS, each, quick, warnings_of
 
 import ordinal_dml as od
 
@@ -43,6 +44,23 @@ def test_counted_levels_get_their_own_labels(cls):
         X, labels = np.eye(n_levels), np.arange(n_levels) * 2 % 3
         model = cls().fit(X, labels, 40 + np.arange(n_levels))
         assert (model.predict_proba(X).argmax(axis=1) == labels).all()
+
+
+@each([*VOTERS, od.MCVSVOR, od.KMCVSVOR])
+def test_a_model_of_counted_rows_is_judged_as_that_of_the_rows(cls):
+    X, y = noisy(900, 2)
+    X, new = X[:700].round().clip(-1, 1), (X[700:].round().clip(-1, 1), y[700:])
+    lines, counts = np.unique(np.c_[X, y[:700]], axis=0, return_counts=True)
+    counted = quick(cls).fit(lines[:, :2], lines[:, 2], counts)
+    repeated = quick(cls).fit(
+        *(each.repeat(counts, 0) for each in (lines[:, :2], lines[:, 2]))
+    )
+    first, second = (od.report(model, *new) for model in (counted, repeated))
+    pd.testing.assert_frame_equal(first.scores, second.scores)
+    pd.testing.assert_frame_equal(first.drift, second.drift)
+    frozen = od.ConformalOrdinalClassifier(FrozenEstimator(counted)).fit(*new)
+    low, high = frozen.predict_interval(new[0]).T
+    assert np.mean((low <= new[1]) & (new[1] <= high)) >= 0.9
 
 
 def test_a_copy_has_the_median_but_is_not_certain():
