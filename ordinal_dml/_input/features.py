@@ -34,13 +34,14 @@ def check_features(
     X: Data, estimator: Any = None, *, reset: bool = False, copy: bool = False
 ) -> Array:
     """Return X as finite, C-ordered float64; with an estimator, check the columns."""
-    if issparse(X):
+    dtypes = X.dtypes if isinstance(X, pd.DataFrame) else ()
+    if issparse(X) or any(isinstance(dtype, pd.SparseDtype) for dtype in dtypes):
         require_memory(
             2.0 * X.shape[0] * X.shape[-1],
             f"Making a sparse matrix of shape {X.shape} dense",
             "Reduce its columns first, for instance with TruncatedSVD.",
         )
-        X = X.toarray()
+        X = X.toarray() if issparse(X) else pd.DataFrame(X.values, X.index, X.columns)
     X = as_pandas(X if reset else as_rows(X, estimator))
     # scikit-learn's checks would take a tenth of a small chain count.
     if estimator is None and not copy and _is_float_matrix(X):
@@ -69,6 +70,8 @@ def in_named_order(row: Data, names: Array | None) -> Data:
     """Order the cells of one row as in the fit, if both have names."""
     if isinstance(row, pd.DataFrame) and len(row) == 1:
         row = row.iloc[0]
+    if issparse(row):
+        return row.toarray()
     if not isinstance(row, Mapping | pd.Series):
         return row
     row = pd.Series(row)

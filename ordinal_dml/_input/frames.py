@@ -7,6 +7,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from narwhals import dependencies
+from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing
 
 from .._utils.typing import Array, Data
@@ -81,7 +82,7 @@ def _without_string_views(data: Data) -> Data:
 
 def as_rows(X: Data, estimator: Any) -> Data:
     """Take records, a dict or a Series of named cells as a table in the fit's order."""
-    if not isinstance(X, Mapping | pd.Series | list | tuple):
+    if issparse(X) or not isinstance(X, Mapping | pd.Series | list | tuple):
         return X
     names = list(getattr(estimator, "feature_names_in_", []))
     if isinstance(X, Mapping):

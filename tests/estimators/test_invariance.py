@@ -1,9 +1,10 @@
 """The same answer in any batch, row order or form, on both sides of size thresholds."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, dok_array
 from scipy.spatial.distance import pdist
 from sklearn.base import is_classifier
 from support import ESTIMATORS, KERNEL_LEARNERS, LEARNERS, each, output, quick
@@ -97,13 +98,24 @@ def test_no_step_from_a_training_row_is_a_jump(cls):
     assert jumps.max() < 0.1 * np.linalg.norm(shifts[row])
 
 
+def sparse_frame(X):
+    return pd.DataFrame(X).astype(pd.SparseDtype(float, 0))
+
+
+@pytest.mark.parametrize("as_sparse", [csr_array, dok_array, sparse_frame])
 @each([*LEARNERS, od.OrdinalKNN])
-def test_sparse_input_is_its_dense_form(cls):
+def test_sparse_input_is_its_dense_form(cls, as_sparse):
     X, y, new = drawn(70)
     X, new = X * (X > 0), new * (new > 0)
-    sparse = quick(cls).fit(csr_array(X), y)
-    assert_allclose(output(sparse, csr_array(new)), output(quick(cls).fit(X, y), new))
-    assert od.count_chains(csr_array(X), y) == od.count_chains(X, y)
+    sparse, dense = quick(cls).fit(as_sparse(X), y), quick(cls).fit(X, y)
+    assert_allclose(output(sparse, as_sparse(new)), output(dense, new))
+    assert od.count_chains(as_sparse(X), y) == od.count_chains(X, y)
+    if cls is od.OrdinalKNN:
+        found, expected = sparse.explain(as_sparse(new)), dense.explain(new)
+        assert found[0].distribution == expected[0].distribution
+    else:
+        rows = as_sparse(new[:1]), as_sparse(new[1:2])
+        assert sparse.get_metric()(*rows) == pytest.approx(dense.get_metric()(*new[:2]))
 
 
 def test_sparse_input_that_cannot_be_made_dense_is_refused():
