@@ -13,7 +13,7 @@ from matplotlib.textpath import text_to_path
 from .._display.layout import rank_colors
 from .._display.wording import MISSING, label_text
 from .._input.features import with_names
-from .._input.frames import check_same_order
+from .._input.frames import as_rows, check_same_order, column_names
 from .._input.labels import label_values
 from .._utils.params import NONE, check_value, integer
 from .._utils.typing import Array, Data
@@ -228,7 +228,7 @@ def _explained(model: Any, sample: Data, **options: Any) -> list[SampleExplanati
 
 def _one_explained(model: Any, sample: Data, **options: Any) -> SampleExplanation:
     is_made = isinstance(model, Explanation | SampleExplanation)
-    if not is_made and (n_rows := len(_as_rows(sample, model))) != 1:
+    if not is_made and (n_rows := np.shape(_as_rows(sample, model))[0]) != 1:
         raise ValueError(f"sample must be one row; got {n_rows}.")
     cases = _explained(model, sample, **options)
     if len(cases) != 1:
@@ -239,14 +239,14 @@ def _one_explained(model: Any, sample: Data, **options: Any) -> SampleExplanatio
 def _as_rows(sample: Data, model: Any) -> Data:
     if sample is None:
         raise ValueError("Pass the sample to explain, or an explanation of it.")
-    if isinstance(sample, str):
+    if isinstance(sample := as_rows(sample, model), str):
         sample = [sample]
     elif isinstance(sample, pd.Series) and len(sample) == getattr(
         model, "n_features_in_", len(sample)
     ):
         if len(sample) > 1 or hasattr(model, "feature_names_in_"):
             sample = sample.to_frame().T.infer_objects()
-    elif isinstance(sample, list | tuple | np.ndarray):
+    elif isinstance(sample, list | tuple | np.ndarray) and not column_names(sample):
         cells = np.array(sample, ndmin=2, dtype=getattr(sample, "dtype", object))
         sample = with_names(cells, getattr(model, "feature_names_in_", None))
     return sample

@@ -1,11 +1,13 @@
 """Plots of samples in a plane of their columns, or in a learned space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.sparse import issparse
 from sklearn.pipeline import Pipeline
 
 from .._base.host import require_host
@@ -20,6 +22,7 @@ from ..encoding._column import READ, ColumnEncoder
 from ..encoding._recognition import recognise
 from ..encoding._table import Cells, Table, as_frame, table_of, table_of_numbers
 from ..neighbors import OrdinalKNN
+from ..neighbors._votes import Queries
 from ._drawing import (
     ONE_METRIC,
     add_rank_legend,
@@ -79,6 +82,7 @@ def plot_classifier(
     """
     check_same_order(X=X, y=y)
     require_host()
+    X = check_features(X) if issparse(X) else X
     clf = fitted_classifier(clf, X, y, fitted, label_order)
     labels = ranked(clf, y, label_order, len(X))
     plane = choose_plane(clf, X, attrs, labels.scale)
@@ -296,12 +300,11 @@ def _reduced(classifier: Any, X: Data) -> tuple[Any, Array] | None:
             return classifier, check_features(X)
     if not isinstance(classifier, OrdinalKNN) or classifier._embedding.shape[1] != 2:
         return None
-    in_plane = OrdinalKNN(
-        classifier.n_neighbors_,
-        weights=classifier.weights,
-        penalty=classifier.penalty,
-        label_order=classifier._label_scale,
-    )
-    return in_plane.fit(
-        classifier._embedding, classifier.y_
-    ), classifier._case_base.embed(check_features(X, classifier))
+    base = classifier._case_base
+    in_plane = replace(base, embed=np.asarray)
+
+    def predict(points: Array) -> Array:
+        votes = in_plane.votes(Queries(points), classifier._scheme)
+        return classifier.label_order_[classifier._decide(classifier._tally(votes))]
+
+    return SimpleNamespace(predict=predict), base.embed(check_features(X, classifier))

@@ -11,6 +11,8 @@ from estimators.test_input import (
     y,
 )
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
+from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -107,6 +109,35 @@ def test_a_reducing_learners_regions_are_its_predictions(make, data):
     regions = region_at(ax, reducer.transform(frame))
     assert np.mean(WORDS[regions] == model.predict(frame)) > 0.95
     assert ax.get_xlabel() == "Learned axis 1"
+
+
+@pytest.mark.parametrize("kind", ["counts", "weights"])
+def test_a_learned_plane_has_the_models_own_weighted_votes(kind):
+    rng = np.random.default_rng(0)
+    rows, labels = rng.normal(size=(90, 3)), rng.integers(3, size=90)
+    weights = np.where(labels == 1, 0.1, 1) * rng.random(90)
+    if kind == "counts":
+        cells = np.indices((3, 3, 3, 3)).reshape(4, -1).T
+        rows, labels, weights = cells[:, :3], cells[:, 3], rng.integers(1, 9, 81) ** 2
+    model = od.OrdinalKNN(dml_algorithm=PCA(2)).fit(rows, labels, weights)
+    ax = plotting.plot_classifier(rows, labels, model)
+    new = rng.uniform(0, 1.5, (400, 3))
+    regions = region_at(ax, model.dml_algorithm_.transform(new))
+    assert np.mean(regions == model.predict(new)) > 0.95
+
+
+def test_sparse_rows_are_drawn_as_dense_ones(plain_points):
+    for ax, expected in zip(three_plots(csr_array(X), y), plain_points, strict=True):
+        assert_allclose(drawn_points(ax), expected)
+
+
+@pytest.mark.parametrize("plot", [plotting.plot_explanation, plotting.plot_neighbors])
+def test_a_sample_is_drawn_the_same_in_any_form(plot, data):
+    frame = as_frame(*data)[0].reset_index(drop=True)
+    model, row = od.OrdinalKNN().fit(frame, data[1]), frame.iloc[0][::-1]
+    expected = written_lines(plot(model, frame[:1]))[1:]  # the heading names the row
+    for sample in (row, row.to_dict(), [row.to_dict()]):
+        assert written_lines(plot(model, sample))[1:] == expected
 
 
 def test_chosen_features_and_an_untouched_classifier(data):
