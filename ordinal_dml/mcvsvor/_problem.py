@@ -156,7 +156,9 @@ def hinge_cost(ridge: Preliminary) -> float:
         penalty = min(penalty, ridge.mapping.fit_ridge(repeated).penalty)
     components = ridge.mapping.values(some.X, fit.axes[:, :_SCATTER_COMPONENTS])
     tau = scatter_scale(components, _classes_of(some)) or 1.0
-    return tau * min(_COST_TIMES_PENALTY / penalty, _HIGHEST_COST)
+    # A line of a frequency table costs as much as the rows that it counts.
+    n_cases = 1.0 if ridge.sample.counts is None else ridge.sample.counts.mean()
+    return tau * min(_COST_TIMES_PENALTY / penalty, _HIGHEST_COST * n_cases)
 
 
 def fit_linear_pilot(

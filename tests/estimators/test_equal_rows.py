@@ -38,6 +38,15 @@ def test_a_balanced_design_without_noise_is_learned():
     assert (model.predict_proba(cells).argmax(axis=1) == labels).all()
 
 
+@pytest.mark.parametrize("shape", [(5,), (3, 3), (4, 4), (3, 3, 3)])
+def test_any_lookup_table_is_learned_from_enough_cases(shape):
+    cells, rng = np.indices(shape).reshape(len(shape), -1).T, np.random.default_rng(0)
+    for _ in range(3):
+        labels = rng.permutation(np.arange(len(cells)) % 4)
+        model = od.KMCVSVOR().fit(cells, labels, rng.integers(20, 40, len(cells)))
+        assert (model.predict(cells) == labels).all()
+
+
 @each([od.MCVSVOR, od.KMCVSVOR])
 def test_counted_levels_get_their_own_labels(cls):
     for n_levels in (4, 5, 6, 25):
