@@ -118,7 +118,7 @@ def fit_mixture(
     mixture = LinkedMixture(1.0, link, ScoredCases(link, cases.codes, case_scores))
     rows = cases.weighted_rows[subsample_rows(n_rows, JUDGED_ROWS)]
     queries, scores = Queries(cases.X[rows], rows), score_model.left_out[rows]
-    distances, neighbors = found = base.nearest(queries, max(sizes))
+    distances, neighbors = found = replace(base, k=max(sizes)).nearest(queries)
     adjustment = mixture.adjustment(queries, scores)
     of_score = link.distribution(scores)
     errors = (np.eye(len(cases.classes))[cases.codes[rows]] - of_score).cumsum(axis=1)

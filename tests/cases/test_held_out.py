@@ -34,6 +34,13 @@ def test_on_wide_noise_it_claims_nothing_and_finds_new_rows_ordinary():
     assert (model.novelty(X[120:]) > 0.95).mean() < 0.15
 
 
+def test_folds_with_fewer_rows_than_voters_still_choose_the_vote():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(360, 200)), np.arange(360) % 4
+    shares = cases().fit(X[:60], y[:60]).predict_proba(X[60:])
+    assert shares.max(axis=1).mean() < 0.42
+
+
 @pytest.mark.filterwarnings("ignore:.*copies of others")
 def test_a_table_given_twice_puts_a_noisy_label_just_ahead():
     rng = np.random.default_rng(0)
