@@ -267,19 +267,23 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
 
         return spread(of_member, zip(self._members, self._indexes, strict=True))
 
+    def _says(self, queries: Queries) -> Array:
+        """Share out each vote; members that memorised a row leave it to any others."""
+        shares = self.estimator_weights_[:, np.newaxis, np.newaxis]
+        if queries.own_rows is None or not self._members[0].memorises:
+            return shares
+        others = (self._cases.others(member.rows) for member in self._members)
+        is_new = np.array([np.isin(queries.own_rows, each) for each in others])
+        shares = shares * (is_new | ~is_new.any(axis=0))[:, :, np.newaxis]
+        return shares / shares.sum(axis=0)
+
     def _votes(self, queries: Queries) -> Votes:
-        return Votes.pooled(
-            self._of_members(queries, lambda v: v), self.estimator_weights_
-        )
+        return Votes.pooled(self._of_members(queries, lambda v: v), self._says(queries))
 
     def _shares(self, queries: Queries) -> Array:
         # Tallied at once, a member's votes never leave the cache.
-        tallies = zip(
-            self.estimator_weights_,
-            self._of_members(queries, self._cases.tally),
-            strict=True,
-        )
-        return np.minimum(sum(weight * each for weight, each in tallies), 1.0)
+        tallies = self._of_members(queries, self._cases.tally)
+        return np.minimum((self._says(queries) * tallies).sum(axis=0), 1.0)
 
     def _n_votes(self) -> int:
         return int(self.n_neighbors_.sum())

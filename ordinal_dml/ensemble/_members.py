@@ -121,6 +121,8 @@ class Member:
         The training rows that it learned from, if they are known.
     n_neighbors : int
         How many rows vote.
+    memorises : bool
+        Whether its rows were so few that it places them by their own labels.
     """
 
     learner: Any
@@ -128,6 +130,7 @@ class Member:
     names: Array | None
     rows: Array | None
     n_neighbors: int = 0
+    memorises: bool = False
 
     def embed(self, X: Array) -> Array:
         """Map samples into this member's space."""
@@ -169,7 +172,7 @@ def fit_member(
         judged, left_out if len(left_out) else some
     )
     return (
-        replace(member, n_neighbors=k),
+        replace(member, n_neighbors=k, memorises=training.is_memorised),
         index,
         round(weights @ errors / weights.sum(), 12),
     )

@@ -184,7 +184,7 @@ class Votes:
         if self.distances is None:
             rows, inverse = np.unique(self.rows[i], return_inverse=True)
             weights = np.bincount(inverse, self.weights[i])
-            order = np.argsort(-weights, kind="stable")
+            order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
             return Votes(rows[order], weights[order])
         return Votes(self.rows[i], self.weights[i], self.distances[i])
 

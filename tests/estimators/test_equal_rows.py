@@ -109,6 +109,15 @@ def test_probabilities_on_few_rows_are_about_as_sure_as_right(model, shape):
     assert overconfidence(model.fit(X[600:], y[600:]), X[:600], y[:600]) < 0.2
 
 
+def test_an_ensembles_own_error_on_few_rows_is_that_on_new_ones():
+    X, y = noisy(720, 200)
+    model = od.OrdinalMetricEnsemble(random_state=0).fit(X[:120], y[:120])
+    assert error(model, None, y[:120]) > 0.8 * error(model, X[120:], y[120:])
+    for found, shares in zip(model.explain(), model.predict_proba(), strict=True):
+        assert list(found.distribution.values()) == pytest.approx(shares)
+        assert found.neighbors.weights.min() > 0
+
+
 def test_many_idle_columns_do_not_drown_the_linear_score():
     X, y = noisy(1600, 100, noise=0.3)
     voted = od.OrdinalKNN(dml_algorithm=od.MCVSVOR()).fit(X[:1000], y[:1000])
