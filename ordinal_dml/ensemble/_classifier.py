@@ -41,10 +41,10 @@ from ._members import (
     View,
     feature_quantiles,
     fit_member,
+    member_rows,
     member_shares,
     member_width,
     relevance_factors,
-    stratified_rows,
 )
 
 # More dimensions slow a member's queries, and do not lower the error.
@@ -227,7 +227,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         weighted, codes = training.apart(rng), training.labels.codes
         is_share = isinstance(self.max_samples, float | np.floating)
         share = self.max_samples / (1 if is_share else len(weighted))
-        rows = weighted[stratified_rows(codes[weighted], share, rng)]
+        rows = member_rows(weighted, codes, training.groups, share, rng)
 
         learner = self._new_learner(kernel, width)
         seed_nested(learner, int(rng.integers(2**31)))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._input.groups import with_every_class
 from .._input.nested import embed_with, fit_nested
 from .._input.training import TrainingSet
 from .._search.index import NeighborIndex
@@ -185,11 +186,20 @@ def member_shares(errors: Array, n_rows: int) -> Array:
     return shares / shares.sum()
 
 
-def stratified_rows(codes: Array, share: float, rng: np.random.Generator) -> Array:
-    """Draw this share of each class, and at least one row of it."""
-    shuffled = rng.permutation(len(codes))
-    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-    sizes = np.bincount(codes)
-    places = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    quotas = np.maximum(np.round(share * sizes), 1)
-    return np.sort(by_class[places < np.repeat(quotas, sizes)])
+def member_rows(
+    rows: Array,
+    codes: Array,
+    groups: Array | None,
+    share: float,
+    rng: np.random.Generator,
+) -> Array:
+    """Draw this share of each class among these rows, in whole groups."""
+    groups = np.arange(len(codes)) if groups is None else groups
+    firsts = rng.permutation(
+        rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
+    )
+    firsts = firsts[np.argsort(codes[firsts], kind="stable")]
+    sizes = np.bincount(codes[firsts])
+    places = np.arange(len(firsts)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    drawn = firsts[places < np.repeat(np.round(share * sizes).clip(1), sizes)]
+    return with_every_class(rows[np.isin(groups[rows], groups[drawn])], codes, rows)
