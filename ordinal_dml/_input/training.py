@@ -122,11 +122,22 @@ class TrainingSet:
         return replace(self, weights=np.where(is_light, 0.0, self.weights))
 
     @property
+    def n_cases(self) -> float:
+        """How many independent rows would tell as much about the labels."""
+        rows = self.weighted_rows
+        if self.groups is None:
+            return len(rows) if self.counts is None else self.counts[rows].sum()
+        # Divided by the design effect, rows that repeat their group's label count once.
+        labels = self.labels.codes[rows] - self.labels.codes[rows].mean()
+        sums = np.bincount(self.groups[rows], labels)
+        return len(rows) / max(float(sums @ sums / (labels @ labels or 1.0)), 1.0)
+
+    @property
     def is_memorised(self) -> bool:
         """Whether the rows are so few that only refits tell how new ones fare."""
-        rows = self.weighted_rows
-        n_cases = len(rows) if self.counts is None else self.counts[rows].sum()
-        return n_cases < min(_ROWS_PER_COLUMN * self.X.shape[1], _MOST_REFITTED_ROWS)
+        n_cases, n_rows = self.n_cases, len(self.weighted_rows)
+        is_affordable = max(n_cases, n_rows) < _MOST_REFITTED_ROWS
+        return is_affordable and n_cases < _ROWS_PER_COLUMN * self.X.shape[1]
 
     def folds(
         self, n_folds: int, rng: np.random.Generator | None

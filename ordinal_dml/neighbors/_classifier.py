@@ -39,7 +39,7 @@ _ROWS_PER_COLUMN = 4
 def _can_memorise(learner: Any, training: TrainingSet) -> bool:
     """Tell one of our learners that places these rows by their own labels."""
     is_ours = isinstance(learner, Learner) and not takes_kernel_matrix(learner)
-    is_few = len(training.weighted_rows) < _ROWS_PER_COLUMN * training.X.shape[1]
+    is_few = training.n_cases < _ROWS_PER_COLUMN * training.X.shape[1]
     return is_ours and is_few and learner._left_out is None
 
 
@@ -53,8 +53,9 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     ----------
     n_neighbors : int or "auto", default="auto"
         The number of training rows that vote. "auto" chooses a number from 3 to 50 by
-        leave-one-out error. With few rows for each column, a learner of this package is
-        refitted on folds for that, and the number may be up to 300.
+        leave-one-out error. With few cases for each column, a learner of this package
+        is refitted on folds for that. Then, or where the rows of a group repeat their
+        label, the number may be up to 300.
     dml_algorithm : learner, default=None
         Anything with ``fit`` and ``transform``, pydml's own learners included.
         ``fit`` fits a copy, which inherits the label order; wrap a fitted learner in
@@ -171,7 +172,12 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         # The number of voters is chosen for rows without a copy.
         has_copies = groups is None and training.groups is not None
         self._copies_share = COPIES_SHARE * (chooses_size and has_copies)
-        size = max(CANDIDATE_SIZES) if chooses_size else int(self.n_neighbors)
+        # Where a case has several rows, more rows make up the same number of cases.
+        most = max(CANDIDATE_SIZES) * max(
+            len(training.weighted_rows) / training.n_cases, 1
+        )
+        size = max(k for k in REFITTED_SIZES if k <= most)
+        size = size if chooses_size else int(self.n_neighbors)
         if self._held_out is not None:
             size = self._held_out.rows.shape[1]
         self.n_neighbors_ = min(size, len(self._cases.weighted_rows))

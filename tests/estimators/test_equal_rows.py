@@ -118,6 +118,28 @@ def test_an_ensembles_own_error_on_few_rows_is_that_on_new_ones():
         assert found.neighbors.weights.min() > 0
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        od.OrdinalKNN(),
+        od.OrdinalKNN(dml_algorithm=od.CMOML()),
+        od.OrdinalKNN(dml_algorithm=od.KCMOML()),
+        od.OrdinalMetricEnsemble(random_state=0),
+    ],
+    ids=["Euclidean", "CMOML", "KCMOML", "ensemble"],
+)
+def test_many_visits_of_few_people_are_few_cases(model):
+    people, figures = np.arange(40).repeat(8), []
+    for seed in range(5):  # the error on 40 people varies widely
+        X, y = noisy(440, 30, seed=seed)
+        visits = X[people] + np.random.default_rng(9).normal(0, 0.1, (320, 30))
+        model.fit(visits, y[people])
+        own, new = error(model, None, y[people]), error(model, X[40:], y[40:])
+        figures.append([own / new, overconfidence(model, X[40:], y[40:])])
+    ratio, excess = np.mean(figures, axis=0)
+    assert ratio > 0.8 and excess < 0.17
+
+
 def test_many_idle_columns_do_not_drown_the_linear_score():
     X, y = noisy(1600, 100, noise=0.3)
     voted = od.OrdinalKNN(dml_algorithm=od.MCVSVOR()).fit(X[:1000], y[:1000])
