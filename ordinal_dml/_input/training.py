@@ -123,14 +123,15 @@ class TrainingSet:
 
     @property
     def n_cases(self) -> float:
-        """How many independent rows would tell as much about the labels."""
+        """The number of rows; those that repeat their group's label count once."""
         rows = self.weighted_rows
         if self.groups is None:
             return len(rows) if self.counts is None else self.counts[rows].sum()
-        # Divided by the design effect, rows that repeat their group's label count once.
-        labels = self.labels.codes[rows] - self.labels.codes[rows].mean()
-        sums = np.bincount(self.groups[rows], labels)
-        return len(rows) / max(float(sums @ sums / (labels @ labels or 1.0)), 1.0)
+        codes = self.labels.codes[rows]
+        groups = np.unique(self.groups[rows], return_inverse=True)[1]
+        means = np.bincount(groups, codes) / np.bincount(groups)
+        # Each further row of a group counts as far as the labels vary within groups.
+        return len(means) + ((codes - means[groups]) ** 2).sum() / (codes.var() or 1.0)
 
     @property
     def is_memorised(self) -> bool:

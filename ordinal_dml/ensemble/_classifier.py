@@ -227,7 +227,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         weighted, codes = training.apart(rng), training.labels.codes
         is_share = isinstance(self.max_samples, float | np.floating)
         share = self.max_samples / (1 if is_share else len(weighted))
-        rows = member_rows(weighted, codes, training.groups, share, rng)
+        # Left-out groups judge a member less steadily than rows, but are really new.
+        groups = training.groups if training.is_memorised else None
+        rows = member_rows(weighted, codes, groups, share, rng)
 
         learner = self._new_learner(kernel, width)
         seed_nested(learner, int(rng.integers(2**31)))
