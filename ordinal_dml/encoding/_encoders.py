@@ -1,7 +1,4 @@
-"""The encoders of all columns of a table, and the numbers that they give.
-
-What matters in them is often their small difference, which quantiles would blur.
-"""
+"""The encoders of all columns of a table, and the numbers that they give."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -293,7 +290,10 @@ def telling_columns(X: Data) -> list[Array]:
 
 
 def nearly_collinear(columns: dict[int, Array]) -> list[int]:
-    """List the columns that nearly repeat another. NaN is a missing value."""
+    """List the columns that nearly repeat another. NaN is a missing value.
+
+    What matters in them is often their small difference, which quantiles would blur.
+    """
     if not 1 < len(columns) <= _MOST_COLUMNS:
         return []
     X = np.column_stack(list(columns.values()))

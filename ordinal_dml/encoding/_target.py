@@ -36,7 +36,7 @@ class Target:
         return rows[np.lexsort([self.weights[rows], *ties, keys[rows]])]
 
     def folds(self, rows: Array) -> list[tuple[Array, Array]]:
-        """Split these rows into those to learn from and those to encoder."""
+        """Split these rows into those to learn from and those to encode."""
         assert self.scores is not None
         groups = None if self.groups is None else self.groups[rows]
         splits = folds(groups, self.scores[rows], _N_FOLDS, np.random.default_rng(0))
