@@ -23,9 +23,6 @@ _LIKENESS_RANGE = (0.7, 7.0)
 # An effect is known to about this share of the largest, over the root of the rows. More
 # keeps columns without effect in the distance for longer.
 _EFFECT_ERROR = 1.0
-# CMOML sees only the features of most effect. With fewer rows for each, it would learn
-# their labels by heart.
-_ROWS_PER_FEATURE = 25
 # A map on all features costs their cube. With more, it keeps to the span of the rows.
 _MOST_WHOLE_FEATURES = 200
 
@@ -56,8 +53,7 @@ def fit_map(
     """Return CMOML's map, joined with the columns."""
     sample = training.take(training.drawn_rows(_LEARNER_ROWS, rng))
     is_wide = training.X.shape[1] > max(len(sample), _MOST_WHOLE_FEATURES)
-    n_groups = len(sample.apart(rng))
-    seen = sample.X * additive.leading_features(n_groups // _ROWS_PER_FEATURE)
+    seen = sample.X * additive.leading_features(len(sample.apart(rng)))
     L = ascended_map(sample.with_columns(seen), rng)
     centred = scaled_deviations(clip_outliers(sample.X), sample.relative_weights)
     wanted = _column_variances(additive, sources, len(training.weighted_rows))

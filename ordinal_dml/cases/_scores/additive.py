@@ -7,7 +7,7 @@ from scipy.linalg import block_diag
 
 from ..._input.training import TrainingSet
 from ..._stats.axes import principal_components
-from ..._stats.curves import Curves, mid_quantiles
+from ..._stats.curves import Curves, curves_of, mid_quantiles
 from ..._stats.held_out import left_out_everywhere
 from ..._stats.odds import OddsFit, OddsProblem
 from ..._stats.scaling import inlier_range, varies
@@ -35,6 +35,8 @@ _TOLERANCE = 0.01
 # This many features can be learned from however few the rows. Among too many, those
 # with less than this share of the largest effect are taken to have none.
 _SAFE_FEATURES, _UNUSED_SHARE = 20, 0.1
+# With fewer rows for each further feature, a distance would memorise their labels.
+_ROWS_PER_FEATURE = 25
 _LOGISTIC_VARIANCE = np.pi**2 / 3
 
 
@@ -92,15 +94,12 @@ def _ramps(values: Array, low: float, high: float, unit: float, count: int) -> R
     return Ramps(knots, np.cumsum(np.vstack([0 * rises[:1], rises]), axis=0))
 
 
-def curves_of(bases: list[Ramps], coefficients: Array) -> Curves:
+def _summed(bases: list[Ramps], coefficients: Array) -> Curves:
     """Add up each feature's basis functions."""
     edges = np.cumsum([basis.shapes.shape[1] for basis in bases])[:-1]
     pairs = zip(bases, np.split(coefficients, edges), strict=True)
-    return Curves(
-        np.concatenate([basis.knots for basis in bases]),
-        np.concatenate([basis.shapes @ part for basis, part in pairs]),
-        np.cumsum([0, *(len(basis.knots) for basis in bases)], dtype=np.intp),
-    )
+    heights = [basis.shapes @ part for basis, part in pairs]
+    return curves_of([basis.knots for basis in bases], heights)
 
 
 @dataclass(frozen=True)
@@ -132,14 +131,14 @@ class AdditiveFit:
         order = np.argsort(-self.feature_spreads, kind="stable")
         return order[(is_allowed & (np.diff(self.curves.starts) > 2))[order]][:count]
 
-    def leading_features(self, count: int) -> Array:
-        """Mark about so many features of most effect, or all if there are no more."""
+    def leading_features(self, n_rows: int) -> Array:
+        """Mark the features of most effect, as many as these rows can teach."""
         spreads = self.feature_spreads
-        if len(spreads) <= count + _SAFE_FEATURES:
+        if len(spreads) <= (count := _SAFE_FEATURES + n_rows // _ROWS_PER_FEATURE):
             return np.ones(len(spreads), dtype=bool)
         places = np.argsort(np.argsort(-spreads, kind="stable"))
         is_unused = spreads < _UNUSED_SHARE * spreads.max()
-        return (places < count + _SAFE_FEATURES) & ~is_unused
+        return (places < count) & ~is_unused
 
 
 def fit_additive(
@@ -178,7 +177,7 @@ def fit_additive(
             None if groups is None else groups[rows],
             penalty,
         )
-        curves = curves_of(bases, coefficients).centred(sample, w)
+        curves = _summed(bases, coefficients).centred(sample, w)
         effects = curves.effects(sample)
         spreads = _column_spreads(effects, sources, w)
         factors = (spreads / (spreads.max() or 1.0))[sources[features]] ** _MUTING_POWER

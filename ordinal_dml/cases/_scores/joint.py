@@ -31,20 +31,16 @@ from .interaction import fit_interaction, fit_products
 _LINKED_ROWS = 50_000
 # More follow precise labels more closely, and slow both fit and prediction.
 _MOST_LANDMARKS = 600
-# The kernel score sees only the features of most effect. With fewer rows for each, its
-# distance would fit their noise, and make its left-out scores optimistic.
-_ROWS_PER_FEATURE = 25
 # Each pair of these features costs a few passes. With fewer rows, cells would be empty.
 _PAIRED_FEATURES, _LEAST_INTERACTION_ROWS = 6, 2000
-
-
-# A score model, and each training row's score by a fit without its group.
-Part = tuple[Any, Array]
 # More folds come closer to leaving one row out, and each costs a fit.
 _N_FOLDS = 5
 # Few rows make a fit surer than new rows bear out. With this many, the log odds are
 # halved. That moves no threshold; more would blunt the probabilities of clear labels.
 _HALFWAY_ROWS = 25
+
+# A score model, and each training row's score by a fit without its group.
+Part = tuple[Any, Array]
 
 
 def fit_score_model(
@@ -65,8 +61,7 @@ def fit_score_model(
         parts = [curves, *fit_line(training, allowed.is_free & (allowed.units > 0))]
     if guide == "auto":
         parts += fit_products(training, additive, allowed, rng)
-        leading = additive.leading_features(len(rows) // _ROWS_PER_FEATURE)
-        units = allowed.units * allowed.is_free * leading
+        units = allowed.units * allowed.is_free * additive.leading_features(len(rows))
         if not allowed.is_free.all():
             # The kernel cannot see constrained columns, so it fits what they leave.
             residuals = training.target - _link(parts, training, rows)[0].left_out
