@@ -1,6 +1,5 @@
 """Check what a report is given, and gather its facts."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +15,7 @@ from .._input.labels import label_values, positions_in
 from .._input.weights import check_weights
 from .._stats.distributions import calibration_curves
 from .._utils.messages import muted, warn_caller
+from .._utils.params import as_list
 from .._utils.typing import Array, Data
 from ..cases import OrdinalCaseClassifier
 from ..cases._constraints import column_signs
@@ -166,8 +166,7 @@ def report(
 
 def _cells_by(X: Data, by: Data) -> list[list[Cells]]:
     """Return the cells of each entry of ``by``, of which a list has several columns."""
-    entries = [by] if isinstance(by, str) or not isinstance(by, Iterable) else list(by)
-    if by is None or not entries:
+    if by is None or not (entries := as_list(by)):
         return []
     table = table_of(X, *as_frame(X, allow_column=True))
     crossed = (each if isinstance(each, list) else [each] for each in entries)

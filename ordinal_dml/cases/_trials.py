@@ -3,7 +3,7 @@
 A *trial* is a line of picks: an option for each column that may vary, or KEEP.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -13,6 +13,7 @@ import numpy as np
 
 from .._display.disclosure import rounded, rounding_steps
 from .._stats.curves import mid_quantiles
+from .._utils.params import as_list
 from .._utils.typing import Array, Data
 from ..encoding._column import READ, ColumnEncoder
 from ..encoding._table import Cells, Table
@@ -64,12 +65,7 @@ class Options:
 
 def options_for(model: CaseModel, vary: Data, bounds: Data) -> list[Options]:
     """Check the columns and their bounds; leave out those that the model ignores."""
-    vary = (
-        [vary]
-        if isinstance(vary, str) or not isinstance(vary, Iterable)
-        else list(vary)
-    )
-    if not vary:
+    if not (vary := as_list(vary)):
         raise ValueError("vary must list at least one column that may change.")
     if not isinstance(bounds, Mapping | None):
         raise ValueError(f"bounds must map columns to their bounds; got {bounds!r}.")
@@ -116,11 +112,7 @@ def _options(
 
 def _within(bound: Any, encoder: ColumnEncoder, cells: Cells) -> Array:
     """Mark the cells that lie within (low, high), or among the levels listed."""
-    given = (
-        [bound]
-        if isinstance(bound, str) or not isinstance(bound, Iterable)
-        else list(bound)
-    )
+    given = as_list(bound)
     lists_levels = encoder.levels is not None and not (
         encoder.is_ordered and isinstance(bound, tuple) and len(bound) == 2
     )
