@@ -111,6 +111,9 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     quantile. The Laplacian members' features are also weighted by relevance. A frozen
     learner and a precomputed kernel get X as it is.
 
+    With few rows for each column, a member places its own rows by their labels. Without
+    X, a training row is then answered by the members that left it out, if any did.
+
     Examples
     --------
     >>> from ordinal_dml.datasets import load_balance

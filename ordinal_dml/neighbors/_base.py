@@ -169,7 +169,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
         ----------
         X : array-like of shape (n_queries, n_features), default=None
             The samples. By default each training row is predicted from the other
-            groups, which is a little optimistic, since the metric saw all labels.
+            groups. That is optimistic where the metric has seen its label.
 
         Returns
         -------
