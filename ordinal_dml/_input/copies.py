@@ -63,7 +63,10 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
         return None
     columns, own_codes = _of_rows(columns, rows), codes[rows]
     least, places = max(_LEAST_COPIES * len(rows), _EXCESS), np.arange(len(rows))
-    copies = first_copies(columns, len(rows), least)
+    # Copies may differ in a column of few levels, such as the number of a visit.
+    copies = alike = first_copies(filter(_is_measured, columns), len(rows), least)
+    if n_alike := np.count_nonzero(alike != places):
+        copies = first_copies(columns, len(rows), least)
     distinct = np.flatnonzero(copies == places)
     if len(distinct) < _LEAST_DISTINCT:
         return None
@@ -73,13 +76,11 @@ def groups_of_copies(columns: list[Array], codes: Array, rows: Array) -> Array |
         copies = distinct[near][np.searchsorted(distinct, copies)]
         kind = "near-copies"
     elif not _are_copies(copies, columns, own_codes):
-        # Copies may differ in a column of few levels, such as the number of a visit.
-        copies = first_copies(filter(_is_measured, columns), len(rows), least)
-        if not 0 < np.count_nonzero(copies != places) <= len(rows) - _LEAST_DISTINCT:
+        if not 0 < n_alike <= len(rows) - _LEAST_DISTINCT:
             return None
-        if not _are_copies(copies, list(filter(_is_measured, columns)), own_codes):
+        if not _are_copies(alike, list(filter(_is_measured, columns)), own_codes):
             return None
-        kind = "near-copies"
+        copies, kind = alike, "near-copies"
     warn_caller(
         f"{np.count_nonzero(copies != places):,} of the {len(rows):,} rows are {kind} "
         f"of others, so each row is held out together with its {kind}. Pass groups= "
