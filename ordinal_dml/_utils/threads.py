@@ -74,8 +74,7 @@ class ThreadPool:
 
     With ``ThreadPoolExecutor``, a caller can only wait for its last item. Here it helps
     with the loops inside that item, so no core idles while any loop has work left. That
-    makes KCMOML and the case classifier more than 10% faster on two threads, as
-    ``docs/speed.md`` shows.
+    makes the case classifier over 10% faster on two threads; see ``docs/speed.md``.
 
     Ctrl-C can leave a Condition locked for good, so all shared steps are atomic ones.
     """
