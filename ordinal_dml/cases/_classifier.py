@@ -508,12 +508,6 @@ class OrdinalCaseClassifier(NeighborsMixin, CaseBasedClassifier):
     def _flaw_of_left_out(self) -> str | None:
         return self._left_out_flaw
 
-    def _n_votes(self) -> int:
-        return self.n_neighbors_
-
-    def _euclidean_rule(self) -> tuple[int, str]:
-        return self.n_neighbors_, "kernel"
-
     def _explain(self, X: Data, decisions: Decisions) -> list[SampleExplanation]:
         base, new = self._case_base, Queries(self.X_)
         L = linear_map_of(self.dml_algorithm_, base.cases.met_by(new), base.met_by(new))

@@ -217,7 +217,7 @@ class NumericInput(_ColumnwiseInput):
         return columns
 
     def units(self, X: Array) -> Array:
-        return _standard_units(X)
+        return standardise(X).factors
 
 
 @stored_as("foreign input")
@@ -246,7 +246,7 @@ class ForeignInput:
         return None
 
     def units(self, X: Array) -> Array:
-        return _standard_units(X) if self.reduction is None else np.ones(X.shape[1])
+        return standardise(X).factors if self.reduction is None else np.ones(X.shape[1])
 
 
 def is_foreign(encoder: Any) -> bool:
@@ -310,10 +310,6 @@ def _fit_foreign(encoder: Any, X: Data, known: TrainingSet) -> Data:
     if issparse(encoded):
         return csr_array(vstack([encoded, others]))[order]
     return np.vstack([_dense(encoded, len(rows)), _dense(others, len(absent))])[order]
-
-
-def _standard_units(X: Array) -> Array:
-    return standardise(X).factors
 
 
 def _checked_sparse(encoded: Any) -> Any:

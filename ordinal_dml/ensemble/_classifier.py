@@ -290,12 +290,6 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
         tallies = self._of_members(queries, self._cases.tally)
         return np.minimum((self._says(queries) * tallies).sum(axis=0), 1.0)
 
-    def _n_votes(self) -> int:
-        return int(self.n_neighbors_.sum())
-
-    def _euclidean_rule(self) -> tuple[int, str]:
-        return int(np.median(self.n_neighbors_)), "kernel"
-
     @cached_property
     def _view(self) -> NumberView:
         return NumberView(self._cases, None)

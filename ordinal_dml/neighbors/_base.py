@@ -43,15 +43,12 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
     penalty: Data
     n_jobs: int | None
 
+    @property
+    def _scheme(self) -> str:
+        """How the votes are weighted."""
+        return "kernel"
+
     def _votes(self, queries: Queries) -> Votes:
-        raise NotImplementedError
-
-    def _n_votes(self) -> int:
-        """Return how many votes a sample gets."""
-        raise NotImplementedError
-
-    def _euclidean_rule(self) -> tuple[int, str]:
-        """Return the number and the weighting of the voters to compare with."""
         raise NotImplementedError
 
     def _explain(self, X: Data, decisions: Decisions) -> list[SampleExplanation]:
@@ -147,7 +144,7 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
             distribution[rows] = self._shares(queries[rows])
 
         with thread_team(self.n_jobs):
-            spread(fill, queries.blocks(self._n_votes()))
+            spread(fill, queries.blocks(int(np.sum(self.n_neighbors_))))
         return distribution
 
     def _decide(self, distribution: Array) -> Array:
@@ -208,9 +205,9 @@ class CaseBasedClassifier(NestedLearnerMixin, OrdinalClassifier, BaseEstimator):
                     raise ValueError(
                         "A precomputed kernel has no Euclidean neighbours."
                     )
-                k, scheme = self._euclidean_rule()
+                k = int(np.median(self.n_neighbors_))
                 base = CaseBase(self._cases, np.asarray, self._cases.met_by(queries), k)
-                plain = base.votes(queries, scheme)
+                plain = base.votes(queries, self._scheme)
                 answers = self._decide(self._tally(plain))
             votes = self._votes(queries)
             distribution = self._tally(votes)

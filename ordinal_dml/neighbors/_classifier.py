@@ -204,7 +204,6 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
 
     @property
     def _scheme(self) -> str:
-        """How the votes are weighted."""
         if self.weights != "auto":
             return self.weights
         return "kernel" if self.n_neighbors == "auto" else "uniform"
@@ -234,12 +233,6 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     def _flaw_of_left_out(self) -> str | None:
         is_unbiased = self.dml_algorithm is None or self._held_out is not None
         return None if is_unbiased else super()._flaw_of_left_out()
-
-    def _n_votes(self) -> int:
-        return self.n_neighbors_
-
-    def _euclidean_rule(self) -> tuple[int, str]:
-        return self.n_neighbors_, self._scheme
 
     def _explain(self, X: Data, decisions: Decisions) -> list[SampleExplanation]:
         return explain_votes(decisions, self._view, self._case_base)
