@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input.groups import with_every_class
+from .._input.groups import first_rows, with_every_class
 from .._input.nested import embed_with, fit_nested
 from .._input.training import TrainingSet
 from .._search.index import NeighborIndex
@@ -195,9 +195,7 @@ def member_rows(
 ) -> Array:
     """Draw this share of each class among these rows, in whole groups."""
     groups = np.arange(len(codes)) if groups is None else groups
-    firsts = rng.permutation(
-        rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
-    )
+    firsts = rng.permutation(np.sort(np.asarray(first_rows(groups, rows))))
     firsts = firsts[np.argsort(codes[firsts], kind="stable")]
     sizes = np.bincount(codes[firsts])
     places = np.arange(len(firsts)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
