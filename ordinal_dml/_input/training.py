@@ -121,7 +121,7 @@ class TrainingSet:
             return self
         return replace(self, weights=np.where(is_light, 0.0, self.weights))
 
-    @property
+    @cached_property
     def n_cases(self) -> float:
         """The number of rows; those that repeat their group's label count once."""
         rows = self.weighted_rows
