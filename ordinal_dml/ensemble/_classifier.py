@@ -288,7 +288,7 @@ class OrdinalMetricEnsemble(CaseBasedClassifier):
     def _shares(self, queries: Queries) -> Array:
         # Tallied at once, a member's votes never leave the cache.
         tallies = self._of_members(queries, self._cases.tally)
-        return np.minimum((self._says(queries) * tallies).sum(axis=0), 1.0)
+        return np.minimum(sum(map(np.multiply, self._says(queries), tallies)), 1.0)
 
     @cached_property
     def _view(self) -> NumberView:
