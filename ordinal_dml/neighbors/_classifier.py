@@ -43,6 +43,12 @@ def _can_memorise(learner: Any, training: TrainingSet) -> bool:
     return is_ours and is_few and learner._left_out is None
 
 
+def _most_voters(training: TrainingSet) -> int:
+    """Return the largest size to try. Where a case has several rows, more may vote."""
+    rows_per_case = max(len(training.weighted_rows) / training.n_cases, 1)
+    return max(k for k in REFITTED_SIZES if k <= max(CANDIDATE_SIZES) * rows_per_case)
+
+
 class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
     """Ordinal k-nearest neighbours, under a learned or the Euclidean distance.
 
@@ -172,12 +178,7 @@ class OrdinalKNN(NeighborsMixin, CaseBasedClassifier):
         # The number of voters is chosen for rows without a copy.
         has_copies = groups is None and training.groups is not None
         self._copies_share = COPIES_SHARE * (chooses_size and has_copies)
-        # Where a case has several rows, more rows make up the same number of cases.
-        most = max(CANDIDATE_SIZES) * max(
-            len(training.weighted_rows) / training.n_cases, 1
-        )
-        size = max(k for k in REFITTED_SIZES if k <= most)
-        size = size if chooses_size else int(self.n_neighbors)
+        size = _most_voters(training) if chooses_size else int(self.n_neighbors)
         if self._held_out is not None:
             size = self._held_out.rows.shape[1]
         self.n_neighbors_ = min(size, len(self._cases.weighted_rows))
